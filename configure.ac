@@ -1,0 +1,24 @@
+AC_INIT([Sonde], [0.1.0], [], [sonde])
+AC_CONFIG_SRCDIR([cli/main.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-pax -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+AC_PROG_RANLIB
+AC_PROG_LN_S
+AC_CHECK_PROG([FLEX], [flex], [flex])
+AC_CHECK_PROG([BISON], [bison], [bison])
+AS_IF([test -z "$FLEX" || test -z "$BISON"],
+      [AC_MSG_ERROR([flex and bison are needed; ./bootstrap installs them])])
+
+PKG_CHECK_MODULES([ELFUTILS], [libdw libelf])
+PKG_CHECK_MODULES([LIBBPF], [libbpf])
+PKG_CHECK_MODULES([LIBFFI], [libffi])
+PKG_CHECK_MODULES([COMPRESSION], [zlib liblzma libzstd])
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([make check needs cmocka])])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

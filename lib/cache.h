@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The user's cache: $SONDE_CACHE, else $XDG_CACHE_HOME/sonde, else ~/.cache/sonde. It is private to
+ * the user, safe under concurrent runs, and bounded in size.
+ *
+ * An entry is a folder, named by its kind and a digest of all that went into it. It is filled once,
+ * under a lock, and counts only when complete. Entries in use are never evicted.
+ */
+#ifndef SONDE_LIB_CACHE_H
+#define SONDE_LIB_CACHE_H
+
+#include "lib/arena.h"
+#include "lib/failure.h"
+
+struct cache_key;
+
+/* The kind is a short word that starts the entry's name. */
+struct cache_key *cache_key_create(struct arena *arena, const char *kind);
+void cache_key_add(struct cache_key *key, const void *data, size_t size);
+void cache_key_add_string(struct cache_key *key, const char *s);
+/* Adds a file's path, size and time of change, which is cheaper than its contents. */
+void cache_key_add_file(struct cache_key *key, const char *path);
+
+/* Fills an empty folder, which keeps its path afterwards. */
+typedef int cache_fill_fn(const char *folder, void *context, struct failure *why);
+
+/*
+ * Returns the entry's folder, which stays valid until the process ends. Calls fill if the entry is
+ * missing; with a NULL fill, a missing entry is a failure.
+ */
+const char *cache_get(struct cache_key *key, cache_fill_fn *fill, void *context,
+		      struct failure *why);
+
+/* Returns a new private folder that is removed at exit, or by a later run if we are killed. */
+const char *cache_scratch(struct arena *arena, struct failure *why);
+
+#endif

@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "lib/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define READ_SIZE ((size_t)64 * 1024)
+
+int read_all(int fd, struct strbuf *contents, size_t limit)
+{
+	size_t start = contents->len;
+
+	while (contents->len - start <= limit) {
+		ssize_t got = read(fd, strbuf_reserve(contents, READ_SIZE), READ_SIZE);
+
+		if (!got)
+			return 0;
+		if (got > 0)
+			strbuf_set_len(contents, contents->len + got);
+		else if (errno != EINTR)
+			return -1;
+	}
+	errno = EFBIG;
+	return -1;
+}
+
+int file_read(const char *path, struct strbuf *contents, size_t limit)
+{
+	autoclose int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	return fd < 0 ? -1 : read_all(fd, contents, limit);
+}
+
+int write_all(int fd, const void *data, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t put = write(fd, (const char *)data + done, size - done);
+
+		if (put >= 0)
+			done += put;
+		else if (errno != EINTR)
+			return -1;
+	}
+	return 0;
+}
+
+int file_write(const char *path, const void *data, size_t size, mode_t mode)
+{
+	autoclose int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode);
+
+	if (fd < 0 || write_all(fd, data, size))
+		return -1;
+	return close(take_fd(&fd));
+}
+
+bool file_exists(const char *path)
+{
+	return !access(path, F_OK);
+}
+
+bool is_folder(const char *path)
+{
+	struct stat status;
+
+	return !stat(path, &status) && S_ISDIR(status.st_mode);
+}
+
+int folder_list(struct arena *arena, const char *path, struct strings *names)
+{
+	struct strings found = {};
+	DIR *folder = opendir(path);
+	struct dirent *entry;
+
+	if (!folder)
+		return -1;
+	while ((entry = readdir(folder)))
+		if (!streq(entry->d_name, ".") && !streq(entry->d_name, ".."))
+			vec_push(arena, &found, arena_strdup(arena, entry->d_name));
+	closedir(folder);
+	vec_sort(&found, compare_strings);
+	vec_each(name, &found)
+		vec_push(arena, names, name);
+	return 0;
+}
+
+int folder_create(const char *path, mode_t mode)
+{
+	const char *slash = strrchr(path, '/');
+
+	if (is_folder(path))
+		return 0;
+	if (slash && slash != path) {
+		char *parent = xasprintf("%.*s", (int)(slash - path), path);
+		int result = folder_create(parent, mode);
+
+		free(parent);
+		if (result)
+			return -1;
+	}
+	return !mkdir(path, mode) || (errno == EEXIST && is_folder(path)) ? 0 : -1;
+}
+
+static int remove_one(const char *path, const struct stat *status __maybe_unused,
+		      int kind __maybe_unused, struct FTW *place __maybe_unused)
+{
+	return remove(path) && errno != ENOENT ? -1 : 0;
+}
+
+int tree_remove(const char *path)
+{
+	return nftw(path, remove_one, 16, FTW_DEPTH | FTW_PHYS) && errno != ENOENT ? -1 : 0;
+}

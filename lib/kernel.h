@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Where the files of one kernel are: the one that a script is built for. */
+#ifndef SONDE_LIB_KERNEL_H
+#define SONDE_LIB_KERNEL_H
+
+#include "lib/arena.h"
+#include "lib/failure.h"
+
+/* A path is NULL where the kernel has no such file here. */
+struct kernel {
+	const char *release; /* as uname -r would print it */
+	const char *build;   /* the folder for `make -C`, with .config and Module.symvers */
+	const char *image;   /* the bootable vmlinuz or bzImage */
+	const char *modules; /* the tree of its .ko files */
+	const char *config;
+	bool running; /* /proc and /sys describe it */
+};
+
+/*
+ * Finds a kernel that is installed on this machine. The name is a release, a kernel build folder,
+ * or NULL for the running kernel, which is always found.
+ */
+int kernel_find(struct arena *arena, const char *name, struct kernel *kernel, struct failure *why);
+
+/* Returns the value of a CONFIG_ option without its quotes, or "" where it is not set. */
+const char *kernel_config(struct arena *arena, const struct kernel *kernel, const char *option);
+
+#endif

@@ -1,0 +1,24 @@
+noinst_LIBRARIES += lib/libutil.a
+lib_libutil_a_SOURCES = \
+	lib/arena.c lib/arena.h \
+	lib/cache.h \
+	lib/failure.c lib/failure.h \
+	lib/file.c lib/file.h \
+	lib/kernel.h \
+	lib/log.c lib/log.h \
+	lib/paths.c lib/paths.h \
+	lib/strbuf.c lib/strbuf.h \
+	lib/subprocess.c lib/subprocess.h \
+	lib/suggest.c lib/suggest.h \
+	lib/table.c lib/table.h \
+	lib/util.c lib/util.h \
+	lib/vec.c lib/vec.h
+
+AM_CPPFLAGS += -DCONFIGURED_BINDIR='"$(bindir)"' -DCONFIGURED_DATADIR='"$(pkgdatadir)"' \
+	-DCONFIGURED_LIBEXECDIR='"$(pkglibexecdir)"'
+
+# Tells lib/paths.c that it runs in a build tree, and where the sources are.
+BUILT_SOURCES += .sonde-source
+CLEANFILES += .sonde-source
+.sonde-source:
+	$(AM_V_GEN)ln -sfn '$(abs_top_srcdir)' $@

@@ -1,0 +1,16 @@
+# Installed, because scripts and the kernel runtime are compiled against them on the user's machine.
+nobase_dist_pkgdata_DATA += \
+	runtime/abi/control.h \
+	runtime/abi/format.h \
+	runtime/abi/limits.def \
+	runtime/abi/limits.h \
+	runtime/abi/manifest.h \
+	runtime/abi/map.h \
+	runtime/abi/primitives.def \
+	runtime/abi/primitives.h \
+	runtime/abi/record.h \
+	runtime/abi/regex.h \
+	runtime/abi/script.h \
+	runtime/abi/site.h \
+	runtime/abi/stat.h \
+	runtime/abi/types.h
