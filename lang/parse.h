@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* From text to tree: the lexer, macros, conditionals and the parser. */
+#ifndef SONDE_LANG_PARSE_H
+#define SONDE_LANG_PARSE_H
+
+#include "lang/ast.h"
+#include "lang/diag.h"
+#include "lib/kernel.h"
+
+/* The SystemTap release whose language this is, as `systemtap_v` gives it. */
+#define SYSTEMTAP_VERSION "4.8"
+
+/* What all the files of one compilation are parsed with. */
+struct lang {
+	struct arena *arena;
+	struct diag *diag;
+	const struct kernel *kernel;
+	const char *runtime;	/* "kernel" or "user" */
+	const char *compatible; /* `systemtap_v` */
+	bool guru;		/* the script itself may hold embedded C; a tapset always may */
+	struct strings args;	/* $1, @1 and so on */
+
+	struct table macros; /* from .stpm files */
+	uint32_t args_used;  /* the highest number that any file asked for; all of them after $# */
+};
+
+/* Makes the macros of a .stpm file visible to the files that are parsed afterwards. */
+void parse_macros(struct lang *lang, struct source *source);
+
+/* Reports every error that it can, and returns NULL if there was one. */
+struct unit *parse_unit(struct lang *lang, struct source *source);
+
+#endif

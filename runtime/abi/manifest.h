@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The manifest: all that the console needs to know of a compiled script. It lies in a section of
+ * the module or shared object that is not loaded, as a header followed by tables of rows.
+ */
+#ifndef SONDE_ABI_MANIFEST_H
+#define SONDE_ABI_MANIFEST_H
+
+#include "site.h"
+#include "stat.h"
+
+#define SONDE_MANIFEST_SECTION ".sonde"
+#define SONDE_MANIFEST_MAGIC "SONDE\0\0"
+
+enum sonde_runtime {
+	SONDE_RUNTIME_KERNEL,
+	SONDE_RUNTIME_USER,
+};
+
+enum sonde_table {
+	SONDE_TABLE_STRINGS, /* bytes; the first and the last are NUL */
+	SONDE_TABLE_SITES,
+	SONDE_TABLE_FORMATS,
+	SONDE_TABLE_PLACES,
+	SONDE_TABLE_GLOBALS, /* in the order of sonde_script.globals */
+	SONDE_TABLE_CALLS,
+	SONDE_TABLE_LIMITS, /* an s64 for each enum sonde_limit */
+	SONDE_N_TABLES,
+};
+
+struct sonde_manifest {
+	char magic[8];
+	u32 version; /* SONDE_FORMAT_VERSION */
+	u32 runtime;
+	sonde_text release; /* of the kernel that it was built for */
+	u32 n_tables;	    /* those beyond are empty */
+	struct sonde_extent {
+		u32 offset; /* from the start of the manifest; a multiple of 8 */
+		u32 count;
+	} tables[];
+};
+
+enum sonde_format_kind {
+	SONDE_FORMAT_TEXT,	/* text is a printf format */
+	SONDE_FORMAT_HISTOGRAM, /* the chart, then text as it stands */
+	SONDE_FORMAT_AGGREGATE, /* the summary, then text as it stands */
+	/* A global that the script never read, shown with its name and keys. */
+	SONDE_FORMAT_GLOBAL,
+	SONDE_FORMAT_GLOBAL_AGGREGATE,
+};
+
+/*
+ * values has a letter for each value in the record: 'l', 's', or 'm' for memory, which stands for
+ * the precision of its conversion too. "(N:...)" groups the arguments of the call in row N of the
+ * calls, whose result takes their place. In all kinds but text, the values are the element's keys,
+ * followed by its value in SONDE_FORMAT_GLOBAL and by a statistic in the others.
+ */
+struct sonde_format_row {
+	u32 kind;
+	sonde_text text;
+	sonde_text values;
+	sonde_text name; /* of the global */
+	struct sonde_part hist;
+};
+
+struct sonde_place_row {
+	sonde_text file;
+	u32 line, column;
+	/* The source line and the caret under it, as a diagnostic shows them, ending in newlines.
+	 */
+	sonde_text excerpt;
+};
+
+struct sonde_global_row {
+	sonde_text name;
+	u32 type; /* enum sonde_type */
+	u32 n_keys;
+	u32 capacity; /* from its declaration, or 0 */
+};
+
+/*
+ * A function that the console calls. The signature is its result and then its parameters, a letter
+ * each: 'l' for long, 'i' for int, 'u' for unsigned int, 's' for const char *.
+ */
+struct sonde_call_row {
+	sonde_text library;
+	sonde_text symbol;
+	sonde_text signature;
+};
+
+#endif

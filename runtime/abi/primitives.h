@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Declares the C function behind each row of primitives.def. */
+#ifndef SONDE_ABI_PRIMITIVES_H
+#define SONDE_ABI_PRIMITIVES_H
+
+#include "types.h"
+
+enum sonde_primitive_flag {
+	SONDE_PURE = 1 << 0,  /* may be left out when its value is not used */
+	SONDE_FAILS = 1 << 1, /* may set c->error */
+	SONDE_KERNEL_ONLY = 1 << 2,
+	SONDE_GURU = 1 << 3, /* needs -g */
+};
+
+#define SONDE_C_TYPE_long s64
+#define SONDE_C_TYPE_string const char *
+#define SONDE_C_PARAMS_0()
+#define SONDE_C_PARAMS_1(a) , SONDE_C_TYPE_##a
+#define SONDE_C_PARAMS_2(a, b) SONDE_C_PARAMS_1(a) SONDE_C_PARAMS_1(b)
+#define SONDE_C_PARAMS_3(a, b, c) SONDE_C_PARAMS_2(a, b) SONDE_C_PARAMS_1(c)
+#define SONDE_C_PARAMS_4(a, b, c, d) SONDE_C_PARAMS_3(a, b, c) SONDE_C_PARAMS_1(d)
+#define SONDE_C_PARAMS_5(a, b, c, d, e) SONDE_C_PARAMS_4(a, b, c, d) SONDE_C_PARAMS_1(e)
+#define SONDE_C_SIXTH(_0, _1, _2, _3, _4, _5, name, ...) name
+#define SONDE_C_PARAMS(_0, ...)                                                                \
+	SONDE_C_SIXTH(_0, ##__VA_ARGS__, SONDE_C_PARAMS_5, SONDE_C_PARAMS_4, SONDE_C_PARAMS_3, \
+		      SONDE_C_PARAMS_2, SONDE_C_PARAMS_1, SONDE_C_PARAMS_0)                    \
+	(__VA_ARGS__)
+
+/* A string result goes to a buffer of MAXSTRINGLEN bytes, in which no argument lies. */
+#define SONDE_DECLARE_void(name, ...) void name(struct sonde_ctx *__VA_ARGS__);
+#define SONDE_DECLARE_long(name, ...) s64 name(struct sonde_ctx *__VA_ARGS__);
+#define SONDE_DECLARE_string(name, ...) void name(struct sonde_ctx *, char *__VA_ARGS__);
+
+#define PRIMITIVE(flags, result, name, ...) \
+	SONDE_DECLARE_##result(sonde_p_##name, SONDE_C_PARAMS(_, ##__VA_ARGS__))
+#include "primitives.def"
+#undef PRIMITIVE
+
+#endif

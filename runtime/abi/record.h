@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a run sends to its console: one stream of records, in time order. */
+#ifndef SONDE_ABI_RECORD_H
+#define SONDE_ABI_RECORD_H
+
+#include "types.h"
+
+/* Starts every record and every control message. */
+struct sonde_header {
+	u32 size; /* with this header; a multiple of 8 */
+	u16 type;
+	u16 unused;
+};
+
+#define SONDE_MAX_RECORD (128 * 1024)
+
+enum sonde_record_type {
+	SONDE_RECORD_STARTED = 1, /* no body: the begin handlers have run and all sites are live */
+	SONDE_RECORD_PRINT,
+	SONDE_RECORD_WARNING, /* struct sonde_problem_record */
+	SONDE_RECORD_ERROR,   /* struct sonde_problem_record */
+	SONDE_RECORD_ENDED,   /* always the last */
+	/* The agent's own start here. */
+	SONDE_RECORD_AGENT = 0x100,
+};
+
+/*
+ * The values follow, each padded to 8 bytes: a number as an s64; a string with its NUL; memory as a
+ * u64 length and the bytes; a statistic as a struct sonde_summary and its buckets.
+ */
+struct sonde_print_record {
+	struct sonde_header header;
+	u32 format;
+	u32 cpu;
+};
+
+struct sonde_summary {
+	s64 count, sum, min, max;
+	u32 first_bucket, n_buckets; /* the u64 counts that follow; all others are 0 */
+};
+
+#define SONDE_NO_SITE 0xffffffffU
+
+struct sonde_problem_record {
+	struct sonde_header header;
+	u32 error;	/* enum sonde_error; SONDE_OK in a warning */
+	u32 place;	/* as in struct sonde_ctx */
+	u32 site;	/* a row of the manifest's sites, or SONDE_NO_SITE */
+	u32 global;	/* with SONDE_ERROR_ARRAY_FULL, a row of the manifest's globals */
+	char message[]; /* what `catch` would have got */
+};
+
+/* Everything that a run can lose. Saved modules hold these numbers. */
+enum sonde_loss {
+	SONDE_LOST_RECORDS,	   /* the ring was full */
+	SONDE_LOST_REENTRY,	   /* hits inside another handler on the same CPU */
+	SONDE_LOST_LOCK,	   /* hits that could not get a lock */
+	SONDE_LOST_STACK,	   /* hits with too little kernel stack left */
+	SONDE_LOST_CONTEXT,	   /* hits where no handler may run, as in the idle loop */
+	SONDE_LOST_KERNEL_RETURNS, /* calls beyond .maxactive */
+	SONDE_LOST_USER_RETURNS,   /* calls nested too deeply */
+	SONDE_LOST_SITES,	   /* optional sites that could not be armed */
+	SONDE_LOST_STRINGS,	   /* cut at MAXSTRINGLEN */
+	SONDE_LOST_ELEMENTS,	   /* no room for them when shards were added up */
+	SONDE_LOST_ERRORS,	   /* suppressed */
+	SONDE_N_LOSSES,
+};
+
+struct sonde_ended_record {
+	struct sonde_header header;
+	u64 errors;   /* the run failed unless this is 0 */
+	u64 losses[]; /* by enum sonde_loss, as many as the size allows */
+};
+
+#endif

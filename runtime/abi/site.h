@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A site is one place or event that runs a handler. Sites are loaded as data, never compiled. */
+#ifndef SONDE_ABI_SITE_H
+#define SONDE_ABI_SITE_H
+
+#include "types.h"
+
+/* An offset into the string table that goes with a row. 0 is the empty string. */
+typedef u32 sonde_text;
+
+/* What fires a site, and the fields that say where. Saved modules hold these numbers. */
+enum sonde_source {
+	/* These run in order of param[0], then of row, while no other site is live. */
+	SONDE_SOURCE_BEGIN,
+	SONDE_SOURCE_END,
+	SONDE_SOURCE_ERROR,
+	/* Every param[0] nanoseconds (ticks, with SONDE_SITE_JIFFIES), give or take param[1]. */
+	SONDE_SOURCE_TIMER,
+	/*
+	 * offset bytes past symbol, in the module named by object or, if that is empty, in the
+	 * kernel. With SONDE_SITE_RETURN, param[0] is the room for unfinished calls, or 0.
+	 */
+	SONDE_SOURCE_KPROBE,
+	/* offset bytes into the file whose absolute path is object. */
+	SONDE_SOURCE_UPROBE,
+	SONDE_N_SOURCES,
+};
+
+enum sonde_site_flag {
+	SONDE_SITE_RETURN = 1 << 0,   /* fires when the function that starts here returns */
+	SONDE_SITE_OPTIONAL = 1 << 1, /* came from a glob or a `?`: the run may go on without it */
+	SONDE_SITE_JIFFIES = 1 << 2,
+};
+
+#define SONDE_NO_HANDLER 0xffffffffU
+
+struct sonde_site {
+	u32 source;
+	u32 flags;
+	u32 handler;
+	u32 entry_handler;   /* saves a return site's @entry values; or SONDE_NO_HANDLER */
+	sonde_text point;    /* pp() */
+	sonde_text name;     /* pn() */
+	sonde_text function; /* ppfunc() */
+	sonde_text object;
+	sonde_text symbol;
+	sonde_text build_id; /* of object, in hexadecimal; empty if it has none */
+	u64 offset;
+	s64 param[4];
+};
+
+#endif

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The console starts and stops a run, and renders its records. It does so through a byte stream to
+ * the agent, a small program that loads the script wherever it is to run.
+ */
+#ifndef SONDE_CONSOLE_CONSOLE_H
+#define SONDE_CONSOLE_CONSOLE_H
+
+#include <sys/types.h>
+
+#include "lib/failure.h"
+#include "lib/vec.h"
+
+enum output_format {
+	OUTPUT_TEXT,
+	OUTPUT_JSON,
+};
+
+/* Starts argv somewhere else, with fds as its descriptors 0 to 3. Returns a child to wait for. */
+typedef pid_t launch_fn(void *context, const char *const *argv, const int fds[4],
+			struct failure *why);
+
+struct run_options {
+	const char *module;  /* the path of a .ko or .so that carries a manifest */
+	const char *command; /* -c */
+	pid_t pid;	     /* -x */
+	uint64_t timeout_ns; /* -T */
+	const char *output;  /* -o */
+	enum output_format format;
+	uint32_t ring_size;	 /* -s, in bytes */
+	struct strings settings; /* -G: "NAME=VALUE" */
+	bool warnings_fail;	 /* -W */
+	launch_fn *launch;	 /* NULL runs the agent on this machine */
+	void *launch_context;
+};
+
+/* Runs a script to its end, reports all that went wrong, and returns Sonde's exit status. */
+int console_run(const struct run_options *options);
+
+/* Returns the release that a saved module was built for; "" if it is for the user runtime. */
+const char *console_module_release(struct arena *arena, const char *path, struct failure *why);
+
+/* Checks that this process could load a module into the running kernel. */
+int console_check_modules(struct failure *why);
+
+#endif

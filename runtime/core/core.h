@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Core is the language's runtime, the same in the kernel and in user space. This header is what a
+ * host (runtime/kernel or runtime/user) calls; host.h is what it must provide in return.
+ *
+ * The rules of probe context, which hold for everything that a handler can reach:
+ *
+ * - A handler may run anywhere, in an NMI too. It never allocates from the host, sleeps, wakes a
+ *   thread or takes a lock that is not ours, and it reads foreign memory only through host_read().
+ * - It owns one struct sonde_cpu from start to end, and cannot be preempted or interrupted by
+ *   another that wants it. A hit inside a handler is skipped and counted.
+ * - Locks are taken in one order: those of the CPUs, ascending, then those of globals, ascending.
+ *   Every wait is bounded.
+ * - Handlers of begin, end and error sites are the exception. They run in the thread of
+ *   SONDE_MESSAGE_RUN while no other site is live, may be preempted, and wait for the console.
+ */
+#ifndef SONDE_CORE_CORE_H
+#define SONDE_CORE_CORE_H
+
+#include "runtime/abi/control.h"
+#include "runtime/abi/script.h"
+
+struct sonde_run;
+struct sonde_cpu;
+
+/* CPUs are numbered from 0 to n_cpus - 1. Returns NULL without memory. */
+struct sonde_run *sonde_run_create(const struct sonde_script *script, u32 n_cpus);
+/* No other call may be in progress. */
+void sonde_run_destroy(struct sonde_run *run);
+
+/*
+ * Checks and obeys one control message, from any thread. Returns 0 or a negative errno.
+ *
+ * SONDE_MESSAGE_RUN is the whole run: it allocates, calls host_arm(), runs the begin handlers, lets
+ * hits through until something stops the run, calls host_disarm(), and runs the end or error
+ * handlers. Once accepted, it reports its failures as records, and ends with SONDE_RECORD_ENDED.
+ */
+int sonde_run_control(struct sonde_run *run, const void *message, u32 size);
+
+/* Moves whole records into buffer, oldest first, and returns their size. One reader at a time. */
+u32 sonde_run_read(struct sonde_run *run, void *buffer, u32 size);
+/* Whether there is anything to read. For the host's timer: handlers wake nobody. */
+bool sonde_run_readable(struct sonde_run *run);
+
+/* The reader is gone: stops the run, and keeps it from waiting for room. */
+void sonde_run_abandon(struct sonde_run *run);
+
+/* For host_arm() and what it arms. */
+const struct sonde_site *sonde_run_sites(const struct sonde_run *run, u32 *count);
+const char *sonde_run_text(const struct sonde_run *run, sonde_text text);
+u32 sonde_run_target(const struct sonde_run *run);
+/* The bytes of @entry values that must travel from a call to its return. */
+u32 sonde_run_entry_size(const struct sonde_run *run, const struct sonde_site *site);
+struct sonde_cpu *sonde_run_cpu(struct sonde_run *run, u32 cpu);
+
+/* Reports from the thread of SONDE_MESSAGE_RUN; a warning if error is SONDE_OK. site may be NULL.
+ */
+void sonde_run_report(struct sonde_run *run, enum sonde_error error, const struct sonde_site *site,
+		      const char *message);
+/* Counts a loss. Safe in any context. */
+void sonde_run_lose(struct sonde_run *run, enum sonde_loss loss, u64 count);
+
+struct sonde_hit {
+	const struct sonde_site *site;
+	void *regs;
+	void *entry;
+	unsigned long stack_end; /* the lowest address of the current stack, or 0 if unknown */
+};
+
+/*
+ * Run the site's handler, or its entry handler. The caller has made sure that nothing else can use
+ * cpu meanwhile, except by interrupting this very call.
+ *
+ * sonde_hit_entry() tells whether the call's return should be probed: not if its values are
+ * missing.
+ */
+void sonde_hit(struct sonde_cpu *cpu, const struct sonde_hit *hit);
+bool sonde_hit_entry(struct sonde_cpu *cpu, const struct sonde_hit *hit);
+
+/* Nanoseconds (or ticks) until a timer site's next hit, with its random part. */
+u64 sonde_timer_interval(struct sonde_cpu *cpu, const struct sonde_site *site);
+
+/* For primitives. The format is a script's printf format, for values[]. */
+void sonde_fail(struct sonde_ctx *c, enum sonde_error error, const char *format,
+		const union sonde_value *values);
+void sonde_lose(struct sonde_ctx *c, enum sonde_loss loss);
+u64 sonde_random(struct sonde_ctx *c);
+
+#endif

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What core needs from the runtime around it, besides the primitives that primitives.def leaves to
+ * each runtime, and memcpy(), memmove() and memset().
+ */
+#ifndef SONDE_CORE_HOST_H
+#define SONDE_CORE_HOST_H
+
+#include "runtime/abi/types.h"
+
+struct sonde_run;
+
+/* These are never called from probe context. */
+
+/* Returns memory that is aligned to a cache line, or NULL. */
+void *host_alloc(u64 size, bool zeroed);
+void host_free(void *memory, u64 size);
+
+/*
+ * Arms every site but those of begin, end and error. Returns false, with nothing left armed, after
+ * reporting why it could not.
+ */
+bool host_arm(struct sonde_run *run);
+/* Returns once no hit is in progress and none can follow, having counted what the host missed. */
+void host_disarm(struct sonde_run *run);
+
+/*
+ * Sleeps for a few milliseconds at most, or until a message comes or records are read. Returns
+ * false if this thread has been told to die.
+ */
+bool host_wait(void);
+/* Tells the reader that there are records, without waiting for the host's timer. */
+void host_wake_reader(void);
+
+/* These are safe in any context. */
+
+/* A monotonic clock that all CPUs agree on. */
+u64 host_now_ns(void);
+/* The body of a spin loop. */
+void host_relax(void);
+/* Copies from kernel or user memory, or returns false. Never faults a page in. */
+bool host_read(void *to, u64 from, u32 size, bool user);
+
+#endif

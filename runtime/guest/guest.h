@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A throw-away virtual machine. It sees this machine's files but cannot change them, and has no
+ * network.
+ */
+#ifndef SONDE_GUEST_GUEST_H
+#define SONDE_GUEST_GUEST_H
+
+#include <sys/types.h>
+
+#include "lib/kernel.h"
+
+/*
+ * Finds the kernel that --vm=VERSION or -r names: "6.1", "6.12", a release, a build folder, or NULL
+ * for the default. One of Debian's is downloaded and unpacked into the cache when first needed.
+ */
+int guest_kernel_find(struct arena *arena, const char *version, struct kernel *kernel,
+		      struct failure *why);
+
+/* Checks, without booting, that what a guest needs is here. */
+int guest_check(struct arena *arena, struct failure *why);
+
+#define GUEST_FDS 4
+
+/* The status of guest_start()'s process when the guest itself failed, which it has reported. */
+#define GUEST_FAILED 125
+
+/*
+ * Runs a command as root in a guest, in the current folder and environment, and returns the id of a
+ * child process that stands in for it: the command's descriptors are joined to fds (stdin, stdout,
+ * stderr, and a two-way stream as 3; -1 for none), SIGINT and SIGTERM are passed on, and its exit
+ * status is the command's. If the guest oopses or hangs, the child shows the kernel's log on
+ * stderr. The guest ends with the child, and the child with the caller.
+ *
+ * Where $SONDE_GUESTS names a folder of running guests, and one has this kernel, that one is used.
+ */
+pid_t guest_start(const struct kernel *kernel, const char *const *argv, const int fds[GUEST_FDS],
+		  struct failure *why);
+
+#endif

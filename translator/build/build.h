@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Compiles generated C, and links it with a runtime and its manifest. */
+#ifndef SONDE_TRANSLATOR_BUILD_H
+#define SONDE_TRANSLATOR_BUILD_H
+
+#include "lib/kernel.h"
+#include "lib/strbuf.h"
+
+struct build {
+	struct arena *arena;
+	const struct strbuf *code; /* includes "runtime/abi/script.h" and nothing else */
+	const struct strbuf *manifest;
+	const struct kernel *kernel; /* NULL for the user runtime */
+	const char *name;	     /* of the module; NULL makes one from the contents */
+	bool bypass_cache; /* --disable-cache: compile the script even if that was done before */
+};
+
+/* Returns the path of the .ko or .so, which stays valid until the process ends. */
+const char *build_script(const struct build *build, struct failure *why);
+
+/* Checks, without building, that the tools and headers for a kernel (or for NULL) are here. */
+int build_check(struct arena *arena, const struct kernel *kernel, struct failure *why);
+
+#endif

@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A provider knows one family of probe points, and turns each into plain site data. */
+#ifndef SONDE_TRANSLATOR_PROVIDER_H
+#define SONDE_TRANSLATOR_PROVIDER_H
+
+#include "lang/ast.h"
+#include "lang/diag.h"
+#include "lib/kernel.h"
+#include "runtime/abi/site.h"
+
+struct debuginfo;
+
+/* What a provider may know of the compilation. */
+struct provider_env {
+	struct arena *arena;
+	struct diag *diag; /* for warnings; errors go through struct failure */
+	struct debuginfo *debuginfo;
+	const struct kernel *kernel;
+	const char *program; /* the file that -c or -x runs, or NULL */
+	int pid;	     /* of -x, or 0 */
+	bool guru;
+};
+
+/* The fields are those of struct sonde_site. A NULL text is an empty one. */
+struct site {
+	enum sonde_source source;
+	uint32_t flags;
+	const char *point;
+	const char *function;
+	const char *object;
+	const char *symbol;
+	const char *build_id;
+	uint64_t offset;
+	int64_t param[4];
+};
+
+struct sites {
+	VEC_FIELDS(struct site *);
+};
+
+struct provider {
+	/*
+	 * The points that it takes, ending in NULL. (S) and (N) stand for a string and a number,
+	 * and {a,b,} for any one of the alternatives: "timer.ms(N){.randomize(N),}".
+	 */
+	const char *const *forms;
+	bool kernel_only;
+	/* Its sites fire so often that their handlers should share no cache line. */
+	bool hot;
+	/*
+	 * Appends the sites of a point that has one of the forms, without wildcards in its
+	 * components' names. Fails if nothing matches.
+	 */
+	int (*resolve)(struct provider_env *env, const struct point *point, struct sites *sites,
+		       struct failure *why);
+};
+
+/* Ends in NULL. */
+extern const struct provider *const providers[];
+
+extern const struct provider lifecycle_provider;
+extern const struct provider timer_provider;
+extern const struct provider kernel_function_provider;
+extern const struct provider process_function_provider;
+
+/* Returns the first component of this name, or NULL. */
+const struct component *point_component(const struct point *point, const char *name);
+
+/* Appends a site whose pp() is the point as written. */
+struct site *site_add(struct provider_env *env, struct sites *sites, const struct point *point,
+		      enum sonde_source source);
+
+#endif
