@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What core has in place of a C library. It may follow libc's headers, or come without any. */
+#ifndef SONDE_CORE_BASE_H
+#define SONDE_CORE_BASE_H
+
+#include "runtime/abi/types.h"
+
+#ifndef NULL
+#define NULL ((void *)0)
+#endif
+#ifndef true
+#define true 1
+#define false 0
+#endif
+#ifndef offsetof
+#define offsetof(type, member) __builtin_offsetof(type, member)
+#endif
+#ifndef ARRAY_SIZE
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#endif
+#ifndef ROUND_UP
+#define ROUND_UP(n, unit) (((n) + (unit)-1) / (unit) * (unit))
+#endif
+#ifndef MIN
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#endif
+
+#define S64_MAX 0x7fffffffffffffffLL
+#define S64_MIN (-S64_MAX - 1)
+#define U64_MAX (~0ULL)
+
+#define CACHE_LINE 64
+#define CACHE_ALIGNED __attribute__((__aligned__(CACHE_LINE)))
+
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) sonde_unlikely(condition)
+
+/* These shape the hot path: what it needs is inlined, and what it seldom needs costs it nothing. */
+#define ALWAYS_INLINE inline __attribute__((__always_inline__))
+#define OUT_OF_LINE __attribute__((__noinline__))
+
+#define memcpy __builtin_memcpy
+#define memmove __builtin_memmove
+#define memset __builtin_memset
+
+#define load_relaxed(p) __atomic_load_n(p, __ATOMIC_RELAXED)
+#define load_acquire(p) __atomic_load_n(p, __ATOMIC_ACQUIRE)
+#define store_relaxed(p, value) __atomic_store_n(p, value, __ATOMIC_RELAXED)
+#define store_release(p, value) __atomic_store_n(p, value, __ATOMIC_RELEASE)
+
+/* Orders memory accesses as an interrupt on this CPU sees them. */
+#define interrupt_fence() __asm__ volatile("" ::: "memory")
+
+static inline u32 string_length(const char *s)
+{
+	u32 len = 0;
+
+	while (s[len])
+		len++;
+	return len;
+}
+
+static inline u64 magnitude(s64 value)
+{
+	return value < 0 ? -(u64)value : (u64)value;
+}
+
+/* The number of bits that value needs, which is not 0. */
+static inline u32 bit_length(u64 value)
+{
+	return 64 - __builtin_clzll(value);
+}
+
+#endif
