@@ -13,7 +13,7 @@ noinst_LIBRARIES =
 nobase_dist_pkgdata_DATA =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = .clang-format
+EXTRA_DIST = .clang-format .clang-tidy
 
 include lib/local.mk
 include debuginfo/local.mk

@@ -20,5 +20,12 @@ PKG_CHECK_MODULES([LIBFFI], [libffi])
 PKG_CHECK_MODULES([COMPRESSION], [zlib liblzma libzstd])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([make check needs cmocka])])
 
+dnl Unit tests compile the code under test with these.
+AC_ARG_ENABLE([sanitizers],
+	      [AS_HELP_STRING([--disable-sanitizers], [build unit tests without ASan and UBSan])])
+AS_IF([test "$enable_sanitizers" != no],
+      [SANITIZE_CFLAGS="-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"])
+AC_SUBST([SANITIZE_CFLAGS])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -22,7 +22,12 @@ struct kernel {
  */
 int kernel_find(struct arena *arena, const char *name, struct kernel *kernel, struct failure *why);
 
-/* Returns the value of a CONFIG_ option without its quotes, or "" where it is not set. */
+/* Looks for a release's files where packages put them under root, which is "" for this machine. */
+void kernel_locate(struct arena *arena, const char *root, const char *release,
+		   struct kernel *kernel);
+
+/* Returns the value of an option such as "CONFIG_HZ" without its quotes, or "" where it is not set.
+ */
 const char *kernel_config(struct arena *arena, const struct kernel *kernel, const char *option);
 
 #endif

@@ -4,7 +4,7 @@ lib_libutil_a_SOURCES = \
 	lib/cache.h \
 	lib/failure.c lib/failure.h \
 	lib/file.c lib/file.h \
-	lib/kernel.h \
+	lib/kernel.c lib/kernel.h \
 	lib/log.c lib/log.h \
 	lib/paths.c lib/paths.h \
 	lib/strbuf.c lib/strbuf.h \
