@@ -1,10 +1,14 @@
 # Every .c file here goes into both runtimes. The kernel's is compiled on the user's machine.
 core_sources = \
 	runtime/core/base.h \
+	runtime/core/chart.c \
 	runtime/core/core.h \
+	runtime/core/format.c \
 	runtime/core/format.h \
 	runtime/core/host.h \
 	runtime/core/run.h \
+	runtime/core/sink.h \
+	runtime/core/string.c \
 	runtime/core/text.h
 
 nobase_dist_pkgdata_DATA += $(core_sources)
