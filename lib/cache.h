@@ -9,8 +9,8 @@
 #ifndef SONDE_LIB_CACHE_H
 #define SONDE_LIB_CACHE_H
 
-#include "lib/arena.h"
 #include "lib/failure.h"
+#include "lib/vec.h"
 
 struct cache_key;
 
@@ -21,7 +21,10 @@ void cache_key_add_string(struct cache_key *key, const char *s);
 /* Adds a file's path, size and time of change, which is cheaper than its contents. */
 void cache_key_add_file(struct cache_key *key, const char *path);
 
-/* Fills an empty folder, which keeps its path afterwards. */
+/* The digest of all that was added so far, in hexadecimal. */
+const char *cache_key_digest(const struct cache_key *key);
+
+/* Fills an empty folder, which keeps its path afterwards and must then be left as it is. */
 typedef int cache_fill_fn(const char *folder, void *context, struct failure *why);
 
 /*
@@ -33,5 +36,14 @@ const char *cache_get(struct cache_key *key, cache_fill_fn *fill, void *context,
 
 /* Returns a new private folder that is removed at exit, or by a later run if we are killed. */
 const char *cache_scratch(struct arena *arena, struct failure *why);
+
+struct cache_info {
+	const char *folder;
+	uint64_t size, bound;	/* in bytes; $SONDE_CACHE_SIZE sets the bound */
+	struct strings entries; /* the folders of the complete ones, as cache_get() returns them */
+};
+
+/* Fails where the cache cannot be used, and cache_get() therefore keeps nothing between runs. */
+int cache_inspect(struct arena *arena, struct cache_info *info, struct failure *why);
 
 #endif

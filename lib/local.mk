@@ -1,12 +1,13 @@
 noinst_LIBRARIES += lib/libutil.a
 lib_libutil_a_SOURCES = \
 	lib/arena.c lib/arena.h \
-	lib/cache.h \
+	lib/cache.c lib/cache.h \
 	lib/failure.c lib/failure.h \
 	lib/file.c lib/file.h \
 	lib/kernel.c lib/kernel.h \
 	lib/log.c lib/log.h \
 	lib/paths.c lib/paths.h \
+	lib/scratch.c lib/scratch.h \
 	lib/strbuf.c lib/strbuf.h \
 	lib/subprocess.c lib/subprocess.h \
 	lib/suggest.c lib/suggest.h \
