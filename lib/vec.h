@@ -51,7 +51,7 @@ void *vec_grow(struct arena *arena, void *items, uint32_t *cap, size_t item_size
 
 /* Declares item as a pointer to each element in turn. The body must not push. */
 #define vec_each_ref(item, vec) \
-	for (typeof((vec)->v) item = (vec)->v; item && item < (vec)->v + (vec)->n; item++)
+	for (typeof(*(vec)->v) *item = (vec)->v; item && item < (vec)->v + (vec)->n; item++)
 
 /* For vec_sort() on struct strings. */
 int compare_strings(const void *a, const void *b);
