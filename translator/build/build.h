@@ -18,6 +18,9 @@ struct build {
 /* Returns the path of the .ko or .so, which stays valid until the process ends. */
 const char *build_script(const struct build *build, struct failure *why);
 
+/* Checks that a module can have this name. */
+int build_check_name(const char *name, struct failure *why);
+
 /* Checks, without building, that the tools and headers for a kernel (or for NULL) are here. */
 int build_check(struct arena *arena, const struct kernel *kernel, struct failure *why);
 

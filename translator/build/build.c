@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A build has three stages, each an entry of the cache whose key includes that of the one before:
+ *
+ *	runtime	kbuild's work, for a kernel only
+ *	script	the compiled C
+ *	module	both linked, with a name and the manifest
+ *
+ * A stage is only looked for when the next one is missing.
+ */
+#include "translator/build/build.h"
+
+#include <unistd.h>
+
+#include "lib/paths.h"
+#include "lib/scratch.h"
+#include "runtime/abi/manifest.h"
+#include "translator/build/kbuild.h"
+#include "translator/build/module.h"
+#include "translator/build/object.h"
+#include "translator/build/recipe.h"
+#include "translator/build/sources.h"
+
+/* Is part of every key: change it with any change to how this folder builds. */
+#define METHOD "1"
+
+#define SOURCE "script.c"
+#define OBJECT "script.o" /* for the user runtime, already a shared object */
+
+static const char *const common_flags[] = {
+	"-pipe", "-Werror=implicit-function-declaration", "-o", OBJECT, SOURCE,
+};
+
+/* The runtime's functions stay undefined until the agent loads the script. */
+static const char *const user_flags[] = {
+	"-std=gnu11",
+	"-O2",
+	"-fno-strict-overflow",
+	"-fno-strict-aliasing",
+	"-fPIC",
+	"-shared",
+	"-nostdinc",
+	"-nostdlib",
+};
+
+struct builder {
+	const struct build *build;
+	struct arena *arena;
+	struct kbuild kbuild;
+	struct cache_key *runtime_key, *script_key, *module_key;
+	const char *name, *file;
+	const char *runtime; /* its folder */
+	struct recipe recipe;
+};
+
+static struct job job_in(const struct builder *b, const char *folder, const char *tool)
+{
+	struct job job = { .arena = b->arena, .temporary = folder, .code = b->build->code };
+
+	vec_push(b->arena, &job.argv, tool);
+	return job;
+}
+
+static int run_objtool(const struct builder *b, const char *folder, struct failure *why)
+{
+	struct job job = job_in(
+		b, folder, path_in(b->arena, b->build->kernel->build, "tools/objtool/objtool"));
+
+	words_add(b->arena, &job.argv, b->recipe.objtool.v, b->recipe.objtool.n);
+	vec_push(b->arena, &job.argv, OBJECT);
+	return job_run(&job, why);
+}
+
+static int compile_script(const char *folder, void *context, struct failure *why)
+{
+	const struct builder *b = context;
+	const char *source = path_in(b->arena, folder, SOURCE);
+	struct job job = job_in(b, folder, b->kbuild.tools.compiler);
+
+	if (b->build->kernel)
+		words_add(b->arena, &job.argv, b->recipe.compile.v, b->recipe.compile.n);
+	else
+		words_add(b->arena, &job.argv, user_flags, ARRAY_SIZE(user_flags));
+	WORDS_ADD(b->arena, &job.argv, "-iquote", data_folder());
+	words_add(b->arena, &job.argv, common_flags, ARRAY_SIZE(common_flags));
+	if (save_file(source, b->build->code, why) || job_run(&job, why))
+		return -1;
+	unlink(source);
+	return b->recipe.objtool.n ? run_objtool(b, folder, why) : 0;
+}
+
+/* Returns the folder of a stage that depends on the script. */
+static const char *stage(struct builder *b, struct cache_key *key, cache_fill_fn *fill,
+			 struct failure *why)
+{
+	const char *folder;
+
+	if (!b->build->bypass_cache)
+		return cache_get(key, fill, b, why);
+	folder = scratch_create(b->arena, why);
+	return !folder || fill(folder, b, why) ? NULL : folder;
+}
+
+static const char *get_object(struct builder *b, struct failure *why)
+{
+	const char *folder;
+
+	if (b->build->kernel) {
+		b->runtime = cache_get(b->runtime_key, kbuild_runtime, &b->kbuild, why);
+		if (!b->runtime || recipe_load(b->arena, b->runtime, &b->recipe, why))
+			return NULL;
+	}
+	folder = stage(b, b->script_key, compile_script, why);
+	return folder ? path_in(b->arena, folder, OBJECT) : NULL;
+}
+
+static int link_module(const struct builder *b, const char *object, const char *folder,
+		       struct strbuf *module, struct failure *why)
+{
+	const char *path = path_in(b->arena, folder, b->file);
+	struct job job = job_in(b, folder, b->kbuild.tools.linker);
+	STRBUF(script);
+
+	job.folder = b->runtime;
+	words_add(b->arena, &job.argv, b->recipe.link.v, b->recipe.link.n);
+	WORDS_ADD(b->arena, &job.argv, object, "-o", path);
+	if (object_load(object, &script, why) || job_run(&job, why) ||
+	    object_load(path, module, why) || module_check_calls(module, &script, why) ||
+	    module_add_versions(b->arena, module, b->build->kernel, why))
+		return -1;
+	return module_set_name(module, b->name, why);
+}
+
+static int make_module(const char *folder, void *context, struct failure *why)
+{
+	struct builder *b = context;
+	const struct strbuf *manifest = b->build->manifest;
+	const char *object = get_object(b, why);
+	STRBUF(module);
+
+	if (!object || (b->build->kernel ? link_module(b, object, folder, &module, why) :
+					   object_load(object, &module, why)))
+		return -1;
+	object_append(&module, SONDE_MANIFEST_SECTION, strbuf_str(manifest), manifest->len);
+	return save_file(path_in(b->arena, folder, b->file), &module, why);
+}
+
+static struct cache_key *key_after(struct arena *arena, const char *kind,
+				   const struct cache_key *before, const struct strbuf *input)
+{
+	struct cache_key *key = cache_key_create(arena, kind);
+
+	cache_key_add_string(key, cache_key_digest(before));
+	cache_key_add(key, input->data, input->len);
+	return key;
+}
+
+static int make_keys(struct builder *b, struct failure *why)
+{
+	const struct build *build = b->build;
+
+	b->runtime_key = cache_key_create(b->arena, "runtime");
+	cache_key_add_string(b->runtime_key, METHOD);
+	toolchain_add_to_key(b->arena, &b->kbuild.tools, b->runtime_key);
+	if (build->kernel ? kbuild_add_to_key(&b->kbuild, b->runtime_key, why) :
+			    sources_add_to_key(b->arena, "abi", b->runtime_key, why))
+		return -1;
+	b->script_key = key_after(b->arena, "script", b->runtime_key, build->code);
+	for (size_t i = 0; i < ARRAY_SIZE(common_flags); i++)
+		cache_key_add_string(b->script_key, common_flags[i]);
+	for (size_t i = 0; !build->kernel && i < ARRAY_SIZE(user_flags); i++)
+		cache_key_add_string(b->script_key, user_flags[i]);
+	b->module_key = key_after(b->arena, "module", b->script_key, build->manifest);
+	cache_key_add_string(b->module_key, build->name);
+	return 0;
+}
+
+static int find_tools(struct kbuild *kbuild, struct failure *why)
+{
+	if (kbuild->kernel && kbuild_check_headers(kbuild->arena, kbuild->kernel, why))
+		return -1;
+	return toolchain_find(kbuild->arena, kbuild->kernel, &kbuild->tools, why);
+}
+
+const char *build_script(const struct build *build, struct failure *why)
+{
+	struct arena *arena = build->arena;
+	struct builder b = { .build = build,
+			     .arena = arena,
+			     .kbuild = { .arena = arena, .kernel = build->kernel } };
+	const char *folder;
+
+	if ((build->name && build_check_name(build->name, why)) || find_tools(&b.kbuild, why) ||
+	    make_keys(&b, why))
+		return NULL;
+	b.name = build->name ?:
+			 arena_printf(arena, RUNTIME_NAME "_%.12s", cache_key_digest(b.module_key));
+	b.file = arena_printf(arena, "%s.%s", b.name, build->kernel ? "ko" : "so");
+	folder = stage(&b, b.module_key, make_module, why);
+	return folder ? path_in(arena, folder, b.file) : NULL;
+}
+
+int build_check_name(const char *name, struct failure *why)
+{
+	size_t len =
+		strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
+
+	if (len && len < MODULE_NAME_SIZE && !name[len])
+		return 0;
+	failure_set(why, "'%s' cannot be the name of a module", name);
+	return remedy(why, "use up to %d letters, digits and underscores", MODULE_NAME_SIZE - 1);
+}
+
+int build_check(struct arena *arena, const struct kernel *kernel, struct failure *why)
+{
+	return find_tools(&(struct kbuild){ .arena = arena, .kernel = kernel }, why);
+}

@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "translator/build/kbuild.h"
+
+#include <sched.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/file.h"
+#include "lib/log.h"
+#include "lib/scratch.h"
+#include "translator/build/recipe.h"
+#include "translator/build/sources.h"
+
+static const char *const parts[] = { "abi", "core", "kernel" };
+
+/* Whenever a kernel is configured or built anew, one of these changes. */
+static const char *const kernel_files[] = {
+	"Makefile",
+	"Module.symvers",
+	"include/generated/autoconf.h",
+	"include/generated/utsrelease.h",
+};
+
+static const char *const settings[] = {
+	"CONFIG_DEBUG_INFO=",
+	"CONFIG_DEBUG_INFO_BTF_MODULES=",
+	/* sonde_script is missing. Other symbols are checked when a script is linked. */
+	"KBUILD_MODPOST_WARN=1",
+	"KCFLAGS=-pipe",
+};
+
+static const char top_kbuild[] =
+	"include $(src)/runtime/kernel/Kbuild\n" RUNTIME_NAME "-y += " TEMPLATE ".o\n";
+
+int kbuild_check_headers(struct arena *arena, const struct kernel *kernel, struct failure *why)
+{
+	const char *missing = NULL;
+
+	if (kernel->config && !*kernel_config(arena, kernel, "CONFIG_MODULES")) {
+		failure_set(why, "kernel %s was built without modules", kernel->release);
+		return remedy(why, "use --vm to run the script in a guest");
+	}
+	for (size_t i = 0; kernel->build && i < ARRAY_SIZE(kernel_files); i++)
+		if (!file_exists(path_in(arena, kernel->build, kernel_files[i])))
+			missing = kernel_files[i];
+	if (!kernel->build)
+		failure_set(why, "the headers of kernel %s are not installed", kernel->release);
+	else if (missing)
+		failure_set(why, "the headers in %s lack %s", kernel->build, missing);
+	else
+		return 0;
+	return remedy(why, "install them: apt install linux-headers-%s", kernel->release);
+}
+
+int kbuild_add_to_key(const struct kbuild *kbuild, struct cache_key *key, struct failure *why)
+{
+	struct arena *arena = kbuild->arena;
+
+	for (size_t i = 0; i < ARRAY_SIZE(kernel_files); i++)
+		cache_key_add_file(key, path_in(arena, kbuild->kernel->build, kernel_files[i]));
+	for (size_t i = 0; i < ARRAY_SIZE(settings); i++)
+		cache_key_add_string(key, settings[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
+		if (sources_add_to_key(arena, parts[i], key, why))
+			return -1;
+	return 0;
+}
+
+static int write_text(const char *path, const char *text, struct failure *why)
+{
+	if (file_write(path, text, strlen(text), 0600))
+		return fail_errno(why, "cannot write %s", path);
+	return 0;
+}
+
+/*
+ * A kernel that was built apart from its sources has a Makefile that only includes theirs. Returns
+ * that folder, or NULL. In a package that was unpacked and not installed, it lies beside this one.
+ */
+static const char *separate_sources(struct arena *arena, const char *build)
+{
+	static const char start[] = "\ninclude ", end[] = "/Makefile";
+	const char *line, *folder, *beside;
+	struct failure ignored;
+	STRBUF(text);
+
+	strbuf_addc(&text, '\n');
+	if (file_exists(path_in(arena, build, "Kconfig")) ||
+	    load_file(path_in(arena, build, "Makefile"), &text, &ignored))
+		return NULL;
+	line = strstr(text.data, start);
+	if (!line)
+		return NULL;
+	line += strlen(start);
+	line = arena_strndup(arena, line, strcspn(line, "\n"));
+	if (!ends_with(line, end))
+		return NULL;
+	folder = arena_strndup(arena, line, strlen(line) - strlen(end));
+	beside = arena_printf(arena, "%s/../%s", build, basename(folder));
+	if (file_exists(path_in(arena, beside, "Makefile")))
+		return beside;
+	return folder[0] == '/' ? folder : path_in(arena, build, folder);
+}
+
+static int mirror_folder(struct arena *arena, const char *from, const char *to, struct failure *why)
+{
+	struct strings names = {};
+
+	if (folder_list(arena, from, &names)) {
+		failure_set_errno(why, "cannot read the kernel's headers in %s", from);
+		return remedy(why, "install them again");
+	}
+	if (mkdir(to, 0700))
+		return fail_errno(why, "cannot make %s", to);
+	vec_each(name, &names)
+		if (symlink(path_in(arena, from, name), path_in(arena, to, name)))
+			return fail_errno(why, "cannot write in %s", to);
+	return 0;
+}
+
+/*
+ * kbuild takes no path with a space in it, and sees through a link to its top folders. So it gets
+ * real folders with plain paths, full of links.
+ */
+static int mirror_kernel(struct arena *arena, const char *build, const char *mirror,
+			 struct failure *why)
+{
+	const char *sources = separate_sources(arena, build);
+	const char *mirrored_sources = arena_printf(arena, "%s-sources", mirror);
+	const char *makefile = path_in(arena, mirror, "Makefile");
+
+	if (mirror_folder(arena, build, mirror, why))
+		return -1;
+	if (!sources)
+		return 0;
+	if (mirror_folder(arena, sources, mirrored_sources, why))
+		return -1;
+	if (unlink(makefile))
+		return fail_errno(why, "cannot replace %s", makefile);
+	return write_text(makefile, arena_printf(arena, "include %s/Makefile\n", mirrored_sources),
+			  why);
+}
+
+/* Returns the number of files to compile. */
+static int lay_out_module(struct arena *arena, const char *work, struct failure *why)
+{
+	int total = 1;
+
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
+		int count = sources_copy(arena, parts[i], work, why);
+
+		if (count < 0)
+			return -1;
+		total += count;
+	}
+	if (write_text(path_in(arena, work, "Kbuild"), top_kbuild, why) ||
+	    write_text(path_in(arena, work, TEMPLATE ".c"), "", why))
+		return -1;
+	return total;
+}
+
+static void show_progress(void *context, const char *output)
+{
+	int total = *(int *)context, started = 0;
+
+	while (started < total && (output = strstr(output + 1, "CC [M]")))
+		started++;
+	fprintf(stderr, "\r  %d of %d files", started, total);
+}
+
+static int usable_cpus(void)
+{
+	cpu_set_t cpus;
+
+	return sched_getaffinity(0, sizeof(cpus), &cpus) ? 1 : CPU_COUNT(&cpus);
+}
+
+static int run_make(const struct kbuild *kbuild, const char *mirror, const char *work, int n_files,
+		    struct failure *why)
+{
+	struct arena *arena = kbuild->arena;
+	struct job job = {
+		.arena = arena,
+		.temporary = work,
+		.subject =
+			arena_printf(arena, "the runtime for kernel %s", kbuild->kernel->release),
+		.watch = isatty(STDERR_FILENO) ? show_progress : NULL,
+		.context = &n_files,
+	};
+	int result;
+
+	WORDS_ADD(arena, &job.argv, "make", "-C", mirror, arena_printf(arena, "M=%s", work),
+		  arena_printf(arena, "-j%d", usable_cpus()),
+		  arena_printf(arena, "CC=%s", kbuild->tools.compiler),
+		  arena_printf(arena, "LD=%s", kbuild->tools.linker), "modules");
+	words_add(arena, &job.argv, settings, ARRAY_SIZE(settings));
+	log_progress("compiling %s, which is done only once", job.subject);
+	result = job_run(&job, why);
+	if (job.watch)
+		fputs("\r\033[K", stderr);
+	return result;
+}
+
+static int build_in(const struct kbuild *kbuild, const char *scratch, const char *folder,
+		    struct failure *why)
+{
+	struct arena *arena = kbuild->arena;
+	const char *mirror = path_in(arena, scratch, "linux");
+	const char *work = path_in(arena, scratch, "module");
+	int n_files;
+
+	if (!path_is_plain(scratch)) {
+		failure_set(why, "the kernel's makefiles cannot work in %s", scratch);
+		return remedy(why, "set TMPDIR to a folder without spaces or punctuation");
+	}
+	n_files = lay_out_module(arena, work, why);
+	if (n_files < 0 || mirror_kernel(arena, kbuild->kernel->build, mirror, why) ||
+	    run_make(kbuild, mirror, work, n_files, why))
+		return -1;
+	return recipe_capture(arena, work, mirror, folder, why);
+}
+
+int kbuild_runtime(const char *folder, void *context, struct failure *why)
+{
+	const struct kbuild *kbuild = context;
+	const char *scratch = scratch_create(kbuild->arena, why);
+	int result;
+
+	if (!scratch)
+		return -1;
+	result = build_in(kbuild, scratch, folder, why);
+	tree_remove(scratch);
+	return result;
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Has kbuild compile the kernel runtime, once for each kernel. */
+#ifndef SONDE_TRANSLATOR_BUILD_KBUILD_H
+#define SONDE_TRANSLATOR_BUILD_KBUILD_H
+
+#include "translator/build/tools.h"
+
+/* The module that runtime/kernel/Kbuild describes. */
+#define RUNTIME_NAME "sonde"
+
+struct kbuild {
+	struct arena *arena;
+	const struct kernel *kernel;
+	struct toolchain tools;
+};
+
+int kbuild_check_headers(struct arena *arena, const struct kernel *kernel, struct failure *why);
+
+/* Adds the kernel and the runtime's sources. */
+int kbuild_add_to_key(const struct kbuild *kbuild, struct cache_key *key, struct failure *why);
+
+/* Fills a folder with the runtime and its recipe. The context is a struct kbuild. */
+cache_fill_fn kbuild_runtime;
+
+#endif

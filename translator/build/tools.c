@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "translator/build/tools.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "lib/file.h"
+#include "lib/log.h"
+#include "lib/subprocess.h"
+
+#define MAX_FILE_SIZE ((size_t)1 << 30)
+#define READ_SIZE 4096
+/* Kconfig writes version 12.2.0 as 120200. */
+#define MAJOR_VERSION_UNIT 10000
+
+void words_add(struct arena *arena, struct strings *words, const char *const *more, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		vec_push(arena, words, more[i]);
+}
+
+static const char *versioned(struct arena *arena, const char *name, const char *version)
+{
+	return arena_printf(arena, "%s-%ld", name, strtol(version, NULL, 10) / MAJOR_VERSION_UNIT);
+}
+
+/* The compilers that may do, the best first: for a kernel, the one that built it. */
+static struct strings compilers_for(struct arena *arena, const struct kernel *kernel)
+{
+	struct strings names = {};
+	const char *version;
+
+	if (!kernel) {
+		WORDS_ADD(arena, &names, "gcc", "cc", "clang");
+		return names;
+	}
+	version = kernel_config(arena, kernel, "CONFIG_GCC_VERSION");
+	if (streq(version, "0")) {
+		version = kernel_config(arena, kernel, "CONFIG_CLANG_VERSION");
+		WORDS_ADD(arena, &names, versioned(arena, "clang", version), "clang");
+		return names;
+	}
+	if (*version)
+		vec_push(arena, &names, versioned(arena, "gcc", version));
+	WORDS_ADD(arena, &names, "gcc", "cc");
+	return names;
+}
+
+static int need(struct arena *arena, const char *program, const char *package, struct failure *why)
+{
+	if (find_program(arena, program))
+		return 0;
+	failure_set(why, "'%s' is needed to build a script, but is not installed", program);
+	return remedy(why, "install it: apt install %s", package);
+}
+
+int toolchain_find(struct arena *arena, const struct kernel *kernel, struct toolchain *tools,
+		   struct failure *why)
+{
+	struct strings compilers = compilers_for(arena, kernel);
+	bool lld = kernel && *kernel_config(arena, kernel, "CONFIG_LD_IS_LLD");
+
+	*tools = (struct toolchain){ .linker = lld ? "ld.lld" : "ld" };
+	vec_each(name, &compilers)
+		if (!tools->compiler && find_program(arena, name))
+			tools->compiler = name;
+	if (!tools->compiler) {
+		failure_set(why, "a C compiler is needed to build a script, but none is installed");
+		return remedy(why, "install one: apt install %s", compilers.v[0]);
+	}
+	if (need(arena, "as", "binutils", why) ||
+	    need(arena, tools->linker, lld ? "lld" : "binutils", why))
+		return -1;
+	return kernel ? need(arena, "make", "make", why) : 0;
+}
+
+void toolchain_add_to_key(struct arena *arena, const struct toolchain *tools, struct cache_key *key)
+{
+	const char *names[] = { tools->compiler, tools->linker, "as" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		autofree char *path = realpath(find_program(arena, names[i]), NULL);
+
+		cache_key_add_file(key, path);
+	}
+}
+
+int load_file(const char *path, struct strbuf *contents, struct failure *why)
+{
+	return file_read(path, contents, MAX_FILE_SIZE) ? fail_errno(why, "cannot read %s", path) :
+							  0;
+}
+
+int save_file(const char *path, const struct strbuf *contents, struct failure *why)
+{
+	if (!file_write(path, contents->data, contents->len, 0644))
+		return 0;
+	failure_set_errno(why, "cannot write %s", path);
+	return remedy(why, "make room there");
+}
+
+int copy_file(const char *from, const char *to, struct failure *why)
+{
+	STRBUF(contents);
+
+	return load_file(from, &contents, why) ?: save_file(to, &contents, why);
+}
+
+int fail_internally(struct failure *why, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	autofree char *text = xvasprintf(format, args);
+	va_end(args);
+	failure_set(why, "internal error: %s", text);
+	return remedy(why, "this is a fault in Sonde, not in the script; please report it");
+}
+
+/* Too many variables sway make and the compiler to list them, so all go but those that find tools.
+ */
+static const char *const *clean_environment(const struct job *job)
+{
+	struct arena *arena = job->arena;
+	struct strings changes = {};
+
+	for (char **setting = environ; *setting; setting++)
+		if (!starts_with(*setting, "PATH=") && !starts_with(*setting, "LD_LIBRARY_PATH="))
+			vec_push(arena, &changes,
+				 arena_strndup(arena, *setting, strcspn(*setting, "=")));
+	WORDS_ADD(arena, &changes, "LC_ALL=C", "CCACHE_DISABLE=1",
+		  arena_printf(arena, "TMPDIR=%s", job->temporary), NULL);
+	return changes.v;
+}
+
+struct evidence {
+	const struct job *job;
+	const struct strbuf *log;
+};
+
+static int save_evidence(const char *folder, void *context, struct failure *why)
+{
+	const struct evidence *evidence = context;
+	const struct job *job = evidence->job;
+
+	if (job->code && save_file(path_in(job->arena, folder, "script.c"), job->code, why))
+		return -1;
+	return save_file(path_in(job->arena, folder, "log"), evidence->log, why);
+}
+
+static int explain_failure(const struct job *job, int status, const struct strbuf *log,
+			   struct failure *why)
+{
+	struct cache_key *key = cache_key_create(job->arena, "failure");
+	struct evidence evidence = { job, log };
+	const char *folder;
+
+	if (strstr(log->data, "No space left on device") || strstr(log->data, "quota exceeded")) {
+		failure_set(why, "the disk filled up while building in %s", job->temporary);
+		return remedy(why, "make room there");
+	}
+	if (status == 128 + SIGKILL || strstr(log->data, "Killed signal") ||
+	    strstr(log->data, "out of memory")) {
+		failure_set(why, "%s was killed or ran out of memory", job->argv.v[0]);
+		return remedy(why, "free some memory, and try again");
+	}
+	cache_key_add(key, log->data, log->len);
+	if (job->code)
+		cache_key_add(key, job->code->data, job->code->len);
+	folder = cache_get(key, save_evidence, &evidence, why);
+	if (!folder)
+		return -1;
+	if (job->subject) {
+		failure_set(why, "cannot compile %s", job->subject);
+		return remedy(why, "check that its headers are complete; the log is %s/log",
+			      folder);
+	}
+	fail_internally(why, "%s failed on the code made from this script", job->argv.v[0]);
+	return remedy(why, "%s, with %s/log", why->remedy, folder);
+}
+
+static void collect_output(const struct job *job, int fd, struct strbuf *log)
+{
+	ssize_t got;
+
+	while ((got = TEMP_FAILURE_RETRY(read(fd, strbuf_reserve(log, READ_SIZE), READ_SIZE))) >
+	       0) {
+		strbuf_set_len(log, log->len + got);
+		if (job->watch)
+			job->watch(job->context, log->data);
+	}
+}
+
+/* Returns the tool's status. */
+static int run_logged(const struct job *job, struct strbuf *log, struct failure *why)
+{
+	struct command command = {
+		.env = clean_environment(job),
+		.folder = job->folder ?: job->temporary,
+		.fds = { -1 },
+		.n_fds = 3,
+	};
+	struct strings argv = {};
+	int ends[2];
+	pid_t pid;
+
+	words_add(job->arena, &argv, job->argv.v, job->argv.n);
+	vec_push(job->arena, &argv, NULL);
+	command.argv = argv.v;
+	if (pipe2(ends, O_CLOEXEC))
+		return fail_errno(why, "cannot run %s", argv.v[0]);
+	command.fds[1] = command.fds[2] = ends[1];
+	pid = subprocess_start(&command, why);
+	close(ends[1]);
+	if (pid > 0)
+		collect_output(job, ends[0], log);
+	close(ends[0]);
+	return pid < 0 ? -1 : subprocess_wait(pid);
+}
+
+int job_run(const struct job *job, struct failure *why)
+{
+	uint64_t start = monotonic_ns();
+	STRBUF(log);
+	int status;
+
+	vec_each(word, &job->argv)
+		strbuf_addf(&log, "%s%c", word, word_index + 1 < job->argv.n ? ' ' : '\n');
+	status = run_logged(job, &log, why);
+	if (status < 0)
+		return -1;
+	log_verbose(2, "%s(status %d after %.1f ms)", log.data, status,
+		    (double)(monotonic_ns() - start) / 1e6);
+	return status ? explain_failure(job, status, &log, why) : 0;
+}

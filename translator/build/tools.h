@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Finds and runs the compiler and its companions. */
+#ifndef SONDE_TRANSLATOR_BUILD_TOOLS_H
+#define SONDE_TRANSLATOR_BUILD_TOOLS_H
+
+#include "lib/cache.h"
+#include "lib/kernel.h"
+#include "lib/strbuf.h"
+
+struct toolchain {
+	const char *compiler, *linker; /* names to look up in PATH */
+};
+
+/* The kernel is NULL for the user runtime. */
+int toolchain_find(struct arena *arena, const struct kernel *kernel, struct toolchain *tools,
+		   struct failure *why);
+void toolchain_add_to_key(struct arena *arena, const struct toolchain *tools,
+			  struct cache_key *key);
+
+void words_add(struct arena *arena, struct strings *words, const char *const *more, size_t count);
+
+#define WORDS_ADD(arena, words, ...)                             \
+	words_add(arena, words, (const char *[]){ __VA_ARGS__ }, \
+		  ARRAY_SIZE(((const char *[]){ __VA_ARGS__ })))
+
+/* One run of a tool, which sees next to nothing of the user's environment. */
+struct job {
+	struct arena *arena;
+	struct strings argv;
+	const char *temporary;	   /* the folder for all that it writes */
+	const char *folder;	   /* where it runs, if not there */
+	const char *subject;	   /* what "cannot compile ..." names, if not the script */
+	const struct strbuf *code; /* kept beside the log of a failure; optional */
+	void (*watch)(void *context, const char *output); /* sees all output so far; optional */
+	void *context;
+};
+
+/* A failure names a log that outlasts this run. */
+int job_run(const struct job *job, struct failure *why);
+
+int fail_internally(struct failure *why, const char *format, ...) __printf(2, 3);
+
+/* Whole files, with failures in the user's terms. */
+int load_file(const char *path, struct strbuf *contents, struct failure *why);
+int save_file(const char *path, const struct strbuf *contents, struct failure *why);
+int copy_file(const char *from, const char *to, struct failure *why);
+
+static inline const char *path_in(struct arena *arena, const char *folder, const char *name)
+{
+	return arena_printf(arena, "%s/%s", folder, name);
+}
+
+#endif
