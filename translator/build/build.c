@@ -66,6 +66,8 @@ static int run_objtool(const struct builder *b, const char *folder, struct failu
 	struct job job = job_in(
 		b, folder, path_in(b->arena, b->build->kernel->build, "tools/objtool/objtool"));
 
+	/* Debian's objtool picks one of several programs by this. */
+	job.setting = arena_printf(b->arena, "SRCARCH=%s", kernel_architecture);
 	words_add(b->arena, &job.argv, b->recipe.objtool.v, b->recipe.objtool.n);
 	vec_push(b->arena, &job.argv, OBJECT);
 	return job_run(&job, why);

@@ -9,6 +9,9 @@
 /* The room for the name of a module or of a versioned symbol, with its NUL. */
 #define MODULE_NAME_SIZE 56
 
+/* What kbuild calls this CPU. */
+extern const char kernel_architecture[];
+
 /* Leaves room in .modinfo for the longest name, so that the module can be renamed in place. */
 int module_set_name(struct strbuf *module, const char *name, struct failure *why);
 

@@ -131,7 +131,7 @@ static const char *const *clean_environment(const struct job *job)
 			vec_push(arena, &changes,
 				 arena_strndup(arena, *setting, strcspn(*setting, "=")));
 	WORDS_ADD(arena, &changes, "LC_ALL=C", "CCACHE_DISABLE=1",
-		  arena_printf(arena, "TMPDIR=%s", job->temporary), NULL);
+		  arena_printf(arena, "TMPDIR=%s", job->temporary), job->setting, NULL);
 	return changes.v;
 }
 

@@ -29,6 +29,7 @@ struct job {
 	struct strings argv;
 	const char *temporary;	   /* the folder for all that it writes */
 	const char *folder;	   /* where it runs, if not there */
+	const char *setting;	   /* NAME=value for its environment; optional */
 	const char *subject;	   /* what "cannot compile ..." names, if not the script */
 	const struct strbuf *code; /* kept beside the log of a failure; optional */
 	void (*watch)(void *context, const char *output); /* sees all output so far; optional */

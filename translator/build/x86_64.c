@@ -10,6 +10,8 @@
 #include "translator/build/object.h"
 #include "translator/build/tools.h"
 
+const char kernel_architecture[] = "x86";
+
 static bool defines_function(const struct strbuf *module, const char *name)
 {
 	struct symbols symbols = object_symbols(module);
