@@ -9,6 +9,7 @@ ARFLAGS = cr
 bin_PROGRAMS =
 pkglibexec_PROGRAMS =
 check_PROGRAMS =
+check_LIBRARIES =
 noinst_LIBRARIES =
 nobase_dist_pkgdata_DATA =
 BUILT_SOURCES =

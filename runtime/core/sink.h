@@ -39,6 +39,11 @@ static inline bool string_has(const char *s, u8 byte)
 	return false;
 }
 
+static inline u8 lower_case(u8 byte)
+{
+	return byte >= 'A' && byte <= 'Z' ? byte - 'A' + 'a' : byte;
+}
+
 #define SONDE_MAX_ESCAPE 4
 
 /* Spells a byte as C would, with a backslash before those in also. Returns the length. */

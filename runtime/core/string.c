@@ -63,9 +63,3 @@ void sonde_hist_sprint(struct sonde_ctx *c, char *out, const struct sonde_stat *
 		sonde_fail(c, SONDE_ERROR_VALUE, "empty aggregate", NULL);
 	sonde_string_close(c, &sink);
 }
-
-s64 sonde_p_strlen(struct sonde_ctx *c, const char *s)
-{
-	(void)c;
-	return string_length(s);
-}
