@@ -1,4 +1,28 @@
 # Installed, because kbuild compiles them on the user's machine.
 nobase_dist_pkgdata_DATA += \
 	runtime/kernel/Kbuild \
-	runtime/kernel/module.c
+	runtime/kernel/build_id.c \
+	runtime/kernel/build_id.h \
+	runtime/kernel/compat.h \
+	runtime/kernel/control.c \
+	runtime/kernel/control.h \
+	runtime/kernel/group.c \
+	runtime/kernel/group.h \
+	runtime/kernel/hit.h \
+	runtime/kernel/hook.c \
+	runtime/kernel/hook.h \
+	runtime/kernel/host.c \
+	runtime/kernel/kprobe.c \
+	runtime/kernel/module.c \
+	runtime/kernel/pids.c \
+	runtime/kernel/pids.h \
+	runtime/kernel/scope.c \
+	runtime/kernel/scope.h \
+	runtime/kernel/source.c \
+	runtime/kernel/source.h \
+	runtime/kernel/timer.c \
+	runtime/kernel/uprobe.c \
+	runtime/kernel/user_calls.c \
+	runtime/kernel/user_calls.h \
+	runtime/kernel/x86_64.c \
+	runtime/kernel/x86_64.h

@@ -1,16 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Loading a module arms nothing: it only offers the control file. */
 #include <linux/module.h>
 
-#include "runtime/abi/script.h"
+#include "runtime/kernel/control.h"
 
 static int __init sonde_init(void)
 {
-	return sonde_script.n_handlers ? 0 : -EINVAL;
+	return control_create();
 }
 module_init(sonde_init);
 
 static void __exit sonde_exit(void)
 {
+	control_destroy();
 }
 module_exit(sonde_exit);
 

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/elf.h>
+#include <linux/fs.h>
+#include <linux/slab.h>
+
+#include "runtime/kernel/build_id.h"
+#include "runtime/kernel/compat.h"
+
+#define GNU_BUILD_ID 3
+#define MAX_NOTES_SIZE (64 * 1024)
+
+struct gnu_note {
+	struct elf64_note header;
+	char owner[4];
+	u8 bytes[];
+};
+
+/* Looks at every word, since nothing says where among a module's data its notes are. */
+static void find_note(struct build_id *id, const void *data, size_t size)
+{
+	for (; size >= sizeof(struct gnu_note); data += 4, size -= 4) {
+		const struct gnu_note *note = data;
+		size_t length = note->header.n_descsz;
+
+		if (note->header.n_type == GNU_BUILD_ID && note->header.n_namesz == 4 &&
+		    !memcmp(note->owner, "GNU", 4) && length <= size - sizeof(*note) &&
+		    2 * length < sizeof(id->text)) {
+			*bin2hex(id->text, note->bytes, length) = '\0';
+			return;
+		}
+	}
+}
+
+static void read_notes(struct build_id *id, struct file *file, loff_t offset, u64 size)
+{
+	void *notes;
+	ssize_t length;
+
+	size = min_t(u64, size, MAX_NOTES_SIZE);
+	notes = kvmalloc(size, GFP_KERNEL);
+	if (!notes)
+		return;
+	length = kernel_read(file, notes, size, &offset);
+	if (length > 0)
+		find_note(id, notes, length);
+	kvfree(notes);
+}
+
+void build_id_of_kernel(struct build_id *id)
+{
+	struct file *file = filp_open("/sys/kernel/notes", O_RDONLY, 0);
+
+	id->text[0] = '\0';
+	if (IS_ERR(file))
+		return;
+	read_notes(id, file, 0, PAGE_SIZE);
+	filp_close(file, NULL);
+}
+
+void build_id_of_module(struct build_id *id, const struct module *module)
+{
+	size_t size;
+	const void *data = compat_module_rodata(module, &size);
+
+	id->text[0] = '\0';
+	find_note(id, data, size);
+}
+
+union file_header {
+	Elf32_Ehdr narrow;
+	Elf64_Ehdr wide;
+};
+
+union segment_header {
+	Elf32_Phdr narrow;
+	Elf64_Phdr wide;
+};
+
+#define FIELD(is_wide, header, name) ((is_wide) ? (header).wide.name : (header).narrow.name)
+
+static bool read_at(struct file *file, void *to, size_t size, loff_t offset)
+{
+	return kernel_read(file, to, size, &offset) == size;
+}
+
+void build_id_of_file(struct build_id *id, struct file *file)
+{
+	union segment_header segment;
+	union file_header header;
+	size_t size;
+	bool wide;
+
+	id->text[0] = '\0';
+	if (!read_at(file, &header, sizeof(header), 0) ||
+	    memcmp(header.wide.e_ident, ELFMAG, SELFMAG))
+		return;
+	wide = header.wide.e_ident[EI_CLASS] == ELFCLASS64;
+	size = wide ? sizeof(segment.wide) : sizeof(segment.narrow);
+	for (u32 i = 0; i < FIELD(wide, header, e_phnum) && !id->text[0]; i++) {
+		if (!read_at(file, &segment, size, FIELD(wide, header, e_phoff) + i * size))
+			return;
+		if (FIELD(wide, segment, p_type) == PT_NOTE)
+			read_notes(id, file, FIELD(wide, segment, p_offset),
+				   FIELD(wide, segment, p_filesz));
+	}
+}

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Every difference between kernels is bridged here. Kbuild sets the SONDE_HAVE_ macros. */
+#ifndef SONDE_KERNEL_COMPAT_H
+#define SONDE_KERNEL_COMPAT_H
+
+#include <linux/module.h>
+#include <linux/sched/signal.h>
+#include <linux/uprobes.h>
+
+struct compat_uprobe {
+	struct uprobe_consumer consumer;
+	struct inode *inode;
+	loff_t offset;
+	struct uprobe *handle;
+};
+
+/*
+ * Since 6.12 a uprobe is known by a handle, its removal and the wait for its handlers are two
+ * calls, and its filter is not told why it is asked.
+ */
+#ifdef SONDE_HAVE_UPROBE_HANDLES
+
+#define COMPAT_UPROBE_FILTER(name, mm) bool name(struct uprobe_consumer *self, struct mm_struct *mm)
+
+static inline int compat_uprobe_register(struct compat_uprobe *probe)
+{
+	probe->handle = uprobe_register(probe->inode, probe->offset, 0, &probe->consumer);
+	return PTR_ERR_OR_ZERO(probe->handle);
+}
+
+static inline void compat_uprobe_unregister(struct compat_uprobe *probe)
+{
+	uprobe_unregister_nosync(probe->handle, &probe->consumer);
+}
+
+static inline void compat_uprobe_wait(void)
+{
+	uprobe_unregister_sync();
+}
+
+#else
+
+#define COMPAT_UPROBE_FILTER(name, mm) \
+	bool name(struct uprobe_consumer *self, enum uprobe_filter_ctx why, struct mm_struct *mm)
+
+static inline int compat_uprobe_register(struct compat_uprobe *probe)
+{
+	return uprobe_register(probe->inode, probe->offset, &probe->consumer);
+}
+
+static inline void compat_uprobe_unregister(struct compat_uprobe *probe)
+{
+	uprobe_unregister(probe->inode, probe->offset, &probe->consumer);
+}
+
+static inline void compat_uprobe_wait(void)
+{
+}
+
+#endif
+
+/* A module's read-only data. 6.4 split its one block of memory into one for each kind. */
+static inline const void *compat_module_rodata(const struct module *module, size_t *size)
+{
+#ifdef for_each_mod_mem_type
+	*size = module->mem[MOD_RODATA].size;
+	return module->mem[MOD_RODATA].base;
+#else
+	*size = module->core_layout.ro_size - module->core_layout.text_size;
+	return module->core_layout.base + module->core_layout.text_size;
+#endif
+}
+
+/* A task that uses mm, or NULL; under RCU. Only the memory controller keeps a note of one. */
+static inline struct task_struct *compat_mm_user(struct mm_struct *mm)
+{
+#ifdef CONFIG_MEMCG
+	return rcu_dereference(mm->owner);
+#else
+	struct task_struct *process, *thread;
+
+	for_each_process_thread(process, thread)
+		if (READ_ONCE(thread->mm) == mm && !(thread->flags & PF_KTHREAD))
+			return thread;
+	return NULL;
+#endif
+}
+
+#endif

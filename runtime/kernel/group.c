@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/slab.h>
+#include <linux/sort.h>
+#include <linux/string.h>
+
+#include "runtime/core/host.h"
+#include "runtime/kernel/group.h"
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+static bool is_return(const struct sonde_site *site)
+{
+	return site->flags & SONDE_SITE_RETURN;
+}
+
+static bool saves_entry(const struct sonde_site *site)
+{
+	return site->entry_handler != SONDE_NO_HANDLER;
+}
+
+static int compare_texts(sonde_text a, sonde_text b)
+{
+	return a == b ? 0 : strcmp(site_text(a), site_text(b));
+}
+
+static int compare_places(const struct sonde_site *a, const struct sonde_site *b,
+			  bool returns_apart)
+{
+	int order = COMPARE(a->offset, b->offset);
+
+	if (!order)
+		order = compare_texts(a->symbol, b->symbol);
+	if (!order)
+		order = compare_texts(a->object, b->object);
+	if (!order && returns_apart)
+		order = is_return(a) - is_return(b);
+	return order;
+}
+
+static int compare_sites(const void *left, const void *right, const void *returns_apart)
+{
+	const struct sonde_site *const *a = left, *const *b = right;
+
+	return compare_places(*a, *b, *(const bool *)returns_apart) ?: COMPARE(*a, *b);
+}
+
+static int compare_first_rows(const void *a, const void *b)
+{
+	return COMPARE(group_site(a), group_site(b));
+}
+
+static bool add_member(struct site_group *group, const struct sonde_site *site)
+{
+	u64 size = group->saved_size;
+
+	*group->end++ = (struct group_member){ .site = site, .saved_offset = size };
+	group->n_returns += is_return(site);
+	if (saves_entry(site))
+		size += sizeof(struct saved_entry) +
+			ALIGN((u64)sonde_run_entry_size(armed_run, site), sizeof(u64));
+	group->saved_size = size;
+	return size <= INT_MAX;
+}
+
+int groups_init(struct site_groups *groups, const struct sonde_site **sites, u32 count,
+		bool returns_apart)
+{
+	struct site_group *group = NULL;
+
+	groups->items = host_alloc(count * sizeof(*groups->items), true);
+	groups->members = host_alloc(count * sizeof(*groups->members), false);
+	if (!groups->items || !groups->members)
+		return -ENOMEM;
+	sort_r(sites, count, sizeof(*sites), compare_sites, NULL, &returns_apart);
+	for (u32 i = 0; i < count; i++) {
+		if (!group || compare_places(group_site(group), sites[i], returns_apart)) {
+			group = &groups->items[groups->count++];
+			group->members = group->end = &groups->members[i];
+		}
+		if (!add_member(group, sites[i]))
+			return -ENOMEM;
+	}
+	sort(groups->items, groups->count, sizeof(*group), compare_first_rows, NULL);
+	return 0;
+}
+
+void groups_deinit(struct site_groups *groups)
+{
+	kvfree(groups->items);
+	kvfree(groups->members);
+}
+
+static const struct sonde_site *find_required(const struct site_group *group)
+{
+	const struct group_member *member;
+
+	group_each(member, group)
+		if (!(member->site->flags & SONDE_SITE_OPTIONAL))
+			return member->site;
+	return NULL;
+}
+
+static int fail_site(const struct sonde_site *site, const char *others, struct va_format *reason)
+{
+	source_fail(site, "cannot probe %s%s%s: %pV", is_return(site) ? "the return of " : "",
+		    site_text(site->function ?: site->point), others, reason);
+	return -EINVAL;
+}
+
+int group_refuse(struct site_groups *groups, struct site_group *group, const char *format, ...)
+{
+	const struct sonde_site *required = find_required(group);
+	va_list args;
+	struct va_format reason = { .fmt = format, .va = &args };
+	int error = 0;
+
+	/* A module that is loaded again is refused again, but is lost only once. */
+	if (group->refused)
+		return 0;
+	group->refused = true;
+	va_start(args, format);
+	if (required)
+		error = fail_site(required, "", &reason);
+	else if (++groups->n_refused == groups->count)
+		error = fail_site(group_site(group),
+				  groups->count > 1 ? ", nor any other match" : "", &reason);
+	else
+		sonde_run_lose(armed_run, SONDE_LOST_SITES, group->end - group->members);
+	va_end(args);
+	return error;
+}
+
+bool group_call(const struct site_group *group, struct pt_regs *regs, void *saved)
+{
+	const struct group_member *member;
+	struct sonde_hit hit;
+	unsigned long flags = hit_begin(&hit, regs);
+	bool awaited = false;
+
+	group_each(member, group) {
+		hit.site = member->site;
+		if (!is_return(hit.site)) {
+			sonde_hit(hit_cpu(), &hit);
+		} else if (!saves_entry(hit.site)) {
+			awaited = true;
+		} else if (saved) {
+			struct saved_entry *entry = saved + member->saved_offset;
+
+			hit.entry = entry->values;
+			entry->valid = sonde_hit_entry(hit_cpu(), &hit);
+			awaited |= entry->valid;
+		}
+	}
+	hit_end(flags);
+	return awaited;
+}
+
+void group_return(const struct site_group *group, struct pt_regs *regs, void *saved)
+{
+	const struct group_member *member;
+	struct sonde_hit hit;
+	unsigned long flags = hit_begin(&hit, regs);
+
+	group_each(member, group) {
+		hit.site = member->site;
+		if (!is_return(hit.site))
+			continue;
+		if (saves_entry(hit.site)) {
+			struct saved_entry *entry = saved + member->saved_offset;
+
+			if (!saved || !entry->valid)
+				continue;
+			hit.entry = entry->values;
+		}
+		sonde_hit(hit_cpu(), &hit);
+	}
+	hit_end(flags);
+}

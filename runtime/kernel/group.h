@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The sites at one address form a group, which takes one probe of the kernel's. That is cheaper
+ * than one each, and lets them run in row order.
+ */
+#ifndef SONDE_KERNEL_GROUP_H
+#define SONDE_KERNEL_GROUP_H
+
+#include "runtime/kernel/hit.h"
+
+struct group_member {
+	const struct sonde_site *site;
+	u32 saved_offset; /* of its struct saved_entry, if it has an entry handler */
+};
+
+/* What travels from a call to its return is one of these for each entry handler. */
+struct saved_entry {
+	bool valid;
+	u64 values[];
+};
+
+struct site_group {
+	struct group_member *members, *end;
+	u32 saved_size;
+	u32 n_returns;
+	bool refused;
+};
+
+struct site_groups {
+	struct site_group *items; /* in the order of their first rows */
+	u32 count;
+	u32 n_refused;
+	struct group_member *members;
+};
+
+#define group_each(member, group) for (member = (group)->members; member != (group)->end; member++)
+
+/* With returns_apart, a group has either only return sites or none. */
+int groups_init(struct site_groups *groups, const struct sonde_site **sites, u32 count,
+		bool returns_apart);
+void groups_deinit(struct site_groups *groups);
+
+/*
+ * Notes that a group cannot be armed. Returns 0 if the run can go on without it, and otherwise what
+ * arm() should return.
+ */
+__printf(3, 4) int group_refuse(struct site_groups *groups, struct site_group *group,
+				const char *format, ...);
+
+/* Any site tells where the group is. */
+static inline const struct sonde_site *group_site(const struct site_group *group)
+{
+	return group->members->site;
+}
+
+/* Runs a group that has no return sites. */
+static __always_inline void group_hit(const struct site_group *group, struct pt_regs *regs)
+{
+	const struct group_member *member = group->members;
+	struct sonde_hit hit;
+	unsigned long flags = hit_begin(&hit, regs);
+
+	do {
+		hit.site = member->site;
+		sonde_hit(hit_cpu(), &hit);
+	} while (++member != group->end);
+	hit_end(flags);
+}
+
+/*
+ * Run what any group does at a call, and at its return. saved has saved_size bytes; if it is NULL,
+ * the sites that need it are left out. group_call() tells whether any site awaits the return.
+ */
+bool group_call(const struct site_group *group, struct pt_regs *regs, void *saved);
+void group_return(const struct site_group *group, struct pt_regs *regs, void *saved);
+
+#endif

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Memory, clocks and safe reads, for core and for scripts. */
+#include <linux/mm.h>
+#include <linux/slab.h>
+#include <linux/timekeeping.h>
+#include <linux/timex.h>
+#include <linux/uaccess.h>
+
+#include "runtime/abi/script.h"
+#include "runtime/core/host.h"
+#include "runtime/kernel/x86_64.h"
+
+void *host_alloc(u64 size, bool zeroed)
+{
+	/* A script that asks for too much fails by itself: no process is killed to make room. */
+	gfp_t flags = GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL;
+
+	if (size >> PAGE_SHIFT > si_mem_available())
+		return NULL;
+	/* Only a power of two is sure to be aligned to its size. */
+	if (size < PAGE_SIZE)
+		size = roundup_pow_of_two(max_t(u64, size, SMP_CACHE_BYTES));
+	return kvmalloc(size, zeroed ? flags | __GFP_ZERO : flags);
+}
+
+void host_free(void *memory, u64 size)
+{
+	kvfree(memory);
+}
+
+u64 host_now_ns(void)
+{
+	return ktime_get_mono_fast_ns();
+}
+
+void host_relax(void)
+{
+	cpu_relax();
+}
+
+bool host_read(void *to, u64 from, u32 size, bool user)
+{
+	if (user)
+		return cpu_read_user(to, u64_to_user_ptr(from), size);
+	return !copy_from_kernel_nofault(to, (const void *)from, size);
+}
+
+s64 sonde_p_cpu(struct sonde_ctx *c)
+{
+	return raw_smp_processor_id();
+}
+
+s64 sonde_p_realtime_ns(struct sonde_ctx *c)
+{
+	return ktime_get_real_fast_ns();
+}
+
+s64 sonde_p_monotonic_ns(struct sonde_ctx *c)
+{
+	return ktime_get_mono_fast_ns();
+}
+
+s64 sonde_p_cycles(struct sonde_ctx *c)
+{
+	return get_cycles();
+}

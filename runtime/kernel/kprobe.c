@@ -1,0 +1,390 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Sites in the kernel and in its modules, which are followed as they come and go. */
+#include <linux/kprobes.h>
+#include <linux/module.h>
+#include <linux/slab.h>
+
+#include "runtime/core/host.h"
+#include "runtime/kernel/build_id.h"
+#include "runtime/kernel/group.h"
+
+/* Return probes share this much memory for their unfinished calls, unless a site asks for more. */
+#define CALLS_MEMORY (64 << 20)
+#define MIN_CALLS 16
+#define MAX_CALLS 4096
+#define MAX_REQUESTED_CALLS (1 << 20)
+
+struct kernel_probe {
+	struct kretprobe kretprobe; /* without return sites, only its kprobe is used */
+	struct site_group *group;
+	bool armed;
+	/* A block of saved entries for each of the kretprobe's instances. */
+	void *blocks;
+	atomic_t n_blocks_taken;
+};
+
+static struct site_groups groups;
+static struct kernel_probe *probes; /* one for each group */
+static void *batch;		    /* room for a pointer to each */
+static u32 n_return_probes;
+static bool following_modules;
+/* Held to arm and disarm. A module cannot go away meanwhile, as its notifier waits. */
+static DEFINE_MUTEX(probes_lock);
+
+static int on_hit(struct kprobe *kprobe, struct pt_regs *regs)
+{
+	if (hit_is_allowed())
+		group_hit(container_of(kprobe, struct kernel_probe, kretprobe.kp)->group, regs);
+	return 0;
+}
+
+/* NULL once the probe is on its way out: the kretprobe is the first member. */
+static struct kernel_probe *probe_of(struct kretprobe_instance *instance)
+{
+	return container_of(get_kretprobe(instance), struct kernel_probe, kretprobe);
+}
+
+/*
+ * An instance's own data is limited to a few strings' worth, so it holds only a pointer. That is
+ * NULL when the instance is first used, and stays as it is when the instance is used again.
+ */
+static void *block_of(struct kernel_probe *probe, struct kretprobe_instance *instance)
+{
+	void **block = (void **)instance->data;
+
+	if (unlikely(!*block) && probe->blocks) {
+		size_t index = atomic_fetch_inc(&probe->n_blocks_taken);
+
+		if (index < probe->kretprobe.maxactive)
+			*block = probe->blocks + index * probe->group->saved_size;
+	}
+	return *block;
+}
+
+/* Returns 0 to have the return probed. */
+static int on_call(struct kretprobe_instance *instance, struct pt_regs *regs)
+{
+	struct kernel_probe *probe;
+
+	if (!hit_is_allowed())
+		return 1;
+	probe = probe_of(instance);
+	return !probe || !group_call(probe->group, regs, block_of(probe, instance));
+}
+
+static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
+{
+	struct kernel_probe *probe;
+
+	if (!hit_is_allowed())
+		return 0;
+	probe = probe_of(instance);
+	if (probe)
+		group_return(probe->group, regs, *(void **)instance->data);
+	return 0;
+}
+
+/*
+ * A call holds its instance for as long as it sleeps, so the kernel's default of a few for each CPU
+ * would leave out just the slow calls.
+ */
+static int room_for_calls(const struct site_group *group)
+{
+	size_t each = sizeof(struct kretprobe_instance) + group->saved_size +
+		      (1 + num_possible_cpus()) * sizeof(void *);
+	const struct group_member *member;
+	s64 share = CALLS_MEMORY / n_return_probes / each;
+	s64 room = 0;
+
+	share = max_t(s64, clamp_t(s64, share, MIN_CALLS, MAX_CALLS), 2 * num_online_cpus());
+	group_each(member, group)
+		room = max(room, member->site->param[0] > 0 ? member->site->param[0] : share);
+	return min_t(s64, room, MAX_REQUESTED_CALLS);
+}
+
+static int register_return(struct kernel_probe *probe)
+{
+	struct kretprobe *kretprobe = &probe->kretprobe;
+	u64 saved_size = probe->group->saved_size;
+
+	kretprobe->entry_handler = on_call;
+	kretprobe->handler = on_return;
+	kretprobe->data_size = sizeof(void *);
+	kretprobe->maxactive = room_for_calls(probe->group);
+	if (saved_size && !probe->blocks) {
+		probe->blocks = host_alloc(kretprobe->maxactive * saved_size, false);
+		if (!probe->blocks)
+			return -ENOMEM;
+	}
+	atomic_set(&probe->n_blocks_taken, 0);
+	return register_kretprobe(kretprobe);
+}
+
+/* Leaves the probe disabled, as it is not yet known where its name leads. */
+static int register_probe(struct kernel_probe *probe)
+{
+	const struct sonde_site *site = group_site(probe->group);
+	const char *module = site_text(site->object);
+	struct kprobe *kprobe = &probe->kretprobe.kp;
+	char *name;
+	int error;
+
+	if (site->offset > UINT_MAX)
+		return -EINVAL;
+	name = kasprintf(GFP_KERNEL, "%s%s%s", module, module[0] ? ":" : "",
+			 site_text(site->symbol));
+	if (!name)
+		return -ENOMEM;
+	memset(&probe->kretprobe, 0, sizeof(probe->kretprobe));
+	kprobe->symbol_name = name;
+	kprobe->offset = site->offset;
+	kprobe->flags = KPROBE_FLAG_DISABLED;
+	if (probe->group->n_returns) {
+		error = register_return(probe);
+	} else {
+		kprobe->pre_handler = on_hit;
+		error = register_kprobe(kprobe);
+	}
+	kprobe->symbol_name = NULL;
+	kfree(name);
+	return error;
+}
+
+static void unregister_probe(struct kernel_probe *probe)
+{
+	if (probe->group->n_returns)
+		unregister_kretprobe(&probe->kretprobe);
+	else
+		unregister_kprobe(&probe->kretprobe.kp);
+}
+
+static int refuse(struct kernel_probe *probe, int error)
+{
+	const char *reason;
+
+	switch (error) {
+	case -EDEADLK:
+		reason = "it is part of this script's own module";
+		break;
+	case -ENOENT:
+		reason =
+			"there is no such symbol now (init functions are freed once they have run)";
+		break;
+	case -EINVAL:
+		reason = "the kernel forbids it, as unsafe to probe";
+		break;
+	case -EILSEQ:
+		reason = "no instruction starts there";
+		break;
+	case -EBUSY:
+		reason = "the kernel patches that code itself";
+		break;
+	case -ENOMEM:
+		reason = "not enough kernel memory";
+		break;
+	default:
+		return group_refuse(&groups, probe->group, "the kernel answers %pe",
+				    ERR_PTR(error));
+	}
+	return group_refuse(&groups, probe->group, "%s", reason);
+}
+
+static int arm_probe(struct kernel_probe *probe)
+{
+	struct kprobe *kprobe = &probe->kretprobe.kp;
+	int error = register_probe(probe);
+
+	if (error)
+		return refuse(probe, error);
+	if (within_module((unsigned long)kprobe->addr, THIS_MODULE))
+		error = -EDEADLK;
+	else
+		error = enable_kprobe(kprobe);
+	if (error) {
+		unregister_probe(probe);
+		return refuse(probe, error);
+	}
+	probe->armed = true;
+	return 0;
+}
+
+/* The kernel itself is the object "". */
+static bool is_in(const struct kernel_probe *probe, const char *object)
+{
+	return !strcmp(site_text(group_site(probe->group)->object), object);
+}
+
+/* Backwards, since of two probes at one address the kernel runs the later first. */
+static int arm_object(const char *object, const struct build_id *id)
+{
+	int error = 0;
+
+	for (u32 i = groups.count; i-- && !error;) {
+		struct kernel_probe *probe = &probes[i];
+
+		if (probe->armed || !is_in(probe, object))
+			continue;
+		if (fatal_signal_pending(current))
+			return -EINTR;
+		if (id->text[0] &&
+		    build_id_differs(id, site_text(group_site(probe->group)->build_id)))
+			error = group_refuse(
+				&groups, probe->group,
+				"the running %s%s is another build than the script was compiled for",
+				object[0] ? "module " : "kernel", object);
+		else
+			error = arm_probe(probe);
+		cond_resched();
+	}
+	return error;
+}
+
+static int arm_module(const struct module *module)
+{
+	struct build_id id;
+
+	build_id_of_module(&id, module);
+	return arm_object(module->name, &id);
+}
+
+static void count_misses(const struct kretprobe *kretprobe)
+{
+	sonde_run_lose(armed_run, SONDE_LOST_REENTRY, kretprobe->kp.nmissed);
+	sonde_run_lose(armed_run, SONDE_LOST_KERNEL_RETURNS, (unsigned int)kretprobe->nmissed);
+}
+
+static bool is_armed_in(const struct kernel_probe *probe, const char *object)
+{
+	return probe->armed && (!object || is_in(probe, object));
+}
+
+/* NULL stands for all objects. A batch waits for one grace period, not one for each probe. */
+static void disarm_object(const char *object)
+{
+	struct kprobe **kprobes = batch;
+	struct kretprobe **kretprobes = batch + (groups.count - n_return_probes) * sizeof(void *);
+	u32 n_kprobes = 0, n_kretprobes = 0;
+
+	for (u32 i = 0; i < groups.count; i++) {
+		if (!is_armed_in(&probes[i], object))
+			continue;
+		if (probes[i].group->n_returns)
+			kretprobes[n_kretprobes++] = &probes[i].kretprobe;
+		else
+			kprobes[n_kprobes++] = &probes[i].kretprobe.kp;
+	}
+	unregister_kprobes(kprobes, n_kprobes);
+	unregister_kretprobes(kretprobes, n_kretprobes);
+	for (u32 i = 0; i < groups.count; i++) {
+		if (!is_armed_in(&probes[i], object))
+			continue;
+		count_misses(&probes[i].kretprobe);
+		probes[i].armed = false;
+	}
+}
+
+/* A failure here ends the run, but is no reason to fail the module. */
+static int on_module(struct notifier_block *block, unsigned long state, void *data)
+{
+	const struct module *module = data;
+
+	mutex_lock(&probes_lock);
+	if (state == MODULE_STATE_COMING)
+		arm_module(module);
+	else if (state == MODULE_STATE_GOING)
+		disarm_object(module->name);
+	mutex_unlock(&probes_lock);
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block module_notifier = {
+	.notifier_call = on_module,
+	.priority = -1, /* after kprobes has read what a new module forbids */
+};
+
+/* Modules cannot look each other up, except by their folders in sysfs. */
+static int arm_module_if_loaded(const char *name)
+{
+	struct kobject *folder = kset_find_obj(THIS_MODULE->mkobj.kobj.kset, name);
+	struct module *module;
+	int error = 0;
+
+	if (!folder)
+		return 0;
+	module = container_of(folder, struct module_kobject, kobj)->mod;
+	if (module && module_is_live(module))
+		error = arm_module(module);
+	kobject_put(folder);
+	return error;
+}
+
+static int arm_loaded_objects(void)
+{
+	const char *last = "";
+	struct build_id id;
+	int error;
+
+	build_id_of_kernel(&id);
+	error = arm_object("", &id);
+	for (u32 i = 0; i < groups.count && !error; i++) {
+		const char *name = site_text(group_site(probes[i].group)->object);
+
+		if (probes[i].armed || probes[i].group->refused || is_in(&probes[i], last))
+			continue;
+		error = arm_module_if_loaded(name);
+		last = name;
+	}
+	return error;
+}
+
+static int create_probes(void)
+{
+	batch = host_alloc(groups.count * sizeof(void *), false);
+	if (!batch)
+		return -ENOMEM;
+	probes = host_alloc(groups.count * sizeof(*probes), true);
+	if (!probes)
+		return -ENOMEM;
+	for (u32 i = 0; i < groups.count; i++) {
+		probes[i].group = &groups.items[i];
+		n_return_probes += !!groups.items[i].n_returns;
+	}
+	return 0;
+}
+
+static int arm_kprobes(const struct sonde_site **sites, u32 count)
+{
+	int error = groups_init(&groups, sites, count, true);
+
+	if (!error)
+		error = create_probes();
+	if (!error)
+		error = register_module_notifier(&module_notifier);
+	if (error)
+		return error;
+	following_modules = true;
+	mutex_lock(&probes_lock);
+	error = arm_loaded_objects();
+	mutex_unlock(&probes_lock);
+	return error;
+}
+
+static void disarm_kprobes(void)
+{
+	if (following_modules) {
+		/* The kernel copes with a module that goes from here on, probes and all. */
+		unregister_module_notifier(&module_notifier);
+		disarm_object(NULL);
+		for (u32 i = 0; i < groups.count; i++)
+			kvfree(probes[i].blocks);
+	}
+	kvfree(probes);
+	kvfree(batch);
+	groups_deinit(&groups);
+}
+
+const struct event_source kprobe_source = {
+	.id = SONDE_SOURCE_KPROBE,
+	.arm = arm_kprobes,
+	.disarm = disarm_kprobes,
+};

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/slab.h>
+#include <linux/spinlock.h>
+#include <linux/threads.h>
+
+#include "runtime/core/host.h"
+#include "runtime/kernel/compat.h"
+#include "runtime/kernel/hook.h"
+#include "runtime/kernel/pids.h"
+#include "runtime/kernel/scope.h"
+#include "runtime/kernel/source.h"
+
+unsigned long *scope_processes;
+/* Keeps a fork from undoing what add_descendants() has found. */
+static DEFINE_RAW_SPINLOCK(scope_lock);
+
+/* Every new process sets or clears its bit, so one that ends need not. */
+static void on_fork(void *unused, struct task_struct *parent, struct task_struct *child)
+{
+	if (child->tgid == parent->tgid)
+		return;
+	raw_spin_lock(&scope_lock);
+	assign_bit(child->tgid, scope_processes, scope_has_task(parent));
+	raw_spin_unlock(&scope_lock);
+}
+
+static struct hook fork_hook = { "sched_process_fork", on_fork };
+
+static bool parent_in_scope(const struct task_struct *task)
+{
+	return scope_has_task(rcu_dereference(task->real_parent));
+}
+
+/* The list of processes is in order of age, so parents come before their children. */
+static void add_descendants(pid_t target)
+{
+	struct task_struct *process;
+
+	rcu_read_lock();
+	for_each_process(process) {
+		raw_spin_lock(&scope_lock);
+		if (process->tgid == target || parent_in_scope(process))
+			set_bit(process->tgid, scope_processes);
+		raw_spin_unlock(&scope_lock);
+	}
+	rcu_read_unlock();
+}
+
+int scope_init(void)
+{
+	u32 target = sonde_run_target(armed_run);
+	pid_t global;
+	int error;
+
+	if (!target)
+		return 0;
+	global = pids_find_process(target);
+	if (!global) {
+		source_fail(NULL, "there is no process %u", target);
+		return -ESRCH;
+	}
+	scope_processes = host_alloc(PID_MAX_LIMIT / BITS_PER_BYTE, true);
+	if (!scope_processes)
+		return -ENOMEM;
+	error = hooks_attach(&fork_hook, 1);
+	if (!error)
+		add_descendants(global);
+	return error;
+}
+
+void scope_deinit(void)
+{
+	hooks_detach(&fork_hook, 1);
+	kvfree(scope_processes);
+}
+
+bool scope_has_mm(struct mm_struct *mm)
+{
+	struct task_struct *task;
+	bool found;
+
+	if (!scope_processes || (mm == current->mm && scope_has_task(current)))
+		return true;
+	rcu_read_lock();
+	task = compat_mm_user(mm);
+	/* A child has its memory a moment before on_fork() hears of it. */
+	found = task && (scope_has_task(task) || (pid_alive(task) && parent_in_scope(task)));
+	rcu_read_unlock();
+	return found;
+}

@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/cpumask.h>
+#include <linux/mutex.h>
+#include <linux/slab.h>
+
+#include "runtime/core/host.h"
+#include "runtime/kernel/hit.h"
+#include "runtime/kernel/source.h"
+
+/* In the order of arming. Timers come last, so that their first period is a whole one. */
+static const struct event_source *const sources[] = {
+	&uprobe_source,
+	&kprobe_source,
+	&timer_source,
+};
+
+struct sonde_run *armed_run;
+DEFINE_PER_CPU(struct sonde_cpu *, hit_cpus);
+
+/* NULL for a source that has nothing to disarm. */
+static const struct sonde_site **sites_of[ARRAY_SIZE(sources)];
+
+/* Kept for the runner, since only that thread may report. */
+static DEFINE_MUTEX(failure_lock);
+static const struct sonde_site *failure_site;
+static char failure[512];
+
+void source_fail(const struct sonde_site *site, const char *format, ...)
+{
+	static const struct sonde_header stop = { .size = sizeof(stop),
+						  .type = SONDE_MESSAGE_STOP };
+	va_list args;
+
+	mutex_lock(&failure_lock);
+	if (!failure[0]) {
+		failure_site = site;
+		va_start(args, format);
+		vsnprintf(failure, sizeof(failure), format, args);
+		va_end(args);
+	}
+	mutex_unlock(&failure_lock);
+	sonde_run_control(armed_run, &stop, sizeof(stop));
+}
+
+static int arm_source(size_t index)
+{
+	enum sonde_source id = sources[index]->id;
+	const struct sonde_site *rows, **sites;
+	u32 n_rows, count = 0;
+
+	rows = sonde_run_sites(armed_run, &n_rows);
+	for (u32 i = 0; i < n_rows; i++)
+		count += rows[i].source == id;
+	if (!count)
+		return 0;
+	sites = host_alloc(count * sizeof(*sites), false);
+	if (!sites)
+		return -ENOMEM;
+	sites_of[index] = sites;
+	for (u32 i = 0; i < n_rows; i++)
+		if (rows[i].source == id)
+			*sites++ = &rows[i];
+	return sources[index]->arm(sites_of[index], count);
+}
+
+bool host_arm(struct sonde_run *run)
+{
+	unsigned int cpu;
+	int error = 0;
+
+	armed_run = run;
+	for_each_possible_cpu(cpu)
+		per_cpu(hit_cpus, cpu) = sonde_run_cpu(run, cpu);
+	for (size_t i = 0; i < ARRAY_SIZE(sources) && !error; i++)
+		error = arm_source(i);
+	if (!error)
+		return true;
+	if (error == -ENOMEM)
+		source_fail(NULL, "not enough kernel memory to arm the probes");
+	else
+		source_fail(NULL, "cannot arm the probes: %pe", ERR_PTR(error));
+	host_disarm(run);
+	return false;
+}
+
+void host_disarm(struct sonde_run *run)
+{
+	for (size_t i = ARRAY_SIZE(sources); i--;) {
+		if (!sites_of[i])
+			continue;
+		sources[i]->disarm();
+		kvfree(sites_of[i]);
+		sites_of[i] = NULL;
+	}
+	if (failure[0])
+		sonde_run_report(run, SONDE_ERROR_ARMING, failure_site, failure);
+}

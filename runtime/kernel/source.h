@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* An event source arms the sites of one enum sonde_source. Each has a file, and a row in source.c.
+ */
+#ifndef SONDE_KERNEL_SOURCE_H
+#define SONDE_KERNEL_SOURCE_H
+
+#include <linux/types.h>
+
+#include "runtime/core/core.h"
+
+struct event_source {
+	enum sonde_source id;
+	/*
+	 * Gets its sites in row order, at least one, and may reorder them; they stay until disarm()
+	 * returns. Returns 0, or a negative errno after source_fail() if it knows more.
+	 */
+	int (*arm)(const struct sonde_site **sites, u32 count);
+	/* Undoes as much as arm() did, waits for hits in progress, and counts what was missed. */
+	void (*disarm)(void);
+};
+
+extern const struct event_source kprobe_source;
+extern const struct event_source timer_source;
+extern const struct event_source uprobe_source;
+
+extern struct sonde_run *armed_run;
+
+static inline const char *site_text(sonde_text text)
+{
+	return sonde_run_text(armed_run, text);
+}
+
+/* Ends the run with an error, from any thread that may sleep. Only the first one is reported. */
+__printf(2, 3) void source_fail(const struct sonde_site *site, const char *format, ...);
+
+#endif

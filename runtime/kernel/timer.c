@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Timer sites. Their handlers run in the timer interrupt. */
+#include <linux/hrtimer.h>
+#include <linux/slab.h>
+#include <asm/irq_regs.h>
+
+#include "runtime/core/host.h"
+#include "runtime/kernel/hit.h"
+
+/* Any shorter, and a CPU would do little else than take the interrupts. */
+#define MIN_PERIOD_NS (100 * NSEC_PER_USEC)
+/* Over a century, and safe to add to the clock. */
+#define MAX_PERIOD_NS (KTIME_MAX / 2)
+
+struct site_timer {
+	struct hrtimer hrtimer;
+	const struct sonde_site *site;
+};
+
+static struct site_timer *timers;
+static u32 n_timers;
+
+/* Interrupts must be off. */
+static ktime_t next_period(const struct sonde_site *site)
+{
+	u64 period = sonde_timer_interval(hit_cpu(), site);
+
+	if (site->flags & SONDE_SITE_JIFFIES)
+		period = min_t(u64, period, MAX_PERIOD_NS / TICK_NSEC) * TICK_NSEC;
+	return clamp_t(u64, period, MIN_PERIOD_NS, MAX_PERIOD_NS);
+}
+
+static enum hrtimer_restart on_expiry(struct hrtimer *hrtimer)
+{
+	struct site_timer *timer = container_of(hrtimer, struct site_timer, hrtimer);
+	struct sonde_hit hit = { .site = timer->site };
+	unsigned long flags = hit_begin(&hit, get_irq_regs());
+
+	sonde_hit(hit_cpu(), &hit);
+	/* Periods are counted from when the timer was due, so lateness does not add up. */
+	hrtimer_forward_now(hrtimer, next_period(timer->site));
+	hit_end(flags);
+	return HRTIMER_RESTART;
+}
+
+static void start_timer(struct site_timer *timer, const struct sonde_site *site, ktime_t start)
+{
+	ktime_t period;
+
+	local_irq_disable();
+	period = next_period(site);
+	local_irq_enable();
+	timer->site = site;
+	hrtimer_init(&timer->hrtimer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_HARD);
+	timer->hrtimer.function = on_expiry;
+	/* Timers that share a CPU fire in the order in which they are due. */
+	hrtimer_start(&timer->hrtimer, start + period, HRTIMER_MODE_ABS_PINNED_HARD);
+}
+
+static int arm_timers(const struct sonde_site **sites, u32 count)
+{
+	ktime_t start;
+
+	timers = host_alloc(count * sizeof(*timers), true);
+	if (!timers)
+		return -ENOMEM;
+	migrate_disable();
+	start = ktime_get();
+	/* A nanosecond apart, so that those which are due together fire in row order. */
+	for (; n_timers < count; n_timers++)
+		start_timer(&timers[n_timers], sites[n_timers], start + n_timers);
+	migrate_enable();
+	return 0;
+}
+
+static void disarm_timers(void)
+{
+	for (u32 i = 0; i < n_timers; i++)
+		hrtimer_cancel(&timers[i].hrtimer);
+	kvfree(timers);
+}
+
+const struct event_source timer_source = {
+	.id = SONDE_SOURCE_TIMER,
+	.arm = arm_timers,
+	.disarm = disarm_timers,
+};

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the kernel runtime knows of the CPU. */
+#ifndef SONDE_KERNEL_X86_64_H
+#define SONDE_KERNEL_X86_64_H
+
+#include <linux/sched/task_stack.h>
+#include <linux/uaccess.h>
+
+unsigned long cpu_interrupt_stack_end(unsigned long sp);
+
+/* The lowest address of the stack in use, or 0 if that is unknown. Interrupts must be off. */
+static __always_inline unsigned long cpu_stack_end(void)
+{
+	unsigned long sp = current_stack_pointer;
+	unsigned long end = (unsigned long)task_stack_page(current);
+
+	return likely(sp - end < THREAD_SIZE) ? end : cpu_interrupt_stack_end(sp);
+}
+
+/* Safe in an NMI, and in the middle of a switch of address spaces, where it fails. */
+static inline bool cpu_read_user(void *to, const void __user *from, u32 size)
+{
+	return !copy_from_user_nmi(to, from, size);
+}
+
+#endif
