@@ -37,4 +37,11 @@ int guest_check(struct arena *arena, struct failure *why);
 pid_t guest_start(const struct kernel *kernel, const char *const *argv, const int fds[GUEST_FDS],
 		  struct failure *why);
 
+/*
+ * Keeps a guest running for guest_start() to find in the folder, and boots another when it dies.
+ * Prints the path of its socket once that accepts commands, and the kernel's log on stderr. Returns
+ * only on failure.
+ */
+int guest_serve(const struct kernel *kernel, const char *folder, struct failure *why);
+
 #endif

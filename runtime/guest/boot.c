@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "runtime/guest/boot.h"
+
+#include <sys/stat.h>
+
+#include "lib/cache.h"
+#include "lib/file.h"
+#include "lib/paths.h"
+#include "lib/table.h"
+#include "runtime/guest/cpu.h"
+#include "runtime/guest/decompress.h"
+#include "runtime/guest/protocol.h"
+
+#define MAX_FILE_SIZE ((size_t)256 << 20)
+
+/* What init needs to reach the host. Each is a module, or else has to be built in. */
+static const struct driver {
+	const char *module, *option;
+} drivers[] = {
+	{ "virtio_pci", "CONFIG_VIRTIO_PCI" },	    { "virtio_console", "CONFIG_VIRTIO_CONSOLE" },
+	{ "9pnet_virtio", "CONFIG_NET_9P_VIRTIO" }, { "9p", "CONFIG_9P_FS" },
+	{ "overlay", "CONFIG_OVERLAY_FS" },
+};
+
+struct initramfs {
+	struct arena *arena;
+	const struct kernel *kernel;
+	struct strbuf archive;
+	struct table stems; /* module name -> its path without a suffix; NULL once it is added */
+	unsigned int n_files, n_modules;
+};
+
+static void pad(struct strbuf *archive)
+{
+	strbuf_repeat(archive, '\0', -archive->len % 4);
+}
+
+/* An entry of a "newc" cpio archive: thirteen numbers, the name and the data. */
+static void add_file(struct initramfs *fs, const char *name, mode_t mode, const struct strbuf *data)
+{
+	const uint32_t fields[13] = {
+		[0] = ++fs->n_files, [1] = mode, [4] = 1, [6] = data->len, [11] = strlen(name) + 1,
+	};
+
+	strbuf_adds(&fs->archive, "070701");
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
+		strbuf_addf(&fs->archive, "%08x", fields[i]);
+	strbuf_add(&fs->archive, name, strlen(name) + 1);
+	pad(&fs->archive);
+	strbuf_add(&fs->archive, strbuf_str(data), data->len);
+	pad(&fs->archive);
+}
+
+/* Packages and build folders both have modules.order, though its lines end in .ko or in .o. */
+static void list_modules(struct initramfs *fs)
+{
+	const char *tree = fs->kernel->modules;
+	char *rest, *line;
+	STRBUF(order);
+
+	if (!tree ||
+	    file_read(arena_printf(fs->arena, "%s/modules.order", tree), &order, MAX_FILE_SIZE))
+		return;
+	for (rest = order.data; (line = strsep(&rest, "\n"));) {
+		char *stem =
+			arena_printf(fs->arena, "%s/%.*s", tree, (int)strcspn(line, "."), line);
+
+		table_set(fs->arena, &fs->stems, strrchr(stem, '/') + 1, stem);
+	}
+}
+
+static int read_module(struct arena *arena, const char *stem, struct strbuf *module)
+{
+	STRBUF(packed);
+
+	if (!file_read(arena_printf(arena, "%s.ko", stem), module, MAX_FILE_SIZE))
+		return 0;
+	if (file_read(arena_printf(arena, "%s.ko.xz", stem), &packed, MAX_FILE_SIZE) &&
+	    file_read(arena_printf(arena, "%s.ko.zst", stem), &packed, MAX_FILE_SIZE))
+		return -1;
+	return decompress(packed.data, packed.len, module);
+}
+
+/* Returns the list, with commas, from the module's .modinfo. */
+static char *dependencies(struct arena *arena, const struct strbuf *module)
+{
+	static const char tag[] = "\0depends=";
+	const char *found = memmem(strbuf_str(module), module->len, tag, sizeof(tag) - 1);
+
+	return found && found[sizeof(tag) - 1] ? arena_strdup(arena, found + sizeof(tag) - 1) :
+						 NULL;
+}
+
+/* Numbers the modules in the order in which init is to load them. */
+static int add_module(struct initramfs *fs, const char *name, struct failure *why)
+{
+	const char *stem = table_get(&fs->stems, name);
+	char *needs, *need;
+	STRBUF(module);
+
+	if (!stem)
+		return 0;
+	table_set(fs->arena, &fs->stems, name, NULL);
+	if (read_module(fs->arena, stem, &module))
+		return fail(why, "cannot read the module %s.ko", stem);
+	for (needs = dependencies(fs->arena, &module); (need = strsep(&needs, ","));)
+		if (add_module(fs, need, why))
+			return -1;
+	add_file(fs, arena_printf(fs->arena, INITRAMFS_MODULE, fs->n_modules++), S_IFREG | 0644,
+		 &module);
+	return 0;
+}
+
+static int add_driver(struct initramfs *fs, const struct driver *driver, struct failure *why)
+{
+	if (table_get(&fs->stems, driver->module))
+		return add_module(fs, driver->module, why);
+	if (streq(kernel_config(fs->arena, fs->kernel, driver->option), "y"))
+		return 0;
+	failure_set(why, "kernel %s cannot be a guest without the driver %s", fs->kernel->release,
+		    driver->module);
+	return remedy(why, "build it with %s=y, or use --vm=6.1", driver->option);
+}
+
+static int add_everything(struct initramfs *fs, struct failure *why)
+{
+	const char *path = boot_init_program(fs->arena);
+	STRBUF(init);
+
+	if (file_read(path, &init, MAX_FILE_SIZE))
+		return fail_errno(why, "cannot read %s", path);
+	add_file(fs, "init", S_IFREG | 0755, &init);
+	list_modules(fs);
+	for (size_t i = 0; i < ARRAY_SIZE(drivers); i++)
+		if (add_driver(fs, &drivers[i], why))
+			return -1;
+	add_file(fs, "TRAILER!!!", 0, &(struct strbuf){});
+	return 0;
+}
+
+static int save(const char *folder, const char *name, const struct strbuf *data,
+		struct failure *why)
+{
+	autofree char *path = xasprintf("%s/%s", folder, name);
+
+	if (file_write(path, data->data, data->len, 0600))
+		return fail_errno(why, "cannot write %s", path);
+	return 0;
+}
+
+static int fill_initramfs(const char *folder, void *kernel, struct failure *why)
+{
+	struct arena arena __cleanup(arena_deinit) = {};
+	struct initramfs fs = { .arena = &arena, .kernel = kernel };
+	int result = add_everything(&fs, why) ?: save(folder, "initramfs", &fs.archive, why);
+
+	strbuf_deinit(&fs.archive);
+	return result;
+}
+
+/* Stays empty for a kernel that has no quick way to boot. */
+static int fill_unpacked(const char *folder, void *kernel, struct failure *why)
+{
+	struct arena arena __cleanup(arena_deinit) = {};
+	STRBUF(image);
+
+	return cpu_unpack_kernel(&arena, kernel, &image) ? save(folder, "vmlinux", &image, why) : 0;
+}
+
+/* Returns the path of the one file in an entry, made from the kernel and from another input. */
+static const char *cached(struct arena *arena, const char *name, const struct kernel *kernel,
+			  const char *input, cache_fill_fn *fill, struct failure *why)
+{
+	struct cache_key *key = cache_key_create(arena, name);
+	const char *folder;
+
+	cache_key_add_file(key, kernel->image);
+	cache_key_add_file(key, input);
+	folder = cache_get(key, fill, (void *)kernel, why);
+	return folder ? arena_printf(arena, "%s/%s", folder, name) : NULL;
+}
+
+const char *boot_init_program(struct arena *arena)
+{
+	return arena_printf(arena, "%s/sonde-init", helper_folder());
+}
+
+int boot_prepare(struct arena *arena, const struct kernel *kernel, enum boot_style style,
+		 struct boot *boot, struct failure *why)
+{
+	const char *unpacked;
+
+	if (!kernel->image) {
+		failure_set(why, "kernel %s has no image here to boot", kernel->release);
+		return remedy(why, "install or build its image, or use --vm=6.1");
+	}
+	*boot = (struct boot){ .kernel = kernel, .image = kernel->image };
+	boot->initramfs =
+		cached(arena, "initramfs", kernel, boot_init_program(arena), fill_initramfs, why);
+	if (!boot->initramfs)
+		return -1;
+	if (style == BOOT_FAITHFUL)
+		return 0;
+	unpacked = cached(arena, "vmlinux", kernel, kernel->config, fill_unpacked, why);
+	if (!unpacked)
+		return -1;
+	if (file_exists(unpacked))
+		boot->image = unpacked;
+	return 0;
+}
