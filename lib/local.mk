@@ -5,9 +5,11 @@ lib_libutil_a_SOURCES = \
 	lib/failure.c lib/failure.h \
 	lib/file.c lib/file.h \
 	lib/kernel.c lib/kernel.h \
+	lib/loadable.c lib/loadable.h \
 	lib/log.c lib/log.h \
 	lib/paths.c lib/paths.h \
 	lib/scratch.c lib/scratch.h \
+	lib/section.c lib/section.h \
 	lib/strbuf.c lib/strbuf.h \
 	lib/subprocess.c lib/subprocess.h \
 	lib/suggest.c lib/suggest.h \
