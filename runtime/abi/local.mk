@@ -1,5 +1,6 @@
 # Installed, because scripts and the kernel runtime are compiled against them on the user's machine.
 nobase_dist_pkgdata_DATA += \
+	runtime/abi/agent.h \
 	runtime/abi/control.h \
 	runtime/abi/format.h \
 	runtime/abi/limits.def \

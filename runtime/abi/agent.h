@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What the console and the agent say to each other, besides the control messages and the records
+ * that the agent passes on. Their byte stream is the agent's descriptor SONDE_AGENT_FD.
+ *
+ *	console				agent
+ *					HELLO
+ *	TARGET, if there is one		forks the command, and holds it
+ *	LOAD				loads the script
+ *	SITES, GLOBAL..., RUN
+ *					the run's records, up to STARTED
+ *	RELEASE				lets the command go
+ *	STOP, perhaps			more records; TARGET_ENDED, perhaps; the run's ENDED
+ *					unloads the script
+ *					DONE
+ *	closes the stream		exits
+ *
+ * The agent may cut this short with FAILURE and DONE. The console may close the stream at any time,
+ * and the agent then cleans up alone.
+ */
+#ifndef SONDE_ABI_AGENT_H
+#define SONDE_ABI_AGENT_H
+
+#include "control.h"
+
+#define SONDE_AGENT_FD 3
+
+enum sonde_agent_message_type {
+	SONDE_MESSAGE_TARGET = SONDE_MESSAGE_AGENT,
+	SONDE_MESSAGE_LOAD,
+	SONDE_MESSAGE_RELEASE, /* no body */
+};
+
+struct sonde_target_message {
+	struct sonde_header header;
+	u32 pid; /* of -x; 0 for the command of -c */
+	u32 unused;
+	char command[];
+};
+
+/* The .ko or .so follows. */
+struct sonde_load_message {
+	struct sonde_header header;
+	u32 runtime; /* enum sonde_runtime */
+	u32 image_size;
+};
+
+enum sonde_agent_record_type {
+	SONDE_RECORD_HELLO = SONDE_RECORD_AGENT,
+	SONDE_RECORD_TARGET_ENDED, /* only of a command that ended by itself */
+	SONDE_RECORD_FAILURE,	   /* the cause and the remedy follow, each with its NUL */
+	SONDE_RECORD_DONE,	   /* no body */
+};
+
+struct sonde_hello_record {
+	struct sonde_header header;
+	char release[72]; /* of the kernel that the agent runs on */
+};
+
+struct sonde_target_ended_record {
+	struct sonde_header header;
+	u32 status; /* that it exited with */
+	u32 signal; /* that killed it, or 0 */
+};
+
+#endif

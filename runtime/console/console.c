@@ -1,0 +1,293 @@
+// SPDX-License-Identifier: GPL-2.0
+/* One run, from the console's side: what it does on each record, and how it all ended. */
+#include "runtime/console/console.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "lib/loadable.h"
+#include "lib/log.h"
+#include "runtime/console/link.h"
+#include "runtime/console/output.h"
+#include "runtime/console/print.h"
+#include "runtime/console/problems.h"
+#include "runtime/console/setup.h"
+#include "runtime/console/stop.h"
+#include "runtime/guest/guest.h"
+
+/* Output is written at the end of each batch, or sooner once there is this much. */
+#define FLUSH_SIZE ((size_t)256 << 10)
+
+struct console {
+	const struct run_options *options;
+	struct arena arena;
+	struct module module;
+	struct strbuf setup;
+	struct link link;
+	struct output out, err;
+	struct print print;
+	struct warnings warnings;
+	bool running, done, failed;
+};
+
+/* At most one of the two holds text that is not written yet, so they keep their order. */
+static struct strbuf *to_stdout(struct console *console)
+{
+	if (console->err.pending.len)
+		output_flush(&console->err);
+	return &console->out.pending;
+}
+
+static struct strbuf *to_stderr(struct console *console)
+{
+	output_flush(&console->out);
+	return &console->err.pending;
+}
+
+static void flush(struct console *console)
+{
+	output_flush(&console->out);
+	output_flush(&console->err);
+	if (console->out.error)
+		stop_now();
+}
+
+static void report(struct console *console, const struct failure *why)
+{
+	flush(console);
+	failure_report(why);
+	console->failed = true;
+}
+
+static int check_release(const struct module *module, const char *release, struct failure *why)
+{
+	if (module->runtime != SONDE_RUNTIME_KERNEL || streq(module->release, release))
+		return 0;
+	failure_set(why, "%s was built for kernel %s, but this one is %s", module->path,
+		    module->release, release);
+	return remedy(why, "build it again with -r %s, or run it in a guest with --vm=%s", release,
+		      module->release);
+}
+
+static bool on_hello(struct console *console, const struct sonde_hello_record *hello)
+{
+	struct failure why;
+
+	if (hello->header.size != sizeof(*hello) || hello->release[sizeof(hello->release) - 1] ||
+	    console->running)
+		return false;
+	if (check_release(&console->module, hello->release, &why)) {
+		report(console, &why);
+		console->done = true;
+		return true;
+	}
+	link_send(&console->link, console->setup.data, console->setup.len);
+	stop_set_running();
+	console->running = true;
+	return true;
+}
+
+static bool on_started(struct console *console)
+{
+	static const struct sonde_header release = { sizeof(release), SONDE_MESSAGE_RELEASE, 0 };
+
+	flush(console);
+	log_verbose(1, "All probes are armed.");
+	stop_after(console->options->timeout_ns);
+	link_send(&console->link, &release, sizeof(release));
+	return true;
+}
+
+static bool on_print(struct console *console, const struct sonde_header *record)
+{
+	if (console->out.error)
+		return true;
+	if (!print_decode(&console->print, record))
+		return false;
+	if (console->options->format == OUTPUT_JSON)
+		print_as_json(&console->print, to_stdout(console));
+	else
+		print_as_text(&console->print, to_stdout(console));
+	if (console->out.pending.len >= FLUSH_SIZE)
+		flush(console);
+	return true;
+}
+
+static bool on_problem(struct console *console, const struct sonde_problem_record *problem)
+{
+	if (!problem_record_ok(&console->module, problem))
+		return false;
+	if (problem->header.type == SONDE_RECORD_ERROR) {
+		describe_error(to_stderr(console), &console->module, problem);
+	} else {
+		describe_warning(to_stderr(console), &console->warnings, problem->message);
+		console->failed |= console->options->warnings_fail;
+	}
+	return true;
+}
+
+static bool on_ended(struct console *console, const struct sonde_ended_record *ended)
+{
+	struct strbuf *err = to_stderr(console);
+
+	if (ended->header.size < sizeof(*ended))
+		return false;
+	/* What was lost of an output that nobody reads is of no interest. */
+	if (!console->out.error)
+		describe_losses(err, &console->module, ended);
+	console->failed |= ended->errors != 0;
+	return true;
+}
+
+/* The command shares our terminal and our stdout, so Ctrl-C or a closed pipe ends it too. */
+static bool on_target_ended(struct console *console, const struct sonde_target_ended_record *ended)
+{
+	if (ended->header.size != sizeof(*ended))
+		return false;
+	if ((!ended->status && !ended->signal) || ended->signal == SIGPIPE || stop_interrupted())
+		return true;
+	describe_target_end(to_stderr(console), ended);
+	console->failed = true;
+	return true;
+}
+
+static bool on_failure(struct console *console, const struct sonde_header *record)
+{
+	const char *cause = (const char *)(record + 1), *end = (const char *)record + record->size;
+	const char *gap = memchr(cause, '\0', end - cause);
+	struct failure why;
+
+	if (!gap || !memchr(gap + 1, '\0', end - gap - 1))
+		return false;
+	failure_set(&why, "%s", cause);
+	failure_set_remedy(&why, "%s", gap + 1);
+	report(console, &why);
+	return true;
+}
+
+/* Returns false for a record that makes no sense. */
+static bool on_record(struct console *console, const struct sonde_header *record)
+{
+	switch (record->type) {
+	case SONDE_RECORD_PRINT:
+		return on_print(console, record);
+	case SONDE_RECORD_HELLO:
+		return on_hello(console, (const void *)record);
+	case SONDE_RECORD_STARTED:
+		return on_started(console);
+	case SONDE_RECORD_WARNING:
+	case SONDE_RECORD_ERROR:
+		return on_problem(console, (const void *)record);
+	case SONDE_RECORD_ENDED:
+		return on_ended(console, (const void *)record);
+	case SONDE_RECORD_TARGET_ENDED:
+		return on_target_ended(console, (const void *)record);
+	case SONDE_RECORD_FAILURE:
+		return on_failure(console, record);
+	case SONDE_RECORD_DONE:
+		console->done = true;
+		return true;
+	default:
+		return false;
+	}
+}
+
+static void follow(struct console *console)
+{
+	struct link *link = &console->link;
+	const struct sonde_header *record;
+
+	while (!console->done && link_receive(link)) {
+		while (!console->done && (record = link_next(link)))
+			link->garbled = !on_record(console, record);
+		flush(console);
+	}
+}
+
+static int check_ending(const struct console *console, int status, struct failure *why)
+{
+	if (stop_gave_up() && !console->running)
+		return fail(why, "interrupted before the run began");
+	if (stop_gave_up() && !console->done)
+		return fail(why, "interrupted again: the rest of the output is lost");
+	if (console->link.garbled) {
+		failure_set(why, "the script sent a record that makes no sense");
+		return remedy(why, "if it was saved with -p4, build it again");
+	}
+	if (status > 128)
+		return fail(why, "the agent that ran the script was killed by signal %d (%s)",
+			    status - 128, strsignal(status - 128));
+	if (status || !console->done)
+		return fail(why, "the agent that ran the script ended early, with status %d",
+			    status);
+	return 0;
+}
+
+static void run(struct console *console)
+{
+	struct failure why;
+	int status;
+
+	if (link_open(&console->link, console->options, &why)) {
+		report(console, &why);
+		return;
+	}
+	follow(console);
+	status = link_close(&console->link);
+	if (status == GUEST_FAILED)
+		console->failed = true;
+	else if (check_ending(console, status, &why))
+		report(console, &why);
+}
+
+/* Does all that can fail before anything is started, or the file of -o is emptied. */
+static int prepare(struct console *console, struct failure *why)
+{
+	const struct run_options *options = console->options;
+	struct arena *arena = &console->arena;
+
+	if (module_read(arena, options->module, &console->module, why) ||
+	    setup_compose(arena, &console->module, options, &console->setup, why))
+		return -1;
+	console->print.module = &console->module;
+	console->print.calls = calls_resolve(arena, &console->module, why);
+	if (!console->print.calls)
+		return -1;
+	return output_open(arena, &console->out, options->output, why);
+}
+
+int console_run(const struct run_options *options)
+{
+	struct console console = { .options = options, .err.fd = STDERR_FILENO };
+	struct failure why;
+
+	if (prepare(&console, &why)) {
+		report(&console, &why);
+	} else {
+		run(&console);
+		if (output_close(&console.out, &why))
+			report(&console, &why);
+	}
+	strbuf_deinit(&console.err.pending);
+	strbuf_deinit(&console.setup);
+	print_deinit(&console.print);
+	module_deinit(&console.module);
+	arena_deinit(&console.warnings.arena);
+	arena_deinit(&console.arena);
+	return console.failed;
+}
+
+const char *console_module_release(struct arena *arena, const char *path, struct failure *why)
+{
+	struct module module __cleanup(module_deinit);
+
+	if (module_read(arena, path, &module, why))
+		return NULL;
+	return module.runtime == SONDE_RUNTIME_KERNEL ? module.release : "";
+}
+
+int console_check_modules(struct failure *why)
+{
+	return modules_loadable(false, why);
+}

@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "runtime/console/link.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "lib/paths.h"
+#include "lib/subprocess.h"
+#include "runtime/console/stop.h"
+
+#define BATCH_SIZE ((size_t)2 * SONDE_MAX_RECORD)
+
+/* How long a child that we gave up on has to clean up before we leave it to that. */
+#define PARTING_MS 500
+
+static pid_t launch_here(void *context __maybe_unused, const char *const *argv, const int fds[4],
+			 struct failure *why)
+{
+	struct command command = {
+		.argv = argv,
+		.fds = { fds[0], fds[1], fds[2], fds[3] },
+		.n_fds = 4,
+		.outlives_us = true,
+	};
+
+	return subprocess_start(&command, why);
+}
+
+static int if_open(int fd)
+{
+	return fcntl(fd, F_GETFD) == 0 ? fd : -1;
+}
+
+/* The agent's first three descriptors are for the command of -c, which must keep out of JSON. */
+static pid_t launch_agent(const struct run_options *options, int stream, struct failure *why)
+{
+	autofree char *agent = xasprintf("%s/sonde-agent", helper_folder());
+	const int fds[] = {
+		options->command ? if_open(STDIN_FILENO) : -1,
+		if_open(options->format == OUTPUT_JSON ? STDERR_FILENO : STDOUT_FILENO),
+		if_open(STDERR_FILENO),
+		[SONDE_AGENT_FD] = stream,
+	};
+
+	return (options->launch ?: launch_here)(options->launch_context,
+						(const char *[]){ agent, NULL }, fds, why);
+}
+
+int link_open(struct link *link, const struct run_options *options, struct failure *why)
+{
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		return fail_errno(why, "cannot start the agent");
+	/* Where the launcher only forks, its child must not inherit our handlers. */
+	signal(SIGCHLD, SIG_DFL);
+	*link = (struct link){ .fd = ends[0], .child = launch_agent(options, ends[1], why) };
+	close(ends[1]);
+	if (link->child < 0) {
+		close(link->fd);
+		return -1;
+	}
+	stop_init(link->fd);
+	return 0;
+}
+
+/* A guest that is still booting does not see the stream close. */
+static void part_with(pid_t child)
+{
+	kill(child, SIGTERM);
+	for (int waited = 0; waited < PARTING_MS && !waitpid(child, NULL, WNOHANG); waited += 5)
+		usleep(5000);
+}
+
+int link_close(struct link *link)
+{
+	siginfo_t info;
+	int status = 0;
+
+	shutdown(link->fd, SHUT_RDWR);
+	while (!stop_gave_up() && waitid(P_PID, link->child, &info, WEXITED | WNOWAIT) &&
+	       errno == EINTR)
+		;
+	if (stop_gave_up())
+		part_with(link->child);
+	else
+		status = subprocess_wait(link->child);
+	stop_deinit();
+	close_fd(&link->fd);
+	strbuf_deinit(&link->received);
+	return status;
+}
+
+void link_send(struct link *link, const void *messages, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t len = TEMP_FAILURE_RETRY(
+			send(link->fd, messages + done, size - done, MSG_NOSIGNAL));
+
+		if (len < 0)
+			return;
+		done += len;
+	}
+}
+
+bool link_receive(struct link *link)
+{
+	struct strbuf *received = &link->received;
+	ssize_t len;
+
+	if (link->garbled || stop_gave_up())
+		return false;
+	strbuf_consume(received, link->used);
+	link->used = 0;
+	len = TEMP_FAILURE_RETRY(read(link->fd, strbuf_reserve(received, BATCH_SIZE), BATCH_SIZE));
+	if (len <= 0)
+		return false;
+	strbuf_set_len(received, received->len + len);
+	return true;
+}
+
+const struct sonde_header *link_next(struct link *link)
+{
+	const struct sonde_header *record = (const void *)(link->received.data + link->used);
+	size_t left = link->received.len - link->used;
+
+	if (link->garbled || left < sizeof(*record))
+		return NULL;
+	link->garbled = record->size < sizeof(*record) || record->size % 8 ||
+			record->size > SONDE_MAX_RECORD;
+	if (link->garbled || record->size > left)
+		return NULL;
+	link->used += record->size;
+	return record;
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The console's end of the byte stream, and the child that is the agent or stands in for it. */
+#ifndef SONDE_CONSOLE_LINK_H
+#define SONDE_CONSOLE_LINK_H
+
+#include "lib/strbuf.h"
+#include "runtime/abi/agent.h"
+#include "runtime/console/console.h"
+
+struct link {
+	int fd;
+	pid_t child;
+	struct strbuf received;
+	size_t used;  /* of what was received */
+	bool garbled; /* something came that is no record */
+};
+
+/* Starts the agent. Signals stop the run from here until link_close(). */
+int link_open(struct link *link, const struct run_options *options, struct failure *why);
+/* Returns the child's status, as subprocess_wait() does; 0 if we gave up on it. */
+int link_close(struct link *link);
+
+/* An agent that does not take it all says why in its records, or by its status. */
+void link_send(struct link *link, const void *messages, size_t size);
+
+/* Waits for the next batch. Returns false at the end of the stream. */
+bool link_receive(struct link *link);
+/* Returns the batch's next record, or NULL. Its size has been checked, but nothing else. */
+const struct sonde_header *link_next(struct link *link);
+
+#endif

@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "runtime/console/problems.h"
+
+#include "lib/log.h"
+#include "runtime/abi/script.h"
+
+/* Past this, new warnings are shown each time rather than remembered. */
+#define WARNINGS_MEMORY ((size_t)16 << 20)
+
+#define NO_LIMIT SONDE_N_LIMITS
+
+static const char *const limit_names[SONDE_N_LIMITS] = {
+#define LIMIT(name, ...) #name,
+#include "runtime/abi/limits.def"
+#undef LIMIT
+};
+
+/* Each text follows a count and the noun, in the singular or with an "s". */
+static const struct loss {
+	const char *noun, *text;
+	enum sonde_limit limit;
+	const char *help;
+} losses[SONDE_N_LOSSES] = {
+	[SONDE_LOST_RECORDS] = { "record", "of output dropped, because the buffer was full",
+				 NO_LIMIT, "enlarge it with -s MEGABYTES, or print less" },
+	[SONDE_LOST_REENTRY] = { "hit", "skipped inside another handler on the same CPU", NO_LIMIT,
+				 "probe fewer functions that handlers or interrupts call" },
+	[SONDE_LOST_LOCK] = { "hit", "skipped after waiting too long for a global's lock",
+			      SONDE_MAXTRYLOCK, "wait longer" },
+	[SONDE_LOST_STACK] = { "hit", "skipped with too little kernel stack left",
+			       SONDE_MINSTACKSPACE, "lower the reserve" },
+	[SONDE_LOST_CONTEXT] = { "hit", "skipped where no handler may run, as in the idle loop",
+				 NO_LIMIT, "leave the functions that run there out of the probe" },
+	[SONDE_LOST_KERNEL_RETURNS] = { "return", "missed, with too many calls unfinished at once",
+					NO_LIMIT,
+					"make room for more with .return.maxactive(CALLS)" },
+	[SONDE_LOST_USER_RETURNS] = { "return", "missed in calls nested too deeply", NO_LIMIT,
+				      "the kernel follows 64 returns in a thread; probe fewer of "
+				      "the nested functions" },
+	[SONDE_LOST_SITES] = { "probe site", "could not be armed", NO_LIMIT,
+			       "a probe on one of them alone, without a wildcard or '?', tells why" },
+	[SONDE_LOST_STRINGS] = { "string", "cut short", SONDE_MAXSTRINGLEN, "allow longer ones" },
+	[SONDE_LOST_ELEMENTS] = { "array element",
+				  "dropped for lack of room when the CPUs' shares were added up",
+				  SONDE_MAXMAPENTRIES,
+				  "declare the array with a larger size, or raise the default" },
+	[SONDE_LOST_ERRORS] = { "run-time error", "suppressed", NO_LIMIT,
+				"run without --suppress-handler-errors to see the first" },
+};
+
+bool problem_record_ok(const struct module *module, const struct sonde_problem_record *problem)
+{
+	u32 size = problem->header.size;
+
+	return size > sizeof(*problem) && memchr(problem->message, '\0', size - sizeof(*problem)) &&
+	       problem->place <= module->places.n &&
+	       (problem->site == SONDE_NO_SITE || problem->site < module->sites.n) &&
+	       (problem->error != SONDE_ERROR_ARRAY_FULL || problem->global < module->globals.n);
+}
+
+/* A script's message may bring its own newline. */
+static void add_line(struct strbuf *out, const char *prefix, const char *message)
+{
+	strbuf_addf(out, "%s%s%s", prefix, message, ends_with(message, "\n") ? "" : "\n");
+}
+
+void describe_warning(struct strbuf *out, struct warnings *warnings, const char *message)
+{
+	struct arena *arena = &warnings->arena;
+
+	if (log_hide_warnings || table_get(&warnings->seen, message))
+		return;
+	if (log_verbosity < 2 && arena->used < WARNINGS_MEMORY)
+		table_set(arena, &warnings->seen, arena_strdup(arena, message), warnings);
+	add_line(out, "WARNING: ", message);
+}
+
+static void add_help(struct strbuf *out, const struct module *module, const char *help,
+		     enum sonde_limit limit)
+{
+	strbuf_addf(out, "  help: %s", help);
+	if (limit != NO_LIMIT)
+		strbuf_addf(out, " with -D%s=N (now %lld)", limit_names[limit],
+			    module->limits.v[limit]);
+	strbuf_addc(out, '\n');
+}
+
+static void add_array_help(struct strbuf *out, const struct module *module,
+			   const struct sonde_global_row *array)
+{
+	const char *name = module_text(module, array->name);
+	STRBUF(help);
+
+	if (array->capacity)
+		strbuf_addf(&help,
+			    "raise the size in 'global %s[%u]', or let the oldest elements go with "
+			    "'global %s%%[%u]'",
+			    name, array->capacity, name, array->capacity);
+	else
+		strbuf_addf(&help,
+			    "give the array a size, as in 'global %s[N]', or enlarge all arrays",
+			    name);
+	add_help(out, module, help.data, array->capacity ? NO_LIMIT : SONDE_MAXMAPENTRIES);
+}
+
+static bool is_interruptible(const struct sonde_site *site)
+{
+	return site && (site->source == SONDE_SOURCE_BEGIN || site->source == SONDE_SOURCE_END ||
+			site->source == SONDE_SOURCE_ERROR);
+}
+
+static void add_error_help(struct strbuf *out, const struct module *module,
+			   const struct sonde_problem_record *problem,
+			   const struct sonde_site *site)
+{
+	switch (problem->error) {
+	case SONDE_ERROR_ARRAY_FULL:
+		add_array_help(out, module, &module->globals.v[problem->global]);
+		break;
+	case SONDE_ERROR_MEMORY:
+		add_help(out, module, "set the KiB that arrays may take", SONDE_STP_MAXMEMORY);
+		break;
+	case SONDE_ERROR_NESTING:
+		add_help(out, module, "allow deeper calls", SONDE_MAXNESTING);
+		break;
+	case SONDE_ERROR_STACK:
+		add_help(out, module, "recurse less deeply, or lower the reserve",
+			 SONDE_MINSTACKSPACE);
+		break;
+	case SONDE_ERROR_ACTIONS:
+		add_help(out, module, "allow more statements",
+			 is_interruptible(site) ? SONDE_MAXACTION_INTERRUPTIBLE : SONDE_MAXACTION);
+		break;
+	case SONDE_ERROR_TOO_MANY_SKIPPED:
+		add_help(out, module, "allow more skipped hits", SONDE_MAXSKIPPED);
+		break;
+	case SONDE_ERROR_OVERLOAD:
+		add_help(out, module,
+			 "probe less, switch the check off with -DSTP_NO_OVERLOAD, or allow more "
+			 "cycles",
+			 SONDE_STP_OVERLOAD_THRESHOLD);
+		break;
+	default:
+		break;
+	}
+}
+
+void describe_error(struct strbuf *out, const struct module *module,
+		    const struct sonde_problem_record *problem)
+{
+	const struct sonde_site *site =
+		problem->site == SONDE_NO_SITE ? NULL : &module->sites.v[problem->site];
+
+	if (problem->place) {
+		const struct sonde_place_row *place = &module->places.v[problem->place - 1];
+
+		strbuf_addf(out, "%s:%u:%u: ", module_text(module, place->file), place->line,
+			    place->column);
+		add_line(out, "error: ", problem->message);
+		strbuf_adds(out, module_text(module, place->excerpt));
+	} else {
+		add_line(out, "sonde: error: ", problem->message);
+	}
+	if (site)
+		add_line(out, "  note: in probe ", module_text(module, site->point));
+	add_error_help(out, module, problem, site);
+}
+
+/* -w does not hide these: a result that looks whole and is not would be worse than noise. */
+void describe_losses(struct strbuf *out, const struct module *module,
+		     const struct sonde_ended_record *ended)
+{
+	size_t count = (ended->header.size - sizeof(*ended)) / sizeof(ended->losses[0]);
+
+	for (size_t i = 0; i < MIN(count, ARRAY_SIZE(losses)); i++) {
+		if (!ended->losses[i])
+			continue;
+		strbuf_addf(out, "sonde: warning: %llu %s%s %s\n", ended->losses[i], losses[i].noun,
+			    ended->losses[i] == 1 ? "" : "s", losses[i].text);
+		add_help(out, module, losses[i].help, losses[i].limit);
+	}
+}
+
+void describe_target_end(struct strbuf *out, const struct sonde_target_ended_record *ended)
+{
+	if (log_hide_warnings)
+		return;
+	if (ended->signal)
+		strbuf_addf(out, "sonde: warning: the command was killed by signal %u (%s)\n",
+			    ended->signal, strsignal((int)ended->signal));
+	else
+		strbuf_addf(out, "sonde: warning: the command exited with status %u\n",
+			    ended->status);
+}
