@@ -10,7 +10,11 @@
 struct sonde_map;
 
 struct sonde_element {
-	struct sonde_element *next, *prev; /* next is NULL in the last */
+	struct sonde_element *next; /* NULL in the last */
+	union {
+		struct sonde_element *prev;
+		union sonde_value sort_key; /* only while the map is being sorted */
+	};
 	struct sonde_element *chain;
 	u64 hash;
 	/* The keys, then the value: a number, a string, or the start of a struct sonde_stat. */

@@ -26,6 +26,8 @@
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #endif
 
+typedef unsigned __int128 u128;
+
 #define S64_MAX 0x7fffffffffffffffLL
 #define S64_MIN (-S64_MAX - 1)
 #define U64_MAX (~0ULL)
@@ -64,6 +66,16 @@ static inline u32 string_length(const char *s)
 static inline u64 magnitude(s64 value)
 {
 	return value < 0 ? -(u64)value : (u64)value;
+}
+
+#define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL
+
+/* Spreads each bit of value over the result. */
+static inline u64 scramble(u64 value)
+{
+	u128 product = (u128)value * GOLDEN_RATIO;
+
+	return (u64)product ^ (u64)(product >> 64);
 }
 
 /* The number of bits that value needs, which is not 0. */

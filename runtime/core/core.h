@@ -39,7 +39,10 @@ int sonde_run_control(struct sonde_run *run, const void *message, u32 size);
 
 /* Moves whole records into buffer, oldest first, and returns their size. One reader at a time. */
 u32 sonde_run_read(struct sonde_run *run, void *buffer, u32 size);
-/* Whether there is anything to read. For the host's timer: handlers wake nobody. */
+/*
+ * Whether there is anything to read. For the host's timer: handlers wake nobody. A read may still
+ * find nothing, for the moment in which another CPU stamps what could be an earlier record.
+ */
 bool sonde_run_readable(struct sonde_run *run);
 
 /* The reader is gone: stops the run, and keeps it from waiting for room. */

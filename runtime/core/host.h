@@ -32,6 +32,9 @@ bool host_wait(void);
 /* Tells the reader that there are records, without waiting for the host's timer. */
 void host_wake_reader(void);
 
+/* The lowest address of this thread's stack, or 0 if unknown. */
+unsigned long host_stack_end(void);
+
 /* These are safe in any context. */
 
 /* A monotonic clock that all CPUs agree on. */

@@ -2,19 +2,48 @@
 core_sources = \
 	runtime/core/base.h \
 	runtime/core/chart.c \
+	runtime/core/control.c \
 	runtime/core/core.h \
 	runtime/core/decimal.c \
+	runtime/core/error.c \
+	runtime/core/error.h \
 	runtime/core/float.c \
 	runtime/core/float.h \
 	runtime/core/format.c \
 	runtime/core/format.h \
+	runtime/core/globals.c \
+	runtime/core/globals.h \
+	runtime/core/hit.c \
 	runtime/core/host.h \
+	runtime/core/lock.c \
+	runtime/core/lock.h \
+	runtime/core/map.c \
+	runtime/core/overload.c \
+	runtime/core/overload.h \
+	runtime/core/percentile.c \
+	runtime/core/pool.c \
+	runtime/core/pool.h \
+	runtime/core/print.c \
+	runtime/core/reader.c \
+	runtime/core/record.c \
+	runtime/core/record.h \
 	runtime/core/regex.c \
+	runtime/core/ring.c \
+	runtime/core/ring.h \
+	runtime/core/run.c \
 	runtime/core/run.h \
+	runtime/core/setup.c \
 	runtime/core/sink.h \
+	runtime/core/site.c \
+	runtime/core/sort.c \
+	runtime/core/stat.c \
+	runtime/core/stats.h \
 	runtime/core/string.c \
+	runtime/core/table.c \
+	runtime/core/table.h \
 	runtime/core/text.c \
-	runtime/core/text.h
+	runtime/core/text.h \
+	runtime/core/variance.c
 
 nobase_dist_pkgdata_DATA += $(core_sources)
 

@@ -5,16 +5,125 @@
 
 #include "core.h"
 #include "host.h"
+#include "overload.h"
+#include "pool.h"
+#include "ring.h"
 #include "text.h"
 
 struct sonde_cpu {
 	struct sonde_ctx ctx;
+	struct sonde_run *run;
+	bool busy; /* in a handler */
+	bool own;  /* not a CPU, but the thread of the run, where begin, end and error handlers run
+		    */
+	u32 id;
+	const struct sonde_handler *handler;
+	void *shard;
+	struct load load;
+
+	char *message; /* of ctx.error */
+	u32 global;    /* that ctx.error is about */
+	u64 random;
+	u64 losses[SONDE_N_LOSSES];
+
+	struct lock lock;
+	struct ring ring;
 	struct text_state text;
+	struct pool_cache cache;
+};
+
+enum run_state {
+	RUN_STARTING,
+	RUN_LIVE,
+	RUN_STOPPING,
+};
+
+/* The control message that a run expects. */
+enum run_phase {
+	PHASE_SITES,
+	PHASE_SETTINGS,
+	PHASE_CLOSED, /* none but STOP: another is being obeyed, or RUN has come */
+};
+
+struct sonde_run {
+	/* Every hit reads these, so they keep clear of all that is written while it runs. */
+	u32 state; /* enum run_state */
+	const struct sonde_handler *handlers;
+	s64 max_actions;
+	s64 few_actions_left; /* a hit that leaves fewer has done much */
+	unsigned long stack_reserve;
+
+	const struct sonde_script *script;
+	u32 n_cpus;
+	u32 n_shards;		/* n_cpus, or 0 if only the run's own thread has handlers to run */
+	struct sonde_cpu *cpus; /* n_cpus of them, then the run's own */
+	void *globals;
+	void *total;	    /* of the shards */
+	struct lock *locks; /* one for each global */
+	u64 patience_ns;
+	u32 message_size;
+	struct sonde_site *sites;
+	u32 n_sites;
+	char *strings;
+	struct sonde_run_message settings;
+	struct allocation *allocations;
+
+	u32 phase CACHE_ALIGNED; /* enum run_phase */
+	bool started, disarmed;
+	bool exited, aborted, abandoned;
+	u64 errors;
+	u64 fatal; /* the error that ended the run, above its place; or 0 */
+	u64 losses[SONDE_N_LOSSES];
+
+	/* The reader's. */
+	struct ring_cursor *cursors CACHE_ALIGNED;
+	struct ring *half_read;
+
+	struct pool pool;
 };
 
 static inline struct sonde_cpu *cpu_of(struct sonde_ctx *c)
 {
 	return (struct sonde_cpu *)c;
 }
+
+static inline struct sonde_cpu *own_cpu(const struct sonde_run *run)
+{
+	return &run->cpus[run->n_cpus];
+}
+
+static inline s64 run_limit(const struct sonde_run *run, enum sonde_limit limit)
+{
+	return run->script->limits[limit];
+}
+
+static inline bool run_flag(const struct sonde_run *run, enum sonde_script_flag flag)
+{
+	return run->script->flags & flag;
+}
+
+/* Whether a site's handler runs in the run's own thread. */
+static inline bool site_is_own(const struct sonde_site *site)
+{
+	return site->source <= SONDE_SOURCE_ERROR;
+}
+
+/* No handler starts after this, but those of the run's own thread. Safe in any context. */
+static inline void run_stop(struct sonde_run *run)
+{
+	store_release(&run->state, RUN_STOPPING);
+}
+
+/* Returns memory that lasts as long as the run and starts a cache line, or NULL. */
+void *sonde_run_alloc(struct sonde_run *run, u64 size, bool zeroed);
+
+/* Allocates all that handlers need, once the sites and settings are known. */
+bool sonde_run_prepare(struct sonde_run *run);
+
+/* Carries out SONDE_MESSAGE_RUN. */
+void sonde_run_execute(struct sonde_run *run);
+
+/* Runs the handler of a begin, end or error site. */
+void sonde_hit_own(struct sonde_run *run, const struct sonde_site *site);
 
 #endif

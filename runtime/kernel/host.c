@@ -28,6 +28,11 @@ void host_free(void *memory, u64 size)
 	kvfree(memory);
 }
 
+unsigned long host_stack_end(void)
+{
+	return (unsigned long)current->stack;
+}
+
 u64 host_now_ns(void)
 {
 	return ktime_get_mono_fast_ns();

@@ -1,0 +1,166 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The course of a run, from its begin handlers to its last record. */
+#include "error.h"
+
+static bool has_site(const struct sonde_run *run, enum sonde_source source)
+{
+	for (u32 i = 0; i < run->n_sites; i++)
+		if (run->sites[i].source == source)
+			return true;
+	return false;
+}
+
+static bool may_run(struct sonde_run *run, enum sonde_source source)
+{
+	if (load_relaxed(&run->aborted))
+		return false;
+	return source != SONDE_SOURCE_BEGIN || !(load_relaxed(&run->exited) || fatal_error(run));
+}
+
+/* Each pass runs the sites of one sequence number, and finds the next. */
+static void run_in_sequence(struct sonde_run *run, enum sonde_source source)
+{
+	s64 sequence = S64_MIN;
+	bool more = true;
+
+	while (more) {
+		s64 next = S64_MAX;
+
+		more = false;
+		for (u32 i = 0; i < run->n_sites && may_run(run, source); i++) {
+			const struct sonde_site *site = &run->sites[i];
+
+			if (site->source != source || site->param[0] < sequence)
+				continue;
+			if (site->param[0] == sequence) {
+				sonde_hit_own(run, site);
+			} else {
+				next = MIN(next, site->param[0]);
+				more = true;
+			}
+		}
+		sequence = next;
+	}
+}
+
+/* The console hears of it only once it is true, and before the output of any hit. */
+static void go_live(struct sonde_run *run)
+{
+	struct sonde_cpu *cpu = own_cpu(run);
+	struct sonde_header *record =
+		sonde_record_add(cpu, SONDE_RECORD_STARTED, sizeof(*record), URGENCY_ERROR);
+	u32 expected = RUN_STARTING;
+
+	if (!record)
+		return;
+	ring_start_stamping(&cpu->ring);
+	if (!__atomic_compare_exchange_n(&run->state, &expected, RUN_LIVE, false, __ATOMIC_SEQ_CST,
+					 __ATOMIC_RELAXED))
+		ring_retract(&cpu->ring, record);
+	sonde_records_publish(cpu);
+	run->started = true;
+}
+
+static void run_armed(struct sonde_run *run)
+{
+	run_in_sequence(run, SONDE_SOURCE_BEGIN);
+	go_live(run);
+	while (load_acquire(&run->state) == RUN_LIVE)
+		if (!host_wait())
+			sonde_run_abandon(run);
+}
+
+/*
+ * End handlers report what was gathered, even after an error. But a script that raises errors or
+ * handles them expects what SystemTap does, and a run that was never armed has gathered nothing.
+ */
+static bool wants_end_handlers(struct sonde_run *run)
+{
+	enum sonde_error error = fatal_error(run);
+
+	return !error || (error != SONDE_ERROR_SCRIPT && error != SONDE_ERROR_ARMING &&
+			  !has_site(run, SONDE_SOURCE_ERROR));
+}
+
+static void wind_up(struct sonde_run *run)
+{
+	if (sonde_too_many_skipped(run))
+		sonde_run_report(run, SONDE_ERROR_TOO_MANY_SKIPPED, NULL,
+				 sonde_error_message(SONDE_ERROR_TOO_MANY_SKIPPED));
+	if (wants_end_handlers(run))
+		run_in_sequence(run, SONDE_SOURCE_END);
+	if (fatal_error(run))
+		run_in_sequence(run, SONDE_SOURCE_ERROR);
+}
+
+static void send_ended(struct sonde_run *run)
+{
+	struct sonde_cpu *cpu = own_cpu(run);
+	struct sonde_ended_record *record = sonde_record_add(
+		cpu, SONDE_RECORD_ENDED, sizeof(*record) + sizeof(run->losses), URGENCY_FINAL);
+
+	if (!record)
+		return;
+	record->errors = load_relaxed(&run->errors);
+	for (u32 loss = 0; loss < SONDE_N_LOSSES; loss++) {
+		record->losses[loss] = load_relaxed(&run->losses[loss]);
+		for (u32 i = 0; i <= run->n_cpus; i++)
+			record->losses[loss] += load_relaxed(&run->cpus[i].losses[loss]);
+	}
+	sonde_records_publish(cpu);
+}
+
+void sonde_run_execute(struct sonde_run *run)
+{
+	bool prepared = sonde_run_prepare(run);
+
+	if (!prepared) {
+		sonde_run_report(run, SONDE_ERROR_ARMING, NULL,
+				 "not enough memory to start; lower -DSTP_MAXMEMORY or -s");
+	} else if (host_arm(run)) {
+		run_armed(run);
+		host_disarm(run);
+	} else if (!fatal_error(run)) {
+		sonde_run_report(run, SONDE_ERROR_ARMING, NULL,
+				 sonde_error_message(SONDE_ERROR_ARMING));
+	}
+	store_release(&run->disarmed, true);
+	if (prepared)
+		wind_up(run);
+	send_ended(run);
+}
+
+void sonde_run_abandon(struct sonde_run *run)
+{
+	store_relaxed(&run->abandoned, true);
+	run_stop(run);
+}
+
+const struct sonde_site *sonde_run_sites(const struct sonde_run *run, u32 *count)
+{
+	*count = run->n_sites;
+	return run->sites;
+}
+
+const char *sonde_run_text(const struct sonde_run *run, sonde_text text)
+{
+	return run->strings + text;
+}
+
+u32 sonde_run_target(const struct sonde_run *run)
+{
+	return run->settings.target;
+}
+
+u32 sonde_run_entry_size(const struct sonde_run *run, const struct sonde_site *site)
+{
+	if (site->entry_handler == SONDE_NO_HANDLER)
+		return 0;
+	return MAX(run->handlers[site->entry_handler].entry_size,
+		   run->handlers[site->handler].entry_size);
+}
+
+struct sonde_cpu *sonde_run_cpu(struct sonde_run *run, u32 cpu)
+{
+	return &run->cpus[cpu];
+}

@@ -1,0 +1,158 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Makes a run, gives it its memory, and takes it apart. */
+#include "globals.h"
+#include "record.h"
+
+#define KIB 1024ULL
+#define MIB (1024 * KIB)
+
+/* Unless the console chooses, a ring has its share of RINGS_SIZE, but at most RING_SIZE. */
+#define RING_SIZE (2 * MIB)
+#define RINGS_SIZE (32 * MIB)
+
+/* Room for the runtime's own messages, however short the script's strings are. */
+#define MIN_MESSAGE_SIZE 1024
+
+struct allocation {
+	struct allocation *next;
+	u64 size;
+} CACHE_ALIGNED;
+
+void *sonde_run_alloc(struct sonde_run *run, u64 size, bool zeroed)
+{
+	u64 total = sizeof(struct allocation) + ROUND_UP(size, CACHE_LINE);
+	struct allocation *allocation = host_alloc(total, zeroed);
+
+	if (!allocation)
+		return NULL;
+	allocation->next = run->allocations;
+	allocation->size = total;
+	run->allocations = allocation;
+	return allocation + 1;
+}
+
+static void apply_limits(struct sonde_run *run)
+{
+	bool timeless = run_flag(run, SONDE_SUPPRESS_TIME_LIMITS);
+	u64 wait_us = (u64)(run_limit(run, SONDE_MAXTRYLOCK) * run_limit(run, SONDE_TRYLOCKDELAY));
+
+	run->max_actions = timeless ? S64_MAX : run_limit(run, SONDE_MAXACTION);
+	run->few_actions_left = run->max_actions - MANY_ACTIONS;
+	run->stack_reserve = (unsigned long)run_limit(run, SONDE_MINSTACKSPACE);
+	run->patience_ns = timeless ? U64_MAX : wait_us * 1000;
+	run->message_size = (u32)MAX(run_limit(run, SONDE_MAXSTRINGLEN), MIN_MESSAGE_SIZE);
+}
+
+static bool create_ring(struct sonde_cpu *cpu, u64 wanted)
+{
+	cpu->ring.size = sonde_ring_size(cpu->run, wanted);
+	cpu->ring.memory = sonde_run_alloc(cpu->run, cpu->ring.size, false);
+	return cpu->ring.memory != NULL;
+}
+
+/* Only what it takes to obey messages, and to report that there is no memory for the rest. */
+static bool create_cpus(struct sonde_run *run)
+{
+	u64 count = run->n_cpus + 1ULL;
+
+	run->cpus = sonde_run_alloc(run, count * sizeof(*run->cpus), true);
+	run->cursors = sonde_run_alloc(run, count * sizeof(*run->cursors), false);
+	if (!run->cpus || !run->cursors)
+		return false;
+	for (u32 i = 0; i < count; i++) {
+		struct sonde_cpu *cpu = &run->cpus[i];
+
+		cpu->run = run;
+		cpu->own = i == run->n_cpus;
+		cpu->id = cpu->own ? 0 : i;
+		cpu->cache.pool = &run->pool;
+		cpu->ctx.globals = run->globals;
+		cpu->ctx.string_size = (u32)run_limit(run, SONDE_MAXSTRINGLEN);
+	}
+	return create_ring(own_cpu(run), 0);
+}
+
+struct sonde_run *sonde_run_create(const struct sonde_script *script, u32 n_cpus)
+{
+	struct sonde_run *run = host_alloc(sizeof(*run), true);
+
+	if (!run)
+		return NULL;
+	run->script = script;
+	run->handlers = script->handlers;
+	run->n_cpus = n_cpus;
+	apply_limits(run);
+	run->globals = sonde_run_alloc(run, script->globals_size, true);
+	run->total = sonde_run_alloc(run, script->shard_size, true);
+	if (!run->globals || !run->total || !create_cpus(run)) {
+		sonde_run_destroy(run);
+		return NULL;
+	}
+	sonde_globals_init(run);
+	return run;
+}
+
+void sonde_run_destroy(struct sonde_run *run)
+{
+	while (run->allocations) {
+		struct allocation *allocation = run->allocations;
+
+		run->allocations = allocation->next;
+		host_free(allocation, allocation->size);
+	}
+	host_free(run, sizeof(*run));
+}
+
+static bool prepare_context(struct sonde_cpu *cpu, void *shard)
+{
+	struct sonde_run *run = cpu->run;
+
+	cpu->shard = cpu->ctx.shard = shard;
+	cpu->random = run->settings.seed + ((u64)(cpu - run->cpus) << 48);
+	cpu->ctx.frames = sonde_run_alloc(run, run->script->frames_size, false);
+	cpu->message = sonde_run_alloc(run, run->message_size, false);
+	cpu->text.strings = sonde_run_alloc(run, (u64)TEXT_STRINGS * cpu->ctx.string_size, true);
+	return cpu->shard && cpu->ctx.frames && cpu->message && cpu->text.strings;
+}
+
+static u64 ring_size(const struct sonde_run *run)
+{
+	if (run->settings.ring_size)
+		return run->settings.ring_size;
+	return MIN(RING_SIZE, RINGS_SIZE >> (bit_length(2ULL * run->n_cpus - 1) - 1));
+}
+
+static bool prepare_cpu(struct sonde_cpu *cpu)
+{
+	struct sonde_run *run = cpu->run;
+
+	cpu->load.meters =
+		sonde_run_alloc(run, run->script->n_handlers * sizeof(struct meter), true);
+	return cpu->load.meters &&
+	       prepare_context(cpu, sonde_run_alloc(run, run->script->shard_size, true)) &&
+	       create_ring(cpu, ring_size(run));
+}
+
+static bool prepare_pool(struct sonde_run *run)
+{
+	struct pool *pool = &run->pool;
+	u64 size = sonde_globals_need(run, (u64)run_limit(run, SONDE_STP_MAXMEMORY) * KIB);
+
+	pool->patience_ns = run->patience_ns;
+	pool->size = ROUND_UP(size, CACHE_LINE);
+	pool->memory = sonde_run_alloc(run, pool->size, false);
+	return pool->memory != NULL;
+}
+
+bool sonde_run_prepare(struct sonde_run *run)
+{
+	for (u32 i = 0; i < run->n_sites; i++)
+		if (!site_is_own(&run->sites[i]))
+			run->n_shards = run->n_cpus;
+	for (u32 i = 0; i < run->n_shards; i++)
+		if (!prepare_cpu(&run->cpus[i]))
+			return false;
+	run->locks = sonde_run_alloc(run, run->script->n_globals * sizeof(*run->locks), true);
+	return run->locks && prepare_context(own_cpu(run), run->total) && prepare_pool(run) &&
+	       sonde_globals_create_maps(run);
+}

@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The primitives that concern the run and the current site, and random numbers. */
+#include "record.h"
+
+void sonde_p_exit(struct sonde_ctx *c)
+{
+	struct sonde_run *run = cpu_of(c)->run;
+
+	store_relaxed(&run->exited, true);
+	run_stop(run);
+}
+
+void sonde_p_abort(struct sonde_ctx *c)
+{
+	struct sonde_run *run = cpu_of(c)->run;
+
+	store_relaxed(&run->aborted, true);
+	run_stop(run);
+	sonde_raise(c, SONDE_ERROR_ABORT);
+}
+
+void sonde_p_error(struct sonde_ctx *c, const char *message)
+{
+	const union sonde_value value = { .s = message };
+
+	sonde_fail(c, SONDE_ERROR_SCRIPT, "%s", &value);
+}
+
+void sonde_p_warn(struct sonde_ctx *c, const char *message)
+{
+	const struct problem problem = { .site = c->site, .message = message };
+
+	sonde_record_problem(cpu_of(c), &problem, URGENCY_OUTPUT);
+}
+
+s64 sonde_p_target(struct sonde_ctx *c)
+{
+	return sonde_run_target(cpu_of(c)->run);
+}
+
+void sonde_p_pp(struct sonde_ctx *c, char *out)
+{
+	sonde_string_copy(c, out, sonde_run_text(cpu_of(c)->run, c->site->point));
+}
+
+void sonde_p_pn(struct sonde_ctx *c, char *out)
+{
+	sonde_string_copy(c, out, sonde_run_text(cpu_of(c)->run, c->site->name));
+}
+
+void sonde_p_ppfunc(struct sonde_ctx *c, char *out)
+{
+	sonde_string_copy(c, out, sonde_run_text(cpu_of(c)->run, c->site->function));
+}
+
+s64 sonde_p_tz_offset(struct sonde_ctx *c)
+{
+	return cpu_of(c)->run->settings.tz_offset;
+}
+
+void sonde_p_tz_name(struct sonde_ctx *c, char *out)
+{
+	sonde_string_copy(c, out, cpu_of(c)->run->settings.tz_name);
+}
+
+/* A counter, scrambled. */
+u64 sonde_random(struct sonde_ctx *c)
+{
+	u64 counter = cpu_of(c)->random += GOLDEN_RATIO;
+
+	return scramble(scramble(counter) ^ counter);
+}
+
+u64 sonde_timer_interval(struct sonde_cpu *cpu, const struct sonde_site *site)
+{
+	u64 period = (u64)site->param[0], spread = (u64)site->param[1];
+
+	spread = MIN(spread, period - 1);
+	if (!spread)
+		return period;
+	return period - spread + sonde_random(&cpu->ctx) % (2 * spread + 1);
+}

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#include "table.h"
+
+#define FIRST_BUCKETS 64
+
+void sonde_table_init(struct sonde_map *map)
+{
+	map->segments[0] = &map->first_segment;
+	map->n_buckets = FIRST_BUCKETS;
+	map->mask = FIRST_BUCKETS - 1;
+	map->count = 0;
+	map->first = map->last = NULL;
+	for (u32 i = 0; i < FIRST_BUCKETS; i++)
+		map->first_segment.buckets[i] = NULL;
+}
+
+void sonde_table_reset(struct pool_cache *cache, struct sonde_map *map)
+{
+	for (u32 i = 1; i * SEGMENT_BUCKETS < map->n_buckets; i++)
+		sonde_pool_free(cache, map->segments[i], sizeof(struct segment));
+	sonde_table_init(map);
+}
+
+static void chain(struct sonde_map *map, struct sonde_element *element)
+{
+	struct sonde_element **bucket = table_bucket(map, element->hash);
+
+	element->chain = *bucket;
+	*bucket = element;
+}
+
+/* Adds a bucket, which takes its share of the one that stood in for it. */
+static bool grow(struct pool_cache *cache, struct sonde_map *map)
+{
+	u32 index = map->n_buckets;
+	struct sonde_element **old, *element, *next;
+
+	if (index % SEGMENT_BUCKETS == 0) {
+		struct segment *segment = sonde_pool_alloc(cache, sizeof(*segment));
+
+		if (!segment)
+			return false;
+		map->segments[index / SEGMENT_BUCKETS] = segment;
+	}
+	map->n_buckets++;
+	map->mask |= index;
+	old = table_bucket_at(map, index & map->mask >> 1);
+	element = *old;
+	*old = *table_bucket_at(map, index) = NULL;
+	for (; element; element = next) {
+		next = element->chain;
+		chain(map, element);
+	}
+	return true;
+}
+
+bool sonde_table_add(struct pool_cache *cache, struct sonde_map *map, struct sonde_element *element)
+{
+	if (map->count == map->n_buckets && !grow(cache, map))
+		return false;
+	chain(map, element);
+	element->next = NULL;
+	element->prev = map->last;
+	*(map->last ? &map->last->next : &map->first) = element;
+	map->last = element;
+	map->count++;
+	return true;
+}
+
+void sonde_table_remove(struct sonde_map *map, struct sonde_element *element)
+{
+	struct sonde_element **link = table_bucket(map, element->hash);
+
+	while (*link != element)
+		link = &(*link)->chain;
+	*link = element->chain;
+	*(element->prev ? &element->prev->next : &map->first) = element->next;
+	*(element->next ? &element->next->prev : &map->last) = element->prev;
+	map->count--;
+}

@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The inside of a map: a list of its elements, and a hash table over them.
+ *
+ * The table grows by linear hashing, one bucket for each new element, so that no hit pays for
+ * moving them all and an array that is barely used costs little. Its buckets come in segments.
+ */
+#ifndef SONDE_CORE_TABLE_H
+#define SONDE_CORE_TABLE_H
+
+#include "run.h"
+
+#define SEGMENT_BUCKETS 256
+
+struct segment {
+	struct sonde_element *buckets[SEGMENT_BUCKETS];
+};
+
+struct sonde_map {
+	u64 seed;
+	u32 mask; /* one less than n_buckets rounded up to a power of two */
+	u32 n_buckets;
+	u32 count;
+	u32 element_size;
+	struct sonde_element *first, *last;
+	/* What a wrapping map dropped last. Its strings may be the value about to be stored. */
+	struct sonde_element *dropped;
+	struct sonde_global global;
+	u32 index; /* of that global */
+	char empty_string[1];
+	struct segment first_segment;
+	struct segment *segments[];
+};
+
+static inline struct sonde_element **table_bucket_at(const struct sonde_map *map, u32 index)
+{
+	return &map->segments[index / SEGMENT_BUCKETS]->buckets[index % SEGMENT_BUCKETS];
+}
+
+static inline struct sonde_element **table_bucket(const struct sonde_map *map, u64 hash)
+{
+	u32 index = (u32)hash & map->mask;
+
+	return table_bucket_at(map, index < map->n_buckets ? index : index & map->mask >> 1);
+}
+
+/* The segments of a table with this many elements. */
+static inline u32 table_segments(u64 count)
+{
+	return (u32)(count / SEGMENT_BUCKETS) + 1;
+}
+
+void sonde_table_init(struct sonde_map *map);
+/* Forgets all elements, without freeing them. */
+void sonde_table_reset(struct pool_cache *cache, struct sonde_map *map);
+/* Makes an element, whose hash is set, the last. Returns false without memory. */
+bool sonde_table_add(struct pool_cache *cache, struct sonde_map *map,
+		     struct sonde_element *element);
+void sonde_table_remove(struct sonde_map *map, struct sonde_element *element);
+
+/* Maps as the run sees them. */
+
+/* The most that so many copies of an array could take from the pool. */
+u64 sonde_map_need(const struct sonde_run *run, const struct sonde_global *global, u32 copies);
+struct sonde_map *sonde_map_create(struct sonde_run *run, u32 index);
+/* Empties shard into total. Elements that do not fit are counted as lost, and make it fail. */
+void sonde_map_drain(struct sonde_ctx *c, struct sonde_map *total, struct sonde_map *shard);
+
+#endif
