@@ -24,7 +24,7 @@ void cache_key_add_file(struct cache_key *key, const char *path);
 /* The digest of all that was added so far, in hexadecimal. */
 const char *cache_key_digest(const struct cache_key *key);
 
-/* Fills an empty folder, which keeps its path afterwards and must then be left as it is. */
+/* Fills an empty folder, which keeps its path afterwards and may only be added to. */
 typedef int cache_fill_fn(const char *folder, void *context, struct failure *why);
 
 /*

@@ -25,3 +25,8 @@ BUILT_SOURCES += .sonde-source
 CLEANFILES += .sonde-source
 .sonde-source:
 	$(AM_V_GEN)ln -sfn '$(abs_top_srcdir)' $@
+
+check_PROGRAMS += testsuite/unit/cache
+testsuite_unit_cache_SOURCES = testsuite/unit/cache.c lib/cache.c lib/scratch.c
+testsuite_unit_cache_CFLAGS = $(AM_CFLAGS) $(SANITIZE_CFLAGS) $(CMOCKA_CFLAGS)
+testsuite_unit_cache_LDADD = lib/libutil.a $(CMOCKA_LIBS)
