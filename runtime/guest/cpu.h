@@ -10,6 +10,9 @@
 #define QEMU_PROGRAM "qemu-system-x86_64"
 #define QEMU_PACKAGE "qemu-system-x86"
 
+/* Whether a guest would run under KVM, and not emulated. */
+bool cpu_has_kvm(void);
+
 /* Returns QEMU's arguments for the machine, its CPU, and a serial port on the chardev "log". */
 const char *const *cpu_qemu_arguments(bool emulate);
 

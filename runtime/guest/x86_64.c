@@ -25,7 +25,7 @@ static bool has_feature(unsigned int leaf, unsigned int ecx_bit)
 }
 
 /* Some hosts offer a /dev/kvm that needs no help from the CPU, and cannot run a stock kernel. */
-static bool kvm_works(void)
+bool cpu_has_kvm(void)
 {
 	return (has_feature(1, CPUID_1_ECX_VMX) ||
 		has_feature(0x80000001, CPUID_80000001_ECX_SVM)) &&
@@ -47,7 +47,7 @@ const char *const *cpu_qemu_arguments(bool emulate)
 					   "-serial",  "chardev:log",
 					   NULL };
 
-	return !emulate && kvm_works() ? kvm : tcg;
+	return !emulate && cpu_has_kvm() ? kvm : tcg;
 }
 
 /* QEMU starts the ELF file inside a bzImage at its PVH entry, if it has one. */
