@@ -14,6 +14,7 @@
 
 #include "lib/paths.h"
 #include "lib/scratch.h"
+#include "lib/subprocess.h"
 #include "runtime/abi/manifest.h"
 #include "translator/build/kbuild.h"
 #include "translator/build/module.h"
@@ -213,7 +214,14 @@ int build_check_name(const char *name, struct failure *why)
 	return remedy(why, "use up to %d letters, digits and underscores", MODULE_NAME_SIZE - 1);
 }
 
+const char *build_compiler(struct arena *arena, const struct kernel *kernel, struct failure *why)
+{
+	struct kbuild kbuild = { .arena = arena, .kernel = kernel };
+
+	return find_tools(&kbuild, why) ? NULL : find_program(arena, kbuild.tools.compiler);
+}
+
 int build_check(struct arena *arena, const struct kernel *kernel, struct failure *why)
 {
-	return find_tools(&(struct kbuild){ .arena = arena, .kernel = kernel }, why);
+	return build_compiler(arena, kernel, why) ? 0 : -1;
 }

@@ -24,4 +24,7 @@ int build_check_name(const char *name, struct failure *why);
 /* Checks, without building, that the tools and headers for a kernel (or for NULL) are here. */
 int build_check(struct arena *arena, const struct kernel *kernel, struct failure *why);
 
+/* The same, returning the path of the compiler that would be used. */
+const char *build_compiler(struct arena *arena, const struct kernel *kernel, struct failure *why);
+
 #endif
