@@ -14,7 +14,7 @@ noinst_LIBRARIES =
 nobase_dist_pkgdata_DATA =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = .clang-format .clang-tidy
+EXTRA_DIST = .clang-format .clang-tidy .ci/run bootstrap
 
 include lib/local.mk
 include debuginfo/local.mk
