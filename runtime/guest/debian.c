@@ -266,7 +266,7 @@ static int64_t lists_time(void)
 {
 	struct stat status;
 
-	return stat(APT_LISTS, &status) ? 0 : status.st_mtime;
+	return stat(getenv("SONDE_APT_LISTS") ?: APT_LISTS, &status) ? 0 : status.st_mtime;
 }
 
 static int fail_unknown(struct arena *arena, const char *version, struct failure *why)
