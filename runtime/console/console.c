@@ -8,7 +8,7 @@
 
 #include "lib/loadable.h"
 #include "lib/log.h"
-#include "runtime/console/link.h"
+#include "runtime/console/channel.h"
 #include "runtime/console/output.h"
 #include "runtime/console/print.h"
 #include "runtime/console/problems.h"
@@ -24,7 +24,7 @@ struct console {
 	struct arena arena;
 	struct module module;
 	struct strbuf setup;
-	struct link link;
+	struct channel channel;
 	struct output out, err;
 	struct print print;
 	struct warnings warnings;
@@ -82,7 +82,7 @@ static bool on_hello(struct console *console, const struct sonde_hello_record *h
 		console->done = true;
 		return true;
 	}
-	link_send(&console->link, console->setup.data, console->setup.len);
+	channel_send(&console->channel, console->setup.data, console->setup.len);
 	stop_set_running();
 	console->running = true;
 	return true;
@@ -95,7 +95,7 @@ static bool on_started(struct console *console)
 	flush(console);
 	log_verbose(1, "All probes are armed.");
 	stop_after(console->options->timeout_ns);
-	link_send(&console->link, &release, sizeof(release));
+	channel_send(&console->channel, &release, sizeof(release));
 	return true;
 }
 
@@ -195,12 +195,12 @@ static bool on_record(struct console *console, const struct sonde_header *record
 
 static void follow(struct console *console)
 {
-	struct link *link = &console->link;
+	struct channel *channel = &console->channel;
 	const struct sonde_header *record;
 
-	while (!console->done && link_receive(link)) {
-		while (!console->done && (record = link_next(link)))
-			link->garbled = !on_record(console, record);
+	while (!console->done && channel_receive(channel)) {
+		while (!console->done && (record = channel_next(channel)))
+			channel->garbled = !on_record(console, record);
 		flush(console);
 	}
 }
@@ -211,7 +211,7 @@ static int check_ending(const struct console *console, int status, struct failur
 		return fail(why, "interrupted before the run began");
 	if (stop_gave_up() && !console->done)
 		return fail(why, "interrupted again: the rest of the output is lost");
-	if (console->link.garbled) {
+	if (console->channel.garbled) {
 		failure_set(why, "the script sent a record that makes no sense");
 		return remedy(why, "if it was saved with -p4, build it again");
 	}
@@ -229,12 +229,12 @@ static void run(struct console *console)
 	struct failure why;
 	int status;
 
-	if (link_open(&console->link, console->options, &why)) {
+	if (channel_open(&console->channel, console->options, &why)) {
 		report(console, &why);
 		return;
 	}
 	follow(console);
-	status = link_close(&console->link);
+	status = channel_close(&console->channel);
 	if (status == GUEST_FAILED)
 		console->failed = true;
 	else if (check_ending(console, status, &why))

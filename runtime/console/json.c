@@ -67,13 +67,15 @@ static void add_string(struct strbuf *out, const char *text, size_t size)
 /* A JSON string cannot hold bytes that are not UTF-8, so "hex" goes with it where there are any. */
 static void add_text_members(struct strbuf *out, const char *text, size_t size, bool with_hex)
 {
+	static const char digits[] = "0123456789abcdef";
+
 	strbuf_adds(out, "\"text\":");
 	add_string(out, text, size);
 	if (!with_hex)
 		return;
 	strbuf_adds(out, ",\"hex\":\"");
 	for (size_t i = 0; i < size; i++)
-		strbuf_addf(out, "%02x", (u8)text[i]);
+		strbuf_add(out, (char[]){ digits[(u8)text[i] >> 4], digits[text[i] & 0xf] }, 2);
 	strbuf_addc(out, '"');
 }
 

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The console's end of the byte stream, and the child that is the agent or stands in for it. */
-#ifndef SONDE_CONSOLE_LINK_H
-#define SONDE_CONSOLE_LINK_H
+#ifndef SONDE_CONSOLE_CHANNEL_H
+#define SONDE_CONSOLE_CHANNEL_H
 
 #include "lib/strbuf.h"
 #include "runtime/abi/agent.h"
 #include "runtime/console/console.h"
 
-struct link {
+struct channel {
 	int fd;
 	pid_t child;
 	struct strbuf received;
@@ -15,17 +15,17 @@ struct link {
 	bool garbled; /* something came that is no record */
 };
 
-/* Starts the agent. Signals stop the run from here until link_close(). */
-int link_open(struct link *link, const struct run_options *options, struct failure *why);
+/* Starts the agent. Signals stop the run from here until channel_close(). */
+int channel_open(struct channel *channel, const struct run_options *options, struct failure *why);
 /* Returns the child's status, as subprocess_wait() does; 0 if we gave up on it. */
-int link_close(struct link *link);
+int channel_close(struct channel *channel);
 
 /* An agent that does not take it all says why in its records, or by its status. */
-void link_send(struct link *link, const void *messages, size_t size);
+void channel_send(struct channel *channel, const void *messages, size_t size);
 
 /* Waits for the next batch. Returns false at the end of the stream. */
-bool link_receive(struct link *link);
+bool channel_receive(struct channel *channel);
 /* Returns the batch's next record, or NULL. Its size has been checked, but nothing else. */
-const struct sonde_header *link_next(struct link *link);
+const struct sonde_header *channel_next(struct channel *channel);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "runtime/console/link.h"
+#include "runtime/console/channel.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -50,7 +50,7 @@ static pid_t launch_agent(const struct run_options *options, int stream, struct 
 						(const char *[]){ agent, NULL }, fds, why);
 }
 
-int link_open(struct link *link, const struct run_options *options, struct failure *why)
+int channel_open(struct channel *channel, const struct run_options *options, struct failure *why)
 {
 	int ends[2];
 
@@ -58,13 +58,13 @@ int link_open(struct link *link, const struct run_options *options, struct failu
 		return fail_errno(why, "cannot start the agent");
 	/* Where the launcher only forks, its child must not inherit our handlers. */
 	signal(SIGCHLD, SIG_DFL);
-	*link = (struct link){ .fd = ends[0], .child = launch_agent(options, ends[1], why) };
+	*channel = (struct channel){ .fd = ends[0], .child = launch_agent(options, ends[1], why) };
 	close(ends[1]);
-	if (link->child < 0) {
-		close(link->fd);
+	if (channel->child < 0) {
+		close(channel->fd);
 		return -1;
 	}
-	stop_init(link->fd);
+	stop_init(channel->fd);
 	return 0;
 }
 
@@ -76,30 +76,30 @@ static void part_with(pid_t child)
 		usleep(5000);
 }
 
-int link_close(struct link *link)
+int channel_close(struct channel *channel)
 {
 	siginfo_t info;
 	int status = 0;
 
-	shutdown(link->fd, SHUT_RDWR);
-	while (!stop_gave_up() && waitid(P_PID, link->child, &info, WEXITED | WNOWAIT) &&
+	shutdown(channel->fd, SHUT_RDWR);
+	while (!stop_gave_up() && waitid(P_PID, channel->child, &info, WEXITED | WNOWAIT) &&
 	       errno == EINTR)
 		;
 	if (stop_gave_up())
-		part_with(link->child);
+		part_with(channel->child);
 	else
-		status = subprocess_wait(link->child);
+		status = subprocess_wait(channel->child);
 	stop_deinit();
-	close_fd(&link->fd);
-	strbuf_deinit(&link->received);
+	close_fd(&channel->fd);
+	strbuf_deinit(&channel->received);
 	return status;
 }
 
-void link_send(struct link *link, const void *messages, size_t size)
+void channel_send(struct channel *channel, const void *messages, size_t size)
 {
 	for (size_t done = 0; done < size;) {
 		ssize_t len = TEMP_FAILURE_RETRY(
-			send(link->fd, messages + done, size - done, MSG_NOSIGNAL));
+			send(channel->fd, messages + done, size - done, MSG_NOSIGNAL));
 
 		if (len < 0)
 			return;
@@ -107,33 +107,34 @@ void link_send(struct link *link, const void *messages, size_t size)
 	}
 }
 
-bool link_receive(struct link *link)
+bool channel_receive(struct channel *channel)
 {
-	struct strbuf *received = &link->received;
+	struct strbuf *received = &channel->received;
 	ssize_t len;
 
-	if (link->garbled || stop_gave_up())
+	if (channel->garbled || stop_gave_up())
 		return false;
-	strbuf_consume(received, link->used);
-	link->used = 0;
-	len = TEMP_FAILURE_RETRY(read(link->fd, strbuf_reserve(received, BATCH_SIZE), BATCH_SIZE));
+	strbuf_consume(received, channel->used);
+	channel->used = 0;
+	len = TEMP_FAILURE_RETRY(
+		read(channel->fd, strbuf_reserve(received, BATCH_SIZE), BATCH_SIZE));
 	if (len <= 0)
 		return false;
 	strbuf_set_len(received, received->len + len);
 	return true;
 }
 
-const struct sonde_header *link_next(struct link *link)
+const struct sonde_header *channel_next(struct channel *channel)
 {
-	const struct sonde_header *record = (const void *)(link->received.data + link->used);
-	size_t left = link->received.len - link->used;
+	const struct sonde_header *record = (const void *)(channel->received.data + channel->used);
+	size_t left = channel->received.len - channel->used;
 
-	if (link->garbled || left < sizeof(*record))
+	if (channel->garbled || left < sizeof(*record))
 		return NULL;
-	link->garbled = record->size < sizeof(*record) || record->size % 8 ||
-			record->size > SONDE_MAX_RECORD;
-	if (link->garbled || record->size > left)
+	channel->garbled = record->size < sizeof(*record) || record->size % 8 ||
+			   record->size > SONDE_MAX_RECORD;
+	if (channel->garbled || record->size > left)
 		return NULL;
-	link->used += record->size;
+	channel->used += record->size;
 	return record;
 }
