@@ -3,6 +3,7 @@
 #include "runtime/core/host.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <semaphore.h>
 #include <stdio.h>
 #include <string.h>
@@ -135,6 +136,19 @@ bool host_wait(void)
 void host_wake_reader(void)
 {
 	eventfd_write(readable_fd, 1);
+}
+
+unsigned long host_stack_end(void)
+{
+	pthread_attr_t attributes;
+	void *end = NULL;
+	size_t size;
+
+	if (pthread_getattr_np(pthread_self(), &attributes))
+		return 0;
+	pthread_attr_getstack(&attributes, &end, &size);
+	pthread_attr_destroy(&attributes);
+	return (unsigned long)end;
 }
 
 u64 host_now_ns(void)

@@ -71,13 +71,16 @@ static bool sleep_until(u64 due)
 
 static void *fire_timers(void *unused)
 {
+	struct sonde_hit hit = { .stack_end = host_stack_end() };
+
 	prctl(PR_SET_TIMERSLACK, 1UL);
 	for (;;) {
 		struct timer *timer = earliest();
 
 		if (!sleep_until(timer->due))
 			return unused;
-		sonde_hit(cpu, &(struct sonde_hit){ .site = timer->site });
+		hit.site = timer->site;
+		sonde_hit(cpu, &hit);
 		advance(timer);
 	}
 }

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The agent is the far end of the console's byte stream: on this machine, or in a guest. It loads
+ * the script, runs the command of -c, and cleans up after both, even if the console is killed.
+ */
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/signalfd.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "runtime/abi/manifest.h"
+#include "runtime/agent/relay.h"
+
+/* No signal may end us before we have cleaned up. Those that would are requests to stop. */
+static int catch_signals(void)
+{
+	sigset_t set;
+
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGCHLD, SIG_DFL);
+	sigemptyset(&set);
+	sigaddset(&set, SIGHUP);
+	sigaddset(&set, SIGINT);
+	sigaddset(&set, SIGQUIT);
+	sigaddset(&set, SIGTERM);
+	sigprocmask(SIG_BLOCK, &set, NULL);
+	return signalfd(-1, &set, SFD_CLOEXEC);
+}
+
+static void say_hello(struct stream *stream)
+{
+	struct sonde_hello_record hello = {};
+	struct utsname system;
+
+	uname(&system);
+	snprintf(hello.release, sizeof(hello.release), "%s", system.release);
+	stream_queue(stream, SONDE_RECORD_HELLO, &hello, sizeof(hello));
+	stream_flush(stream);
+}
+
+static void say_failure(struct stream *stream, const struct failure *why)
+{
+	STRBUF(record);
+
+	strbuf_repeat(&record, '\0', sizeof(struct sonde_header));
+	strbuf_add(&record, why->cause, strlen(why->cause) + 1);
+	strbuf_add(&record, why->remedy, strlen(why->remedy) + 1);
+	stream_queue(stream, SONDE_RECORD_FAILURE, record.data, record.len);
+}
+
+static int misunderstood(struct failure *why)
+{
+	failure_set(why, "the agent does not understand the console");
+	return remedy(why, "they may be of different versions: install Sonde again");
+}
+
+static int set_target(struct agent *agent, const struct sonde_target_message *message,
+		      struct failure *why)
+{
+	if (message->header.size <= sizeof(*message) || agent->target.pid || agent->loader)
+		return misunderstood(why);
+	if (message->pid)
+		return target_attach(&agent->target, (pid_t)message->pid, why);
+	return target_fork(&agent->target, message->command, why);
+}
+
+static int load(struct agent *agent, const struct sonde_load_message *message, struct failure *why)
+{
+	const struct loader *loader;
+
+	if (message->header.size < sizeof(*message) || agent->loader ||
+	    message->image_size > message->header.size - sizeof(*message))
+		return misunderstood(why);
+	/*
+	 * The command stays in the console's process group, where the terminal is. We leave it, so
+	 * as to be there still when that whole group has been killed.
+	 */
+	setpgid(0, 0);
+	loader = message->runtime == SONDE_RUNTIME_KERNEL ? &kernel_loader : &user_loader;
+	agent->records_fd = loader->load(message + 1, message->image_size, why);
+	if (agent->records_fd < 0)
+		return -1;
+	agent->loader = loader;
+	return 0;
+}
+
+static int pass_on(struct agent *agent, const struct sonde_header *message, struct failure *why)
+{
+	if (!agent->loader)
+		return misunderstood(why);
+	if (!agent->loader->control(message))
+		return 0;
+	failure_set_errno(why, "the runtime refused the script's %s",
+			  message->type == SONDE_MESSAGE_SITES ? "probe sites" : "settings");
+	return errno == ENOMEM ? -1 : remedy(why, "if it was saved with -p4, build it again");
+}
+
+static int prepare(struct agent *agent, const struct sonde_header *message, struct failure *why)
+{
+	switch (message->type) {
+	case SONDE_MESSAGE_TARGET:
+		return set_target(agent, (const void *)message, why);
+	case SONDE_MESSAGE_LOAD:
+		return load(agent, (const void *)message, why);
+	default:
+		return pass_on(agent, message, why);
+	}
+}
+
+static int serve(struct agent *agent, struct failure *why)
+{
+	const struct sonde_header *message;
+
+	while ((message = stream_receive(&agent->stream)) && message->type != SONDE_MESSAGE_RUN)
+		if (prepare(agent, message, why))
+			return -1;
+	if (!message)
+		return 0;
+	if (!agent->loader || message->size != sizeof(struct sonde_run_message))
+		return misunderstood(why);
+	return relay_run(agent, (const void *)message, why);
+}
+
+int main(void)
+{
+	struct agent agent = { .target = NO_TARGET };
+	struct failure why;
+
+	if (stream_init(&agent.stream, SONDE_AGENT_FD)) {
+		fputs("sonde-agent: this program is for sonde to start\n", stderr);
+		return 2;
+	}
+	agent.signal_fd = catch_signals();
+	say_hello(&agent.stream);
+	if (serve(&agent, &why))
+		say_failure(&agent.stream, &why);
+	stream_send(&agent.stream);
+	if (agent.loader && agent.loader->unload(&why))
+		say_failure(&agent.stream, &why);
+	target_deinit(&agent.target);
+	stream_queue(&agent.stream, SONDE_RECORD_DONE, &(struct sonde_header){},
+		     sizeof(struct sonde_header));
+	stream_deinit(&agent.stream);
+	return 0;
+}

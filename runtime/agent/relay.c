@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "runtime/agent/relay.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sys/eventfd.h>
+#include <sys/wait.h>
+
+#define BATCH_SIZE ((size_t)2 * SONDE_MAX_RECORD)
+
+/*
+ * After a small batch we let records gather. Otherwise a script that prints what the agent's own
+ * system calls do would keep it spinning.
+ */
+#define SMALL_BATCH 16384
+#define GATHER_MS 2
+
+struct relay {
+	struct agent *agent;
+	struct sonde_run_message message;
+	int over_fd; /* readable once that message has been obeyed, which is the whole run */
+	int refusal; /* the errno, if it was not */
+	bool over, stopping, gathering;
+	int result;
+	struct failure *why;
+};
+
+enum {
+	POLL_STREAM,
+	POLL_RECORDS,
+	POLL_TARGET,
+	POLL_SIGNAL,
+	POLL_OVER,
+	N_POLLS
+};
+
+static void *run_thread(void *context)
+{
+	struct relay *relay = context;
+
+	if (relay->agent->loader->control(&relay->message.header))
+		relay->refusal = errno;
+	eventfd_write(relay->over_fd, 1);
+	return NULL;
+}
+
+static void stop(struct relay *relay)
+{
+	static const struct sonde_header message = { sizeof(message), SONDE_MESSAGE_STOP, 0 };
+
+	if (!relay->stopping)
+		relay->agent->loader->control(&message);
+	relay->stopping = true;
+}
+
+static void obey_console(struct relay *relay)
+{
+	const struct sonde_header *message = stream_receive(&relay->agent->stream);
+
+	if (message && message->type == SONDE_MESSAGE_RELEASE && !relay->stopping)
+		target_release(&relay->agent->target);
+	else
+		stop(relay);
+}
+
+static void target_ended(struct relay *relay)
+{
+	int status = target_reap(&relay->agent->target, relay->why);
+	struct sonde_target_ended_record record = {
+		.status = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
+		.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0,
+	};
+
+	if (status < 0)
+		relay->result = -1;
+	else if (relay->agent->target.leash >= 0 && !relay->stopping)
+		stream_queue(&relay->agent->stream, SONDE_RECORD_TARGET_ENDED, &record,
+			     sizeof(record));
+	stop(relay);
+}
+
+static size_t fetch_records(struct relay *relay)
+{
+	struct strbuf *queue = &relay->agent->stream.queue;
+	ssize_t len = relay->agent->loader->read(strbuf_reserve(queue, BATCH_SIZE), BATCH_SIZE);
+
+	if (len < 0) {
+		relay->result = fail_errno(relay->why, "cannot read the script's output");
+		stop(relay);
+		return 0;
+	}
+	strbuf_set_len(queue, queue->len + len);
+	relay->gathering = len < SMALL_BATCH;
+	return len;
+}
+
+/* Records stay in the runtime while the console is behind: that is the back-pressure. */
+static void step(struct relay *relay)
+{
+	struct agent *agent = relay->agent;
+	struct stream *stream = &agent->stream;
+	bool behind = stream->queue.len;
+	struct pollfd polls[N_POLLS] = {
+		[POLL_STREAM] = { stream->fd, POLLIN | (behind ? POLLOUT : 0) },
+		[POLL_RECORDS] = { behind || relay->gathering ? -1 : agent->records_fd, POLLIN },
+		[POLL_TARGET] = { agent->target.pidfd, POLLIN },
+		[POLL_SIGNAL] = { relay->stopping ? -1 : agent->signal_fd, POLLIN },
+		[POLL_OVER] = { relay->over_fd, POLLIN },
+	};
+
+	poll(polls, N_POLLS, relay->gathering ? GATHER_MS : -1);
+	relay->gathering = false;
+	if (polls[POLL_SIGNAL].revents)
+		stop(relay);
+	if (polls[POLL_STREAM].revents & ~POLLOUT)
+		obey_console(relay);
+	if (polls[POLL_RECORDS].revents)
+		fetch_records(relay);
+	if (polls[POLL_TARGET].revents)
+		target_ended(relay);
+	stream_send(stream);
+	relay->over = polls[POLL_OVER].revents;
+}
+
+int relay_run(struct agent *agent, const struct sonde_run_message *message, struct failure *why)
+{
+	autoclose int over_fd = eventfd(0, EFD_CLOEXEC);
+	struct relay relay = {
+		.agent = agent, .message = *message, .over_fd = over_fd, .why = why
+	};
+	pthread_t thread;
+
+	relay.message.target = agent->target.pid;
+	if (over_fd >= 0)
+		errno = pthread_create(&thread, NULL, run_thread, &relay);
+	if (errno)
+		return fail_errno(why, "cannot start the run");
+	while (!relay.over && !agent->stream.broken)
+		step(&relay);
+	if (agent->stream.broken)
+		agent->loader->abandon();
+	pthread_join(thread, NULL);
+	while (!agent->stream.broken && fetch_records(&relay))
+		stream_flush(&agent->stream);
+	errno = relay.refusal;
+	return errno ? fail_errno(why, "the runtime refused to start the run") : relay.result;
+}

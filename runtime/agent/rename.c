@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "runtime/agent/rename.h"
+
+#include <stdio.h>
+
+#include "lib/section.h"
+
+#define SIGNATURE_MARK "~Module signature appended~\n"
+#define NAME_TAG "name="
+#define SUFFIX_LEN ((int)strlen("_01234567"))
+
+bool module_is_signed(const struct strbuf *image)
+{
+	size_t len = strlen(SIGNATURE_MARK);
+
+	return image->len >= len && !memcmp(image->data + image->len - len, SIGNATURE_MARK, len);
+}
+
+/* .modinfo is a row of "tag=value" strings. */
+static const char *modinfo_name(const struct strbuf *image, const Elf64_Shdr *modinfo)
+{
+	const char *entry = image->data + modinfo->sh_offset, *end = entry + modinfo->sh_size;
+
+	for (; entry < end && memchr(entry, '\0', end - entry); entry += strlen(entry) + 1)
+		if (starts_with(entry, NAME_TAG))
+			return entry + strlen(NAME_TAG);
+	return NULL;
+}
+
+/* Goes by the name itself, since the layout of struct module varies. */
+static char *struct_module_name(const struct strbuf *image, const char *name)
+{
+	const Elf64_Shdr *section = section_find(image->data, ".gnu.linkonce.this_module");
+	char field[MODULE_NAME_SIZE] = "";
+
+	if (!section || !*name || strlen(name) >= sizeof(field))
+		return NULL;
+	memcpy(field, name, strlen(name) + 1);
+	return memmem(image->data + section->sh_offset, section->sh_size, field, sizeof(field));
+}
+
+/* The longer name does not fit in place, so the section moves to the end of the file. */
+static void rewrite_modinfo(struct strbuf *image, Elf64_Shdr *modinfo, const char *old,
+			    const char *name)
+{
+	const char *start = image->data + modinfo->sh_offset, *rest = old + strlen(old);
+	STRBUF(contents);
+
+	strbuf_add(&contents, start, old - start);
+	strbuf_adds(&contents, name);
+	strbuf_add(&contents, rest, start + modinfo->sh_size - rest);
+	modinfo->sh_offset = image->len;
+	modinfo->sh_size = contents.len;
+	strbuf_add(image, contents.data, contents.len);
+}
+
+int module_rename(struct strbuf *image, char name[MODULE_NAME_SIZE], struct failure *why)
+{
+	bool whole = sections_whole(image->data, image->len);
+	Elf64_Shdr *modinfo = whole ? section_find(image->data, ".modinfo") : NULL;
+	const char *old = modinfo ? modinfo_name(image, modinfo) : NULL;
+	char *field = old ? struct_module_name(image, old) : NULL;
+
+	if (!field) {
+		failure_set(why, "the module is damaged: it has no name");
+		return remedy(why, "build it again");
+	}
+	if (module_is_signed(image)) {
+		memcpy(name, field, MODULE_NAME_SIZE);
+		return 0;
+	}
+	snprintf(name, MODULE_NAME_SIZE, "%.*s_%08x", MODULE_NAME_SIZE - 1 - SUFFIX_LEN, old,
+		 (uint32_t)monotonic_ns());
+	memcpy(field, name, strlen(name) + 1);
+	rewrite_modinfo(image, modinfo, old, name);
+	return 0;
+}

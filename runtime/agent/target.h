@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The process behind target(): the command of -c, or the process of -x. */
+#ifndef SONDE_AGENT_TARGET_H
+#define SONDE_AGENT_TARGET_H
+
+#include <sys/types.h>
+
+#include "lib/failure.h"
+
+struct target {
+	pid_t pid;
+	int pidfd; /* readable once it has ended; -1 if there is nothing to watch */
+	int leash; /* to a command, until its exec; -1 for the process of -x */
+	bool released;
+};
+
+#define NO_TARGET ((struct target){ .pidfd = -1, .leash = -1 })
+
+int target_attach(struct target *target, pid_t pid, struct failure *why);
+
+/* Forks the command, and holds it just short of its exec. */
+int target_fork(struct target *target, const char *command, struct failure *why);
+void target_release(struct target *target);
+
+/*
+ * For a target that has ended. Returns its status as wait() gives it (0 for the process of -x), or
+ * -1 if the command could not be run after all.
+ */
+int target_reap(struct target *target, struct failure *why);
+
+/* Ends a command that is still there. The process of -x is left alone. */
+void target_deinit(struct target *target);
+
+#endif
