@@ -3,7 +3,7 @@ runtime_console_libconsole_a_SOURCES = \
 	runtime/console/calls.c runtime/console/calls.h \
 	runtime/console/console.c runtime/console/console.h \
 	runtime/console/json.c \
-	runtime/console/link.c runtime/console/link.h \
+	runtime/console/channel.c runtime/console/channel.h \
 	runtime/console/module.c runtime/console/module.h \
 	runtime/console/output.c runtime/console/output.h \
 	runtime/console/print.c runtime/console/print.h \
@@ -12,3 +12,18 @@ runtime_console_libconsole_a_SOURCES = \
 	runtime/console/stop.c runtime/console/stop.h \
 	runtime/console/tables.c \
 	runtime/console/text.c
+
+check_PROGRAMS += testsuite/unit/console
+testsuite_unit_console_SOURCES = \
+	testsuite/unit/console.c \
+	lib/section.c \
+	runtime/console/calls.c \
+	runtime/console/json.c \
+	runtime/console/module.c \
+	runtime/console/print.c \
+	runtime/console/tables.c \
+	runtime/console/text.c \
+	runtime/core/chart.c \
+	runtime/core/format.c
+testsuite_unit_console_CFLAGS = $(AM_CFLAGS) $(SANITIZE_CFLAGS) $(CMOCKA_CFLAGS)
+testsuite_unit_console_LDADD = lib/libutil.a $(LIBFFI_LIBS) $(CMOCKA_LIBS)
