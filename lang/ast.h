@@ -235,9 +235,9 @@ struct node *node_clone(struct arena *arena, const struct node *node);
 struct node **node_next_child(struct node *node, uint32_t *position);
 
 /* Declares slot as a pointer to each child that is not NULL, so that the body can replace it. */
-#define node_each_child(slot, node)                                                           \
+#define node_each_child(slot, parent)                                                         \
 	for (struct node * *slot, **slot##_once = (void *)1; slot##_once; slot##_once = NULL) \
-		for (uint32_t slot##_at = 0; (slot = node_next_child(node, &slot##_at));)
+		for (uint32_t slot##_at = 0; (slot = node_next_child(parent, &slot##_at));)
 
 /* Calls visit on a node and, if that returns true, walks its children. NULL is skipped. */
 void node_walk(struct node *node, bool (*visit)(struct node *node, void *context), void *context);

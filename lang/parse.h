@@ -10,6 +10,15 @@
 /* The SystemTap release whose language this is, as `systemtap_v` gives it. */
 #define SYSTEMTAP_VERSION "4.8"
 
+/* Limits for one file, besides MAX_SOURCE_SIZE and MAX_TREE_DEPTH. */
+#define MAX_TOKENS 1000000
+#define MAX_EXPANSION ((size_t)8 << 20) /* the text that macros and arguments stand for */
+#define MAX_MACRO_DEPTH 100
+#define MAX_MACRO_PARAMS 64
+#define MAX_CONDITIONAL_DEPTH 100
+#define MAX_GROUP_POINTS 1024 /* the probe points that one pattern with {a,b} stands for */
+#define MAX_GROUP_BYTES ((size_t)16 << 20) /* the memory that all such points take */
+
 /* What all the files of one compilation are parsed with. */
 struct lang {
 	struct arena *arena;

@@ -22,6 +22,7 @@ struct source {
 	enum origin origin;
 	uint32_t *lines; /* where each starts; filled in when first needed */
 	uint32_t n_lines;
+	uint32_t *milestones; /* how many characters precede every 256th byte; likewise */
 };
 
 /* A run of bytes. Text from a macro or an argument lies where the user's own file called for it. */
