@@ -33,3 +33,4 @@ include cli/local.mk
 include tapset/local.mk
 include examples/local.mk
 include testsuite/local.mk
+include testsuite/bench/local.mk

@@ -1,0 +1,7 @@
+BENCHMARKS = startup
+
+.PHONY: bench
+bench: all
+	@for name in $(BENCHMARKS); do \
+		SONDE_BUILD='$(abs_top_builddir)' '$(abs_top_srcdir)'/testsuite/bench/$$name || exit; \
+	done
