@@ -28,6 +28,7 @@
 #define DIGEST_SIZE 16 /* the first bytes of SHA-256 */
 #define DEFAULT_BOUND (2ULL << 30)
 #define FILE_OVERHEAD 4096
+#define PATIENCE_MS 1000
 /* Entries up to this size are scripts and the like: many, and quick to make again. */
 #define SMALL_ENTRY (4ULL << 20)
 /* Small entries give way to large ones until they are down to this part of the bound. */
@@ -376,6 +377,19 @@ static int fail_to_write(const struct entry *entry, struct failure *why)
 	return remedy(why, "make room there, or set SONDE_CACHE to another folder");
 }
 
+/* Someone at a terminal is told why nothing seems to happen. */
+static int wait_for_turn(int lock, const struct entry *entry)
+{
+	for (int waited = 0; isatty(STDERR_FILENO) && flock(lock, LOCK_EX | LOCK_NB); waited++) {
+		if (errno != EWOULDBLOCK || waited == PATIENCE_MS) {
+			log_progress("waiting for another run to fill %s", entry->path);
+			break;
+		}
+		usleep(1000);
+	}
+	return TEMP_FAILURE_RETRY(flock(lock, LOCK_EX));
+}
+
 /* Only one run fills an entry; the others wait here, and then find it complete. */
 static int fill_once(struct arena *arena, struct entry *entry, cache_fill_fn *fill, void *context,
 		     struct failure *why)
@@ -384,7 +398,7 @@ static int fill_once(struct arena *arena, struct entry *entry, cache_fill_fn *fi
 	autoclose int lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 	int result = 0;
 
-	if (lock < 0 || TEMP_FAILURE_RETRY(flock(lock, LOCK_EX)))
+	if (lock < 0 || wait_for_turn(lock, entry))
 		return fail_to_write(entry, why);
 	if (is_usable(entry))
 		return 0;

@@ -161,6 +161,8 @@ static int explain_failure(const struct job *job, int status, const struct strbu
 		failure_set(why, "the disk filled up while building in %s", job->temporary);
 		return remedy(why, "make room there");
 	}
+	if (status == 128 + SIGINT || status == 128 + SIGTERM)
+		return fail(why, "%s was interrupted", job->argv.v[0]);
 	if (status == 128 + SIGKILL || strstr(log->data, "Killed signal") ||
 	    strstr(log->data, "out of memory")) {
 		failure_set(why, "%s was killed or ran out of memory", job->argv.v[0]);
