@@ -48,7 +48,7 @@ static void add_printf(struct sonde_sink *sink, const char *format,
 
 static void add_literal(struct sonde_sink *sink, const struct print_value *value)
 {
-	sonde_format(sink, value->kind == 's' ? "\"%#s\"" : "%d", &value->value);
+	sonde_format(sink, value->kind == 's' ? "\"%s\"" : "%d", &value->value);
 }
 
 static void add_element_name(struct sonde_sink *sink, const struct print *print)
