@@ -154,7 +154,7 @@ struct node {
 		struct var *var;
 		struct function *function;
 		const struct primitive *primitive;
-		struct print *print;
+		const struct print *print;
 		struct regex *regex;
 	};
 };

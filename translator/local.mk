@@ -1,3 +1,35 @@
 noinst_LIBRARIES += translator/libtranslator.a
 translator_libtranslator_a_SOURCES = \
-	translator/regex.c translator/regex.h
+	translator/access.c \
+	translator/bind.c \
+	translator/calls.c \
+	translator/check.c \
+	translator/display.c \
+	translator/dump.c \
+	translator/entry.c \
+	translator/expand.c \
+	translator/fold.c \
+	translator/library.c translator/library.h \
+	translator/limits.c translator/limits.h \
+	translator/list.c \
+	translator/locks.c \
+	translator/match.c translator/match.h \
+	translator/passes.h \
+	translator/primitives.c \
+	translator/prints.c \
+	translator/program.c translator/program.h \
+	translator/prune.c \
+	translator/regex.c translator/regex.h \
+	translator/stats.c \
+	translator/timing.c \
+	translator/translate.c translator/translator.h \
+	translator/types.c \
+	translator/emit/emit.h \
+	translator/emit/expr.c \
+	translator/emit/function.c \
+	translator/emit/manifest.c translator/emit/manifest.h \
+	translator/emit/place.c \
+	translator/emit/print.c \
+	translator/emit/script.c \
+	translator/emit/stmt.c \
+	translator/emit/writer.c

@@ -1,6 +1,8 @@
 # Installed, because scripts and the kernel runtime are compiled against them on the user's machine.
 nobase_dist_pkgdata_DATA += \
 	runtime/abi/agent.h \
+	runtime/abi/arith.h \
+	runtime/abi/code.h \
 	runtime/abi/control.h \
 	runtime/abi/format.h \
 	runtime/abi/limits.def \

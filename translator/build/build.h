@@ -8,7 +8,7 @@
 
 struct build {
 	struct arena *arena;
-	const struct strbuf *code; /* includes "runtime/abi/script.h" and nothing else */
+	const struct strbuf *code; /* includes runtime/abi/ and nothing else */
 	const struct strbuf *manifest;
 	const struct kernel *kernel; /* NULL for the user runtime */
 	const char *name;	     /* of the module; NULL makes one from the contents */

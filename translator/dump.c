@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What -p2 prints: the program as it will be compiled. */
+#include "lang/unparse.h"
+#include "translator/passes.h"
+
+static const char *const guards[] = {
+	[GUARD_NONE] = "needs no lock",
+	[GUARD_SHARDS] = "sharded by CPU",
+	[GUARD_CPUS] = "read under each CPU's lock",
+	[GUARD_OWN] = "has its own lock",
+};
+
+static void dump_global(struct strbuf *out, const struct var *var)
+{
+	strbuf_addf(out, "%s:%s", var->name, type_name(var->type));
+	for (uint32_t i = 0; i < var->n_keys; i++)
+		strbuf_addf(out, "%s%s", i ? ", " : " [", type_name(var->keys[i]));
+	strbuf_addf(out, "%s # %s\n", var->is_array ? "]" : "", guards[var->guard]);
+}
+
+static void dump_body(struct strbuf *out, const struct function *function)
+{
+	vec_each(var, &function->vars)
+		if (var->kind == VAR_LOCAL && (var->reads || var->changes))
+			strbuf_addf(out, "# local %s:%s\n", var->name, type_name(var->type));
+	unparse_node(out, function->body);
+	strbuf_addc(out, '\n');
+}
+
+static void dump_function(struct strbuf *out, const struct function *function)
+{
+	strbuf_addf(out, "%s:%s(", function->decl->name, type_name(function->result));
+	vec_each(param, &function->decl->params)
+		strbuf_addf(out, "%s%s:%s", param_index ? ", " : "", param.name,
+			    type_name(function->vars.v[param_index]->type));
+	strbuf_adds(out, ")\n");
+	if (function->body)
+		dump_body(out, function);
+	else
+		strbuf_addf(out, "# in the console, from %s\n", function->decl->library);
+}
+
+static void dump_handler(struct strbuf *out, const struct handler *handler)
+{
+	vec_each(site, &handler->sites)
+		strbuf_addf(out, "%s%s%s\n", site->point, handler->name ? " # as " : "",
+			    handler->name ?: "");
+	if (handler->entry) {
+		strbuf_adds(out, "# at the call\n");
+		dump_body(out, &handler->entry->function);
+		strbuf_adds(out, "# at the return\n");
+	}
+	dump_body(out, &handler->function);
+}
+
+void program_print_elaborated(const struct program *program, struct strbuf *out)
+{
+	strbuf_adds(out, "# globals\n");
+	vec_each(var, &program->globals)
+		dump_global(out, var);
+	strbuf_adds(out, "# functions\n");
+	vec_each(function, &program->functions)
+		dump_function(out, function);
+	strbuf_adds(out, "# probes\n");
+	vec_each(handler, &program->handlers)
+		if (!handler->exit)
+			dump_handler(out, handler);
+}

@@ -1,0 +1,281 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The file as a whole: the globals, the code, and the tables that describe both to the runtime. */
+#include "translator/emit/emit.h"
+#include "translator/regex.h"
+
+/* Each CPU has this much at most for the locals of one handler and all that it calls. */
+#define MAX_FRAMES_MIB 16
+#define MAX_SCALARS_MIB 256
+
+struct file {
+	struct emitter emitter;
+	struct strbuf *out;
+	struct table bodies; /* from a handler's code to the name of its C function */
+	struct table rows;   /* from a row of handlers[] to its number */
+	size_t frames;
+};
+
+static void emit_shape(struct file *file, const struct var *var)
+{
+	struct arena *arena = file->emitter.arena;
+
+	strbuf_addf(file->out, "static const struct sonde_part parts%u[] = {\n", var->index);
+	vec_each(part, &var->parts)
+		strbuf_addf(file->out, "\t{ %u, %u, %u, 0, %s, %s, %s },\n", part.kind, part.first,
+			    part.n_words, c_number(arena, part.low), c_number(arena, part.high),
+			    c_number(arena, part.step));
+	strbuf_addf(file->out,
+		    "};\nstatic const struct sonde_shape shape%u = { %u, %u, parts%u };\n\n",
+		    var->index, var->n_words, var->parts.n, var->index);
+}
+
+/* Returns about how many bytes the block takes. */
+static size_t emit_block(struct file *file, const char *tag, bool sharded)
+{
+	const struct program *program = file->emitter.program;
+	size_t size = 0;
+
+	strbuf_addf(file->out, "struct %s {\n", tag);
+	vec_each(var, &program->globals) {
+		const char *name = c_name(file->emitter.arena, 'g', var->index, var->name);
+		size_t bytes = sizeof(int64_t);
+
+		if ((var->guard == GUARD_SHARDS) != sharded)
+			continue;
+		if (var->is_array) {
+			strbuf_addf(file->out, "\tstruct sonde_map *%s;\n", name);
+		} else if (var->type == TYPE_STAT) {
+			bytes = sizeof(struct sonde_stat) + var->n_words * sizeof(u64);
+			strbuf_addf(file->out,
+				    "\tunion { struct sonde_stat stat; char room[%zu]; } %s;\n",
+				    bytes, name);
+		} else if (var->type == TYPE_STRING) {
+			bytes = string_room(program);
+			strbuf_addf(file->out, "\tchar %s[%zu];\n", name, bytes);
+		} else {
+			strbuf_addf(file->out, "\ts64 %s;\n", name);
+		}
+		size += bytes;
+	}
+	strbuf_adds(file->out, "};\n\n");
+	return size;
+}
+
+static uint32_t capacity_of(const struct program *program, const struct var *var)
+{
+	if (!var->changes)
+		return 1;
+	return var->decl->capacity ?: program_limit(program, SONDE_MAXMAPENTRIES);
+}
+
+static void emit_global_row(struct file *file, const struct var *var)
+{
+	static const char *const types[] = {
+		[TYPE_LONG] = "LONG", [TYPE_STRING] = "STRING", [TYPE_STAT] = "STAT"
+	};
+	const struct node *initial = var->decl->initial;
+	struct arena *arena = file->emitter.arena;
+	bool sharded = var->guard == GUARD_SHARDS;
+	uint32_t string_keys = 0;
+
+	strbuf_addf(file->out, "\t{ %s, SONDE_%s, __builtin_offsetof(struct %s, %s), .sharded = %d",
+		    c_string(arena, var->name), types[var->type], sharded ? "shard" : "globals",
+		    c_name(arena, 'g', var->index, var->name), sharded);
+	for (uint32_t i = 0; i < var->n_keys; i++)
+		string_keys |= (uint32_t)(var->keys[i] == TYPE_STRING) << i;
+	if (var->is_array)
+		strbuf_addf(
+			file->out,
+			",\n\t  .wraps = %d, .sized = %d, .n_keys = %u, .string_keys = %#x, .capacity = %u",
+			var->decl->wraps, !!var->decl->capacity, var->n_keys, string_keys,
+			capacity_of(file->emitter.program, var));
+	if (var->type == TYPE_STAT)
+		strbuf_addf(file->out, ", .shape = &shape%u", var->index);
+	if (initial && var->type == TYPE_STRING)
+		strbuf_addf(file->out, ", .initial.s = %s", c_string(arena, initial->text));
+	else if (initial)
+		strbuf_addf(file->out, ", .initial.l = %s", c_number(arena, initial->number));
+	strbuf_adds(file->out, " },\n");
+}
+
+static void emit_globals(struct file *file)
+{
+	struct program *program = file->emitter.program;
+	size_t size = emit_block(file, "globals", false);
+
+	size += emit_block(file, "shard", true);
+	if (size > (size_t)MAX_SCALARS_MIB << 20) {
+		diag_error(program->diag, (struct loc){},
+			   "the script's globals take more than %d MiB", MAX_SCALARS_MIB);
+		diag_help(program->diag, "lower -DMAXSTRINGLEN");
+	}
+	vec_each(var, &program->globals)
+		if (var->type == TYPE_STAT)
+			emit_shape(file, var);
+	strbuf_adds(file->out, "static const struct sonde_global globals[] = {\n");
+	vec_each(var, &program->globals)
+		emit_global_row(file, var);
+	strbuf_adds(file->out, "};\n\n");
+}
+
+static void emit_regexes(struct file *file)
+{
+	table_each(entry, &file->emitter.program->regexes) {
+		const struct regex *regex = entry.value;
+
+		strbuf_addf(file->out, "static const u32 regex%u[] = {", entry_index);
+		vec_each(word, &regex->program)
+			strbuf_addf(file->out, "%s%#x,", word_index % 8 ? " " : "\n\t", word);
+		strbuf_adds(file->out, "\n};\n\n");
+	}
+}
+
+static void emit_functions(struct file *file)
+{
+	const struct functions *functions = &file->emitter.program->functions;
+
+	vec_each(function, functions) {
+		if (!function->recursive)
+			continue;
+		emit_prototype(&file->emitter, function, file->out);
+		strbuf_adds(file->out, ";\n\n");
+	}
+	vec_each(function, functions)
+		if (function->body)
+			emit_function(&file->emitter, function, file->out);
+}
+
+static void add_list(struct strbuf *row, const struct indices *list)
+{
+	strbuf_adds(row, list->n ? ", (const u32[]){" : ", 0");
+	vec_each(index, list)
+		strbuf_addf(row, " %u,", index);
+	strbuf_adds(row, list->n ? " }" : "");
+}
+
+/* Returns the handler's row in handlers[]. Those that come out the same share their code and row.
+ */
+static uint32_t add_handler(struct file *file, struct handler *handler)
+{
+	struct arena *arena = file->emitter.arena;
+	const char *name, *cpus = handler->own_cpu ? "OWN_CPU" : "NO_CPU";
+	struct written written;
+	uint32_t *number;
+	STRBUF(body);
+	STRBUF(row);
+
+	written = emit_handler(&file->emitter, handler, &body);
+	file->frames = MAX(file->frames, written.frames);
+	name = table_get(&file->bodies, body.data);
+	if (!name) {
+		name = arena_printf(arena, "handler%u", file->bodies.entries.n);
+		table_set(arena, &file->bodies, strbuf_copy(&body, arena), (void *)name);
+		strbuf_addf(file->out, "static void %s(struct sonde_ctx *c)\n%s", name, body.data);
+	}
+	strbuf_addf(
+		&row, "%s, SONDE_LOCK_%s, %zu, %u, %u", name, handler->all_cpus ? "ALL_CPUS" : cpus,
+		saved_size(file->emitter.program, handler), handler->locks.n, handler->totals.n);
+	add_list(&row, &handler->locks);
+	add_list(&row, &handler->totals);
+	number = table_get(&file->rows, row.data);
+	if (!number) {
+		number = arena_memdup(arena, &file->rows.entries.n, sizeof(*number));
+		table_set(arena, &file->rows, strbuf_copy(&row, arena), number);
+	}
+	return *number;
+}
+
+static void emit_handlers(struct file *file)
+{
+	vec_each(handler, &file->emitter.program->handlers) {
+		uint32_t entry = SONDE_NO_HANDLER;
+
+		if (handler->exit)
+			continue;
+		if (handler->entry)
+			entry = add_handler(file, handler->entry);
+		manifest_add_sites(&file->emitter.manifest, handler, add_handler(file, handler),
+				   entry);
+	}
+	strbuf_adds(file->out, "static const struct sonde_handler handlers[] = {\n");
+	table_each(row, &file->rows)
+		strbuf_addf(file->out, "\t{ %s },\n", row.key);
+	strbuf_adds(file->out, "};\n\n");
+}
+
+/*
+ * A chain of calls has each function that does not recurse once at most, and MAXNESTING frames of
+ * those that do.
+ */
+static size_t frames_size(const struct file *file)
+{
+	struct program *program = file->emitter.program;
+	size_t largest = 0, all = 0, size = file->frames;
+	bool recursion = false;
+
+	vec_each(function, &program->functions) {
+		size_t frame = file->emitter.written[function->index].frame;
+
+		recursion |= function->recursive;
+		if (function->recursive)
+			largest = MAX(largest, frame);
+		else
+			all += frame;
+	}
+	if (recursion)
+		size += all + largest * program_limit(program, SONDE_MAXNESTING);
+	if (size > (size_t)MAX_FRAMES_MIB << 20) {
+		diag_error(program->diag, (struct loc){},
+			   "the script's local variables take more than %d MiB on each CPU",
+			   MAX_FRAMES_MIB);
+		diag_help(program->diag, "lower -DMAXSTRINGLEN or -DMAXNESTING");
+	}
+	return size;
+}
+
+static void emit_description(struct file *file)
+{
+	const struct program *program = file->emitter.program;
+	const struct translate_options *options = program->options;
+
+	strbuf_addf(file->out,
+		    "const struct sonde_script sonde_script = {\n"
+		    "\t.flags = 0%s%s,\n"
+		    "\t.n_globals = %u,\n"
+		    "\t.n_handlers = %u,\n"
+		    "\t.globals_size = sizeof(struct globals),\n"
+		    "\t.shard_size = sizeof(struct shard),\n"
+		    "\t.frames_size = %zu,\n"
+		    "\t.globals = globals,\n"
+		    "\t.handlers = handlers,\n",
+		    options->suppress_errors ? " | SONDE_SUPPRESS_ERRORS" : "",
+		    options->suppress_time_limits ? " | SONDE_SUPPRESS_TIME_LIMITS" : "",
+		    program->globals.n, file->rows.entries.n, frames_size(file));
+	for (int i = 0; i < SONDE_N_LIMITS; i++)
+		strbuf_addf(file->out, "\t.limits[SONDE_%s] = %lld,\n", limit_rows[i].name,
+			    (long long)program_limit(program, i));
+	strbuf_adds(file->out, "};\n");
+}
+
+int program_emit(struct program *program, struct strbuf *out, struct strbuf *manifest)
+{
+	struct file file = {
+		.emitter = {
+			.program = program,
+			.arena = program->arena,
+			.manifest = { .program = program },
+			.written = arena_array(program->arena, struct written, program->functions.n),
+		},
+		.out = out,
+	};
+
+	strbuf_adds(out, "/* Generated by Sonde. */\n#include \"runtime/abi/code.h\"\n\n");
+	emit_globals(&file);
+	emit_regexes(&file);
+	emit_functions(&file);
+	emit_handlers(&file);
+	emit_description(&file);
+	manifest_finish(&file.emitter.manifest, manifest);
+	manifest_deinit(&file.emitter.manifest);
+	return program->diag->errors ? -1 : 0;
+}

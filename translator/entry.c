@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0
+/* @entry(...) is computed by a second handler when the function is called, and travels with it. */
+#include "translator/passes.h"
+
+/* Room for this is set aside for every call that may be unfinished. */
+#define MAX_SAVED_BYTES 65536
+
+struct splitter {
+	struct program *program;
+	struct handler *handler; /* NULL in a function */
+};
+
+static bool is_return_probe(const struct handler *handler)
+{
+	vec_each(site, &handler->sites)
+		if (!(site->flags & SONDE_SITE_RETURN))
+			return false;
+	return true;
+}
+
+static bool refuse_locals(struct node *node, void *context)
+{
+	struct diag *diag = context;
+
+	while (node_is_at(node, AT_ENTRY))
+		*node = *node->list.v[0];
+	if (node->kind == NODE_NAME && node->var->kind != VAR_GLOBAL) {
+		diag_error(diag, node->loc, "'%s' does not exist yet when @entry is computed",
+			   node->text);
+		diag_help(diag, "@entry can use globals, functions and $variables");
+	}
+	return true;
+}
+
+static bool split(struct node *node, void *context)
+{
+	struct splitter *splitter = context;
+	struct program *program = splitter->program;
+	struct handler *handler = splitter->handler;
+	struct node *value;
+	struct var *saved;
+
+	if (!node_is_at(node, AT_ENTRY))
+		return true;
+	if (!handler || !is_return_probe(handler)) {
+		diag_error(program->diag, node->loc, "@entry works only in a .return probe");
+		diag_help(program->diag,
+			  handler ? "add .return to the probe point, or leave out @entry" :
+				    "use it in the probe, and pass the value to this function");
+		return false;
+	}
+	if (!handler->entry) {
+		handler->entry = handler_create(program, handler->function.loc,
+						node_create(program->arena, NODE_BLOCK, node->loc));
+		handler->entry->provider = handler->provider;
+		handler->entry->exit = handler;
+	}
+	value = node->list.v[0];
+	node_walk(value, refuse_locals, program->diag);
+	saved = var_create(program, VAR_SAVED, "entry", node->loc, &handler->saved);
+	saved->type = node->type;
+	*node = *node_of_var(program, node->loc, saved);
+	vec_push(program->arena, &handler->entry->function.body->list,
+		 node_assignment(program, node_of_var(program, node->loc, saved), value));
+	return false;
+}
+
+size_t saved_size(const struct program *program, const struct handler *handler)
+{
+	size_t size = 0;
+
+	vec_each(var, &(handler->exit ?: handler)->saved)
+		size += var->type == TYPE_STRING ? string_room(program) : sizeof(int64_t);
+	return size;
+}
+
+void split_entry_values(struct program *program)
+{
+	vec_each(function, &program->functions)
+		node_walk(function->body, split, &(struct splitter){ program, NULL });
+	vec_each(handler, &program->handlers) {
+		node_walk(handler->function.body, split, &(struct splitter){ program, handler });
+		if (handler->entry && saved_size(program, handler) > MAX_SAVED_BYTES) {
+			diag_error(program->diag, handler->function.loc,
+				   "this probe's @entry values take more than %d bytes",
+				   MAX_SAVED_BYTES);
+			diag_help(program->diag, "save fewer strings, or lower -DMAXSTRINGLEN");
+		}
+	}
+}

@@ -1,0 +1,321 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Follows each probe point through wildcards and aliases to a provider, and makes its handler. */
+#include "lang/unparse.h"
+#include "translator/match.h"
+#include "translator/passes.h"
+
+#define MAX_ALIAS_DEPTH 64
+#define MAX_EXPANSIONS 100000
+#define MAX_EXPANSION_MIB 256
+
+/* One step on the way from a probe to a provider. */
+struct step {
+	const struct step *outer; /* NULL for the probe itself */
+	const struct probe_decl *decl;
+	const struct point *point; /* the one of decl's that is being followed */
+	const struct match *match; /* how the outer step led here */
+	bool optional;
+	unsigned int depth;
+};
+
+struct expansion {
+	struct program *program;
+	struct failure why; /* of the last point that led nowhere */
+	bool stuck;	    /* a limit was reached, and reported */
+};
+
+void use_member(struct program *program, struct member *member)
+{
+	if (member->in_use)
+		return;
+	member->in_use = true;
+	vec_each(probe, &member->unit->probes)
+		vec_push(program->arena, &program->probes, probe);
+	vec_each(code, &member->unit->embedded)
+		vec_push(program->arena, &program->embedded, code);
+}
+
+static const char *point_text(struct program *program, const struct point *point)
+{
+	STRBUF(text);
+
+	unparse_point(&text, point);
+	return strbuf_copy(&text, program->arena);
+}
+
+static const struct step *outermost(const struct step *step)
+{
+	while (step->outer)
+		step = step->outer;
+	return step;
+}
+
+static bool check_condition(struct node *node, void *context)
+{
+	struct program *program = context;
+
+	switch (node->kind) {
+	case NODE_NAME:
+		if (library_global(&program->library, node->text, node->loc.source))
+			return true;
+		diag_error(program->diag, node->loc, "'%s' in a probe's condition is not a global",
+			   node->text);
+		diag_help(program->diag, "declare it with `global %s`", node->text);
+		return false;
+	case NODE_ASSIGN:
+	case NODE_STEP:
+	case NODE_CALL:
+	case NODE_TARGET:
+		diag_error(program->diag, node->loc, "a probe's condition can only read globals");
+		diag_help(program->diag, "test this in the handler: `if (!(...)) next`");
+		return false;
+	default:
+		return true;
+	}
+}
+
+/* `if (condition) ; else next` */
+static struct node *guard(struct program *program, struct node *condition)
+{
+	struct node *test = node_wrap(program, NODE_IF, node_clone(program->arena, condition));
+
+	node_walk(condition, check_condition, program);
+	test->then = node_create(program->arena, NODE_BLOCK, condition->loc);
+	test->otherwise = node_create(program->arena, NODE_NEXT, condition->loc);
+	return test;
+}
+
+struct write_search {
+	const struct node *wanted;
+	bool found;
+};
+
+static bool find_write(struct node *node, void *context)
+{
+	struct write_search *search = context;
+
+	if ((node->kind == NODE_ASSIGN || node->kind == NODE_STEP) &&
+	    node->left->kind == search->wanted->kind &&
+	    streq(node->left->text, search->wanted->text))
+		search->found = true;
+	return true;
+}
+
+struct composition {
+	struct program *program;
+	struct node *probe_body;
+};
+
+static bool answer_probewrite(struct node *node, void *context)
+{
+	const struct composition *composition = context;
+	struct write_search search = {};
+
+	if (!node_is_at(node, AT_PROBEWRITE))
+		return true;
+	search.wanted = node->list.v[0];
+	if (search.wanted->kind == NODE_NAME || search.wanted->kind == NODE_TARGET)
+		node_walk(composition->probe_body, find_write, &search);
+	else
+		diag_error(composition->program->diag, node->loc,
+			   "@probewrite takes the name of a variable");
+	*node = (struct node){ .kind = NODE_NUMBER, .loc = node->loc, .number = search.found };
+	return false;
+}
+
+/* Each alias wraps its user: the prologues run from the innermost out, the epilogues back in. */
+static void add_bodies(struct arena *arena, struct nodes *list, const struct step *step)
+{
+	if (step->decl->body)
+		vec_push(arena, list, node_clone(arena, step->decl->body));
+	if (step->outer)
+		add_bodies(arena, list, step->outer);
+	if (step->decl->epilogue)
+		vec_push(arena, list, node_clone(arena, step->decl->epilogue));
+}
+
+static struct node *compose_body(struct program *program, const struct step *last)
+{
+	struct composition composition = { program, outermost(last)->decl->body };
+	struct node *body = node_create(program->arena, NODE_BLOCK, composition.probe_body->loc);
+	size_t before = program->arena->used;
+
+	for (const struct step *step = last; step; step = step->outer)
+		if (step->point->condition)
+			vec_push(program->arena, &body->list,
+				 guard(program, step->point->condition));
+	add_bodies(program->arena, &body->list, last);
+	node_walk(body, answer_probewrite, &composition);
+	program->expansion_size += program->arena->used - before;
+	return body;
+}
+
+static bool resolve(struct expansion *expansion, const struct step *last, const struct match *match,
+		    bool optional)
+{
+	struct program *program = expansion->program;
+	struct loc loc = outermost(last)->point->loc;
+	struct sites sites = {};
+	struct handler *handler;
+
+	if (match->provider->kernel_only && program->options->runtime != SONDE_RUNTIME_KERNEL) {
+		program_needs_kernel(program, loc, point_text(program, outermost(last)->point));
+		expansion->stuck = true;
+		return false;
+	}
+	if (match->provider->resolve(&program->env, &match->point, &sites, &expansion->why))
+		return false;
+	handler = handler_create(program, loc, compose_body(program, last));
+	handler->provider = match->provider;
+	handler->sites = sites;
+	vec_each(site, &sites)
+		site->flags |= optional ? SONDE_SITE_OPTIONAL : 0;
+	for (const struct step *step = last; step->outer; step = step->outer) {
+		use_member(program, step->match->alias->member);
+		if (step->depth == 1)
+			handler->name = point_text(program, &step->match->point);
+	}
+	return true;
+}
+
+static bool within_limits(struct expansion *expansion, const struct step *step)
+{
+	struct program *program = expansion->program;
+	struct loc loc = outermost(step)->point->loc;
+
+	if (expansion->stuck)
+		return false;
+	expansion->stuck = true;
+	if (step->depth > MAX_ALIAS_DEPTH) {
+		diag_error(program->diag, loc, "aliases are nested more than %d deep here",
+			   MAX_ALIAS_DEPTH);
+	} else if (++program->n_expansions > MAX_EXPANSIONS) {
+		diag_error(program->diag, loc, "the script expands to more than %d probe points",
+			   MAX_EXPANSIONS);
+		diag_help(program->diag, "look for aliases that each name the next one twice");
+	} else if (program->expansion_size > (size_t)MAX_EXPANSION_MIB << 20) {
+		diag_error(program->diag, loc, "the script's handlers expand to more than %d MiB",
+			   MAX_EXPANSION_MIB);
+		diag_help(program->diag, "move long bodies that serve many aliases into functions");
+	} else {
+		expansion->stuck = false;
+	}
+	return !expansion->stuck;
+}
+
+static bool expand_decl(struct expansion *expansion, struct step *step);
+
+static bool follow_alias(struct expansion *expansion, const struct step *outer,
+			 const struct match *match, bool wild)
+{
+	struct program *program = expansion->program;
+	struct step step = {
+		.outer = outer,
+		.decl = match->alias->decl,
+		.match = match,
+		.optional = outer->optional || outer->point->optional || wild,
+		.depth = outer->depth + 1,
+	};
+
+	for (const struct step *above = outer; above->outer; above = above->outer) {
+		if (above->match->alias != match->alias)
+			continue;
+		/* As in `probe a.all = a.*`, a wildcard leaves out the alias that it defines. */
+		if (wild)
+			return false;
+		diag_error(program->diag, outer->point->loc, "the alias '%s' leads back to itself",
+			   point_text(program, match->alias->name));
+		diag_note(program->diag, match->alias->name->loc, "it is defined here");
+		expansion->stuck = true;
+		return false;
+	}
+	return expand_decl(expansion, &step);
+}
+
+/* The step's point, followed by what was left over when its alias was matched. */
+static struct point with_suffix(struct arena *arena, const struct step *step)
+{
+	struct point point = { .loc = step->point->loc };
+
+	vec_each(component, &step->point->components)
+		vec_push(arena, &point.components, component);
+	if (step->match)
+		for (uint32_t i = step->match->n_matched; i < step->match->point.components.n; i++)
+			vec_push(arena, &point.components, step->match->point.components.v[i]);
+	return point;
+}
+
+static void report(struct expansion *expansion, const struct step *step)
+{
+	struct program *program = expansion->program;
+	const struct point *asked = outermost(step)->point;
+
+	if (!step->outer || !is_in(step->point->loc, ORIGIN_SYSTEM)) {
+		diag_failure(program->diag, step->point->loc, &expansion->why);
+		if (step->outer)
+			diag_note(program->diag, asked->loc, "the alias is used here");
+		return;
+	}
+	failure_set(&expansion->why, "'%s' is not available: %s", point_text(program, asked),
+		    expansion->why.cause);
+	diag_failure(program->diag, asked->loc, &expansion->why);
+}
+
+/* Returns whether the step's point led anywhere. */
+static bool expand_point(struct expansion *expansion, const struct step *step)
+{
+	struct program *program = expansion->program;
+	struct point point = with_suffix(program->arena, step);
+	bool optional = step->optional || step->point->optional;
+	bool wild = point_has_wildcard(&point), found = false;
+	unsigned int errors = program->diag->errors;
+	struct matches matches = {};
+
+	if (!within_limits(expansion, step))
+		return false;
+	match_point(program, &point, &matches);
+	vec_each_ref(match, &matches) {
+		if (match->alias)
+			found |= follow_alias(expansion, step, match, wild);
+		else
+			found |= resolve(expansion, step, match, optional || wild);
+	}
+	if (found || optional || expansion->stuck || errors != program->diag->errors)
+		return found;
+	if (!matches.n)
+		explain_mismatch(program, &point, &expansion->why);
+	/* An alias whose points are all optional may well lead nowhere. */
+	else if (matches.v[0].alias && !wild)
+		return false;
+	else if (wild)
+		failure_set(&expansion->why, "nothing that '%s' matches is available",
+			    point_text(program, &point));
+	report(expansion, step);
+	return false;
+}
+
+static bool expand_decl(struct expansion *expansion, struct step *step)
+{
+	bool found = false;
+
+	vec_each(point, &step->decl->points) {
+		step->point = point;
+		if (!expand_point(expansion, step))
+			continue;
+		found = true;
+		if (point->sufficient)
+			break;
+	}
+	return found;
+}
+
+void expand_probes(struct program *program)
+{
+	struct expansion expansion = { .program = program };
+
+	while (program->n_expanded < program->probes.n) {
+		struct step step = { .decl = program->probes.v[program->n_expanded++] };
+
+		expand_decl(&expansion, &step);
+	}
+}

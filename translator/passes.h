@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The passes that program_elaborate() runs, in its order, and what they share. */
+#ifndef SONDE_TRANSLATOR_PASSES_H
+#define SONDE_TRANSLATOR_PASSES_H
+
+#include "translator/program.h"
+
+/* expand.c: turns the probes not yet expanded into handlers, through aliases and providers. */
+void expand_probes(struct program *program);
+/* Makes a file's plain probes part of the program. */
+void use_member(struct program *program, struct member *member);
+
+/* bind.c: gives each name its variable and each call its function, taking them from the library. */
+void bind_names(struct program *program);
+
+/* types.c */
+void infer_types(struct program *program);
+
+/* calls.c: finds the functions in use, their effects and the globals that they touch. */
+void trace_calls(struct program *program);
+
+/* display.c: adds a handler that shows the globals that the script never reads. */
+void display_unread_globals(struct program *program);
+/* Adds an end handler that runs after all of the script's. The caller gives it its body. */
+struct function *add_last_handler(struct program *program, struct loc loc);
+
+/* timing.c */
+void add_timing(struct program *program);
+
+/* fold.c: works out constant expressions, and drops the branches that they rule out. */
+void fold_constants(struct program *program);
+
+/* prune.c: drops what has no effect. */
+void prune_dead_code(struct program *program);
+
+/* entry.c: moves each @entry(...) to a handler of its own that runs at the call. */
+void split_entry_values(struct program *program);
+size_t saved_size(const struct program *program, const struct handler *handler);
+
+/* check.c: refuses what cannot run, in the code that is left. */
+void check_program(struct program *program);
+void warn_of_slips(struct program *program);
+
+/* stats.c: works out what each statistic has to keep. */
+void shape_statistics(struct program *program);
+/* The part of a statistic that a histogram's node stands for. */
+uint32_t histogram_part(const struct node *histogram);
+/* The rank, in parts of SONDE_RANK_SCALE, that a percentile's argument stands for; or -1. */
+int64_t percentile_rank(const struct node *argument);
+
+/* locks.c: chooses a guard for each global, and the locks of each handler. */
+void plan_locks(struct program *program);
+
+/* list.c: what -l and -L print. Variables are shown if they have been bound. */
+void list_points(struct program *program, struct strbuf *out);
+
+/* access.c: calls visit for each use of a variable in a statement or an expression. */
+typedef void access_fn(struct var *var, unsigned int access, const struct node *node,
+		       void *context);
+void walk_accesses(struct node *node, access_fn *visit, void *context);
+/* Set the reads and changes of a function's variables, or add step for each one in node. */
+void count_local_accesses(struct function *function);
+void adjust_local_counts(struct node *node, int step);
+
+/* calls.c: the effects of running node, once trace_calls() has run. */
+unsigned int node_effects(struct node *node);
+void find_reach(struct program *program, struct node *node, struct reach *reach);
+/* Calls visit for each use of a global within a reach, through all its calls. */
+typedef void use_fn(const struct global_use *use, void *context);
+void walk_global_uses(struct program *program, const struct reach *reach, use_fn *visit,
+		      void *context);
+
+/* prints.c: turns a call into a NODE_PRINT if it is one of that family. */
+bool bind_print(struct program *program, struct node *call);
+void suggest_prints(struct suggestions *near);
+/*
+ * Appends a letter for each argument of a format that bind_print() has accepted: 's' for a string,
+ * 'l' for a number, and 'n' and 'm' for the length and the address of memory.
+ */
+void format_argument_types(const char *format, struct strbuf *types);
+
+/* primitives.c: the primitive that a script calls by this name, or NULL. */
+const struct primitive *primitive_find(const char *name);
+
+#endif

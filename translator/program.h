@@ -1,0 +1,231 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* One compilation: the script with all that it uses of the library, as the passes shape it. */
+#ifndef SONDE_TRANSLATOR_PROGRAM_H
+#define SONDE_TRANSLATOR_PROGRAM_H
+
+#include "runtime/abi/map.h"
+#include "translator/library.h"
+#include "translator/providers/provider.h"
+#include "translator/translator.h"
+
+#define MAX_FUNCTIONS 20000
+#define MAX_PARAMS 32
+#define MAX_FOREACH_DEPTH 32
+
+enum var_kind {
+	VAR_LOCAL,
+	VAR_PARAM,
+	VAR_SAVED, /* an @entry value, on its way from a call to its return */
+	VAR_GLOBAL,
+};
+
+enum access {
+	ACCESS_READ = 1 << 0,
+	ACCESS_WRITE = 1 << 1,
+	ACCESS_ADD = 1 << 2, /* `<<<`, or `++` and the like with the value unused */
+	ACCESS_SORT = 1 << 3,
+};
+
+#define ACCESS_CHANGE (ACCESS_WRITE | ACCESS_ADD)
+
+/* What keeps concurrent handlers apart on a global. */
+enum guard {
+	GUARD_NONE,   /* nothing changes it while sites are live */
+	GUARD_SHARDS, /* each CPU adds to its own share, under its own lock */
+	GUARD_CPUS,   /* a reader takes its CPU's lock, and a writer all of them */
+	GUARD_OWN,    /* a lock of its own */
+};
+
+struct var {
+	enum var_kind kind;
+	const char *name;
+	struct loc loc;
+	uint32_t index; /* among its function's variables, its handler's saved ones, or the globals
+			 */
+	enum type type;
+	struct unknown *unknown; /* its type while that is inferred; those of its keys follow it */
+	uint32_t reads, changes; /* how many places in the code do so */
+
+	/* The rest is for globals. */
+	const struct global_decl *decl;
+	bool is_array;
+	uint32_t n_keys;
+	enum type keys[SONDE_MAX_KEYS];
+	struct loc shaped;	      /* the use that first showed whether it is an array */
+	VEC(struct sonde_part) parts; /* of a statistic */
+	uint32_t n_words;
+	enum guard guard;
+};
+
+struct vars {
+	VEC_FIELDS(struct var *);
+};
+
+enum effect {
+	EFFECT_ACTS = 1 << 0, /* prints, ends the run, or the like */
+	EFFECT_SETS_LOCAL = 1 << 1,
+	EFFECT_SETS_GLOBAL = 1 << 2,
+	EFFECT_USES_GLOBAL = 1 << 3,
+	EFFECT_RAISES = 1 << 4, /* may fail in a way that its author could have meant */
+	EFFECT_FAULTS = 1 << 5, /* may fail to read what it asks for */
+};
+
+#define EFFECT_SETS (EFFECT_SETS_LOCAL | EFFECT_SETS_GLOBAL)
+
+struct functions {
+	VEC_FIELDS(struct function *);
+};
+
+struct global_use {
+	struct var *var;
+	unsigned int access;
+	struct loc loc;
+};
+
+/* What a piece of code touches directly. */
+struct reach {
+	struct functions callees;
+	VEC(struct global_use) uses;
+};
+
+/* A script function, or the body of a handler. */
+struct function {
+	const struct function_decl *decl; /* NULL in a handler */
+	struct loc loc;
+	struct node *body; /* NULL in a console-side function */
+	struct vars vars;  /* the parameters first */
+	enum type result;
+	struct unknown *unknown;
+	/* What brought a library function in. */
+	struct function *first_caller;
+	struct loc first_call;
+
+	/* From trace_calls(). */
+	struct reach reach;
+	unsigned int effects; /* those of its callees too */
+	bool recursive;
+	uint32_t index;	     /* in program.functions */
+	uint32_t visit, low; /* for walks over the call graph */
+};
+
+struct indices {
+	VEC_FIELDS(uint32_t);
+};
+
+/* A body and the sites that run it. */
+struct handler {
+	struct function function;
+	const struct provider *provider;
+	struct sites sites;    /* none for `never`, or where exit is set */
+	const char *name;      /* the alias that the script asked for, or NULL */
+	struct handler *entry; /* computes saved when the function is called */
+	struct handler *exit;  /* in such a handler, the one that it serves */
+	struct vars saved;
+
+	/* From plan_locks(). */
+	bool own_cpu, all_cpus;
+	struct indices locks, totals;
+};
+
+struct handlers {
+	VEC_FIELDS(struct handler *);
+};
+
+struct program {
+	struct arena *arena;
+	struct diag *diag;
+	const struct translate_options *options;
+	struct lang lang;
+	struct provider_env env;
+	struct library library;
+	VEC(struct form *) forms; /* of all providers */
+
+	VEC(struct unit *) script;
+	VEC(struct probe_decl *) probes; /* the script's, then those of each tapset in use */
+	uint32_t n_expanded;		 /* how many of them have become handlers */
+	uint32_t n_expansions;
+	size_t expansion_size;
+	struct nodes embedded; /* the C at the top level of the files in use */
+	struct handlers handlers;
+	struct functions functions; /* after trace_calls(): those in use, each after its callees */
+	struct vars globals;
+	struct table regexes; /* by pattern */
+	uint32_t visit;
+};
+
+/* What one of the print family does with its arguments. */
+struct print {
+	const char *name;
+	bool to_string;
+	bool formatted; /* the node's text is a format */
+	bool delimited; /* the node's text goes between the values */
+	bool newline;
+	bool shows_global; /* the only argument is a global, or an element, that was never read */
+};
+
+struct primitive {
+	const char *name;
+	unsigned int flags;
+	enum type result;
+	uint32_t n_params;
+	enum type params[5];
+};
+
+struct var *var_create(struct program *program, enum var_kind kind, const char *name,
+		       struct loc loc, struct vars *owner);
+struct handler *handler_create(struct program *program, struct loc loc, struct node *body);
+
+/* Trees that passes make. */
+struct node *node_of_var(struct program *program, struct loc loc, struct var *var);
+struct node *node_wrap(struct program *program, enum node_kind kind, struct node *left);
+/* The statement `left = right`. */
+struct node *node_assignment(struct program *program, struct node *left, struct node *right);
+
+/* The variable behind a name or an array's element, or NULL. */
+struct var *node_var(const struct node *node);
+
+static inline bool node_is_at(const struct node *node, enum at at)
+{
+	return node->kind == NODE_AT && node->at == at;
+}
+
+/* Whether the operator's first argument is a statistic. */
+static inline bool at_reads_statistic(enum at at)
+{
+	return at >= AT_COUNT && at <= AT_HIST_LINEAR;
+}
+
+static inline bool node_is_histogram(const struct node *node)
+{
+	return node_is_at(node, AT_HIST_LOG) || node_is_at(node, AT_HIST_LINEAR);
+}
+
+static inline bool node_is_console_call(const struct node *node)
+{
+	return node->kind == NODE_CALL && node->function && !node->function->body;
+}
+
+static inline bool is_in(struct loc loc, enum origin origin)
+{
+	return loc.source && loc.source->origin == origin;
+}
+
+static inline int64_t program_limit(const struct program *program, enum sonde_limit limit)
+{
+	return limits_get(&program->options->limits, limit);
+}
+
+/* The bytes that a string variable takes up. */
+static inline size_t string_room(const struct program *program)
+{
+	return ROUND_UP(program_limit(program, SONDE_MAXSTRINGLEN), 8);
+}
+
+/* Calls visit for each function that has a body, and then for each handler. */
+void program_each_body(struct program *program,
+		       void (*visit)(struct program *program, struct function *function));
+
+/* Reports that what is at loc cannot work on the user runtime. */
+void program_needs_kernel(struct program *program, struct loc loc, const char *what);
+
+#endif

@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "translator/providers/provider.h"
+
+#include "lang/unparse.h"
+
+const struct provider *const providers[] = {
+	&lifecycle_provider,
+	&timer_provider,
+	NULL,
+};
+
+const struct component *point_component(const struct point *point, const char *name)
+{
+	vec_each_ref(component, &point->components)
+		if (streq(component->name, name))
+			return component;
+	return NULL;
+}
+
+struct site *site_add(struct provider_env *env, struct sites *sites, const struct point *point,
+		      enum sonde_source source)
+{
+	struct site *site = arena_new(env->arena, struct site);
+	STRBUF(text);
+
+	unparse_point(&text, point);
+	site->source = source;
+	site->point = strbuf_copy(&text, env->arena);
+	vec_push(env->arena, sites, site);
+	return site;
+}

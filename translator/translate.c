@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The order of the passes. */
+#include "lang/unparse.h"
+#include "translator/passes.h"
+
+struct program *program_create(struct arena *arena, struct diag *diag,
+			       const struct translate_options *options)
+{
+	struct program *program = arena_new(arena, struct program);
+
+	program->arena = arena;
+	program->diag = diag;
+	program->options = options;
+	program->lang = (struct lang){
+		.arena = arena,
+		.diag = diag,
+		.kernel = options->kernel,
+		.runtime = options->runtime == SONDE_RUNTIME_KERNEL ? "kernel" : "user",
+		.compatible = options->compatible ?: SYSTEMTAP_VERSION,
+		.guru = options->guru,
+		.args = options->args,
+	};
+	program->env = (struct provider_env){
+		.arena = arena,
+		.diag = diag,
+		.kernel = options->kernel,
+		.program = options->program,
+		.pid = options->pid,
+		.guru = options->guru,
+	};
+	return program;
+}
+
+void program_destroy(struct program *program)
+{
+	(void)program;
+}
+
+static int status(const struct program *program)
+{
+	return program->diag->errors ? -1 : 0;
+}
+
+int program_parse(struct program *program, struct source *source)
+{
+	struct unit *unit;
+
+	if (!program->library.opened)
+		library_open(&program->library, &program->lang, &program->options->tapset_folders,
+			     source->name);
+	unit = parse_unit(&program->lang, source);
+	if (unit) {
+		vec_push(program->arena, &program->script, unit);
+		use_member(program, library_add(&program->library, &program->lang, unit));
+	}
+	return status(program);
+}
+
+void program_print_parsed(const struct program *program, struct strbuf *out)
+{
+	vec_each(unit, &program->script)
+		unparse_unit(out, unit);
+}
+
+static void load_library(struct program *program)
+{
+	library_load(&program->library, &program->lang);
+}
+
+static bool uses_argv(const struct program *program)
+{
+	vec_each(var, &program->globals)
+		if (is_in(var->loc, ORIGIN_SYSTEM) && starts_with(var->name, "arg"))
+			return true;
+	return false;
+}
+
+static void warn_of_unused_arguments(struct program *program)
+{
+	const struct lang *lang = &program->lang;
+
+	if (lang->args_used >= lang->args.n || uses_argv(program))
+		return;
+	diag_warning(program->diag, (struct loc){}, "the script does not use its argument '%s'",
+		     lang->args.v[lang->args_used]);
+}
+
+static void require_probes(struct program *program)
+{
+	const struct unit *script = program->script.v[0];
+
+	vec_each(handler, &program->handlers)
+		if (is_in(handler->function.loc, ORIGIN_SCRIPT))
+			return;
+	if (script->probes.n) {
+		diag_error(program->diag, script->probes.v[0]->points.v[0]->loc,
+			   "none of the script's probe points is available");
+		diag_help(program->diag, "take off a '?' or '!' to see why");
+	} else {
+		diag_error(program->diag, (struct loc){}, "%s has no probe", script->source->name);
+		diag_help(program->diag, "a script needs one, such as: probe begin { println(1) }");
+	}
+}
+
+/* They have been checked, and have counted as readers of globals. */
+static void drop_siteless_handlers(struct program *program)
+{
+	uint32_t kept = 0;
+
+	vec_each(handler, &program->handlers)
+		if (handler->sites.n)
+			program->handlers.v[kept++] = handler;
+	program->handlers.n = kept;
+}
+
+/* Each pass relies on those before it having found no error. */
+static void (*const passes[])(struct program *program) = {
+	load_library,
+	bind_names,
+	require_probes,
+	infer_types,
+	trace_calls,
+	warn_of_unused_arguments,
+	add_timing,
+	display_unread_globals,
+	drop_siteless_handlers,
+	fold_constants,
+	trace_calls,
+	warn_of_slips,
+	prune_dead_code,
+	split_entry_values,
+	trace_calls,
+	check_program,
+	shape_statistics,
+	plan_locks,
+};
+
+int program_elaborate(struct program *program)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(passes) && !status(program); i++)
+		passes[i](program);
+	return status(program);
+}
+
+int program_list(struct program *program, bool variables, struct strbuf *out)
+{
+	load_library(program);
+	if (variables) {
+		bind_names(program);
+		if (!status(program))
+			infer_types(program);
+	} else {
+		expand_probes(program);
+	}
+	if (!status(program))
+		require_probes(program);
+	if (!status(program))
+		list_points(program, out);
+	return status(program);
+}

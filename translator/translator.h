@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* From a script to C and a manifest. All of these report through diagnostics, and return -1. */
+#ifndef SONDE_TRANSLATOR_TRANSLATOR_H
+#define SONDE_TRANSLATOR_TRANSLATOR_H
+
+#include "lang/parse.h"
+#include "runtime/abi/manifest.h"
+#include "translator/limits.h"
+
+struct translate_options {
+	const struct kernel *kernel;
+	enum sonde_runtime runtime;
+	/* With the user runtime: why the kernel's is not used, unless the user chose so. */
+	const struct failure *no_kernel;
+	struct strings tapset_folders; /* the user's own */
+	struct strings args;
+	struct limits limits;
+	const char *compatible;
+	const char *program; /* the file that -c or -x runs, or NULL */
+	int pid;
+	bool guru;
+	bool unoptimized;
+	bool timing;
+	bool skip_bad_variables;
+	bool no_global_display;
+	bool suppress_errors;
+	bool suppress_time_limits;
+};
+
+struct program;
+
+struct program *program_create(struct arena *arena, struct diag *diag,
+			       const struct translate_options *options);
+void program_destroy(struct program *program);
+
+/* Pass 1. May be called for several sources, which then make up the script together. */
+int program_parse(struct program *program, struct source *source);
+void program_print_parsed(const struct program *program, struct strbuf *out);
+
+/* Pass 2. */
+int program_elaborate(struct program *program);
+void program_print_elaborated(const struct program *program, struct strbuf *out);
+/* In place of pass 2: a line for each place that the script's probe points match. */
+int program_list(struct program *program, bool variables, struct strbuf *out);
+
+/* Pass 3. */
+int program_emit(struct program *program, struct strbuf *code, struct strbuf *manifest);
+
+#endif
