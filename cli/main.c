@@ -1,10 +1,56 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdio.h>
 
+#include "cli/doctor.h"
+#include "cli/script.h"
 #include "config.h"
+#include "lib/log.h"
 
-int main(void)
+/* After those of -I: $SONDE_TAPSET_PATH, which is like PATH, and then the user's own folder. */
+static void add_tapset_folders(struct arena *arena, struct strings *folders)
 {
-	puts(PACKAGE_STRING);
-	return 0;
+	char *path = arena_strdup(arena, getenv("SONDE_TAPSET_PATH") ?: "");
+	const char *config = getenv("XDG_CONFIG_HOME"), *home = getenv("HOME"), *folder;
+
+	while ((folder = strsep(&path, ":")))
+		if (*folder)
+			vec_push(arena, folders, folder);
+	if (config && *config)
+		vec_push(arena, folders, arena_printf(arena, "%s/sonde/tapset", config));
+	else if (home && *home)
+		vec_push(arena, folders, arena_printf(arena, "%s/.config/sonde/tapset", home));
+}
+
+static bool is_module(const char *path)
+{
+	return path && (ends_with(path, ".ko") || ends_with(path, ".so"));
+}
+
+int main(int argc, char **argv)
+{
+	struct arena arena __cleanup(arena_deinit) = {};
+	struct options options;
+	struct failure why;
+
+	if (argc == 2 && streq(argv[1], "doctor"))
+		return doctor();
+	if (options_parse(&arena, argc, argv, &options, &why)) {
+		failure_report(&why);
+		return EXIT_USAGE;
+	}
+	if (options.help) {
+		print_help();
+		return 0;
+	}
+	if (options.version) {
+		printf("sonde %s, for the language of SystemTap %s\n", PACKAGE_VERSION,
+		       SYSTEMTAP_VERSION);
+		return 0;
+	}
+	vec_each(warning, &options.warnings)
+		log_warning("%s", warning);
+	if (is_module(options.script))
+		return run_module(&arena, &options);
+	add_tapset_folders(&arena, &options.translate.tapset_folders);
+	return run_script(&arena, &options);
 }

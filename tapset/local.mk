@@ -1,6 +1,7 @@
 nobase_dist_pkgdata_DATA += \
 	tapset/clocks.stp \
 	tapset/context.stp \
+	tapset/lifecycle.stp \
 	tapset/logging.stp \
 	tapset/strings.stp
 

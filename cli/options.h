@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The command line. */
+#ifndef SONDE_CLI_OPTIONS_H
+#define SONDE_CLI_OPTIONS_H
+
+#include "runtime/console/console.h"
+#include "translator/translator.h"
+
+#define EXIT_USAGE 2
+
+enum pass {
+	PASS_PARSE = 1,
+	PASS_ELABORATE,
+	PASS_TRANSLATE,
+	PASS_COMPILE,
+	PASS_RUN,
+};
+
+enum runtime_choice {
+	RUNTIME_AUTO,
+	RUNTIME_KERNEL,
+	RUNTIME_USER,
+};
+
+struct options {
+	const char *script;	   /* a path, or NULL with code or listing */
+	const char *code;	   /* -e */
+	const char *listing;	   /* -l */
+	bool list_variables;	   /* -L */
+	struct strings extra_code; /* -E */
+	enum pass last_pass;
+	enum runtime_choice runtime;
+	const char *release; /* -r, or the version of --vm */
+	const char *module_name;
+	bool vm;
+	bool keep;
+	bool bypass_cache;
+	bool help, version;
+	struct strings warnings; /* about the options themselves */
+	struct translate_options translate;
+	struct run_options run;
+};
+
+int options_parse(struct arena *arena, int argc, char **argv, struct options *options,
+		  struct failure *why);
+
+void print_help(void);
+
+#endif

@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The five passes, from a script's text to its run. */
+#include "cli/script.h"
+
+#include <malloc.h>
+#include <unistd.h>
+
+#include "cli/target.h"
+#include "lib/file.h"
+#include "lib/log.h"
+#include "translator/build/build.h"
+
+#define MAX_MODULE_SIZE ((size_t)1 << 30)
+
+struct job {
+	struct options *options;
+	struct arena arena; /* holds the compilation, and is freed before the run */
+	struct diag diag;
+	struct program *program;
+	struct strbuf code, manifest;
+	struct strbuf report; /* what the last pass prints */
+	char *module;
+};
+
+static int report_failure(const struct failure *why)
+{
+	failure_report(why);
+	return -1;
+}
+
+static struct source *read_script(struct job *job, struct failure *why)
+{
+	const struct options *options = job->options;
+	const char *text = options->code;
+
+	if (options->listing)
+		text = arena_printf(&job->arena, "probe %s {}", options->listing);
+	if (text)
+		return source_create(&job->arena, "<input>", text, strlen(text), ORIGIN_SCRIPT,
+				     why);
+	return source_read(&job->arena, options->script, ORIGIN_SCRIPT, why);
+}
+
+static int parse_source(struct job *job, struct source *source, const struct failure *why)
+{
+	return source ? program_parse(job->program, source) : report_failure(why);
+}
+
+static int parse(struct job *job)
+{
+	struct failure why;
+
+	if (parse_source(job, read_script(job, &why), &why))
+		return -1;
+	vec_each(text, &job->options->extra_code) {
+		const char *name = arena_printf(&job->arena, "<input %u>", text_index + 2);
+
+		if (parse_source(job,
+				 source_create(&job->arena, name, text, strlen(text), ORIGIN_SCRIPT,
+					       &why),
+				 &why))
+			return -1;
+	}
+	if (job->options->last_pass == PASS_PARSE)
+		program_print_parsed(job->program, &job->report);
+	return 0;
+}
+
+static int elaborate(struct job *job)
+{
+	if (job->options->listing)
+		return program_list(job->program, job->options->list_variables, &job->report);
+	if (program_elaborate(job->program))
+		return -1;
+	if (job->options->last_pass == PASS_ELABORATE)
+		program_print_elaborated(job->program, &job->report);
+	return 0;
+}
+
+static int translate(struct job *job)
+{
+	if (program_emit(job->program, &job->code, &job->manifest))
+		return -1;
+	if (job->options->last_pass == PASS_TRANSLATE)
+		strbuf_add(&job->report, job->code.data, job->code.len);
+	return 0;
+}
+
+static int copy_module(const struct job *job, const char *path, struct failure *why)
+{
+	STRBUF(bytes);
+
+	if (file_read(job->module, &bytes, MAX_MODULE_SIZE) ||
+	    file_write(path, bytes.data, bytes.len, 0666))
+		return fail_errno(why, "cannot write %s", path);
+	return 0;
+}
+
+static int keep_files(struct job *job, struct failure *why)
+{
+	char *folder =
+		arena_printf(&job->arena, "%s/sonde-kept-XXXXXX", getenv("TMPDIR") ?: "/tmp");
+
+	if (!mkdtemp(folder) || file_write(arena_printf(&job->arena, "%s/script.c", folder),
+					   job->code.data, job->code.len, 0666))
+		return fail_errno(why, "cannot write to %s", folder);
+	log_progress("keeping the generated C and the module in %s", folder);
+	return copy_module(job, arena_printf(&job->arena, "%s/%s", folder, basename(job->module)),
+			   why);
+}
+
+static int compile(struct job *job)
+{
+	const struct options *options = job->options;
+	bool kernel = options->translate.runtime == SONDE_RUNTIME_KERNEL;
+	struct build build = {
+		.arena = &job->arena,
+		.code = &job->code,
+		.manifest = &job->manifest,
+		.kernel = kernel ? options->translate.kernel : NULL,
+		.name = options->module_name,
+		.bypass_cache = options->bypass_cache,
+	};
+	struct failure why;
+	const char *path = build_script(&build, &why);
+
+	if (!path)
+		return report_failure(&why);
+	job->module = xstrdup(path);
+	if (options->module_name) {
+		path = arena_printf(&job->arena, "%s.%s", options->module_name,
+				    kernel ? "ko" : "so");
+		if (copy_module(job, path, &why))
+			return report_failure(&why);
+	}
+	if (options->keep && keep_files(job, &why))
+		return report_failure(&why);
+	if (options->last_pass == PASS_COMPILE)
+		strbuf_addf(&job->report, "%s\n", path);
+	return 0;
+}
+
+static void finish_compilation(struct job *job)
+{
+	if (job->program)
+		program_destroy(job->program);
+	job->program = NULL;
+	strbuf_deinit(&job->code);
+	strbuf_deinit(&job->manifest);
+	arena_deinit(&job->arena);
+}
+
+static int run(struct job *job)
+{
+	finish_compilation(job);
+	malloc_trim(0);
+	job->options->run.module = job->module;
+	return console_run(&job->options->run);
+}
+
+static const struct {
+	int (*run)(struct job *job);
+	const char *done;
+} passes[] = {
+	[PASS_PARSE] = { parse, "parsed" },
+	[PASS_ELABORATE] = { elaborate, "elaborated" },
+	[PASS_TRANSLATE] = { translate, "translated to C" },
+	[PASS_COMPILE] = { compile, "compiled" },
+	[PASS_RUN] = { run, "ran" },
+};
+
+/* Returns 0, -1, or the run's exit status. */
+static int run_passes(struct job *job)
+{
+	struct failure why;
+
+	for (enum pass pass = PASS_PARSE; pass <= job->options->last_pass; pass++) {
+		uint64_t start = monotonic_ns();
+		int result = passes[pass].run(job);
+
+		log_verbose(1, "Pass %d: %s in %.1f ms", pass,
+			    result ? "failed" : passes[pass].done,
+			    (double)(monotonic_ns() - start) / 1e6);
+		if (result)
+			return result;
+	}
+	if (!write_all(STDOUT_FILENO, job->report.data, job->report.len))
+		return 0;
+	failure_set_errno(&why, "cannot write the output");
+	return report_failure(&why);
+}
+
+int run_script(struct arena *arena, struct options *options)
+{
+	struct job job = { .options = options };
+	struct target target;
+	struct failure why;
+	int result;
+
+	if (options->listing)
+		options->last_pass = PASS_ELABORATE;
+	if (target_choose(arena, options, &target, &why))
+		return -report_failure(&why);
+	if (options->translate.runtime == SONDE_RUNTIME_KERNEL)
+		log_verbose(1, "Runtime: kernel %s%s", target.kernel.release,
+			    options->vm ? ", in a guest" : "");
+	else
+		log_verbose(1, "Runtime: user");
+	job.diag = (struct diag){
+		.arena = &job.arena,
+		.out = stderr,
+		.hide_warnings = log_hide_warnings,
+		.warnings_fail = options->run.warnings_fail,
+	};
+	job.program = program_create(&job.arena, &job.diag, &options->translate);
+	result = run_passes(&job);
+	finish_compilation(&job);
+	strbuf_deinit(&job.report);
+	free(job.module);
+	return abs(result);
+}
+
+int run_module(struct arena *arena, struct options *options)
+{
+	struct target target;
+	struct failure why;
+
+	if (options->last_pass != PASS_RUN) {
+		failure_set(&why, "%s is built already, so -p has nothing to stop",
+			    options->script);
+		failure_report(&why);
+		return EXIT_USAGE;
+	}
+	if (target_for_module(arena, options, &target, &why))
+		return -report_failure(&why);
+	vec_each(setting, &options->translate.args)
+		vec_push(arena, &options->run.settings, setting);
+	options->run.module = options->script;
+	return console_run(&options->run);
+}

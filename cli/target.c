@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cli/target.h"
+
+#include <wordexp.h>
+
+#include "lib/log.h"
+#include "lib/subprocess.h"
+#include "runtime/guest/guest.h"
+#include "translator/build/build.h"
+
+static pid_t launch_in_guest(void *kernel, const char *const *argv, const int fds[4],
+			     struct failure *why)
+{
+	return guest_start(kernel, argv, fds, why);
+}
+
+static int use_guest(struct arena *arena, struct options *options, const char *version,
+		     struct target *target, struct failure *why)
+{
+	if (options->last_pass == PASS_RUN && guest_check(arena, why))
+		return -1;
+	options->run.launch = launch_in_guest;
+	options->run.launch_context = &target->kernel;
+	return guest_kernel_find(arena, version, &target->kernel, why);
+}
+
+static int find_kernel(struct arena *arena, struct options *options, struct target *target,
+		       struct failure *why)
+{
+	if (options->vm)
+		return use_guest(arena, options, options->release, target, why);
+	if (kernel_find(arena, options->release, &target->kernel, why) &&
+	    guest_kernel_find(arena, options->release, &target->kernel, why))
+		return -1;
+	if (!target->kernel.running && options->last_pass == PASS_RUN) {
+		log_warning(
+			"%s is not the running kernel, so the script is only built; --vm would run it",
+			target->kernel.release);
+		options->last_pass = PASS_COMPILE;
+	}
+	return 0;
+}
+
+/* Whether all that is needed to get as far as the last pass with the kernel runtime is here. */
+static int check_kernel_runtime(struct arena *arena, const struct options *options,
+				const struct kernel *kernel, struct failure *why)
+{
+	if (options->last_pass == PASS_RUN && !options->vm && console_check_modules(why))
+		return -1;
+	return options->last_pass >= PASS_COMPILE ? build_check(arena, kernel, why) : 0;
+}
+
+/* The file that the target runs, which `process` without a name stands for. */
+static const char *target_program(struct arena *arena, const struct run_options *run)
+{
+	const char *program = NULL;
+	wordexp_t words;
+
+	if (run->pid)
+		return arena_printf(arena, "/proc/%d/exe", run->pid);
+	if (!run->command)
+		return NULL;
+	/* A command with shell syntax starts with its program too. */
+	if (wordexp(arena_strndup(arena, run->command, strcspn(run->command, "|&;<>(){}\n")),
+		    &words, WRDE_NOCMD) &&
+	    wordexp(run->command, &words, WRDE_NOCMD))
+		return NULL;
+	for (size_t i = 0; i < words.we_wordc && !program; i++) {
+		program = find_program(arena, arena_strdup(arena, words.we_wordv[i]));
+		if (!strchr(words.we_wordv[i], '='))
+			break;
+	}
+	wordfree(&words);
+	return program;
+}
+
+int target_choose(struct arena *arena, struct options *options, struct target *target,
+		  struct failure *why)
+{
+	struct translate_options *translate = &options->translate;
+	bool insist = options->runtime == RUNTIME_KERNEL || options->vm || options->release ||
+		      options->module_name;
+
+	if (find_kernel(arena, options, target, why))
+		return -1;
+	translate->kernel = &target->kernel;
+	translate->program = target_program(arena, &options->run);
+	translate->runtime = SONDE_RUNTIME_USER;
+	if (options->runtime == RUNTIME_USER)
+		return 0;
+	if (!check_kernel_runtime(arena, options, &target->kernel, why)) {
+		translate->runtime = SONDE_RUNTIME_KERNEL;
+		return 0;
+	}
+	target->no_kernel = *why;
+	translate->no_kernel = &target->no_kernel;
+	return insist ? -1 : 0;
+}
+
+int target_for_module(struct arena *arena, struct options *options, struct target *target,
+		      struct failure *why)
+{
+	const char *release = console_module_release(arena, options->script, why);
+
+	if (!release)
+		return -1;
+	if (options->vm && *release)
+		return use_guest(arena, options, options->release ?: release, target, why);
+	if (options->vm)
+		return fail(why, "%s was built for the user runtime, which needs no guest",
+			    options->script);
+	return 0;
+}
