@@ -1,9 +1,16 @@
 nobase_dist_pkgdata_DATA += \
 	tapset/clocks.stp \
 	tapset/context.stp \
+	tapset/json.stp \
+	tapset/json.stpm \
 	tapset/lifecycle.stp \
 	tapset/logging.stp \
-	tapset/strings.stp
+	tapset/macros.stpm \
+	tapset/prometheus.stp \
+	tapset/prometheus.stpm \
+	tapset/strings.stp \
+	tapset/this.stp \
+	tapset/this.stpm
 
 # The tests of the primitives behind these, which need no run around them.
 check_PROGRAMS += testsuite/unit/float testsuite/unit/format testsuite/unit/regex \
