@@ -99,10 +99,9 @@ static int expected(struct filter *filter, const char *what)
 		report_junk(filter->in, found);
 		return -1;
 	}
-	return input_error(
-		filter->in, (found ?: filter->span.at - 1)->loc,
-		"a conditional reads %( A == B %? ... %: ... %); for a remainder, write '% ('",
-		"expected %s, found %s", what, token_describe(filter->in, found));
+	return input_error(filter->in, (found ?: filter->span.at - 1)->loc,
+			   "a conditional reads %( A == B %? ... %: ... %)",
+			   "expected %s, found %s", what, token_describe(filter->in, found));
 }
 
 static int read_fact(struct input *in, const struct token *name, struct operand *operand)
@@ -126,7 +125,7 @@ static int read_fact(struct input *in, const struct token *name, struct operand 
 	return input_error(
 		in, name->loc,
 		suggestions_text(&near, in->arena) ?:
-						     "it can test kernel_v, kernel_vr, arch, CONFIG_*, runtime, guru_mode, systemtap_v, systemtap_privilege and arguments; for a remainder, write '% ('",
+						     "it can test kernel_v, kernel_vr, arch, CONFIG_*, runtime, guru_mode, systemtap_v, systemtap_privilege and arguments",
 		"a conditional cannot test %s", token_describe(in, name));
 }
 
@@ -282,6 +281,18 @@ static void keep_branch(struct filter *filter)
 	}
 }
 
+/* Looks ahead from just after an outermost %(. */
+static int check_closed(struct filter *filter)
+{
+	struct span from_open = { filter->span.at - 1, filter->span.end }, rest = from_open;
+
+	if (!skip_group(&rest))
+		return 0;
+	filter->span = rest;
+	return report_unclosed(filter->in, from_open,
+			       "end the conditional with %); for a remainder, write '% ('");
+}
+
 static void resolve(struct filter *filter)
 {
 	struct loc open = filter->span.at++->loc;
@@ -293,6 +304,8 @@ static void resolve(struct filter *filter)
 			   "conditionals nest more than %d deep", MAX_CONDITIONAL_DEPTH);
 		return;
 	}
+	if (!filter->depth && check_closed(filter))
+		return;
 	filter->depth++;
 	result = read_condition(filter);
 	(result == 1 ? keep_branch : skip_branch)(filter);
@@ -303,8 +316,7 @@ static void resolve(struct filter *filter)
 			    "a conditional has only one '%%:'");
 		skip_branch(filter);
 	}
-	if (!accept(filter, T_CLOSE) && result >= 0)
-		input_stop(in, open, "end the conditional with %)", "this '%%(' is never closed");
+	accept(filter, T_CLOSE);
 	filter->depth--;
 }
 

@@ -24,6 +24,7 @@ static void add(struct scan *scan, int kind, enum op op);
 static void add_word(struct scan *scan, int kind);
 static void add_literal(struct scan *scan, int kind, void (*read)(struct input *, struct token *));
 static void add_unclosed(struct scan *scan, size_t len, const char *what, const char *remedy);
+static void add_unclosed_string(struct scan *scan);
 static void add_embedded(struct scan *scan);
 static void add_argument(struct scan *scan);
 
@@ -84,10 +85,9 @@ EMBEDDED	"%{"([^%]|"%"+[^%}])*
 [0-9]+"."[0-9]+		WORD(T_DECIMAL);
 [0-9]{ALNUM}*		add_literal(yyextra, T_NUMBER, read_number);
 {STRING}\"		add_literal(yyextra, T_STRING, read_string);
-{STRING}\\?		{
-				add_unclosed(yyextra, 1, "string",
-					     "end it with \" on the same line; write \\n for a line break");
-			}
+{STRING}\\?		add_unclosed_string(yyextra);
+	/* A string meant to span two lines is one mistake, not two. */
+{STRING}\n[^"\n]*\"[^"\n]*$	add_unclosed_string(yyextra);
 {EMBEDDED}"%"+"}"	add_embedded(yyextra);
 {EMBEDDED}"%"*		add_unclosed(yyextra, 2, "embedded C", "end it with %}");
 
@@ -219,8 +219,15 @@ static void add_unclosed(struct scan *scan, size_t len, const char *what, const 
 
 	if (!scan->caller)
 		token.loc.len = len;
+	token.unclosed = true;
 	token_spoil(scan->in, &token, remedy, "this %s is never closed", what);
 	push(scan, &token);
+}
+
+static void add_unclosed_string(struct scan *scan)
+{
+	add_unclosed(scan, 1, "string",
+		     "end it with \" on the same line; write \\n for a line break");
 }
 
 static void add_embedded(struct scan *scan)

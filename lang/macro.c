@@ -86,8 +86,8 @@ static int read_body(struct input *in, struct span *span, struct macro *macro)
 	if (open == span->end || open->kind != T_OPEN)
 		return expected(in, span, "'%(' to start the macro's body");
 	if (skip_group(span))
-		return input_error(in, open->loc, "end the macro with %)",
-				   "this '%%(' is never closed");
+		return report_unclosed(in, (struct span){ open, span->end },
+				       "end the macro with %)");
 	macro->body = (struct span){ open + 1, span->at - 1 };
 	for (const struct token *token = macro->body.at; token < macro->body.end; token++)
 		if (token->kind == T_DEFINE)

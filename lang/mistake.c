@@ -131,6 +131,8 @@ static const char *top_level_remedy(const struct mistake *m)
 		return "there is one '}' too many, here or above";
 	if (found->kind == '=' && m->previous->kind == ']')
 		return "an array cannot have an initial value; fill it in a 'begin' probe";
+	if (found->kind == ',' && found[1].kind == '{')
+		return "only an alias defined with '=' can have both a prologue and an epilogue";
 	if (found->kind == '%' && m->previous->kind == ']')
 		return "the '%' of a wrapping array goes before its size, as in a%[100]";
 	if (m->p->declaration && m->p->declaration->kind == T_GLOBAL && !found->starts_line)
@@ -214,6 +216,8 @@ static const char *expression_remedy(const struct mistake *m)
 		return "put the test in parentheses, as in !([a, b] in array)";
 	if (m->expects[T_IN] && previous == ']' && !m->expects['*'] && !inside(m, T_FOREACH))
 		return "[a, b] stands only before 'in'; fill an array one element at a time";
+	if (found == T_TARGET)
+		return "a name with '$' is a variable of the traced code; the script's own have none";
 	if (found == T_DOLLARS)
 		return "a '$' starts a context variable, as in $count, or an argument, as in $1";
 	if (token_is_keyword(m->found) && m->expects[T_NAME] &&

@@ -63,6 +63,14 @@ void report_junk(struct input *in, const struct token *junk)
 	input_error(in, junk->loc, junk->remedy, "%s", junk->text);
 }
 
+int report_unclosed(struct input *in, struct span from_open, const char *remedy)
+{
+	for (const struct token *token = from_open.at; token < from_open.end; token++)
+		if (token->unclosed)
+			return input_error(in, token->loc, token->remedy, "%s", token->text);
+	return input_error(in, from_open.at->loc, remedy, "this '%%(' is never closed");
+}
+
 int input_error(struct input *in, struct loc loc, const char *remedy, const char *format, ...)
 {
 	autofree char *cause = NULL;

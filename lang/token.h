@@ -17,7 +17,8 @@ struct token {
 	uint8_t op;    /* an operator's enum op, or a T_AT's enum at */
 	bool spaced : 1;
 	bool starts_line : 1;
-	uint32_t size; /* of the text */
+	bool unclosed : 1; /* junk that has swallowed whatever followed it */
+	uint32_t size;	   /* of the text */
 	/* A string's value, junk's cause, else the spelling. That of punctuation has no NUL. */
 	const char *text;
 	union {
@@ -63,6 +64,8 @@ const char *token_describe(struct input *in, const struct token *token);
 void token_spoil(struct input *in, struct token *token, const char *remedy, const char *format, ...)
 	__printf(4, 5);
 void report_junk(struct input *in, const struct token *junk);
+/* Reports a %( that lacks its %), or else the junk that is the likelier cause. Returns -1. */
+int report_unclosed(struct input *in, struct span from_open, const char *remedy);
 /* Reports an error, with a remedy unless that is NULL. Returns -1. */
 int input_error(struct input *in, struct loc loc, const char *remedy, const char *format, ...)
 	__printf(4, 5);

@@ -90,8 +90,8 @@ static bool is_print(const char *name)
 	if (*name != 'p' || !starts_with(name, "print"))
 		return false;
 	name += strlen("print");
-	return !*name || streq(name, "f") || streq(name, "ln") || streq(name, "d") ||
-	       streq(name, "dln");
+	return !*name || streq(name, "_char") || streq(name, "f") || streq(name, "ln") ||
+	       streq(name, "d") || streq(name, "dln");
 }
 
 struct node *tree_variable(struct parser *p, const struct token *name)
