@@ -132,8 +132,9 @@ int relay_run(struct agent *agent, const struct sonde_run_message *message, stru
 	pthread_t thread;
 
 	relay.message.target = agent->target.pid;
-	if (over_fd >= 0)
-		errno = pthread_create(&thread, NULL, run_thread, &relay);
+	if (over_fd < 0)
+		return fail_errno(why, "cannot start the run");
+	errno = pthread_create(&thread, NULL, run_thread, &relay);
 	if (errno)
 		return fail_errno(why, "cannot start the run");
 	while (!relay.over && !agent->stream.broken)

@@ -14,8 +14,8 @@
 #include "lib/subprocess.h"
 #include "runtime/abi/agent.h"
 
-/* How long a command has to obey SIGTERM. */
-#define GRACE_MS 500
+/* How long a command has to end by itself, as it may after Ctrl-C, and then to obey SIGTERM. */
+#define GRACE_MS 250
 
 int target_attach(struct target *target, pid_t pid, struct failure *why)
 {
@@ -156,17 +156,24 @@ int target_reap(struct target *target, struct failure *why)
 	return gave_up(target, MSG_DONTWAIT, why) ? -1 : status;
 }
 
-static bool ends_on(const struct target *target, int number)
+static bool ends_soon(const struct target *target)
 {
-	kill(target->pid, number);
 	return poll(&(struct pollfd){ .fd = target->pidfd, .events = POLLIN }, 1, GRACE_MS) > 0;
+}
+
+/* Never with SIGKILL: a command that takes its time may be saving its data. */
+static void end_command(const struct target *target)
+{
+	if (!target->released || !ends_soon(target))
+		kill(target->pid, SIGTERM);
+	if (ends_soon(target))
+		waitpid(target->pid, NULL, 0);
 }
 
 void target_deinit(struct target *target)
 {
-	if (target->leash >= 0 && target->pidfd >= 0 &&
-	    (ends_on(target, SIGTERM) || ends_on(target, SIGKILL)))
-		waitpid(target->pid, NULL, 0);
+	if (target->leash >= 0 && target->pidfd >= 0)
+		end_command(target);
 	close_fd(&target->leash);
 	close_fd(&target->pidfd);
 }
