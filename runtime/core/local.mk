@@ -50,3 +50,24 @@ nobase_dist_pkgdata_DATA += $(core_sources)
 noinst_LIBRARIES += runtime/core/libcore.a
 runtime_core_libcore_a_SOURCES = $(core_sources)
 runtime_core_libcore_a_CFLAGS = $(AM_CFLAGS) -fPIC -fno-semantic-interposition
+
+check_LIBRARIES += testsuite/unit/librig.a
+testsuite_unit_librig_a_SOURCES = $(core_sources) testsuite/unit/core/rig.c testsuite/unit/core/rig.h
+rig_cflags = $(AM_CFLAGS) $(SANITIZE_CFLAGS) $(CMOCKA_CFLAGS) -pthread
+rig_libs = testsuite/unit/librig.a $(CMOCKA_LIBS)
+testsuite_unit_librig_a_CFLAGS = $(rig_cflags)
+
+check_PROGRAMS += testsuite/unit/maps testsuite/unit/messages testsuite/unit/rings \
+	testsuite/unit/runs testsuite/unit/shards testsuite/unit/statistics
+testsuite_unit_maps_CFLAGS = $(rig_cflags)
+testsuite_unit_maps_LDADD = $(rig_libs)
+testsuite_unit_messages_CFLAGS = $(rig_cflags)
+testsuite_unit_messages_LDADD = $(rig_libs)
+testsuite_unit_rings_CFLAGS = $(rig_cflags)
+testsuite_unit_rings_LDADD = $(rig_libs)
+testsuite_unit_runs_CFLAGS = $(rig_cflags)
+testsuite_unit_runs_LDADD = $(rig_libs)
+testsuite_unit_shards_CFLAGS = $(rig_cflags)
+testsuite_unit_shards_LDADD = $(rig_libs)
+testsuite_unit_statistics_CFLAGS = $(rig_cflags)
+testsuite_unit_statistics_LDADD = $(rig_libs)
