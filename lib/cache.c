@@ -366,7 +366,7 @@ static int hold(const struct entry *entry, bool create)
 
 		if (fd >= 0 || errno != ENOENT || !create)
 			return fd;
-		if (folder_create(entry->path, 0700) && errno != EEXIST)
+		if (mkdir(entry->path, 0700) && errno != EEXIST)
 			return -1;
 	}
 }
@@ -444,11 +444,6 @@ const char *cache_get(struct cache_key *key, cache_fill_fn *fill, void *context,
 	if (fill)
 		evict(&entry);
 	return NULL;
-}
-
-const char *cache_scratch(struct arena *arena, struct failure *why)
-{
-	return scratch_create(arena, why);
 }
 
 int cache_inspect(struct arena *arena, struct cache_info *info, struct failure *why)

@@ -34,9 +34,6 @@ typedef int cache_fill_fn(const char *folder, void *context, struct failure *why
 const char *cache_get(struct cache_key *key, cache_fill_fn *fill, void *context,
 		      struct failure *why);
 
-/* Returns a new private folder that is removed at exit, or by a later run if we are killed. */
-const char *cache_scratch(struct arena *arena, struct failure *why);
-
 struct cache_info {
 	const char *folder;
 	uint64_t size, bound;	/* in bytes; $SONDE_CACHE_SIZE sets the bound */

@@ -102,7 +102,11 @@ int folder_create(const char *path, mode_t mode)
 		if (result)
 			return -1;
 	}
-	return !mkdir(path, mode) || (errno == EEXIST && is_folder(path)) ? 0 : -1;
+	if (!mkdir(path, mode) || (errno == EEXIST && is_folder(path)))
+		return 0;
+	if (errno == EEXIST)
+		errno = ENOTDIR;
+	return -1;
 }
 
 static int remove_one(const char *path, const struct stat *status __maybe_unused,

@@ -12,6 +12,7 @@
 #include <cmocka.h>
 
 #include "lib/file.h"
+#include "lib/scratch.h"
 #include "lib/subprocess.h"
 
 #define KIB ((off_t)1024)
@@ -202,7 +203,7 @@ static pid_t use_scratch(int number)
 	if (pid)
 		return pid;
 	signal(SIGINT, SIG_DFL);
-	folder = cache_scratch(&arena, &why);
+	folder = scratch_create(&arena, &why);
 	if (!folder || folder_create(arena_printf(&arena, "%s/a/b", folder), 0700))
 		abort();
 	child = fork_cleanly();

@@ -89,7 +89,7 @@ static int compile_script(const char *folder, void *context, struct failure *why
 	if (save_file(source, b->build->code, why) || job_run(&job, why))
 		return -1;
 	unlink(source);
-	return b->recipe.objtool.n ? run_objtool(b, folder, why) : 0;
+	return b->build->kernel && b->recipe.objtool.n ? run_objtool(b, folder, why) : 0;
 }
 
 /* Returns the folder of a stage that depends on the script. */

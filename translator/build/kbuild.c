@@ -33,11 +33,18 @@ static const char *const settings[] = {
 static const char top_kbuild[] =
 	"include $(src)/runtime/kernel/Kbuild\n" RUNTIME_NAME "-y += " TEMPLATE ".o\n";
 
+static bool lacks_modules(struct arena *arena, const struct kernel *kernel)
+{
+	if (kernel->config)
+		return !*kernel_config(arena, kernel, "CONFIG_MODULES");
+	return kernel->running && !file_exists("/proc/modules");
+}
+
 int kbuild_check_headers(struct arena *arena, const struct kernel *kernel, struct failure *why)
 {
 	const char *missing = NULL;
 
-	if (kernel->config && !*kernel_config(arena, kernel, "CONFIG_MODULES")) {
+	if (lacks_modules(arena, kernel)) {
 		failure_set(why, "kernel %s was built without modules", kernel->release);
 		return remedy(why, "use --vm to run the script in a guest");
 	}

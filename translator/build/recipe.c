@@ -82,7 +82,9 @@ static int read_commands(const struct capture *c, const char *target, struct com
 		if (words.n)
 			vec_push(c->arena, commands, words);
 	}
-	return commands->n ? 0 : fail_internally(c->why, "kbuild left no command for %s", target);
+	if (commands->n)
+		return 0;
+	return fail_internally(c->why, "kbuild left no command for %s", target);
 }
 
 static int save_words(const struct capture *c, const char *name, const struct strings *words)

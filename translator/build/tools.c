@@ -108,7 +108,7 @@ int copy_file(const char *from, const char *to, struct failure *why)
 	return load_file(from, &contents, why) ?: save_file(to, &contents, why);
 }
 
-int fail_internally(struct failure *why, const char *format, ...)
+void failure_set_internal(struct failure *why, const char *format, ...)
 {
 	va_list args;
 
@@ -116,7 +116,7 @@ int fail_internally(struct failure *why, const char *format, ...)
 	autofree char *text = xvasprintf(format, args);
 	va_end(args);
 	failure_set(why, "internal error: %s", text);
-	return remedy(why, "this is a fault in Sonde, not in the script; please report it");
+	failure_set_remedy(why, "this is a fault in Sonde, not in the script; please report it");
 }
 
 /* Too many variables sway make and the compiler to list them, so all go but those that find tools.
@@ -179,7 +179,7 @@ static int explain_failure(const struct job *job, int status, const struct strbu
 		return remedy(why, "check that its headers are complete; the log is %s/log",
 			      folder);
 	}
-	fail_internally(why, "%s failed on the code made from this script", job->argv.v[0]);
+	failure_set_internal(why, "%s failed on the code made from this script", job->argv.v[0]);
 	return remedy(why, "%s, with %s/log", why->remedy, folder);
 }
 

@@ -39,7 +39,9 @@ struct job {
 /* A failure names a log that outlasts this run. */
 int job_run(const struct job *job, struct failure *why);
 
-int fail_internally(struct failure *why, const char *format, ...) __printf(2, 3);
+/* Blames Sonde itself. */
+void failure_set_internal(struct failure *why, const char *format, ...) __printf(2, 3);
+#define fail_internally(...) (failure_set_internal(__VA_ARGS__), failed())
 
 /* Whole files, with failures in the user's terms. */
 int load_file(const char *path, struct strbuf *contents, struct failure *why);
