@@ -41,7 +41,9 @@ static void locate(void)
 	self = realpath("/proc/self/exe", NULL);
 	bin = dirname(arena_strdup(&arena, self ?: CONFIGURED_BINDIR "/sonde"));
 	free(self);
-	if (!ends_with(bin, "/bin") && find_build_tree(&arena, bin))
+	if (ends_with(bin, "/libexec/sonde"))
+		bin = dirname(bin);
+	else if (!ends_with(bin, "/bin") && find_build_tree(&arena, bin))
 		return;
 	data = installed(&arena, bin, "share/sonde", CONFIGURED_DATADIR);
 	helpers = installed(&arena, bin, "libexec/sonde", CONFIGURED_LIBEXECDIR);
