@@ -115,11 +115,10 @@ static void read_signal(struct stand_in *self)
 			  (struct frame){ .type = FRAME_SIGNAL,
 					  .value = info.ssi_code == SI_KERNEL ? -number : number },
 			  NULL);
-		return;
-	}
-	if (!self->ended)
+	} else if (!self->ended || relay_has_pending(&self->relay)) {
 		end_with(self, 128 + number);
-	self->abandoned = true;
+		self->abandoned = true;
+	}
 }
 
 /* Reading our terminal from the background would stop the whole job. */

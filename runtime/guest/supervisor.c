@@ -180,15 +180,17 @@ static double cpu_share(void)
 /* Silence is counted in ticks, not read off a clock, so that a suspended host adds none. */
 static void tick(struct supervisor *sup)
 {
+	int patience = sup->booted ? sup->patience : MAX(sup->patience, USUAL_PATIENCE);
+
 	sup->next_tick = monotonic_ns() + TICK_MS * 1000000ULL;
 	sup->silence += cpu_share();
 	if (sup->booted)
 		link_send(&sup->guest, (struct frame){ .type = FRAME_PING }, NULL);
-	if (!sup->hung && sup->silence > sup->patience) {
+	if (!sup->hung && sup->silence > patience) {
 		sup->hung = true;
 		qemu_interrupt(&sup->qemu);
 	}
-	if (sup->silence - LAST_WORDS > sup->patience)
+	if (sup->silence - LAST_WORDS > patience)
 		sup->stopped = true;
 }
 

@@ -13,9 +13,12 @@
 #define CPUID_1_ECX_VMX (1U << 5)
 #define CPUID_80000001_ECX_SVM (1U << 2)
 
-/* The watchdogs of the clock and the timer take a busy host for broken hardware. */
+/*
+ * The checks of the clock and the timer take a busy host for broken hardware. Routing interrupts by
+ * ACPI takes half a second under emulation. An NMI is how we ask a hung kernel where it is.
+ */
 const char cpu_kernel_arguments[] = "console=ttyS0,115200 8250.nr_uarts=1 tsc=reliable "
-				    "no_timer_check unknown_nmi_panic reboot=t";
+				    "no_timer_check pci=noacpi unknown_nmi_panic reboot=t";
 
 static bool has_feature(unsigned int leaf, unsigned int ecx_bit)
 {
