@@ -105,6 +105,13 @@ kernel_file() {
 	sonde-guest find "$KERNEL" "$1"
 }
 
+# For a test in cli/ that sets $KERNEL itself.
+need_guest() {
+	[[ ${CI-} == true ]] && return
+	need qemu-system-x86_64
+	kernel_file image >/dev/null || skip "there is no kernel $KERNEL for a guest"
+}
+
 # From here on, each command boots a guest of its own, which it is free to crash.
 private_guest() {
 	unset SONDE_GUESTS
