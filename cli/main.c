@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "cli/doctor.h"
 #include "cli/script.h"
@@ -26,12 +28,21 @@ static bool is_module(const char *path)
 	return path && (ends_with(path, ".ko") || ends_with(path, ".so"));
 }
 
+/* Keeps our own files from taking the place of a closed stdout. Writing to it still fails. */
+static void reserve_standard_descriptors(void)
+{
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", O_RDONLY);
+}
+
 int main(int argc, char **argv)
 {
 	struct arena arena __cleanup(arena_deinit) = {};
 	struct options options;
 	struct failure why;
 
+	reserve_standard_descriptors();
 	if (argc == 2 && streq(argv[1], "doctor"))
 		return doctor();
 	if (options_parse(&arena, argc, argv, &options, &why)) {
