@@ -2,7 +2,6 @@
 #include "runtime/console/channel.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -30,19 +29,14 @@ static pid_t launch_here(void *context __maybe_unused, const char *const *argv, 
 	return subprocess_start(&command, why);
 }
 
-static int if_open(int fd)
-{
-	return fcntl(fd, F_GETFD) == 0 ? fd : -1;
-}
-
 /* The agent's first three descriptors are for the command of -c, which must keep out of JSON. */
 static pid_t launch_agent(const struct run_options *options, int stream, struct failure *why)
 {
 	autofree char *agent = xasprintf("%s/sonde-agent", helper_folder());
 	const int fds[] = {
-		options->command ? if_open(STDIN_FILENO) : -1,
-		if_open(options->format == OUTPUT_JSON ? STDERR_FILENO : STDOUT_FILENO),
-		if_open(STDERR_FILENO),
+		options->command ? STDIN_FILENO : -1,
+		options->format == OUTPUT_JSON ? STDERR_FILENO : STDOUT_FILENO,
+		STDERR_FILENO,
 		[SONDE_AGENT_FD] = stream,
 	};
 
@@ -56,7 +50,7 @@ int channel_open(struct channel *channel, const struct run_options *options, str
 
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
 		return fail_errno(why, "cannot start the agent");
-	/* Where the launcher only forks, its child must not inherit our handlers. */
+	/* Where this is ignored, no child's status can be had. */
 	signal(SIGCHLD, SIG_DFL);
 	*channel = (struct channel){ .fd = ends[0], .child = launch_agent(options, ends[1], why) };
 	close(ends[1]);

@@ -35,7 +35,7 @@ int output_close(struct output *output, struct failure *why)
 	strbuf_deinit(&output->pending);
 	if (output->path && close(output->fd) && !output->error)
 		output->error = errno;
-	if (!output->error || output->error == EPIPE)
+	if (!output->error || output->error == EPIPE || output->error == EBADF)
 		return 0;
 	errno = output->error;
 	return fail_errno(why, "cannot write to %s", output->path ?: "standard output");

@@ -62,7 +62,6 @@ static struct handling {
 	{ .number = SIGALRM, .handler = on_timeout },
 	{ .number = SIGPIPE, .handler = SIG_IGN },
 	{ .number = SIGXFSZ, .handler = SIG_IGN },
-	{ .number = SIGCHLD, .handler = SIG_DFL },
 };
 
 void stop_init(int stream)
