@@ -19,16 +19,20 @@ test_ctrl_c_ends_a_flood_with_the_end_output_last() {
 	expect_equal "$(tail -n 1 stdout)" end
 }
 
+catches_sigint() {
+	grep -q '^SigCgt:.*[2367abef]$' "/proc/$1/status"
+}
+
 test_ctrl_c_ends_a_boot() {
 	private_guest
 	start sonde -v --vm="$KERNEL" -e "$FRAME"
 	eventually grep -q Booting stderr
-	eventually pgrep -P "$pid" >/dev/null
+	eventually catches_sigint "$pid"
 	kill -INT "$pid"
 	finish
 	expect_status 1
 	expect_stdout
-	expect_equal "$(tail -n 1 stderr)" 'sonde: error: interrupted before the run began'
+	expect_match stderr '^sonde: error: interrupted before the run began$'
 }
 
 test_closed_pipe_ends_the_run_quietly() {
