@@ -1,16 +1,33 @@
 nobase_dist_pkgdata_DATA += \
+	tapset/ansi.stp \
+	tapset/byte_order.stp \
 	tapset/clocks.stp \
 	tapset/context.stp \
+	tapset/dates.stp \
+	tapset/devices.stp \
+	tapset/errno.stp \
+	tapset/float.stp \
+	tapset/indent.stp \
 	tapset/json.stp \
 	tapset/json.stpm \
+	tapset/libc.stp \
 	tapset/lifecycle.stp \
 	tapset/logging.stp \
 	tapset/macros.stpm \
 	tapset/prometheus.stp \
 	tapset/prometheus.stpm \
+	tapset/queues.stp \
+	tapset/random.stp \
+	tapset/regex.stp \
+	tapset/rlimits.stp \
+	tapset/signals.stp \
+	tapset/sockets.stp \
+	tapset/speculation.stp \
+	tapset/stopwatch.stp \
 	tapset/strings.stp \
 	tapset/this.stp \
-	tapset/this.stpm
+	tapset/this.stpm \
+	tapset/units.stp
 
 # The tests of the primitives behind these, which need no run around them.
 check_PROGRAMS += testsuite/unit/float testsuite/unit/format testsuite/unit/regex \

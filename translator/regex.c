@@ -111,14 +111,22 @@ static int parse_class(struct compiler *rc, struct byte_set *set)
 		"use alnum, alpha, blank, cntrl, digit, graph, lower, print, punct, space, upper or xdigit, as in [[:digit:]]");
 }
 
+/* SystemTap, unlike POSIX, lets a backslash escape within brackets too. */
+static int parse_member(struct compiler *rc)
+{
+	if (rc->p[0] == '\\' && rc->p[1])
+		rc->p++;
+	return (u8)*rc->p++;
+}
+
 static int parse_range(struct compiler *rc, struct byte_set *set)
 {
 	const char *start = rc->p;
-	int low = (u8)*rc->p++, high = low;
+	int low = parse_member(rc), high = low;
 
 	if (rc->p[0] == '-' && rc->p[1] && rc->p[1] != ']') {
-		high = (u8)rc->p[1];
-		rc->p += 2;
+		rc->p++;
+		high = parse_member(rc);
 	}
 	if (high < low)
 		return syntax_error(

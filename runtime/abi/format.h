@@ -54,13 +54,13 @@ static inline const char *sonde_format_parse(const char *p, struct sonde_convers
 {
 	conversion->flags = 0;
 	conversion->width = conversion->precision = SONDE_FORMAT_ABSENT;
+	/* As in SystemTap, a 0 after another flag is only a digit of the width. */
 	for (; sonde_format_flag(*p); p++)
-		conversion->flags |= sonde_format_flag(*p);
+		if (*p != '0' || !conversion->flags)
+			conversion->flags |= sonde_format_flag(*p);
 	p = sonde_format_number(p, &conversion->width);
-	if (*p == '.') {
-		conversion->precision = 0;
+	if (*p == '.')
 		p = sonde_format_number(p + 1, &conversion->precision);
-	}
 	while (*p == 'l')
 		p++;
 	conversion->letter = *p;

@@ -79,11 +79,10 @@ static void decimal_from_fp(struct decimal *d, struct fp_parts x)
 		shift_right(d, MIN(bits, MAX_SHIFT));
 }
 
-/* Keeps n digits. A tie goes to the even one. */
+/* Keeps n digits. A tie goes up, as in SystemTap. */
 static void round_to(struct decimal *d, s32 n)
 {
-	u32 next = digit_at(d, n);
-	bool up = next > 5 || (next == 5 && (d->n_digits > n + 1 || digit_at(d, n - 1) % 2));
+	bool up = digit_at(d, n) >= 5;
 
 	if (n >= d->n_digits)
 		return;
@@ -104,8 +103,7 @@ static void add_finite(struct sonde_sink *sink, struct decimal *d, u64 x, s32 pr
 	decimal_from_fp(d, sonde_fp_unpack(x));
 	round_to(d, d->point + precision);
 	add_digits(sink, d, MIN(d->point - 1, 0), d->point);
-	if (precision)
-		sonde_sink_puts(sink, ".");
+	sonde_sink_puts(sink, ".");
 	add_digits(sink, d, d->point, d->point + precision);
 }
 
@@ -121,7 +119,7 @@ void sonde_p_fp_to_string(struct sonde_ctx *c, char *out, s64 x, s64 precision)
 		sonde_sink_puts(&sink, "inf");
 	else
 		add_finite(&sink, cleared(&cpu_of(c)->text.decimal), x,
-			   (s32)MIN(MAX(precision, 0), c->string_size));
+			   (s32)MIN(MAX(precision, 1), c->string_size));
 	sonde_string_close(c, &sink);
 }
 
@@ -194,6 +192,7 @@ static bool read_exponent(struct decimal *d, const char **s)
 	return any;
 }
 
+/* No digits at all make a zero, as in SystemTap. */
 static bool read_decimal(struct decimal *d, const char **s)
 {
 	s32 count = read_digits(d, s);
@@ -202,7 +201,7 @@ static bool read_decimal(struct decimal *d, const char **s)
 	if (accept(s, "."))
 		count += read_digits(d, s);
 	trim(d);
-	return count && (!accept(s, "e") || read_exponent(d, s));
+	return !count || !accept(s, "e") || read_exponent(d, s);
 }
 
 static bool read_fp(struct decimal *d, const char *s, u64 *x)
@@ -212,7 +211,7 @@ static bool read_fp(struct decimal *d, const char *s, u64 *x)
 	if (accept(&s, "infinity") || accept(&s, "inf"))
 		*x = sign | FP_INFINITY;
 	else if (accept(&s, "nan"))
-		*x = sign | FP_INFINITY | FP_QUIET;
+		*x = sign | FP_NAN;
 	else if (read_decimal(d, &s))
 		*x = decimal_to_fp(d, sign);
 	else
@@ -222,10 +221,9 @@ static bool read_fp(struct decimal *d, const char *s, u64 *x)
 
 s64 sonde_p_string_to_fp(struct sonde_ctx *c, const char *s)
 {
-	union sonde_value value = { .s = s };
 	u64 x = 0;
 
 	if (!read_fp(cleared(&cpu_of(c)->text.decimal), s, &x))
-		sonde_fail(c, SONDE_ERROR_VALUE, "'%s' is not a decimal number", &value);
+		sonde_fail(c, SONDE_ERROR_VALUE, "invalid format", NULL);
 	return (s64)x;
 }

@@ -7,7 +7,6 @@
 #define SPARE_BITS (64 - PRECISION)
 #define MIN_EXPONENT (-1074) /* of the last bit of the smallest number */
 #define MAX_EXPONENT 971     /* of the last bit of the largest */
-#define INVALID (FP_SIGN | FP_INFINITY | FP_QUIET)
 
 /* The numbers that fp_to_long() takes. */
 enum rounding {
@@ -119,7 +118,7 @@ static u64 add(u64 a, u64 b)
 	u64 large = swap ? b : a, small = swap ? a : b;
 
 	if (fp_is_infinite(large))
-		return (large ^ small) == FP_SIGN ? INVALID : large;
+		return (large ^ small) == FP_SIGN ? FP_NAN : large;
 	return add_finite(sonde_fp_unpack(large), sonde_fp_unpack(small));
 }
 
@@ -129,7 +128,7 @@ static u64 multiply(u64 a, u64 b)
 	unsigned __int128 product;
 
 	if (fp_is_infinite(a) || fp_is_infinite(b))
-		return is_zero(a) || is_zero(b) ? INVALID : (x.sign ^ y.sign) | FP_INFINITY;
+		return is_zero(a) || is_zero(b) ? FP_NAN : (x.sign ^ y.sign) | FP_INFINITY;
 	product = (unsigned __int128)(x.mantissa << SPARE_BITS) * (y.mantissa << SPARE_BITS);
 	return sonde_fp_pack(x.sign ^ y.sign, x.exponent + y.exponent - 2 * SPARE_BITS + 64,
 			     (u64)(product >> 64) | ((u64)product != 0));
@@ -158,11 +157,11 @@ static u64 divide(u64 a, u64 b)
 	const s32 bits = PRECISION + 2;
 
 	if (fp_is_infinite(a))
-		return fp_is_infinite(b) ? INVALID : sign | FP_INFINITY;
+		return fp_is_infinite(b) ? FP_NAN : sign | FP_INFINITY;
 	if (fp_is_infinite(b))
 		return sign;
 	if (!y.mantissa)
-		return x.mantissa ? sign | FP_INFINITY : INVALID;
+		return x.mantissa ? sign | FP_INFINITY : FP_NAN;
 	quotient = long_division(&x.mantissa, y.mantissa, bits);
 	return sonde_fp_pack(sign, x.exponent - y.exponent - bits, quotient | (x.mantissa != 0));
 }
@@ -174,7 +173,7 @@ static u64 remainder_of(u64 a, u64 b)
 	u64 quotient;
 
 	if (fp_is_infinite(a) || !y.mantissa)
-		return INVALID;
+		return FP_NAN;
 	if (fp_is_infinite(b) || x.exponent < y.exponent - 1)
 		return a;
 	if (x.exponent < y.exponent) {
@@ -251,7 +250,7 @@ s64 sonde_p_fp_sqrt(struct sonde_ctx *c, s64 x)
 		return x | FP_QUIET;
 	if (is_zero(x) || x == FP_INFINITY)
 		return x;
-	return x < 0 ? INVALID : square_root(sonde_fp_unpack(x));
+	return x < 0 ? FP_NAN : square_root(sonde_fp_unpack(x));
 }
 
 s64 sonde_p_fp_le(struct sonde_ctx *c, s64 a, s64 b)
@@ -272,8 +271,10 @@ s64 sonde_p_fp_to_long(struct sonde_ctx *c, s64 x, s64 mode)
 	u64 n;
 
 	(void)c;
+	if (fp_is_nan(x))
+		return 0;
 	if (parts.exponent >= SPARE_BITS)
-		return S64_MIN;
+		return parts.sign ? S64_MIN : S64_MAX;
 	if (parts.exponent >= 0)
 		n = parts.mantissa << parts.exponent;
 	else

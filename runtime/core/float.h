@@ -9,6 +9,7 @@
 #define FP_FRACTION_BITS 52
 #define FP_INFINITY (0x7ffULL << FP_FRACTION_BITS)
 #define FP_QUIET (1ULL << (FP_FRACTION_BITS - 1))
+#define FP_NAN (FP_INFINITY | FP_QUIET)
 
 /* A finite number: mantissa times two to the power of exponent. */
 struct fp_parts {

@@ -32,21 +32,19 @@ void sonde_sink_repeat(struct sonde_sink *sink, char c, s64 count)
 	sink->len += count;
 }
 
-static s32 limit_width(u64 width)
+static s32 limit_width(s64 width)
 {
-	return (s32)MIN(width, SONDE_FORMAT_MAX_WIDTH);
+	return width < 0 ? 0 : (s32)MIN(width, SONDE_FORMAT_MAX_WIDTH);
 }
 
 void sonde_conversion_set_width(struct sonde_conversion *conversion, s64 width)
 {
-	if (width < 0)
-		conversion->flags |= SONDE_FORMAT_LEFT;
-	conversion->width = limit_width(magnitude(width));
+	conversion->width = limit_width(width);
 }
 
 void sonde_conversion_set_precision(struct sonde_conversion *conversion, s64 precision)
 {
-	conversion->precision = precision < 0 ? 0 : limit_width(precision);
+	conversion->precision = limit_width(precision);
 }
 
 static void pad_before(struct sonde_sink *sink, const struct sonde_conversion *conversion, s64 len,
@@ -69,6 +67,13 @@ static void add_field(struct sonde_sink *sink, const struct sonde_conversion *co
 	pad_before(sink, conversion, len, fill);
 	sonde_sink_add(sink, text, len);
 	pad_after(sink, conversion, len, fill);
+}
+
+/* On a string or memory, the 0 flag asks for a NUL after the field. */
+static void terminate(struct sonde_sink *sink, const struct sonde_conversion *conversion)
+{
+	if (conversion->flags & SONDE_FORMAT_ZERO)
+		sonde_sink_add(sink, "", 1);
 }
 
 /* Writes backwards from end, and returns the first digit. Constant divisors keep it quick. */
@@ -174,21 +179,19 @@ static void format_string(struct sonde_sink *sink, const struct sonde_conversion
 	while (len < most && s[len])
 		len++;
 	add_field(sink, conversion, s, len, ' ');
+	terminate(sink, conversion);
 }
 
 static void format_binary(struct sonde_sink *sink, const struct sonde_conversion *conversion,
 			  u64 value)
 {
 	s32 size = conversion->precision >= 0 ? conversion->precision : conversion->width;
-	struct sonde_conversion field = *conversion;
 
 	if (size != 1 && size != 2 && size != 4)
 		size = sizeof(value);
-	if (conversion->precision < 0)
-		field.width = size;
 	if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
 		value <<= 64 - 8 * size;
-	add_field(sink, &field, (const char *)&value, size, '\0');
+	add_field(sink, conversion, (const char *)&value, size, '\0');
 }
 
 void sonde_format_value(struct sonde_sink *sink, const struct sonde_conversion *conversion,
@@ -230,12 +233,13 @@ void sonde_format_memory(struct sonde_sink *sink, const struct sonde_conversion 
 
 	if (conversion->letter == 'm') {
 		add_field(sink, conversion, (const char *)bytes, size, ' ');
-		return;
+	} else {
+		pad_before(sink, conversion, 2 * (s64)size, ' ');
+		for (u32 i = 0; i < size; i++)
+			format_number(sink, &hex, "", bytes[i]);
+		pad_after(sink, conversion, 2 * (s64)size, ' ');
 	}
-	pad_before(sink, conversion, 2 * (s64)size, ' ');
-	for (u32 i = 0; i < size; i++)
-		format_number(sink, &hex, "", bytes[i]);
-	pad_after(sink, conversion, 2 * (s64)size, ' ');
+	terminate(sink, conversion);
 }
 
 void sonde_format(struct sonde_sink *sink, const char *format, const union sonde_value *values)

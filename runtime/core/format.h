@@ -18,7 +18,7 @@ struct sonde_sink {
 
 void sonde_sink_add(struct sonde_sink *sink, const char *text, u64 len);
 
-/* Replaces a '*' with its argument. A negative width means left-justified. */
+/* Replaces a '*' with its argument. A negative one counts as 0. */
 void sonde_conversion_set_width(struct sonde_conversion *conversion, s64 width);
 void sonde_conversion_set_precision(struct sonde_conversion *conversion, s64 precision);
 

@@ -18,6 +18,7 @@ core_sources = \
 	runtime/core/lock.c \
 	runtime/core/lock.h \
 	runtime/core/map.c \
+	runtime/core/names.c \
 	runtime/core/overload.c \
 	runtime/core/overload.h \
 	runtime/core/percentile.c \

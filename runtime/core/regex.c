@@ -193,15 +193,15 @@ s64 sonde_p_ngroups(struct sonde_ctx *c)
 void sonde_p_matched(struct sonde_ctx *c, char *out, s64 n)
 {
 	const struct text_state *text = &cpu_of(c)->text;
-	union sonde_value values[] = { { .l = n }, { .l = text->n_groups } };
+	union sonde_value value = { .l = n };
 	struct sonde_sink sink = sonde_string_open(c, out);
 
 	if (!text->n_groups)
 		sonde_fail(c, SONDE_ERROR_VALUE,
-			   "Attempted to get subexpression %d from failed match", values);
+			   "Attempted to get subexpression %d from failed match", &value);
 	else if (n < 0 || n >= text->n_groups)
 		sonde_fail(c, SONDE_ERROR_VALUE, "Attempted to get nonexistent subexpression %d",
-			   values);
+			   &value);
 	else if (text->groups[2 * n] != UNSET)
 		sonde_sink_add(&sink,
 			       sonde_text_string(c, TEXT_MATCH) +

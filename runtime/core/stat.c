@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Statistics as a whole, and the buckets of their histograms. */
 #include "run.h"
+#include "sink.h"
 #include "stats.h"
 
 static const struct sonde_part *find_part(const struct sonde_shape *shape,
@@ -132,4 +133,14 @@ u64 sonde_stat_need(const struct sonde_shape *shape, u64 count, u32 n_caches)
 	if (!find_part(shape, SONDE_PART_PERCENTILES))
 		return 0;
 	return sonde_percentiles_need(count, n_caches);
+}
+
+void sonde_hist_sprint(struct sonde_ctx *c, char *out, const struct sonde_stat *stat,
+		       const struct sonde_part *part)
+{
+	struct sonde_sink sink = sonde_string_open(c, out);
+
+	if (sonde_stat_require(c, stat))
+		sonde_format_hist(&sink, part, stat->words + part->first);
+	sonde_string_close(c, &sink);
 }

@@ -51,15 +51,3 @@ void sonde_sprintf(struct sonde_ctx *c, char *out, const char *format,
 	sonde_format(&sink, format, values);
 	sonde_string_close(c, &sink);
 }
-
-void sonde_hist_sprint(struct sonde_ctx *c, char *out, const struct sonde_stat *stat,
-		       const struct sonde_part *part)
-{
-	struct sonde_sink sink = sonde_string_open(c, out);
-
-	if (stat && stat->count)
-		sonde_format_hist(&sink, part, stat->words + part->first);
-	else
-		sonde_fail(c, SONDE_ERROR_VALUE, "empty aggregate", NULL);
-	sonde_string_close(c, &sink);
-}

@@ -4,7 +4,7 @@
 #include "sink.h"
 
 #define NOT_FOUND (-1)
-#define NOT_A_DIGIT 36
+#define MAX_BASE 16
 
 char *sonde_text_string(struct sonde_ctx *c, enum text_string which)
 {
@@ -83,7 +83,7 @@ static u32 digit_value(u8 byte)
 	if (byte >= '0' && byte <= '9')
 		return byte - '0';
 	byte = lower_case(byte);
-	return byte >= 'a' && byte <= 'f' ? byte - 'a' + 10 : NOT_A_DIGIT;
+	return byte >= 'a' && byte <= 'f' ? byte - 'a' + 10 : MAX_BASE;
 }
 
 s64 sonde_p_strtol(struct sonde_ctx *c, const char *s, s64 base)
@@ -98,27 +98,61 @@ s64 sonde_p_strtol(struct sonde_ctx *c, const char *s, s64 base)
 		base = hex ? 16 : s[0] == '0' ? 8 : 10;
 	if (base == 16 && hex)
 		s += 2;
-	for (; digit_value(*s) < MIN(base, NOT_A_DIGIT); s++)
+	for (; digit_value(*s) < MIN(base, MAX_BASE); s++)
 		n = n * base + digit_value(*s);
 	return (s64)(negative ? -n : n);
 }
 
-/* Adds as many whole escapes as fit in room bytes, and returns the rest of s. */
-static const char *add_escaped(struct sonde_sink *sink, const char *s, s64 room)
+/* Returns the length of the valid UTF-8 sequence of several bytes that s starts with, or 0. */
+static u32 decode_utf8(const u8 *s, u32 *code)
 {
-	for (; *s; s++) {
-		char escape[SONDE_MAX_ESCAPE];
-		u32 len = sonde_escape(escape, *s, "\"\\");
+	static const u32 least[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
+	u32 len = s[0] >= 0xf0 ? 4 : s[0] >= 0xe0 ? 3 : 2;
 
-		if (len > room)
+	if (s[0] < 0xc0 || s[0] >= 0xf8)
+		return 0;
+	*code = s[0] & (0x7f >> len);
+	for (u32 i = 1; i < len; i++) {
+		if ((s[i] & 0xc0) != 0x80)
+			return 0;
+		*code = *code << 6 | (s[i] & 0x3f);
+	}
+	if (*code >= 0xd800 && *code <= 0xdfff)
+		return 0;
+	return *code >= least[len] && *code <= 0x10ffff ? len : 0;
+}
+
+/* Spells the first character of s, and returns the bytes that it took. */
+static u32 escape_character(struct sonde_sink *escape, const char *s)
+{
+	u32 code, len = decode_utf8((const u8 *)s, &code);
+
+	if (!len) {
+		escape->len = sonde_escape(escape->data, *s, "\"\\");
+		return 1;
+	}
+	sonde_sink_number(escape, code > 0xffff ? "\\U%08X" : "\\u%04X", code);
+	return len;
+}
+
+/* Adds as many whole escapes as fit in room bytes, and returns the rest of s. */
+static const char *add_escaped(struct sonde_sink *sink, const char *s, u64 room)
+{
+	while (*s) {
+		char text[sizeof("\\U0010FFFF")];
+		struct sonde_sink escape = { .data = text, .size = sizeof(text) };
+		u32 taken = escape_character(&escape, s);
+
+		if (escape.len > room)
 			break;
-		sonde_sink_add(sink, escape, len);
-		room -= len;
+		sonde_sink_add(sink, text, escape.len);
+		room -= escape.len;
+		s += taken;
 	}
 	return s;
 }
 
-static bool add_quoted(struct sonde_sink *sink, const char *s, s64 room)
+static bool add_quoted(struct sonde_sink *sink, const char *s, u64 room)
 {
 	struct sonde_sink ruler = {};
 	bool whole = !*add_escaped(&ruler, s, room - 2);
@@ -133,7 +167,7 @@ void sonde_p_escape(struct sonde_ctx *c, char *out, const char *s, s64 length, s
 {
 	struct sonde_sink sink = sonde_string_open(c, out);
 	bool own_limit = length > 0 && (u64)length <= sink.size;
-	s64 room = own_limit ? length : (s64)sink.size;
+	u64 room = own_limit ? (u64)length : sink.size;
 	bool whole = quoted ? add_quoted(&sink, s, MAX(room, 5)) : !*add_escaped(&sink, s, room);
 
 	if (!whole && !own_limit)

@@ -27,6 +27,7 @@ static void expect(const char *format, union sonde_value value, const char *want
 	assert_int_equal(cut_strings, strlen(wanted) > room);
 }
 
+/* The two part over the prefix and precision of 0, and a 0 flag late or with a precision. */
 static void numbers_are_libcs(void **state)
 {
 	(void)state;
@@ -36,11 +37,11 @@ static void numbers_are_libcs(void **state)
 		bool precision = n && below(2);
 
 		start_handler(8 + below(40));
-		/* Zero, and zeroes for padding, are where the two part. */
-		if (letter == 'o' || !n)
-			any_conversion(spec, precision ? "-+ " : "-+ 0", precision);
-		else
-			any_conversion(spec, precision ? "-+ #" : "-+ #0", precision);
+		any_conversion(spec, letter == 'o' || !n ? "-+ " : "-+ #", precision);
+		if (!precision && below(2)) {
+			memmove(spec + 2, spec + 1, strlen(spec));
+			spec[1] = '0';
+		}
 		snprintf(format, sizeof(format), "<%sll%c%%%%>", spec, letter);
 		snprintf(wanted, sizeof(wanted), format, n);
 		expect(format, (union sonde_value){ .l = n }, wanted);
