@@ -30,7 +30,7 @@ void host_free(void *memory, u64 size)
 
 unsigned long host_stack_end(void)
 {
-	return (unsigned long)current->stack;
+	return (unsigned long)task_stack_page(current);
 }
 
 u64 host_now_ns(void)

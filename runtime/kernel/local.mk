@@ -16,6 +16,8 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/module.c \
 	runtime/kernel/pids.c \
 	runtime/kernel/pids.h \
+	runtime/kernel/probed_file.c \
+	runtime/kernel/probed_file.h \
 	runtime/kernel/scope.c \
 	runtime/kernel/scope.h \
 	runtime/kernel/source.c \

@@ -1,44 +1,43 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Sites in programs and libraries. */
-#include <linux/file.h>
-#include <linux/fs.h>
 #include <linux/ptrace.h>
 #include <linux/slab.h>
+#include <linux/workqueue.h>
 
 #include "runtime/core/host.h"
-#include "runtime/kernel/build_id.h"
 #include "runtime/kernel/compat.h"
 #include "runtime/kernel/group.h"
+#include "runtime/kernel/probed_file.h"
 #include "runtime/kernel/scope.h"
 #include "runtime/kernel/user_calls.h"
-
-/* Held open while it is probed: uprobes keep neither an inode nor its mount. */
-struct probed_file {
-	struct list_head link;
-	const char *path;
-	struct file *file; /* or an error */
-	struct build_id id;
-};
 
 struct user_probe {
 	struct compat_uprobe uprobe;
 	struct site_group *group;
+	const struct probed_file *file;
 	bool armed;
 };
 
 static struct site_groups groups;
 static struct user_probe *probes; /* one for each group */
-static LIST_HEAD(probed_files);
+/* The thread that asked for the arming, while that goes on. */
+static struct task_struct *runner;
+static struct mm_struct *runner_mm;
+static int arming_error;
 
 static const struct site_group *group_of(struct uprobe_consumer *consumer)
 {
 	return container_of(consumer, struct user_probe, uprobe.consumer)->group;
 }
 
-/* Decides where breakpoints go. Another tracer's bring other processes to the handlers too. */
+/*
+ * Decides where breakpoints go, though another tracer's bring other processes to the handlers too.
+ * The kernel looks at an instruction only to put the first breakpoint on it, and can say no only
+ * while the probe is being registered. So the runner's own mapping of the file gets one.
+ */
 static COMPAT_UPROBE_FILTER(wants_breakpoint, mm)
 {
-	return scope_has_mm(mm);
+	return mm == READ_ONCE(runner_mm) || scope_has_mm(mm);
 }
 
 /* Returns the room for a call's @entry values. Counts its returns if they will be missed. */
@@ -83,62 +82,22 @@ static int on_return(struct uprobe_consumer *consumer, unsigned long function, s
 	return 0;
 }
 
-static struct file *open_regular(const char *path)
+static int refuse(struct user_probe *probe, int error)
 {
-	struct file *file = filp_open(path, O_RDONLY | O_LARGEFILE | O_NONBLOCK | O_NOCTTY, 0);
-
-	if (!IS_ERR(file) && !S_ISREG(file_inode(file)->i_mode)) {
-		fput(file);
-		return ERR_PTR(-ENOEXEC);
-	}
-	return file;
-}
-
-/* Returns NULL without memory. */
-static struct probed_file *find_file(const char *path)
-{
-	struct probed_file *probed;
-
-	list_for_each_entry(probed, &probed_files, link)
-		if (!strcmp(probed->path, path))
-			return probed;
-	probed = kzalloc(sizeof(*probed), GFP_KERNEL);
-	if (!probed)
-		return NULL;
-	probed->path = path;
-	probed->file = open_regular(path);
-	if (!IS_ERR(probed->file))
-		build_id_of_file(&probed->id, probed->file);
-	list_add(&probed->link, &probed_files);
-	return probed;
-}
-
-static void close_files(void)
-{
-	struct probed_file *probed, *next;
-
-	list_for_each_entry_safe(probed, next, &probed_files, link) {
-		if (!IS_ERR(probed->file))
-			fput(probed->file);
-		list_del(&probed->link);
-		kfree(probed);
-	}
-}
-
-static int refuse(struct user_probe *probe, const char *path, int error)
-{
+	const char *path = probe->file->path;
 	const char *reason;
 
 	switch (error) {
 	case -ENOENT:
 		reason = "does not exist";
 		break;
-	case -ENOEXEC:
+	case -EISDIR:
 		reason = "is not a regular file";
 		break;
 	case -ESTALE:
 		reason = "has changed since the script was compiled; compile it again";
 		break;
+	case -ENOEXEC:
 	case -ENOTSUPP:
 		reason = "has an instruction there that the kernel cannot probe";
 		break;
@@ -152,84 +111,126 @@ static int refuse(struct user_probe *probe, const char *path, int error)
 	return group_refuse(&groups, probe->group, "%s %s", path, reason);
 }
 
-static int register_probe(struct user_probe *probe, const struct probed_file *probed)
+static int check_site(const struct sonde_site *site, const struct probed_file *probed)
 {
-	const struct sonde_site *site = group_site(probe->group);
-	struct compat_uprobe *uprobe = &probe->uprobe;
+	u8 code[CPU_INSTRUCTION_HEAD] = { 0 };
+	loff_t offset = site->offset;
+	ssize_t size;
 
 	if (IS_ERR(probed->file))
 		return PTR_ERR(probed->file);
-	/* On an overlay, what is mapped is the file underneath. */
-	uprobe->inode = d_real_inode(probed->file->f_path.dentry);
-	if (build_id_differs(&probed->id, site_text(site->build_id)) ||
-	    site->offset >= i_size_read(uprobe->inode))
+	if (build_id_differs(&probed->id, site_text(site->build_id)))
 		return -ESTALE;
+	size = kernel_read(probed->file, code, sizeof(code), &offset);
+	if (size <= 0)
+		return size ?: -ESTALE;
+	return cpu_uprobe_is_safe(code) ? 0 : -ENOTSUPP;
+}
+
+static int prepare_probe(struct user_probe *probe, struct site_group *group)
+{
+	const struct sonde_site *site = group_site(group);
+	struct compat_uprobe *uprobe = &probe->uprobe;
+	int error;
+
+	probe->group = group;
+	probe->file = probed_file_get(site_text(site->object));
+	if (!probe->file)
+		return -ENOMEM;
+	error = check_site(site, probe->file);
+	if (error)
+		return refuse(probe, error);
+	/* On an overlay, what gets mapped is the file underneath. */
+	uprobe->inode = d_real_inode(probe->file->file->f_path.dentry);
 	uprobe->offset = site->offset;
 	uprobe->consumer.filter = wants_breakpoint;
 	uprobe->consumer.handler = on_hit;
-	if (probe->group->n_returns)
+	if (group->n_returns)
 		uprobe->consumer.ret_handler = on_return;
-	return compat_uprobe_register(uprobe);
-}
-
-static int arm_probe(struct user_probe *probe, struct site_group *group)
-{
-	struct probed_file *probed = find_file(site_text(group_site(group)->object));
-	int error;
-
-	if (!probed)
-		return -ENOMEM;
-	probe->group = group;
-	error = register_probe(probe, probed);
-	if (error)
-		return refuse(probe, probed->path, error);
-	probe->armed = true;
 	return 0;
 }
 
-static u32 largest_saved_size(void)
+static int register_probe(struct user_probe *probe)
 {
-	u32 size = 0;
+	int error;
+
+	if (fatal_signal_pending(runner))
+		return -EINTR;
+	error = compat_uprobe_register(&probe->uprobe);
+	probe->armed = !error;
+	return error ? refuse(probe, error) : 0;
+}
+
+static void register_probes(struct work_struct *work)
+{
+	for (u32 i = 0; i < groups.count && !arming_error; i++) {
+		if (!probes[i].group->refused)
+			arming_error = register_probe(&probes[i]);
+		cond_resched();
+	}
+}
+
+static void unregister_probes(struct work_struct *work)
+{
+	for (u32 i = 0; i < groups.count; i++) {
+		if (probes[i].armed)
+			compat_uprobe_unregister(&probes[i].uprobe);
+		cond_resched();
+	}
+	compat_uprobe_wait();
+}
+
+/* A thread that has been killed cannot write to other processes, and would leave breakpoints. */
+static void call_in_worker(work_func_t function)
+{
+	struct work_struct work;
+
+	INIT_WORK_ONSTACK(&work, function);
+	queue_work(system_unbound_wq, &work);
+	flush_work(&work);
+	destroy_work_on_stack(&work);
+}
+
+static int follow_processes(void)
+{
+	int error = scope_init();
+	u32 saved_size = 0;
 
 	for (u32 i = 0; i < groups.count; i++)
-		size = max(size, groups.items[i].saved_size);
-	return size;
+		saved_size = max(saved_size, groups.items[i].saved_size);
+	return error || !saved_size ? error : user_calls_init(saved_size);
 }
 
 static int arm_uprobes(const struct sonde_site **sites, u32 count)
 {
 	int error = groups_init(&groups, sites, count, false);
-	u32 saved_size;
 
 	if (error)
 		return error;
 	probes = host_alloc(groups.count * sizeof(*probes), true);
 	if (!probes)
 		return -ENOMEM;
-	saved_size = largest_saved_size();
-	error = scope_init();
-	if (!error && saved_size)
-		error = user_calls_init(saved_size);
+	error = follow_processes();
 	for (u32 i = 0; i < groups.count && !error; i++) {
-		if (fatal_signal_pending(current))
-			return -EINTR;
-		error = arm_probe(&probes[i], &groups.items[i]);
+		error = prepare_probe(&probes[i], &groups.items[i]);
 		cond_resched();
 	}
-	return error;
+	if (error)
+		return error;
+	runner = current;
+	WRITE_ONCE(runner_mm, current->mm);
+	call_in_worker(register_probes);
+	WRITE_ONCE(runner_mm, NULL);
+	return arming_error;
 }
 
 static void disarm_uprobes(void)
 {
-	for (u32 i = 0; probes && i < groups.count; i++) {
-		if (probes[i].armed)
-			compat_uprobe_unregister(&probes[i].uprobe);
-		cond_resched();
-	}
-	compat_uprobe_wait();
+	if (probes)
+		call_in_worker(unregister_probes);
 	user_calls_deinit();
 	scope_deinit();
-	close_files();
+	probed_files_close();
 	kvfree(probes);
 	groups_deinit(&groups);
 }

@@ -23,4 +23,9 @@ static inline bool cpu_read_user(void *to, const void __user *from, u32 size)
 	return !copy_from_user_nmi(to, from, size);
 }
 
+#define CPU_INSTRUCTION_HEAD 5
+
+/* Whether a program would still do the same with a uprobe on this instruction. */
+bool cpu_uprobe_is_safe(const u8 code[CPU_INSTRUCTION_HEAD]);
+
 #endif

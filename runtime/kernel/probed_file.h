@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Files with user sites are held open while probed: uprobes keep neither an inode nor its mount. */
+#ifndef SONDE_KERNEL_PROBED_FILE_H
+#define SONDE_KERNEL_PROBED_FILE_H
+
+#include <linux/fs.h>
+
+#include "runtime/kernel/build_id.h"
+
+struct probed_file {
+	struct list_head link;
+	const char *path;
+	struct file *file; /* or an error; -EISDIR for anything but a regular file */
+	struct build_id id;
+	unsigned long address, size; /* where the thread that opened it has it mapped */
+};
+
+/* Opens and maps a file, once for each path. Returns NULL without memory. */
+const struct probed_file *probed_file_get(const char *path);
+/* From the same thread. */
+void probed_files_close(void);
+
+#endif
