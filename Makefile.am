@@ -33,4 +33,5 @@ include cli/local.mk
 include tapset/local.mk
 include examples/local.mk
 include testsuite/local.mk
+include testsuite/fixtures/local.mk
 include testsuite/bench/local.mk

@@ -28,3 +28,7 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/user_calls.h \
 	runtime/kernel/x86_64.c \
 	runtime/kernel/x86_64.h
+
+.PHONY: sparse
+sparse: sonde-guest$(EXEEXT)
+	@'$(abs_top_srcdir)/testsuite/sparse' ./sonde-guest
