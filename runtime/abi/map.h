@@ -36,10 +36,14 @@ struct sonde_element *sonde_map_get_long(struct sonde_ctx *c, struct sonde_map *
 void sonde_map_set_string(struct sonde_ctx *c, struct sonde_map *map, struct sonde_element *element,
 			  const char *value);
 
+/* Takes from c->actions for one walk over all elements. The calls below that walk do so too. */
+void sonde_map_charge_walk(struct sonde_ctx *c, const struct sonde_map *map);
+
 /* A slice is the elements that agree with keys[i] for each bit i of given. */
 bool sonde_map_in_slice(const struct sonde_map *map, const struct sonde_element *element,
 			const union sonde_value *keys, u32 given);
-bool sonde_map_has_slice(const struct sonde_map *map, const union sonde_value *keys, u32 given);
+bool sonde_map_has_slice(struct sonde_ctx *c, const struct sonde_map *map,
+			 const union sonde_value *keys, u32 given);
 void sonde_map_delete_slice(struct sonde_ctx *c, struct sonde_map *map,
 			    const union sonde_value *keys, u32 given);
 
@@ -56,6 +60,6 @@ struct sonde_order {
 };
 
 /* Reorders the elements. Equal ones keep their order. */
-void sonde_map_sort(struct sonde_map *map, const struct sonde_order *order);
+void sonde_map_sort(struct sonde_ctx *c, struct sonde_map *map, const struct sonde_order *order);
 
 #endif

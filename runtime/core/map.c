@@ -297,14 +297,21 @@ void sonde_map_set_string(struct sonde_ctx *c, struct sonde_map *map, struct son
 	value_of(map, element)->s = copy;
 }
 
+void sonde_map_charge_walk(struct sonde_ctx *c, const struct sonde_map *map)
+{
+	c->actions -= map->count / ELEMENTS_PER_ACTION;
+}
+
 bool sonde_map_in_slice(const struct sonde_map *map, const struct sonde_element *element,
 			const union sonde_value *keys, u32 given)
 {
 	return has_keys(map, element, keys, given);
 }
 
-bool sonde_map_has_slice(const struct sonde_map *map, const union sonde_value *keys, u32 given)
+bool sonde_map_has_slice(struct sonde_ctx *c, const struct sonde_map *map,
+			 const union sonde_value *keys, u32 given)
 {
+	sonde_map_charge_walk(c, map);
 	for (const struct sonde_element *element = map->first; element; element = element->next)
 		if (sonde_map_in_slice(map, element, keys, given))
 			return true;
@@ -316,7 +323,7 @@ void sonde_map_delete_slice(struct sonde_ctx *c, struct sonde_map *map,
 {
 	struct sonde_element *deleted = NULL, *next;
 
-	c->actions -= map->count / ELEMENTS_PER_ACTION;
+	sonde_map_charge_walk(c, map);
 	for (struct sonde_element *element = map->first; element; element = next) {
 		next = element->next;
 		if (sonde_map_in_slice(map, element, keys, given)) {

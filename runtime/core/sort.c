@@ -6,6 +6,9 @@
 /* Enough for as many elements as a u32 counts. */
 #define MAX_RUNS 32
 
+/* Sorting this many counts as one action, so that MAXACTION bounds it too. */
+#define ELEMENTS_PER_ACTION 32
+
 struct comparison {
 	bool strings, descending;
 };
@@ -66,13 +69,14 @@ static void link_backwards(struct sonde_map *map)
 	}
 }
 
-void sonde_map_sort(struct sonde_map *map, const struct sonde_order *order)
+void sonde_map_sort(struct sonde_ctx *c, struct sonde_map *map, const struct sonde_order *order)
 {
 	const struct comparison how = { .strings = sorts_strings(&map->global, order->slot),
 					.descending = order->descending };
 	/* Like the digits of a binary counter: runs[i] is 2^i sorted elements, or none. */
 	struct sonde_element *runs[MAX_RUNS] = { NULL };
 
+	c->actions -= map->count / ELEMENTS_PER_ACTION;
 	while (map->first) {
 		struct sonde_element *run = map->first;
 		u32 i;

@@ -126,7 +126,7 @@ static void check_slice(struct sonde_ctx *c, struct sonde_map *map, const struct
 {
 	u32 given = 1 + below(all_keys());
 
-	assert_int_equal(sonde_map_has_slice(map, row->slots, given), !!find_row(row, given));
+	assert_int_equal(sonde_map_has_slice(c, map, row->slots, given), !!find_row(row, given));
 	if (below(8))
 		return;
 	sonde_map_delete_slice(c, map, row->slots, given);
@@ -134,12 +134,12 @@ static void check_slice(struct sonde_ctx *c, struct sonde_map *map, const struct
 		remove_row(find_row(row, given));
 }
 
-static void check_sort(struct sonde_map *map)
+static void check_sort(struct sonde_ctx *c, struct sonde_map *map)
 {
 	struct sonde_order order = { .slot = below(global->n_keys + 1), .descending = below(2) };
 	int sign = order.descending ? -1 : 1;
 
-	sonde_map_sort(map, &order);
+	sonde_map_sort(c, map, &order);
 	for (u32 i = 1; i < n_rows; i++) {
 		struct row row = rows[i];
 		u32 j = i, slot = order.slot;
@@ -183,7 +183,7 @@ static void random_operations(struct sonde_ctx *c)
 			check_slice(c, map, &row);
 		}
 		if (i % 500 == 0)
-			check_sort(map);
+			check_sort(c, map);
 		if (i % 100 == 0)
 			check_order(map);
 		if (i == 2500) {

@@ -248,7 +248,7 @@ static void check_sorted_by(struct sonde_ctx *c, const struct sonde_order *order
 	s64 last = order->descending ? S64_MAX : S64_MIN;
 	u32 count = 0;
 
-	sonde_map_sort(rig_map(c, 0), order);
+	sonde_map_sort(c, rig_map(c, 0), order);
 	for (struct sonde_element *e = sonde_map_first(rig_map(c, 0)); e; e = e->next, count++) {
 		s64 value = sonde_stat_get(c, (void *)&e->slots[1], &shape, order->by, order->rank);
 

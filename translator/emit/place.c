@@ -137,7 +137,8 @@ struct operand emit_membership(struct writer *w, struct node *in)
 	if (is_slice(&in->list)) {
 		const char *slice = emit_slice(w, &in->list);
 
-		put(w, "%s = sonde_map_has_slice(%s, %s);", result, emit_variable(w, var), slice);
+		put(w, "%s = sonde_map_has_slice(c, %s, %s);", result, emit_variable(w, var),
+		    slice);
 	} else {
 		emit_lookup(w, var, emit_keys(w, in, 0), false);
 		put(w, "%s = !!e;", result);

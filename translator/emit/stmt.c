@@ -118,7 +118,7 @@ static void emit_foreach_bucket(struct writer *w, struct node *loop)
 
 static void emit_sort(struct writer *w, const struct var *var, const struct sort *sort)
 {
-	put(w, "sonde_map_sort(%s, &(struct sonde_order){ %u, %d, %s, %s });",
+	put(w, "sonde_map_sort(c, %s, &(struct sonde_order){ %u, %d, %s, %s });",
 	    emit_variable(w, var), sort->key == SORT_BY_VALUE ? var->n_keys : (uint32_t)sort->key,
 	    sort->descending, extractor_name(sort->by),
 	    c_number(w->arena, sort->rank ? percentile_rank(sort->rank) : 0));
@@ -142,6 +142,8 @@ static void emit_foreach_element(struct writer *w, struct node *loop)
 	w->most_cursors = MAX(w->most_cursors, w->n_cursors);
 	if (loop->sort)
 		emit_sort(w, var, loop->sort);
+	if (slice)
+		put(w, "sonde_map_charge_walk(c, %s);", map);
 	put_open(w, "for (e%u = sonde_map_first(%s); e%u; e%u = e%u->next)", cursor, map, cursor,
 		 cursor, cursor);
 	if (slice)
