@@ -15,7 +15,7 @@ struct sonde_header {
 #define SONDE_MAX_RECORD (128 * 1024)
 
 enum sonde_record_type {
-	SONDE_RECORD_STARTED = 1, /* no body: the begin handlers have run and all sites are live */
+	SONDE_RECORD_STARTED = 1, /* no body: the begin handlers have run and the sites are live */
 	SONDE_RECORD_PRINT,
 	SONDE_RECORD_WARNING, /* struct sonde_problem_record */
 	SONDE_RECORD_ERROR,   /* struct sonde_problem_record */

@@ -29,7 +29,7 @@ enum sonde_error {
 	SONDE_ERROR_STACK,
 	/* These cannot. */
 	SONDE_ERROR_ACTIONS,
-	SONDE_ERROR_ABORT,   /* abort(): ends the run, but is not reported */
+	SONDE_ERROR_ABORT,   /* abort(): exit() at once, which is not reported */
 	SONDE_ERROR_SKIPPED, /* a lock could not be had: counted, not reported */
 	/* These are the runtime's own. */
 	SONDE_ERROR_TOO_MANY_SKIPPED,

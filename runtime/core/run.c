@@ -12,8 +12,6 @@ static bool has_site(const struct sonde_run *run, enum sonde_source source)
 
 static bool may_run(struct sonde_run *run, enum sonde_source source)
 {
-	if (load_relaxed(&run->aborted))
-		return false;
 	return source != SONDE_SOURCE_BEGIN || !(load_relaxed(&run->exited) || fatal_error(run));
 }
 
@@ -43,19 +41,27 @@ static void run_in_sequence(struct sonde_run *run, enum sonde_source source)
 	}
 }
 
+/* A run that exit()s in a begin handler counts as started: in SystemTap, -c still runs then. */
+static bool try_start(struct sonde_run *run)
+{
+	u32 expected = RUN_STARTING;
+
+	return __atomic_compare_exchange_n(&run->state, &expected, RUN_LIVE, false,
+					   __ATOMIC_SEQ_CST, __ATOMIC_RELAXED) ||
+	       (load_relaxed(&run->exited) && !fatal_error(run));
+}
+
 /* The console hears of it only once it is true, and before the output of any hit. */
 static void go_live(struct sonde_run *run)
 {
 	struct sonde_cpu *cpu = own_cpu(run);
 	struct sonde_header *record =
 		sonde_record_add(cpu, SONDE_RECORD_STARTED, sizeof(*record), URGENCY_ERROR);
-	u32 expected = RUN_STARTING;
 
 	if (!record)
 		return;
 	ring_start_stamping(&cpu->ring);
-	if (!__atomic_compare_exchange_n(&run->state, &expected, RUN_LIVE, false, __ATOMIC_SEQ_CST,
-					 __ATOMIC_RELAXED))
+	if (!try_start(run))
 		ring_retract(&cpu->ring, record);
 	sonde_records_publish(cpu);
 	run->started = true;

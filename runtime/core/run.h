@@ -70,7 +70,7 @@ struct sonde_run {
 
 	u32 phase CACHE_ALIGNED; /* enum run_phase */
 	bool started, disarmed;
-	bool exited, aborted, abandoned;
+	bool exited, abandoned;
 	u64 errors;
 	u64 fatal; /* the error that ended the run, above its place; or 0 */
 	u64 losses[SONDE_N_LOSSES];

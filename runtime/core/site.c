@@ -12,10 +12,7 @@ void sonde_p_exit(struct sonde_ctx *c)
 
 void sonde_p_abort(struct sonde_ctx *c)
 {
-	struct sonde_run *run = cpu_of(c)->run;
-
-	store_relaxed(&run->aborted, true);
-	run_stop(run);
+	sonde_p_exit(c);
 	sonde_raise(c, SONDE_ERROR_ABORT);
 }
 

@@ -77,10 +77,10 @@ TEST(handlers_run_in_sequence)
 TEST(exit_and_abort_end_the_run)
 {
 	expect_trace("b0 h0x h0 e0x e1 r0", "0134", true, 0);
-	expect_trace("b0x b1 h0 e0 r0", "03", false, 0);
-	expect_trace("b0 h0a h0 e0 r0", "01", true, 0);
-	expect_trace("b0a b1 e0 r0", "0", false, 0);
-	expect_trace("e0a e1 r0", "0", true, 0);
+	expect_trace("b0x b1 h0 e0 r0", "03", true, 0);
+	expect_trace("b0 h0a h0 e0 r0", "013", true, 0);
+	expect_trace("b0a b1 e0 r0", "02", true, 0);
+	expect_trace("e0a e1 r0", "01", true, 0);
 }
 
 TEST(errors_choose_the_last_handlers)
