@@ -14,7 +14,7 @@ noinst_LIBRARIES =
 nobase_dist_pkgdata_DATA =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = .clang-format .clang-tidy .ci/run bootstrap
+EXTRA_DIST = .clang-format .clang-tidy .ci/run bootstrap docs
 
 include lib/local.mk
 include debuginfo/local.mk
