@@ -1,0 +1,138 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Building modules. Compiling a runtime is slow, so one test tries all that needs an empty cache.
+
+readonly HELLO='probe oneshot { println("hello") }'
+
+setup() {
+	mkdir tmp
+	export TMPDIR=$PWD/tmp
+}
+
+# copy_kernel FOLDER: sets $headers to a copy, made of links, whose top files can be changed.
+copy_kernel() {
+	local build root folder
+
+	build=$(kernel_file build)
+	root=${build%/usr/src/*}
+	for folder in "$root"/usr/src/linux-headers-*; do
+		mkdir -p "$1/usr/src/${folder##*/}"
+		find "$folder" -mindepth 1 -maxdepth 1 -exec ln -s -t "$1/usr/src/${folder##*/}" {} +
+	done
+	ln -s "$root/boot" "$root/lib" "$1"
+	headers=$PWD/$1/usr/src/${build##*/}
+}
+
+# interrupt_first_build SIGNAL
+interrupt_first_build() {
+	start sonde -r "$headers" -p4 -e "$HELLO"
+	eventually grep -q 'compiling the runtime' stderr
+	kill "-$1" "${pid:?}"
+	finish
+	expect_status $((128 + $(kill -l "$1")))
+}
+
+test_first_build() {
+	local i pids=()
+
+	copy_kernel 'a kernel'
+	export SONDE_CACHE="$PWD/the cache"
+	interrupt_first_build KILL
+
+	export MAKEFLAGS=-n CC=false KCFLAGS=--nonsense ARCH=arm KBUILD_OUTPUT=/nowhere
+	for i in 0 1 2; do
+		sonde -r "$headers" -p4 -m "m$i" -e "probe oneshot { println($i) }" >/dev/null 2>"err$i" &
+		pids+=($!)
+	done
+	for i in "${pids[@]}"; do
+		wait "$i" || fail "$(cat err?)"
+	done
+	cat err? >progress
+	expect_file progress \
+		"sonde: compiling the runtime for kernel $(sonde-guest find "$headers"), which is done only once"
+	expect_equal "$(ls -A tmp)" ''
+	run sonde --vm="$headers" m2.ko
+	expect_status 0
+	expect_stdout 2
+
+	# A kernel that was built anew gets a new runtime.
+	cp --remove-destination "$(realpath "$headers/Module.symvers")" "$headers/Module.symvers"
+	interrupt_first_build TERM
+	expect_equal "$(ls -A tmp)" ''
+}
+
+test_new_script_needs_no_make() {
+	mkdir bin
+	printf '#!/bin/sh\nexit 1\n' >bin/make
+	chmod +x bin/make
+	run env PATH="$PWD/bin:$PATH" sonde --vm="$KERNEL" --disable-cache -e "$HELLO"
+	expect_status 0
+	expect_stdout hello
+	expect_equal "$(ls -A tmp)" ''
+}
+
+test_saved_module() {
+	local name=a23456789_123456789_123456789_123456789_123456789_12345
+
+	run sonde -r "$KERNEL" -p4 -m "$name" -e "$HELLO"
+	expect_status 0
+	readelf -W -S -p .modinfo "$name.ko" >sections
+	expect_match sections " name=$name\$"
+	expect_no_match sections '\.debug_|\.BTF|__mcount_loc'
+	run in_guest sh -c "insmod $name.ko && grep -o ^$name /proc/modules && rmmod $name"
+	expect_stdout "$name"
+	run sonde --vm="$KERNEL" "$name.ko"
+	expect_status 0
+	expect_stdout hello
+}
+
+test_bad_module_names() {
+	local name
+
+	for name in 'a b' ../up a23456789_123456789_123456789_123456789_123456789_123456; do
+		run sonde -r "$KERNEL" -p4 -m "$name" -e "$HELLO"
+		((${status:?})) || fail "'$name' was accepted"
+		expect_match stderr "'$name' cannot be the name of a module"
+		expect_match stderr 'use up to 55 letters, digits and underscores'
+	done
+}
+
+test_incomplete_headers() {
+	copy_kernel kernel
+	rm "$headers/Module.symvers"
+	run sonde -r "$headers" -p4 -e "$HELLO"
+	expect_status 1
+	expect_stderr <<-EOF
+		sonde: error: the headers in $headers lack Module.symvers
+		  help: install them: apt install linux-headers-$(kernel_file release)
+	EOF
+}
+
+test_missing_make_and_qemu() {
+	local program
+
+	mkdir few
+	for program in sonde gcc as ld; do
+		ln -s "$(command -v "$program")" few/
+	done
+	run env PATH="$PWD/few" sonde -r "$KERNEL" -p4 -e "$HELLO"
+	expect_status 1
+	expect_stderr <<-EOF
+		sonde: error: 'make' is needed to build a script, but is not installed
+		  help: install it: apt install make
+	EOF
+	ln -s "$(command -v make)" "$(command -v gcc-12)" few/
+	private_guest
+	run env PATH="$PWD/few" sonde --vm="$KERNEL" -e "$HELLO"
+	expect_status 1
+	expect_match stderr 'help: .*qemu-system'
+}
+
+test_doctor_knows_the_kernel() {
+	run sonde doctor
+	expect_status 0
+	grep '^ok  kernels' stdout | grep -qF "$(kernel_file release)"
+	run in_guest sonde doctor
+	expect_match stdout '^ok  modules '
+	expect_match stdout '^ok  BTF '
+}
