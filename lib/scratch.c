@@ -25,6 +25,8 @@ static struct doomed {
 	_Atomic pid_t owner; /* a forked child leaves its parent's folders alone; 0 once spared */
 } * _Atomic doomed;
 
+static _Atomic pid_t writers;
+
 bool path_is_plain(const char *path)
 {
 	return !path[strspn(path, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -82,6 +84,8 @@ static void remove_doomed(void)
 
 static void on_fatal_signal(int number)
 {
+	if (writers)
+		kill(-writers, SIGKILL);
 	remove_doomed();
 	signal(number, SIG_DFL);
 	raise(number);
@@ -117,6 +121,11 @@ void scratch_spare(const char *path)
 	for (struct doomed *folder = doomed; folder; folder = folder->next)
 		if (streq(folder->path, path))
 			folder->owner = 0;
+}
+
+void scratch_set_writers(pid_t group)
+{
+	writers = group;
 }
 
 /* A guest sees its host's folders but not their locks, so names tell which kernel made them. */

@@ -3,6 +3,8 @@
 #ifndef SONDE_LIB_SCRATCH_H
 #define SONDE_LIB_SCRATCH_H
 
+#include <sys/types.h>
+
 #include "lib/arena.h"
 #include "lib/failure.h"
 
@@ -15,6 +17,9 @@ const char *scratch_create(struct arena *arena, struct failure *why);
 /* Has a folder that was made elsewhere removed in the same way, until scratch_spare(). */
 void scratch_doom(const char *path);
 void scratch_spare(const char *path);
+
+/* Names a process group that must be killed before the folders can go, or 0 once it has ended. */
+void scratch_set_writers(pid_t group);
 
 /* Whether make and the shell take every character of a path for itself. */
 bool path_is_plain(const char *path);

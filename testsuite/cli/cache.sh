@@ -153,15 +153,17 @@ test_stays_within_its_bound() {
 test_killed_build_leaves_no_trace() {
 	local signal
 
-	wrap_compiler "if [ -e '$PWD/stall' ]; then echo junk >script.o; exec sleep 600; fi"
+	wrap_compiler "if [ -e '$PWD/stall' ]; then" 'echo junk >script.o' \
+		"sleep 600 & echo \$! >'$PWD/grandchild'" wait 'fi'
 	touch stall
 	for signal in INT TERM KILL; do
-		: >compiles
+		: >grandchild
 		start sonde --runtime=user -e 'probe oneshot { println(1) }'
-		eventually test -s compiles
+		eventually test -s grandchild
 		kill "-$signal" "${pid:?}"
 		finish
 		expect_status $((128 + $(kill -l "$signal")))
+		eventually is_gone "$(<grandchild)"
 	done
 	rm stall
 	say 1

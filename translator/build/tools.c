@@ -8,6 +8,7 @@
 
 #include "lib/file.h"
 #include "lib/log.h"
+#include "lib/scratch.h"
 #include "lib/subprocess.h"
 
 #define MAX_FILE_SIZE ((size_t)1 << 30)
@@ -195,31 +196,59 @@ static void collect_output(const struct job *job, int fd, struct strbuf *log)
 	}
 }
 
-/* Returns the tool's status. */
-static int run_logged(const struct job *job, struct strbuf *log, struct failure *why)
+/*
+ * make's children would outlive it, and go on writing. So the kernel is to kill the whole group
+ * when their input, which only we can write, closes with our death.
+ */
+static void tie_to_us(pid_t group, int input)
+{
+	fcntl(input, F_SETOWN, -group);
+	fcntl(input, F_SETSIG, SIGKILL);
+	fcntl(input, F_SETFL, O_ASYNC | O_NONBLOCK);
+	scratch_set_writers(group);
+}
+
+static pid_t start_job(const struct job *job, int input, int output, struct failure *why)
 {
 	struct command command = {
 		.env = clean_environment(job),
 		.folder = job->folder ?: job->temporary,
-		.fds = { -1 },
+		.fds = { input, output, output },
 		.n_fds = 3,
+		.own_group = true,
 	};
 	struct strings argv = {};
-	int ends[2];
-	pid_t pid;
 
 	words_add(job->arena, &argv, job->argv.v, job->argv.n);
 	vec_push(job->arena, &argv, NULL);
 	command.argv = argv.v;
-	if (pipe2(ends, O_CLOEXEC))
-		return fail_errno(why, "cannot run %s", argv.v[0]);
-	command.fds[1] = command.fds[2] = ends[1];
-	pid = subprocess_start(&command, why);
-	close(ends[1]);
-	if (pid > 0)
-		collect_output(job, ends[0], log);
-	close(ends[0]);
-	return pid < 0 ? -1 : subprocess_wait(pid);
+	return subprocess_start(&command, why);
+}
+
+static void close_pipe(int (*ends)[2])
+{
+	close_fd(&(*ends)[0]);
+	close_fd(&(*ends)[1]);
+}
+
+/* Returns the tool's status. */
+static int run_logged(const struct job *job, struct strbuf *log, struct failure *why)
+{
+	int input[2] __cleanup(close_pipe) = { -1, -1 };
+	int output[2] __cleanup(close_pipe) = { -1, -1 };
+	pid_t pid;
+
+	if (pipe2(input, O_CLOEXEC) || pipe2(output, O_CLOEXEC))
+		return fail_errno(why, "cannot run %s", job->argv.v[0]);
+	pid = start_job(job, input[0], output[1], why);
+	if (pid < 0)
+		return -1;
+	tie_to_us(pid, input[0]);
+	close_fd(&input[0]);
+	close_fd(&output[1]);
+	collect_output(job, output[0], log);
+	scratch_set_writers(0);
+	return subprocess_wait(pid);
 }
 
 int job_run(const struct job *job, struct failure *why)
