@@ -62,6 +62,12 @@ static int explain_refusal(int error, bool is_signed, struct failure *why)
 		failure_set(why, "the kernel does not accept the module's signature");
 		return remedy(why, "sign it with a key that the kernel trusts (see `mokutil "
 				   "--import`), or run the script in a guest with --vm");
+	case EPERM:
+		failure_set(why,
+			    "the kernel forbids this module, as it does when it is locked down");
+		return remedy(why,
+			      "`dmesg` tells by which rule; sign the module with a key that the "
+			      "kernel trusts, or run the script in a guest with --vm");
 	case ENOMEM:
 		failure_set(why, "the kernel has too little memory to load the module");
 		return remedy(why, "free some memory, and try again");
