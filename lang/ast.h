@@ -84,7 +84,7 @@ enum node_kind {
 	/* Expressions that only the translator makes. */
 	NODE_PRINT,	/* list, formatted by text */
 	NODE_PRIMITIVE, /* primitive(list) */
-	NODE_SAVED,	/* the @entry value in var */
+	NODE_INVALID,	/* stands in for what was wrong, so that the rest can be checked */
 
 	/* Statements. */
 	NODE_BLOCK, /* { list }; an empty one stands for `;` too */

@@ -11,7 +11,14 @@ struct binder {
 	struct table locals;
 	struct vars arguments; /* as they were passed, for the next overload */
 	unsigned int loops, foreach_depth;
+	bool faulty; /* the node that is being bound has been reported */
 };
+
+static struct diag *fault(struct binder *binder)
+{
+	binder->faulty = true;
+	return binder->program->diag;
+}
 
 static void bind(struct binder *binder, struct node *node);
 
@@ -87,7 +94,7 @@ static void bind_global(struct binder *binder, struct node *name, const char *wh
 	library_suggest(&program->library.globals, name->loc.source, &near);
 	others = suggestions_text(&near, program->arena);
 	/* One message for each variable: diagnostics drop a repeat at the same place. */
-	diag_error(program->diag, name->var->kind == VAR_PARAM ? name->loc : name->var->loc,
+	diag_error(fault(binder), name->var->kind == VAR_PARAM ? name->loc : name->var->loc,
 		   "'%s' is used as %s, which only a global can be", name->text, what);
 	if (name->var->kind == VAR_PARAM)
 		diag_help(program->diag,
@@ -127,7 +134,7 @@ static void bind_statistic(struct binder *binder, struct node *node)
 	} else if (is_element(node)) {
 		bind_element(binder, node, false);
 	} else {
-		diag_error(binder->program->diag, node->loc, "this is not a statistic");
+		diag_error(fault(binder), node->loc, "this is not a statistic");
 		diag_help(binder->program->diag,
 			  "a statistic is a global, or an element of one, that `<<<` adds to");
 	}
@@ -151,7 +158,7 @@ static void bind_assignment(struct binder *binder, struct node *node)
 	} else if (left->kind == NODE_NAME || is_element(left) || is_target_place(left)) {
 		bind(binder, left);
 	} else {
-		diag_error(binder->program->diag, node->loc,
+		diag_error(fault(binder), node->loc,
 			   "only a variable or an array's element can be assigned to");
 		if (node->kind == NODE_ASSIGN && node->op == OP_NONE)
 			diag_help(binder->program->diag, "to compare, write '=='");
@@ -206,12 +213,15 @@ static void bind_call(struct binder *binder, struct node *call)
 {
 	struct program *program = binder->program;
 	const struct primitive *primitive = primitive_find(call->text);
+	const struct print *print = print_find(call->text);
 	struct symbol *symbol;
 
 	vec_each(arg, &call->list)
 		bind(binder, arg);
-	if (bind_print(program, call))
+	if (print) {
+		binder->faulty = !bind_print(program->diag, call, print);
 		return;
+	}
 	symbol = library_function(&program->library, call->text, call->list.n, call->loc.source,
 				  NULL);
 	if (primitive && primitive->n_params == call->list.n &&
@@ -220,7 +230,7 @@ static void bind_call(struct binder *binder, struct node *call)
 		call->primitive = primitive;
 	} else if (symbol) {
 		bind_callee(binder, call, symbol);
-	} else if (program->diag->errors <= MAX_DIAGNOSTICS) {
+	} else if (fault(binder)->errors <= MAX_DIAGNOSTICS) {
 		explain_unknown_call(program, call);
 	}
 }
@@ -275,8 +285,8 @@ static void bind_foreach(struct binder *binder, struct node *loop)
 	bind(binder, loop->value);
 	bind(binder, loop->limit);
 	if (++binder->foreach_depth == MAX_FOREACH_DEPTH + 1)
-		diag_error(binder->program->diag, loop->loc,
-			   "foreach loops are nested more than %d deep", MAX_FOREACH_DEPTH);
+		diag_error(fault(binder), loop->loc, "foreach loops are nested more than %d deep",
+			   MAX_FOREACH_DEPTH);
 	bind_loop_body(binder, loop->body);
 	binder->foreach_depth--;
 }
@@ -288,7 +298,7 @@ static void bind_delete(struct binder *binder, struct node *node)
 	else if (node->left->kind == NODE_NAME)
 		bind_name(binder, node->left);
 	else
-		diag_error(binder->program->diag, node->loc,
+		diag_error(fault(binder), node->loc,
 			   "only a variable, an array or its elements can be deleted");
 }
 
@@ -298,18 +308,16 @@ static void bind_children(struct binder *binder, struct node *node)
 		bind(binder, *slot);
 }
 
-static void bind(struct binder *binder, struct node *node)
+static void bind_kind(struct binder *binder, struct node *node)
 {
 	struct diag *diag = binder->program->diag;
 
-	if (!node)
-		return;
 	switch (node->kind) {
 	case NODE_NAME:
 		bind_name(binder, node);
 		break;
 	case NODE_ANY:
-		diag_error(diag, node->loc,
+		diag_error(fault(binder), node->loc,
 			   "'*' stands for any key only in foreach, delete and in");
 		break;
 	case NODE_INDEX:
@@ -319,7 +327,8 @@ static void bind(struct binder *binder, struct node *node)
 		if (node->left->kind == NODE_NAME)
 			bind_global(binder, node->left, "an array");
 		else
-			diag_error(diag, node->left->loc, "the name of an array must follow 'in'");
+			diag_error(fault(binder), node->left->loc,
+				   "the name of an array must follow 'in'");
 		bind_keys(binder, &node->list, true);
 		break;
 	case NODE_ASSIGN:
@@ -350,7 +359,7 @@ static void bind(struct binder *binder, struct node *node)
 	case NODE_CONTINUE:
 		if (binder->loops)
 			break;
-		diag_error(diag, node->loc, "'%s' is not inside a loop",
+		diag_error(fault(binder), node->loc, "'%s' is not inside a loop",
 			   node->kind == NODE_BREAK ? "break" : "continue");
 		diag_help(diag, "'next' leaves a probe's handler, and 'return' a function");
 		break;
@@ -359,7 +368,7 @@ static void bind(struct binder *binder, struct node *node)
 		break;
 	case NODE_RETURN:
 		if (!binder->function->decl) {
-			diag_error(diag, node->loc, "'return' is not inside a function");
+			diag_error(fault(binder), node->loc, "'return' is not inside a function");
 			diag_help(diag, "'next' leaves a probe's handler");
 		}
 		bind(binder, node->left);
@@ -370,6 +379,20 @@ static void bind(struct binder *binder, struct node *node)
 	default:
 		bind_children(binder, node);
 	}
+}
+
+/* A node that is at fault itself, not just through a child, is put out of the next pass's way. */
+static void bind(struct binder *binder, struct node *node)
+{
+	bool outer_faulty = binder->faulty;
+
+	if (!node)
+		return;
+	binder->faulty = false;
+	bind_kind(binder, node);
+	if (binder->faulty)
+		*node = (struct node){ .kind = NODE_INVALID, .loc = node->loc };
+	binder->faulty = outer_faulty;
 }
 
 static void bind_params(struct binder *binder)

@@ -55,23 +55,10 @@ static void compile_pattern(struct program *program, struct node *match)
 
 static void check_console_function(struct program *program, const struct function_decl *decl)
 {
-	bool typed = decl->result != TYPE_UNKNOWN;
-
-	vec_each(param, &decl->params)
-		typed &= param.type != TYPE_UNKNOWN;
-	if (!typed) {
-		diag_error(program->diag, decl->loc,
-			   "a console-side function must declare its result and parameter types");
-		diag_help(program->diag, "each is int, uint, long or string");
-	}
 	if (decl->params.n > MAX_CONSOLE_PARAMS)
 		diag_error(program->diag, decl->loc,
 			   "a console-side function can have at most %d parameters",
 			   MAX_CONSOLE_PARAMS);
-	if (is_in(decl->loc, ORIGIN_SCRIPT) && !program->options->guru) {
-		diag_error(program->diag, decl->loc, "a script's console-side function needs -g");
-		diag_help(program->diag, "run with -g, or move it to a tapset and use -I");
-	}
 }
 
 static bool check_node(struct node *node, void *context);

@@ -42,7 +42,7 @@ struct function *add_last_handler(struct program *program, struct loc loc)
 	struct handler *handler = handler_create(program, loc, NULL);
 	struct site *site = arena_new(program->arena, struct site);
 
-	*site = (struct site){ .source = SONDE_SOURCE_END, .point = "end", .param = { INT64_MAX } };
+	*site = (struct site){ .source = SONDE_SOURCE_END, .point = "end" };
 	vec_push(program->arena, &handler->sites, site);
 	handler->provider = &lifecycle_provider;
 	return &handler->function;

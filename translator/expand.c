@@ -316,6 +316,9 @@ void expand_probes(struct program *program)
 	while (program->n_expanded < program->probes.n) {
 		struct step step = { .decl = program->probes.v[program->n_expanded++] };
 
-		expand_decl(&expansion, &step);
+		/* Its body is checked all the same. */
+		if (!expand_decl(&expansion, &step) && program->diag->errors)
+			handler_create(program, step.decl->loc,
+				       node_clone(program->arena, step.decl->body));
 	}
 }

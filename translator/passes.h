@@ -21,7 +21,7 @@ void trace_calls(struct program *program);
 
 /* display.c: adds a handler that shows the globals that the script never reads. */
 void display_unread_globals(struct program *program);
-/* Adds an end handler that runs after all of the script's. The caller gives it its body. */
+/* Adds an end handler that runs after the plain ones. The caller gives it its body. */
 struct function *add_last_handler(struct program *program, struct loc loc);
 
 /* timing.c */
@@ -70,8 +70,10 @@ typedef void use_fn(const struct global_use *use, void *context);
 void walk_global_uses(struct program *program, const struct reach *reach, use_fn *visit,
 		      void *context);
 
-/* prints.c: turns a call into a NODE_PRINT if it is one of that family. */
-bool bind_print(struct program *program, struct node *call);
+/* prints.c: the member of the print family that has this name, or NULL. */
+const struct print *print_find(const char *name);
+/* Turns a call into a NODE_PRINT. Returns false after reporting what is wrong with it. */
+bool bind_print(struct diag *diag, struct node *call, const struct print *print);
 void suggest_prints(struct suggestions *near);
 /*
  * Appends a letter for each argument of a format that bind_print() has accepted: 's' for a string,

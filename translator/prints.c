@@ -73,68 +73,73 @@ static int check_conversion(const char *start, int len, const struct sonde_conve
 	return 0;
 }
 
-static void check_format(struct diag *diag, const struct node *call, const struct node *format)
+static int check_format(const struct node *call, struct loc *where, struct failure *why)
 {
 	STRBUF(types);
 
-	for (const char *p = format->text, *end; (p = strchr(p, '%')); p = end) {
+	for (const char *p = call->text, *end; (p = strchr(p, '%')); p = end) {
 		struct sonde_conversion conversion;
-		struct failure why;
 
 		end = sonde_format_parse(p + 1, &conversion);
-		if (check_conversion(p, (int)(end - p), &conversion, &why)) {
-			diag_failure(diag, format->loc, &why);
-			return;
-		}
+		if (check_conversion(p, (int)(end - p), &conversion, why))
+			return -1;
 	}
-	format_argument_types(format->text, &types);
+	format_argument_types(call->text, &types);
 	if (types.len == call->list.n)
-		return;
-	diag_error(diag, types.len < call->list.n ? call->list.v[types.len]->loc : format->loc,
-		   "the format takes %zu value%s, but is given %u", types.len,
-		   types.len == 1 ? "" : "s", call->list.n);
-	diag_help(diag, "give one value for each conversion and each '*'");
+		return 0;
+	if (types.len < call->list.n)
+		*where = call->list.v[types.len]->loc;
+	failure_set(why, "the format takes %zu value%s, but is given %u", types.len,
+		    types.len == 1 ? "" : "s", call->list.n);
+	return remedy(why, "give one value for each conversion and each '*'");
 }
 
 /* Moves the format or the delimiter from the arguments to the node's text. */
-static void take_text(struct diag *diag, struct node *call)
+static int take_text(struct node *call, struct loc *where, struct failure *why)
 {
 	const struct print *print = call->print;
 	const struct node *first = call->list.v[0];
 
+	*where = first->loc;
 	if (first->kind != NODE_STRING) {
-		diag_error(diag, first->loc, "the %s of %s must be a string literal",
-			   print->formatted ? "format" : "delimiter", print->name);
+		failure_set(why, "the %s of %s must be a string literal",
+			    print->formatted ? "format" : "delimiter", print->name);
 		if (print->formatted)
-			diag_help(diag, "to print a string, write %s(\"%%s\", ...)", print->name);
-		return;
+			failure_set_remedy(why, "to print a string, write %s(\"%%s\", ...)",
+					   print->name);
+		return -1;
 	}
 	call->text = first->text;
 	call->list.v++;
 	call->list.n--;
 	call->list.cap--;
 	if (print->formatted)
-		check_format(diag, call, first);
-	else if (!call->list.n)
-		diag_error(diag, call->loc, "%s needs values after its delimiter", print->name);
+		return check_format(call, where, why);
+	return call->list.n ? 0 : fail(why, "%s needs values after its delimiter", print->name);
 }
 
-bool bind_print(struct program *program, struct node *call)
+const struct print *print_find(const char *name)
 {
-	const struct print *print = prints;
+	for (size_t i = 0; i < ARRAY_SIZE(prints); i++)
+		if (streq(prints[i].name, name))
+			return &prints[i];
+	return NULL;
+}
 
-	while (!streq(print->name, call->text))
-		if (++print == prints + ARRAY_SIZE(prints))
-			return false;
+bool bind_print(struct diag *diag, struct node *call, const struct print *print)
+{
+	struct loc where = call->loc;
+	struct failure why;
+
 	call->kind = NODE_PRINT;
 	call->print = print;
 	call->text = "";
 	if (call->list.n > MAX_PRINT_ARGS)
-		diag_error(program->diag, call->loc, "%s takes at most %d arguments", print->name,
-			   MAX_PRINT_ARGS);
+		failure_set(&why, "%s takes at most %d arguments", print->name, MAX_PRINT_ARGS);
 	else if (!call->list.n && (!print->newline || print->delimited))
-		diag_error(program->diag, call->loc, "%s needs something to print", print->name);
-	else if (print->formatted || print->delimited)
-		take_text(program->diag, call);
-	return true;
+		failure_set(&why, "%s needs something to print", print->name);
+	else if (!(print->formatted || print->delimited) || !take_text(call, &where, &why))
+		return true;
+	diag_failure(diag, where, &why);
+	return false;
 }

@@ -113,12 +113,21 @@ static void drop_siteless_handlers(struct program *program)
 	program->handlers.n = kept;
 }
 
+/* Together, so that one run reports the errors of all three. */
+static void resolve_and_type(struct program *program)
+{
+	bind_names(program);
+	if (!status(program))
+		require_probes(program);
+	if (program->functions.n <= MAX_FUNCTIONS)
+		infer_types(program);
+}
+
 /* Each pass relies on those before it having found no error. */
 static void (*const passes[])(struct program *program) = {
+	/* clang-format off */
 	load_library,
-	bind_names,
-	require_probes,
-	infer_types,
+	resolve_and_type,
 	trace_calls,
 	warn_of_unused_arguments,
 	add_timing,
@@ -133,6 +142,7 @@ static void (*const passes[])(struct program *program) = {
 	check_program,
 	shape_statistics,
 	plan_locks,
+	/* clang-format on */
 };
 
 int program_elaborate(struct program *program)
@@ -145,13 +155,10 @@ int program_elaborate(struct program *program)
 int program_list(struct program *program, bool variables, struct strbuf *out)
 {
 	load_library(program);
-	if (variables) {
-		bind_names(program);
-		if (!status(program))
-			infer_types(program);
-	} else {
+	if (variables)
+		resolve_and_type(program);
+	else
 		expand_probes(program);
-	}
 	if (!status(program))
 		require_probes(program);
 	if (!status(program))

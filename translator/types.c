@@ -10,6 +10,7 @@ struct unknown {
 	struct unknown *parent;
 	enum type type;
 	struct loc reason; /* the place that settled it */
+	const char *name;  /* of a variable that has it */
 	bool blamed;	   /* one conflict is enough to report */
 };
 
@@ -88,8 +89,8 @@ static void mismatch(struct inference *in, const struct node *node, struct unkno
 	struct diag *diag = in->program->diag;
 
 	actual->blamed = true;
-	diag_error(diag, node->loc, "%s is %s, but %s is needed here", subject(in, node),
-		   noun(actual->type), noun(needed->type));
+	diag_error(diag, node->loc, "type mismatch: %s is %s, but %s is needed here",
+		   subject(in, node), noun(actual->type), noun(needed->type));
 	if (actual->type == TYPE_STAT)
 		diag_help(diag,
 			  "add to it with '<<<', and read it with @count, @sum, @avg and so on");
@@ -102,7 +103,10 @@ static void mismatch(struct inference *in, const struct node *node, struct unkno
 			  "strtol(s, 10) turns a string into a number, and '.' joins strings");
 	note_reason(in, node, actual, "it is");
 	if (explain_need)
-		note_reason(in, node, needed, "it has to be");
+		note_reason(in, node, needed,
+			    needed->name ?
+				    arena_printf(in->program->arena, "'%s' is", needed->name) :
+				    "it has to be");
 }
 
 static void join(struct inference *in, const struct node *node, struct unknown *actual,
@@ -260,6 +264,8 @@ static struct unknown *infer_assignment(struct inference *in, struct node *node)
 		expect(in, node->left, TYPE_LONG);
 		return infer(in, node->right);
 	}
+	if (node->left->kind == NODE_NAME)
+		root(type)->name = node->left->text;
 	join(in, node->right, infer_result(in, node->right), type, true);
 	return type;
 }
@@ -376,6 +382,8 @@ static void infer_foreach(struct inference *in, struct node *loop)
 		expect(in, loop->value, TYPE_LONG);
 		return;
 	}
+	if (!node_var(array))
+		return;
 	if (array->kind == NODE_INDEX) {
 		infer_element(in, array->left, &array->list);
 		array = array->left;
