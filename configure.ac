@@ -20,6 +20,8 @@ PKG_CHECK_MODULES([LIBFFI], [libffi])
 PKG_CHECK_MODULES([COMPRESSION], [zlib liblzma libzstd])
 AC_SEARCH_LIBS([nettle_sha256_init], [nettle], [],
 	       [AC_MSG_ERROR([nettle is needed; ./bootstrap installs it])])
+AC_SEARCH_LIBS([cplus_demangle_v3], [iberty], [],
+	       [AC_MSG_ERROR([libiberty is needed; ./bootstrap installs it])])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([make check needs cmocka])])
 
 dnl Unit tests compile the code under test with these.

@@ -13,6 +13,7 @@ sonde_LDADD = \
 	runtime/console/libconsole.a \
 	runtime/guest/libguest.a \
 	runtime/core/libcore.a \
+	debuginfo/libdebuginfo.a \
 	lang/liblang.a \
 	lib/libutil.a \
 	$(ELFUTILS_LIBS) $(LIBBPF_LIBS) $(LIBFFI_LIBS) $(COMPRESSION_LIBS)

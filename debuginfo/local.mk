@@ -1,0 +1,28 @@
+noinst_LIBRARIES += debuginfo/libdebuginfo.a
+debuginfo_libdebuginfo_a_SOURCES = \
+	debuginfo/btf.c debuginfo/btf.h \
+	debuginfo/bytes.h \
+	debuginfo/catalog.c debuginfo/catalog.h \
+	debuginfo/cpu.h \
+	debuginfo/debug_file.c debuginfo/debug_file.h \
+	debuginfo/debuginfo.c debuginfo/debuginfo.h \
+	debuginfo/decompress.c debuginfo/decompress.h \
+	debuginfo/die.c debuginfo/die.h \
+	debuginfo/dwarf_file.c debuginfo/dwarf_file.h \
+	debuginfo/dwarf_index.c \
+	debuginfo/elf_file.c debuginfo/elf_file.h \
+	debuginfo/elf_symbols.c debuginfo/elf_symbols.h \
+	debuginfo/function.c \
+	debuginfo/kallsyms.c debuginfo/kallsyms.h \
+	debuginfo/kernel_object.c \
+	debuginfo/libraries.c \
+	debuginfo/lines.c debuginfo/lines.h \
+	debuginfo/module_object.c \
+	debuginfo/names.c debuginfo/names.h \
+	debuginfo/object.h \
+	debuginfo/place.h \
+	debuginfo/place_pattern.c \
+	debuginfo/process.c debuginfo/process.h \
+	debuginfo/program_object.c \
+	debuginfo/symtab.c debuginfo/symtab.h \
+	debuginfo/x86_64.c

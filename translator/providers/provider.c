@@ -6,6 +6,8 @@
 const struct provider *const providers[] = {
 	&lifecycle_provider,
 	&timer_provider,
+	&kernel_function_provider,
+	&process_function_provider,
 	NULL,
 };
 

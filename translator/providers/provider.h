@@ -9,6 +9,7 @@
 #include "runtime/abi/site.h"
 
 struct debuginfo;
+struct place;
 
 /* What a provider may know of the compilation. */
 struct provider_env {
@@ -32,6 +33,7 @@ struct site {
 	const char *build_id;
 	uint64_t offset;
 	int64_t param[4];
+	const struct place *place; /* where its target variables are looked up, or NULL */
 };
 
 struct sites {

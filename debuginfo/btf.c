@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "debuginfo/btf.h"
+
+#include "debuginfo/object.h"
+#include "lib/file.h"
+
+/* The bytes that follow a type's header, once and for each of its items. */
+static const struct {
+	uint8_t once, each;
+} extra_sizes[BTF_KIND_ENUM64 + 1] = {
+	[BTF_KIND_INT] = { sizeof(uint32_t), 0 },
+	[BTF_KIND_ARRAY] = { sizeof(struct btf_array), 0 },
+	[BTF_KIND_STRUCT] = { 0, sizeof(struct btf_member) },
+	[BTF_KIND_UNION] = { 0, sizeof(struct btf_member) },
+	[BTF_KIND_ENUM] = { 0, sizeof(struct btf_enum) },
+	[BTF_KIND_FUNC_PROTO] = { 0, sizeof(struct btf_param) },
+	[BTF_KIND_VAR] = { sizeof(struct btf_var), 0 },
+	[BTF_KIND_DATASEC] = { 0, sizeof(struct btf_var_secinfo) },
+	[BTF_KIND_DECL_TAG] = { sizeof(struct btf_decl_tag), 0 },
+	[BTF_KIND_ENUM64] = { 0, sizeof(struct btf_enum64) },
+};
+
+static int find_sections(struct btf_file *btf, struct bytes data, struct failure *why)
+{
+	const struct btf_header *header = (const struct btf_header *)data.data;
+	size_t types, strings;
+
+	if (data.size < sizeof(*header) || header->magic != BTF_MAGIC)
+		return fail(why, "the BTF of %s is damaged", object_title(btf->object));
+	types = (size_t)header->hdr_len + header->type_off;
+	strings = (size_t)header->hdr_len + header->str_off;
+	if (types % sizeof(uint32_t) || types + header->type_len > data.size ||
+	    strings + header->str_len > data.size ||
+	    (header->str_len && data.data[strings + header->str_len - 1]))
+		return fail(why, "the BTF of %s is damaged", object_title(btf->object));
+	btf->types = (struct bytes){ data.data + types, header->type_len };
+	btf->strings = (struct bytes){ data.data + strings, header->str_len };
+	return 0;
+}
+
+/* Returns 0 for a type of an unknown kind, or one that is cut short. */
+static size_t type_size(struct bytes types, size_t at)
+{
+	const struct btf_type *type = (const struct btf_type *)(types.data + at);
+	size_t size = sizeof(*type), kind;
+
+	if (types.size - at < size)
+		return 0;
+	kind = BTF_INFO_KIND(type->info);
+	if (kind >= ARRAY_SIZE(extra_sizes))
+		return 0;
+	size += extra_sizes[kind].once + (size_t)extra_sizes[kind].each * BTF_INFO_VLEN(type->info);
+	return size <= types.size - at ? size : 0;
+}
+
+int btf_parse(struct btf_file *btf, struct bytes data, struct arena *arena, struct failure *why)
+{
+	CATALOG_DRAFT(draft, struct btf_row);
+
+	if (find_sections(btf, data, why))
+		return -1;
+	for (size_t at = 0, size; at < btf->types.size; at += size) {
+		const char *name;
+
+		size = type_size(btf->types, at);
+		if (!size)
+			return fail(why, "the BTF of %s is damaged, or of a newer kind",
+				    object_title(btf->object));
+		name = btf_string(btf, ((const struct btf_type *)(btf->types.data + at))->name_off);
+		catalog_add_row(
+			&draft,
+			&(struct btf_row){ catalog_add_string(&draft, name, strlen(name)), at });
+	}
+	catalog_finish(&draft, arena, &btf->catalog);
+	return 0;
+}
+
+static int load_kernel_btf(struct btf_file *btf, struct failure *why)
+{
+	struct object_data *data = btf->object->data;
+	autofree char *path = xasprintf("%s/" BTF_DATA_FILE, data->digest);
+	struct bytes contents;
+
+	if (!file_exists(path))
+		return fail(why, "the kernel has no BTF");
+	if (debuginfo_map(data->debuginfo, path, &contents, why) ||
+	    find_sections(btf, contents, why))
+		return -1;
+	return catalog_load(data->debuginfo, data->digest, BTF_CATALOG_FILE, &btf->catalog, why);
+}
+
+static int load_module_btf(struct btf_file *btf, struct failure *why)
+{
+	struct object_data *data = btf->object->data;
+	struct object *kernel = debuginfo_kernel(data->debuginfo, why);
+	struct bytes contents;
+	ELF_FILE(file);
+
+	if (!kernel || elf_file_open(&file, btf->object->path, why))
+		return -1;
+	contents = elf_file_contents(&file, ".BTF");
+	if (!contents.size)
+		return fail(why, "%s has no BTF", object_title(btf->object));
+	contents.data = arena_memdup(data->arena, contents.data, contents.size);
+	if (find_sections(btf, contents, why))
+		return -1;
+
+	/* Only BTF that stands alone starts with the empty string. */
+	if (btf->strings.size && !btf->strings.data[0])
+		return btf_parse(btf, contents, data->arena, why);
+
+	/* A module built outside the tree may bring the part of the kernel's that it refers to. */
+	struct bytes own_base = elf_file_contents(&file, ".BTF.base");
+
+	if (own_base.size) {
+		struct btf_file *base = arena_new(data->arena, struct btf_file);
+
+		base->object = btf->object;
+		own_base.data = arena_memdup(data->arena, own_base.data, own_base.size);
+		btf->base = btf_parse(base, own_base, data->arena, why) ? NULL : base;
+	} else {
+		btf->base = object_btf(kernel, why);
+	}
+	return btf->base ? btf_parse(btf, contents, data->arena, why) : -1;
+}
+
+const struct btf_file *object_btf(struct object *object, struct failure *why)
+{
+	struct btf_file btf = { .object = object };
+
+	if (object->data->btf)
+		return object->data->btf;
+	if (object->kind == OBJECT_PROGRAM) {
+		failure_set(why, "%s has no BTF", object_title(object));
+		return NULL;
+	}
+	if (object->kind == OBJECT_KERNEL ? load_kernel_btf(&btf, why) : load_module_btf(&btf, why))
+		return NULL;
+	object->data->btf = arena_memdup(object->data->arena, &btf, sizeof(btf));
+	return object->data->btf;
+}
+
+uint32_t btf_first_id(const struct btf_file *btf)
+{
+	return btf->base ? btf->base->catalog.n_rows + 1 : 1;
+}
+
+const struct btf_type *btf_type(const struct btf_file *btf, uint32_t id)
+{
+	const struct btf_row *row;
+
+	if (btf->base && id < btf_first_id(btf))
+		btf = btf->base;
+	if (id - btf_first_id(btf) >= btf->catalog.n_rows)
+		return NULL;
+	row = catalog_row(&btf->catalog, id - btf_first_id(btf));
+	return (const struct btf_type *)(btf->types.data + row->offset);
+}
+
+const char *btf_string(const struct btf_file *btf, uint32_t offset)
+{
+	if (btf->base) {
+		if (offset < btf->base->strings.size)
+			return btf->base->strings.data + offset;
+		offset -= btf->base->strings.size;
+	}
+	return offset < btf->strings.size ? btf->strings.data + offset : "";
+}
+
+uint32_t btf_next(const struct btf_file *btf, struct catalog_range *range, unsigned int kind)
+{
+	while (range->count) {
+		uint32_t id = btf_first_id(btf) + *range->indexes;
+
+		catalog_next(range);
+		if (BTF_INFO_KIND(btf_type(btf, id)->info) == kind)
+			return id;
+	}
+	return 0;
+}
+
+uint32_t btf_find(const struct btf_file *btf, const char *name, unsigned int kind)
+{
+	struct catalog_range range = catalog_named(&btf->catalog, name);
+
+	return btf_next(btf, &range, kind) ?: btf->base ? btf_find(btf->base, name, kind) : 0;
+}

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef SONDE_DEBUGINFO_BYTES_H
+#define SONDE_DEBUGINFO_BYTES_H
+
+#include "lib/util.h"
+
+/* A view of memory that something else owns. */
+struct bytes {
+	const char *data;
+	size_t size;
+};
+
+/* Reads a little-endian number of up to 8 bytes. What lies outside reads as 0. */
+static inline uint64_t bytes_number(struct bytes bytes, size_t offset, size_t size)
+{
+	uint64_t number = 0;
+
+	if (offset <= bytes.size && size <= bytes.size - offset)
+		memcpy(&number, bytes.data + offset, size);
+	return number;
+}
+
+#endif

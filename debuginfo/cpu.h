@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What this folder needs to know about the CPU. */
+#ifndef SONDE_DEBUGINFO_CPU_H
+#define SONDE_DEBUGINFO_CPU_H
+
+#include "debuginfo/bytes.h"
+#include "lib/vec.h"
+
+struct addresses {
+	VEC_FIELDS(uint64_t);
+};
+
+extern const char cpu_name[];
+extern const uint16_t cpu_elf_machine;
+
+/* Where the dynamic linker looks last. Ends in NULL. */
+extern const char *const cpu_library_folders[];
+
+/* How far past a kernel function's start its call to ftrace may be. */
+extern const unsigned int cpu_max_fentry_offset;
+
+/* The compressed vmlinux within a bootable image, or nothing if this is no such image. */
+struct bytes cpu_boot_payload(struct bytes image);
+
+/*
+ * Appends all that may be an address that some code, itself at an address, puts in a register.
+ * Fixed code is not position-independent.
+ */
+void cpu_loaded_addresses(struct bytes code, uint64_t address, bool fixed, struct arena *arena,
+			  struct addresses *loaded);
+
+/* The bytes that a relocation of this type fills with an absolute value, or 0. */
+unsigned int cpu_relocation_size(uint32_t type);
+
+#endif

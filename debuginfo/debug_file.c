@@ -1,0 +1,241 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "debuginfo/debug_file.h"
+
+#include <zlib.h>
+
+#include "debuginfo/names.h"
+#include "debuginfo/object.h"
+#include "lib/file.h"
+#include "lib/log.h"
+#include "lib/subprocess.h"
+
+#define SYSTEM_ROOT "/usr/lib/debug"
+
+struct hunt {
+	struct object *object;
+	struct arena *arena;
+	const char *build_id;
+	struct strings roots;
+	struct strings *tried;
+	struct elf_file *found;
+};
+
+static void start_hunt(struct hunt *hunt, struct object *object, const char *build_id,
+		       struct strings *tried)
+{
+	struct arena *arena = object->data->arena;
+	char *rest = arena_strdup(arena, getenv("SONDE_DEBUGINFO_PATH") ?: "");
+
+	*hunt = (struct hunt){
+		.object = object, .arena = arena, .build_id = build_id, .tried = tried
+	};
+	for (const char *root; (root = strsep(&rest, ":"));)
+		if (*root)
+			vec_push(arena, &hunt->roots, root);
+	if (object->data->root)
+		vec_push(arena, &hunt->roots,
+			 arena_printf(arena, "%s" SYSTEM_ROOT, object->data->root));
+	vec_push(arena, &hunt->roots, SYSTEM_ROOT);
+}
+
+static bool is_same_build(const struct hunt *hunt, const struct elf_file *file)
+{
+	const struct object_data *data = hunt->object->data;
+
+	if (hunt->build_id)
+		return streq(elf_file_build_id(file, hunt->arena) ?: "", hunt->build_id);
+	return !data->debug_link || crc32_z(0, (const Bytef *)file->image.data, file->image.size) ==
+					    data->debug_link_crc;
+}
+
+static __printf(2, 3) void try_path(struct hunt *hunt, const char *format, ...)
+{
+	const char *path, *flaw = "";
+	struct elf_file *file = NULL;
+	struct failure why;
+	va_list args;
+
+	if (hunt->found)
+		return;
+	va_start(args, format);
+	path = arena_vprintf(hunt->arena, format, args);
+	va_end(args);
+	if (file_exists(path)) {
+		file = debuginfo_open(hunt->object->data->debuginfo, path, &why);
+		if (!file)
+			flaw = " (unreadable)";
+		else if (!is_same_build(hunt, file))
+			flaw = " (of another build)";
+		else if (!elf_file_has_dwarf(file) && !elf_file_contents(file, ".debug_str").size)
+			flaw = " (without DWARF)";
+		else
+			hunt->found = file;
+	}
+	vec_push(hunt->arena, hunt->tried, arena_printf(hunt->arena, "%s%s", path, flaw));
+}
+
+static void try_build_id(struct hunt *hunt)
+{
+	if (hunt->build_id)
+		vec_each(root, &hunt->roots)
+			try_path(hunt, "%s/.build-id/%.2s/%s.debug", root, hunt->build_id,
+				 hunt->build_id + 2);
+}
+
+static void try_debug_link(struct hunt *hunt)
+{
+	const struct object *object = hunt->object;
+	const char *link = object->data->debug_link, *view = object->data->root ?: "";
+	const char *path = object->kind == OBJECT_PROGRAM ? object->name : object->path;
+	int len = folder_length(path);
+
+	if (!link)
+		return;
+	if (!streq(link, basename(path)))
+		try_path(hunt, "%s%.*s/%s", view, len, path, link);
+	try_path(hunt, "%s%.*s/.debug/%s", view, len, path, link);
+	vec_each(root, &hunt->roots)
+		try_path(hunt, "%s%.*s/%s", root, len, path, link);
+}
+
+static void try_vmlinux(struct hunt *hunt, const struct kernel *kernel)
+{
+	if (kernel->build)
+		try_path(hunt, "%s/vmlinux", kernel->build);
+	vec_each(root, &hunt->roots) {
+		try_path(hunt, "%s/boot/vmlinux-%s", root, kernel->release);
+		try_path(hunt, "%s/lib/modules/%s/vmlinux", root, kernel->release);
+	}
+	try_path(hunt, "/boot/vmlinux-%s", kernel->release);
+}
+
+/* Returns what follows the kernel's tree in a module's path, or NULL if it lies elsewhere. */
+static const char *path_in_tree(const struct object *module)
+{
+	const struct kernel *kernel = module->data->debuginfo->kernel;
+
+	if (!kernel || !kernel->modules || !starts_with(module->path, kernel->modules))
+		return NULL;
+	return module->path + strlen(kernel->modules);
+}
+
+static void try_module_tree(struct hunt *hunt, const struct kernel *kernel)
+{
+	const char *path = path_in_tree(hunt->object);
+	int len;
+
+	if (!path)
+		return;
+	len = strlen(path) - (ends_with(path, ".ko") ? 0 : strlen(strrchr(path, '.') ?: ""));
+	vec_each(root, &hunt->roots) {
+		try_path(hunt, "%s/lib/modules/%s%.*s", root, kernel->release, len, path);
+		try_path(hunt, "%s/lib/modules/%s%.*s.debug", root, kernel->release, len, path);
+	}
+}
+
+static void try_debuginfod(struct hunt *hunt)
+{
+	const char *servers = getenv("DEBUGINFOD_URLS");
+	const char *argv[] = { "debuginfod-find", "debuginfo", hunt->build_id, NULL };
+	struct failure why;
+	STRBUF(output);
+
+	if (hunt->found || !hunt->build_id || !servers || !*servers)
+		return;
+	log_verbose(1, "asking debuginfod for the DWARF of %s", object_title(hunt->object));
+	if (!find_program(hunt->arena, argv[0])) {
+		vec_push(hunt->arena, hunt->tried,
+			 "not $DEBUGINFOD_URLS, which needs the package debuginfod");
+	} else if (subprocess_run(&(struct command){ .argv = argv }, &output, &why) ||
+		   !output.len) {
+		vec_push(hunt->arena, hunt->tried, servers);
+	} else {
+		/* The path is the last line, after any progress that was asked for. */
+		strbuf_set_len(&output, output.len - 1);
+		try_path(hunt, "%s",
+			 strrchr(output.data, '\n') ? strrchr(output.data, '\n') + 1 : output.data);
+	}
+}
+
+struct elf_file *object_debug_file(struct object *object)
+{
+	struct object_data *data = object->data;
+	struct hunt hunt;
+
+	if (data->debug_file_sought)
+		return data->debug_file;
+	start_hunt(&hunt, object, object->build_id, &data->debug_paths_tried);
+	if (data->has_own_dwarf && data->file)
+		hunt.found = data->file;
+	else if (data->has_own_dwarf)
+		try_path(&hunt, "%s", object->path);
+	try_build_id(&hunt);
+	if (object->kind == OBJECT_KERNEL)
+		try_vmlinux(&hunt, data->debuginfo->kernel);
+	else
+		try_debug_link(&hunt);
+	if (object->kind == OBJECT_MODULE)
+		try_module_tree(&hunt, data->debuginfo->kernel);
+	try_debuginfod(&hunt);
+	data->debug_file_sought = true;
+	data->debug_file = hunt.found;
+	return hunt.found;
+}
+
+struct elf_file *object_alt_file(struct object *object, const char *name, const char *build_id)
+{
+	autofree char *user = realpath(object->data->debug_file->path, NULL);
+	struct strings tried = {};
+	struct hunt hunt;
+
+	start_hunt(&hunt, object, build_id, &tried);
+	try_build_id(&hunt);
+	if (starts_with(name, SYSTEM_ROOT "/"))
+		vec_each(root, &hunt.roots)
+			try_path(&hunt, "%s%s", root, name + strlen(SYSTEM_ROOT));
+	else if (name[0] == '/')
+		try_path(&hunt, "%s", name);
+	else if (user)
+		try_path(&hunt, "%.*s/%s", folder_length(user), user, name);
+	try_debuginfod(&hunt);
+	return hunt.found;
+}
+
+/* dpkg knows some files by the path that they had before /usr was merged. */
+static const char *owning_package(struct arena *arena, const char *path)
+{
+	const char *argv[] = { "dpkg-query", "--search", path, NULL };
+	struct failure ignored;
+	STRBUF(output);
+
+	if (!subprocess_run(&(struct command){ .argv = argv }, &output, &ignored) &&
+	    !starts_with(strbuf_str(&output), "diversion"))
+		return arena_strndup(arena, output.data, strcspn(strbuf_str(&output), ":,"));
+	return starts_with(path, "/usr/") ? owning_package(arena, path + strlen("/usr")) : NULL;
+}
+
+static const char *cure(const struct object *object)
+{
+	struct arena *arena = object->data->arena;
+	const char *package;
+
+	if (object->kind == OBJECT_KERNEL ||
+	    (object->kind == OBJECT_MODULE && path_in_tree(object)))
+		return arena_printf(arena, "install linux-image-%s-dbg",
+				    object->data->debuginfo->kernel->release);
+	package = object->kind == OBJECT_PROGRAM ? owning_package(arena, object->name) : NULL;
+	if (!package)
+		return "build it with -g, and do not strip it";
+	return arena_printf(arena, "install %s-%s", package,
+			    streq(package, "libc6") ? "dbg" : "dbgsym");
+}
+
+int fail_no_debug_file(const struct object *object, struct failure *why)
+{
+	STRBUF(tried);
+
+	vec_each(path, &object->data->debug_paths_tried)
+		strbuf_addf(&tried, "%s%s", path_index ? ", " : "; tried ", path);
+	failure_set(why, "%s has no DWARF debuginfo%s", object_title(object), strbuf_str(&tried));
+	return remedy(why, "%s", cure(object));
+}

@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What is known about the code that a script probes, whether it comes from DWARF, from BTF or from
+ * a symbol table.
+ *
+ *	debuginfo.h	objects: the kernel, its modules, programs and libraries
+ *	symtab.h	their symbols
+ *	place.h		places in their code: functions, inlined copies, statements and labels
+ *
+ * Nothing is read before it is asked for, and all that is returned lasts as long as the debuginfo.
+ *
+ * Addresses are those that the linker gave. A module has not been linked, so its sections are given
+ * made-up ones. object_anchor() and object_file_offset() say where an address is at run time.
+ */
+#ifndef SONDE_DEBUGINFO_DEBUGINFO_H
+#define SONDE_DEBUGINFO_DEBUGINFO_H
+
+#include "lib/kernel.h"
+#include "lib/vec.h"
+
+struct debuginfo;
+
+enum object_kind {
+	OBJECT_KERNEL,
+	OBJECT_MODULE,
+	OBJECT_PROGRAM, /* or a shared library */
+};
+
+struct object {
+	enum object_kind kind;
+	const char *name;     /* "kernel", a module's name as lsmod shows it, or an absolute path */
+	const char *path;     /* opens a module or a program; may lead through /proc/PID */
+	const char *build_id; /* in hexadecimal, or NULL */
+	bool is_go;	      /* its stacks move, so return addresses must be left alone */
+	struct object_data *data;
+};
+
+struct objects {
+	VEC_FIELDS(struct object *);
+};
+
+/* The kernel may be NULL if only programs will be asked for. */
+struct debuginfo *debuginfo_create(struct arena *arena, const struct kernel *kernel);
+void debuginfo_destroy(struct debuginfo *debuginfo);
+
+struct object *debuginfo_kernel(struct debuginfo *debuginfo, struct failure *why);
+
+/*
+ * Appends the modules that a name, a glob or the path of a .ko file stands for, at least one. The
+ * name of a module that is built in gives the kernel.
+ */
+int debuginfo_modules(struct debuginfo *debuginfo, const char *pattern, struct objects *modules,
+		      struct failure *why);
+
+/* Returns a module that defines a function, or NULL. Only the likely ones are searched. */
+struct object *debuginfo_module_with(struct debuginfo *debuginfo, const char *function);
+
+/*
+ * Opens a program or a library. A name without a slash is looked up in PATH. If pid is not 0 and
+ * that process maps a file of this name, it is that file, even if it has been replaced since or is
+ * in another mount namespace.
+ */
+struct object *debuginfo_program(struct debuginfo *debuginfo, const char *name, int pid,
+				 struct failure *why);
+
+/* The program that a process runs. */
+struct object *debuginfo_process(struct debuginfo *debuginfo, int pid, struct failure *why);
+
+/*
+ * Appends the libraries of a program that match a glob, a path or a name such as "libc.so.6" or
+ * "libc", at least one. They are those that pid maps, if it is not 0, and those that the dynamic
+ * linker would load.
+ */
+int object_libraries(struct object *program, int pid, const char *pattern,
+		     struct objects *libraries, struct failure *why);
+
+/* "the kernel", "module 'brd'" or "'/bin/ls'", for messages. */
+const char *object_title(const struct object *object);
+
+/*
+ * Expresses an address of the kernel or a module as an offset from a symbol whose name is unique
+ * there, which the running kernel can look up.
+ */
+int object_anchor(struct object *object, uint64_t address, const char **symbol, int64_t *offset,
+		  struct failure *why);
+
+/* Finds where an address of a program is in its file. */
+int object_file_offset(const struct object *object, uint64_t address, uint64_t *offset,
+		       struct failure *why);
+
+#endif

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "debuginfo/decompress.h"
+
+#include <lzma.h>
+#include <zlib.h>
+#include <zstd.h>
+
+#define CHUNK (256 << 10)
+#define MAX_UNPACKED (2UL << 30)
+#define GZIP_WINDOW (16 + MAX_WBITS)
+
+static int unpack_xz(struct bytes packed, struct strbuf *out)
+{
+	lzma_stream stream = { .next_in = (const uint8_t *)packed.data, .avail_in = packed.size };
+	lzma_ret status = lzma_stream_decoder(&stream, MAX_UNPACKED, 0);
+
+	while (status == LZMA_OK && out->len < MAX_UNPACKED) {
+		stream.next_out = (uint8_t *)strbuf_reserve(out, CHUNK);
+		stream.avail_out = CHUNK;
+		status = lzma_code(&stream, LZMA_FINISH);
+		strbuf_set_len(out, out->len + CHUNK - stream.avail_out);
+	}
+	lzma_end(&stream);
+	return status == LZMA_STREAM_END ? 0 : -1;
+}
+
+static int unpack_zstd(struct bytes packed, struct strbuf *out)
+{
+	ZSTD_DStream *stream = ZSTD_createDStream();
+	ZSTD_inBuffer in = { packed.data, packed.size, 0 };
+	size_t status = 1;
+
+	while (stream && status && !ZSTD_isError(status) && out->len < MAX_UNPACKED) {
+		ZSTD_outBuffer chunk = { strbuf_reserve(out, CHUNK), CHUNK, 0 };
+
+		status = ZSTD_decompressStream(stream, &chunk, &in);
+		strbuf_set_len(out, out->len + chunk.pos);
+		if (!chunk.pos && in.pos == in.size)
+			break;
+	}
+	ZSTD_freeDStream(stream);
+	return status ? -1 : 0;
+}
+
+static int unpack_gzip(struct bytes packed, struct strbuf *out)
+{
+	z_stream stream = { .next_in = (Bytef *)packed.data, .avail_in = packed.size };
+	int status = inflateInit2(&stream, GZIP_WINDOW);
+
+	while (status == Z_OK && out->len < MAX_UNPACKED) {
+		stream.next_out = (Bytef *)strbuf_reserve(out, CHUNK);
+		stream.avail_out = CHUNK;
+		status = inflate(&stream, Z_NO_FLUSH);
+		strbuf_set_len(out, out->len + CHUNK - stream.avail_out);
+	}
+	inflateEnd(&stream);
+	return status == Z_STREAM_END ? 0 : -1;
+}
+
+static const struct packer {
+	const char *magic;
+	int (*unpack)(struct bytes packed, struct strbuf *out);
+} packers[] = {
+	{ "\3757zXZ", unpack_xz },
+	{ "\x28\xb5\x2f\xfd", unpack_zstd },
+	{ "\x1f\x8b\x08", unpack_gzip },
+};
+
+static const struct packer *find_packer(struct bytes packed)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(packers); i++) {
+		size_t len = strlen(packers[i].magic);
+
+		if (packed.size >= len && !memcmp(packed.data, packers[i].magic, len))
+			return &packers[i];
+	}
+	return NULL;
+}
+
+bool is_compressed(struct bytes packed)
+{
+	return find_packer(packed) != NULL;
+}
+
+int decompress(struct bytes packed, struct strbuf *out)
+{
+	const struct packer *packer = find_packer(packed);
+
+	return packer ? packer->unpack(packed, out) : -1;
+}

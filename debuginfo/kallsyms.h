@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The kernel's symbols, from wherever they can be had. Each returns whether it found them. */
+#ifndef SONDE_DEBUGINFO_KALLSYMS_H
+#define SONDE_DEBUGINFO_KALLSYMS_H
+
+#include "debuginfo/elf_file.h"
+#include "debuginfo/symtab.h"
+
+/* Decodes the compressed tables that a kernel keeps for itself, which stripping leaves. */
+bool kallsyms_from_tables(struct bytes rodata, struct catalog_draft *draft);
+
+bool kallsyms_from_symtab(const struct elf_file *vmlinux, struct catalog_draft *draft);
+
+/* Reads System.map or /proc/kallsyms. Where addresses are hidden, it makes some up, in order. */
+bool kallsyms_from_text(const char *path, struct catalog_draft *draft, bool *hidden);
+
+#endif

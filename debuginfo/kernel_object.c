@@ -1,0 +1,308 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The kernel as an object. Its symbols and BTF are digested once, into the cache. */
+#include <unistd.h>
+
+#include "debuginfo/btf.h"
+#include "debuginfo/cpu.h"
+#include "debuginfo/debug_file.h"
+#include "debuginfo/kallsyms.h"
+#include "debuginfo/names.h"
+#include "debuginfo/object.h"
+#include "lib/cache.h"
+#include "lib/file.h"
+#include "lib/log.h"
+
+/* Change the number along with anything that goes into the files. */
+#define DIGEST_FORMAT "1"
+#define SYMBOLS_FILE "symbols"
+#define BUILD_ID_FILE "build-id"
+#define HIDDEN_FILE "addresses-hidden"
+
+#define MAX_BTF_SIZE (256 << 20)
+#define MAX_NOTES_SIZE (1 << 20)
+
+struct digest {
+	struct object *object;
+	const struct kernel *kernel;
+	const char *source; /* an image or a vmlinux, or NULL for what the running kernel shows */
+	struct arena arena;
+	struct elf_file file;
+	struct symtab symtab;
+	struct btf_file btf;
+};
+
+static const struct {
+	const char *start, *end;
+	enum symtab_barrier barrier;
+} barred_ranges[] = {
+	{ "__noinstr_text_start", "__noinstr_text_end", BARRIER_NOINSTR },
+	{ "__entry_text_start", "__entry_text_end", BARRIER_ENTRY },
+	{ "__kprobes_text_start", "__kprobes_text_end", BARRIER_BLACKLIST },
+	{ "__static_call_text_start", "__static_call_text_end", BARRIER_THUNK },
+	{ "__indirect_thunk_start", "__indirect_thunk_end", BARRIER_THUNK },
+};
+
+static uint64_t address_of(const struct digest *digest, const char *name)
+{
+	const struct symtab_entry *symbol = symtab_find(&digest->symtab, name);
+
+	return symbol ? symbol->address : 0;
+}
+
+/* What the file holds between two symbols. */
+static struct bytes between(const struct digest *digest, const char *first, const char *last)
+{
+	uint64_t start = address_of(digest, first), end = address_of(digest, last);
+	struct bytes contents = {};
+
+	if (digest->source && start && start < end)
+		contents = elf_file_at(&digest->file, start);
+	contents.size = MIN(contents.size, end - start);
+	return contents;
+}
+
+/* The kernel keeps no sizes: a symbol reaches to the next. */
+static void set_sizes(struct symtab *symtab)
+{
+	const struct symtab_entry *next = symtab_begin(symtab), *end = symtab_end(symtab);
+
+	for (const struct symtab_entry *at = next; at < end; at++) {
+		while (next < end && next->address == at->address)
+			next++;
+		if (next < end && next->section == at->section)
+			symtab_edit(at)->size = MIN(next->address - at->address, UINT32_MAX);
+	}
+}
+
+static bool has_prototype(struct digest *digest, const struct symtab_entry *symbol)
+{
+	const char *name = symtab_name(&digest->symtab, symbol);
+
+	return clone_kind(name) != CLONE_NONE || btf_find(&digest->btf, name, BTF_KIND_FUNC);
+}
+
+/*
+ * Nothing tells a label in assembly code from a function, and a return probe on one would wreck the
+ * stack. A real function calls ftrace, or has a prototype, or is exported.
+ */
+static void bar_assembly(struct digest *digest)
+{
+	struct bytes calls = between(digest, "__start_mcount_loc", "__stop_mcount_loc");
+	struct symtab *symtab = &digest->symtab;
+
+	if (!calls.size || !digest->btf.catalog.n_rows)
+		return;
+	symtab_bar(symtab, 0, UINT64_MAX, BARRIER_ASSEMBLY);
+	for (size_t i = 0; i < calls.size; i += sizeof(uint64_t)) {
+		uint64_t call = bytes_number(calls, i, sizeof(uint64_t));
+
+		symtab_bar(symtab, call - cpu_max_fentry_offset, call + 1, BARRIER_NONE);
+	}
+	for (const struct symtab_entry *at = symtab_begin(symtab); at < symtab_end(symtab); at++)
+		if (at->barrier &&
+		    (!symtab_is_code(at) || at->exported || has_prototype(digest, at)))
+			symtab_bar(symtab, at->address, at->address + 1, BARRIER_NONE);
+}
+
+static void bar_unprobeable(struct digest *digest)
+{
+	struct bytes blacklist =
+		between(digest, "__start_kprobe_blacklist", "__stop_kprobe_blacklist");
+	uint64_t text_end = address_of(digest, "_etext");
+
+	for (size_t i = 0; i < blacklist.size; i += sizeof(uint64_t)) {
+		uint64_t address = bytes_number(blacklist, i, sizeof(uint64_t));
+
+		symtab_bar(&digest->symtab, address, address + 1, BARRIER_BLACKLIST);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(barred_ranges); i++) {
+		uint64_t start = address_of(digest, barred_ranges[i].start);
+
+		if (start)
+			symtab_bar(&digest->symtab, start, address_of(digest, barred_ranges[i].end),
+				   barred_ranges[i].barrier);
+	}
+	if (text_end)
+		symtab_bar(&digest->symtab, text_end, UINT64_MAX, BARRIER_INIT);
+}
+
+static int save(const char *folder, const char *name, const void *data, size_t size,
+		struct failure *why)
+{
+	autofree char *path = xasprintf("%s/%s", folder, name);
+
+	return file_write(path, data, size, 0600) ? fail_errno(why, "cannot write '%s'", path) : 0;
+}
+
+static bool read_system_map(struct digest *digest, struct catalog_draft *draft, bool *hidden)
+{
+	const struct kernel *kernel = digest->kernel;
+	autofree char *beside = xasprintf("%.*s/System.map-%s", folder_length(digest->source),
+					  digest->source, kernel->release);
+	autofree char *built = xasprintf("%s/System.map", kernel->build ?: "/boot");
+
+	return kallsyms_from_text(beside, draft, hidden) ||
+	       kallsyms_from_text(built, draft, hidden);
+}
+
+/* The kernel's own tables come first: they hold just the names that it can look up. */
+static bool read_symbols(struct digest *digest, struct catalog_draft *draft, bool *hidden)
+{
+	if (!digest->source)
+		return kallsyms_from_text("/proc/kallsyms", draft, hidden);
+	return kallsyms_from_tables(elf_file_contents(&digest->file, ".rodata"), draft) ||
+	       kallsyms_from_symtab(&digest->file, draft) || read_system_map(digest, draft, hidden);
+}
+
+static int digest_symbols(struct digest *digest, const char *folder, struct failure *why)
+{
+	CATALOG_DRAFT(draft, struct symtab_entry);
+	bool hidden = false;
+
+	if (!read_symbols(digest, &draft, &hidden)) {
+		failure_set(why, "cannot find the kernel's symbols in '%s'",
+			    digest->source ?: "/proc/kallsyms");
+		return remedy(why, "probing a kernel needs one that is built with CONFIG_KALLSYMS");
+	}
+	symtab_finish(&draft, &digest->arena, &digest->symtab);
+	set_sizes(&digest->symtab);
+	symtab_mark_exports(&digest->symtab);
+	bar_assembly(digest);
+	bar_unprobeable(digest);
+	if (hidden && save(folder, HIDDEN_FILE, "", 0, why))
+		return -1;
+	return catalog_save(&digest->symtab.catalog, folder, SYMBOLS_FILE, why);
+}
+
+/* Functions can be probed without BTF, so a kernel that has none is no failure. */
+static int digest_btf(struct digest *digest, const char *folder, struct failure *why)
+{
+	struct bytes data = {};
+	STRBUF(exposed);
+
+	if (digest->source)
+		data = elf_file_contents(&digest->file, ".BTF");
+	if (!data.size && digest->kernel->running &&
+	    !file_read("/sys/kernel/btf/vmlinux", &exposed, MAX_BTF_SIZE))
+		data = (struct bytes){ exposed.data, exposed.len };
+	if (!data.size)
+		return 0;
+	data.data = arena_memdup(&digest->arena, data.data, data.size);
+	digest->btf.object = digest->object;
+	if (btf_parse(&digest->btf, data, &digest->arena, why)) {
+		log_warning("%s", why->cause);
+		return 0;
+	}
+	return save(folder, BTF_DATA_FILE, data.data, data.size, why) ?:
+		       catalog_save(&digest->btf.catalog, folder, BTF_CATALOG_FILE, why);
+}
+
+static int write_digest(struct digest *digest, const char *folder, struct failure *why)
+{
+	const char *build_id = digest->object->build_id;
+
+	log_verbose(1, "reading the kernel's symbols and types from %s",
+		    digest->source ?: "/proc and /sys");
+	if (digest->source) {
+		if (elf_file_open(&digest->file, digest->source, why))
+			return -1;
+		build_id = elf_file_build_id(&digest->file, &digest->arena);
+	}
+	if (build_id && save(folder, BUILD_ID_FILE, build_id, strlen(build_id), why))
+		return -1;
+	return digest_btf(digest, folder, why) ?: digest_symbols(digest, folder, why);
+}
+
+static int fill_digest(const char *folder, void *context, struct failure *why)
+{
+	struct digest *digest = context;
+	int status = write_digest(digest, folder, why);
+
+	elf_file_close(&digest->file);
+	arena_deinit(&digest->arena);
+	return status;
+}
+
+static const char *read_line(struct arena *arena, const char *folder, const char *name)
+{
+	autofree char *path = xasprintf("%s/%s", folder, name);
+	STRBUF(text);
+
+	return file_read(path, &text, MAX_NOTES_SIZE) ? NULL : strbuf_copy(&text, arena);
+}
+
+static int load_digest(struct object *object, const char *source, struct failure *why)
+{
+	struct object_data *data = object->data;
+	struct digest digest = { .object = object,
+				 .kernel = data->debuginfo->kernel,
+				 .source = source };
+	struct cache_key *key = cache_key_create(data->arena, "symbols");
+	const char *build_id;
+
+	cache_key_add_string(key, DIGEST_FORMAT);
+	if (source) {
+		cache_key_add_file(key, source);
+	} else {
+		/* Addresses change with each boot, and only some users see them. */
+		cache_key_add_string(
+			key, read_line(data->arena, "/proc/sys/kernel/random", "boot_id") ?: "");
+		cache_key_add_string(key, geteuid() ? "user" : "root");
+	}
+	data->digest = cache_get(key, fill_digest, &digest, why);
+	if (!data->digest)
+		return -1;
+	build_id = read_line(data->arena, data->digest, BUILD_ID_FILE);
+	if (object->build_id && build_id && !streq(build_id, object->build_id))
+		return fail(why, "'%s' is not the kernel that is running", source);
+	object->build_id = build_id;
+	data->addresses_hidden = read_line(data->arena, data->digest, HIDDEN_FILE) != NULL;
+	return catalog_load(data->debuginfo, data->digest, SYMBOLS_FILE, &data->symtab.catalog,
+			    why);
+}
+
+static const char *running_build_id(struct arena *arena)
+{
+	STRBUF(notes);
+
+	if (file_read("/sys/kernel/notes", &notes, MAX_NOTES_SIZE))
+		return NULL;
+	return build_id_in_notes((struct bytes){ notes.data, notes.len }, arena);
+}
+
+/* A vmlinux comes before /proc/kallsyms, whose addresses would not be those of its DWARF. */
+static int load_kernel(struct object *object, const struct kernel *kernel, struct failure *why)
+{
+	const struct elf_file *vmlinux;
+
+	if (kernel->running)
+		object->build_id = running_build_id(object->data->arena);
+	if (kernel->image && !load_digest(object, kernel->image, why))
+		return 0;
+	vmlinux = object_debug_file(object);
+	if (vmlinux)
+		return load_digest(object, vmlinux->path, why);
+	if (kernel->running)
+		return load_digest(object, NULL, why);
+	if (kernel->image)
+		return -1;
+	failure_set(why, "kernel %s has no image here to read its symbols from", kernel->release);
+	return remedy(why, "install linux-image-%s", kernel->release);
+}
+
+struct object *debuginfo_kernel(struct debuginfo *debuginfo, struct failure *why)
+{
+	struct object *object = debuginfo->kernel_object;
+
+	if (object)
+		return object;
+	if (!debuginfo->kernel) {
+		failure_set(why, "this run has no kernel to look into");
+		return NULL;
+	}
+	object = object_create(debuginfo, OBJECT_KERNEL, "kernel");
+	if (load_kernel(object, debuginfo->kernel, why))
+		return NULL;
+	debuginfo->kernel_object = object;
+	return object;
+}

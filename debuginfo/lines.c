@@ -1,0 +1,304 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Finds statements and labels, by the line table and the DIEs of the functions that match. */
+#include "debuginfo/lines.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+
+#include "debuginfo/die.h"
+#include "debuginfo/dwarf_file.h"
+#include "debuginfo/object.h"
+
+#define FIND_ALL (FIND_CALLED | FIND_INLINED | FIND_PARTS)
+
+struct statement {
+	uint64_t address;
+	int line, column;
+};
+
+/* The statements of one function or inlined copy, in the order of its ranges. */
+struct listing {
+	const struct place *function;
+	struct arena *arena;
+	Dwarf_Die die;
+	const char *file; /* as the line table spells it */
+	Dwarf_Lines *table;
+	size_t table_size;
+	bool marks_starts; /* each row is the start of a statement, not just a change of line */
+	VEC(struct statement) statements;
+};
+
+static uint64_t row_address(Dwarf_Lines *table, size_t index)
+{
+	Dwarf_Addr address = 0;
+
+	dwarf_lineaddr(dwarf_onesrcline(table, index), &address);
+	return address;
+}
+
+static size_t first_row_from(Dwarf_Lines *table, size_t size, uint64_t address)
+{
+	size_t low = 0, high = size;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (row_address(table, middle) < address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* Units that share a DIE may spell the folders differently. */
+static bool is_same_file(const char *a, const char *b)
+{
+	return a && b && streq(basename(a), basename(b));
+}
+
+/* Whether the line is that of a function further down in the file, which is inlined here. */
+static bool is_callees(struct listing *listing, const struct statement *statement)
+{
+	Dwarf_Die outer = listing->die, inner;
+
+	for (int depth = 0;
+	     depth < MAX_DIE_DEPTH && die_inlined_at(&outer, statement->address, &inner); depth++) {
+		uint64_t start = die_number(&inner, DW_AT_decl_line, 0);
+
+		if (die_number(&inner, DW_AT_call_line, 0) == (uint64_t)statement->line)
+			return false;
+		if (start > listing->function->line && start <= (uint64_t)statement->line &&
+		    is_same_file(die_file(&inner, DW_AT_decl_file), listing->file))
+			return true;
+		outer = inner;
+	}
+	return false;
+}
+
+static void list_range(struct listing *listing, uint64_t start, uint64_t end)
+{
+	for (size_t i = first_row_from(listing->table, listing->table_size, start);
+	     i < listing->table_size && row_address(listing->table, i) < end; i++) {
+		Dwarf_Line *row = dwarf_onesrcline(listing->table, i);
+		struct statement statement = { .address = row_address(listing->table, i) };
+		bool begins = false, ends = false;
+
+		dwarf_linebeginstatement(row, &begins);
+		dwarf_lineendsequence(row, &ends);
+		dwarf_lineno(row, &statement.line);
+		dwarf_linecol(row, &statement.column);
+		if (!begins && !ends)
+			listing->marks_starts = die_is_from_gcc(&listing->die);
+		if (begins && !ends && statement.line >= (int)listing->function->line &&
+		    is_same_file(dwarf_linesrc(row, NULL, NULL), listing->file) &&
+		    !is_callees(listing, &statement))
+			vec_push(listing->arena, &listing->statements, statement);
+	}
+}
+
+static int list_statements(const struct place *function, struct listing *listing,
+			   struct failure *why)
+{
+	Dwarf_Addr base, start, end;
+	Dwarf_Die unit;
+
+	*listing = (struct listing){ .function = function, .arena = function->object->data->arena };
+	if (!function->die)
+		return 0;
+	if (object_die(function->object, function->die, &listing->die, why))
+		return -1;
+	if (!dwarf_diecu(&listing->die, &unit, NULL, NULL) ||
+	    dwarf_getsrclines(&unit, &listing->table, &listing->table_size))
+		return 0;
+	listing->file = function->file;
+	if (dwarf_haspc(&listing->die, function->address) <= 0)
+		list_range(listing, function->address, function->address + 1);
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(&listing->die, at, &base, &start, &end)) > 0;)
+		list_range(listing, start, end);
+	return 0;
+}
+
+/* Whether any line from first to last is one that the pattern asks of a function. */
+static bool wants(const struct place_pattern *pattern, const struct place *function,
+		  unsigned int first, unsigned int last)
+{
+	unsigned int base = pattern->relative ? function->line : 0;
+
+	vec_each(range, &pattern->lines)
+		if (base + range.first <= last && base + range.last >= first)
+			return true;
+	return false;
+}
+
+static const char *definition_key(const struct place *function, struct arena *arena)
+{
+	return arena_printf(arena, "%s:%u", function->file ?: "", function->line);
+}
+
+/* A copy may have lost its last lines, so one copy that spans a line speaks for all. */
+int keep_spanning(const struct place_pattern *pattern, struct places *places, uint32_t first,
+		  struct failure *why)
+{
+	struct table spanning = {};
+	uint32_t kept = first;
+
+	for (const struct place *function = places->v + first;
+	     function && function < places->v + places->n; function++) {
+		unsigned int last = function->line;
+		struct listing listing;
+
+		if (list_statements(function, &listing, why))
+			return -1;
+		vec_each(statement, &listing.statements)
+			last = MAX(last, (unsigned int)statement.line);
+		if (wants(pattern, function, function->line, last))
+			table_set(listing.arena, &spanning, definition_key(function, listing.arena),
+				  places);
+	}
+	for (uint32_t i = first; i < places->n; i++)
+		if (table_get(&spanning,
+			      definition_key(&places->v[i], places->v[i].object->data->arena)))
+			places->v[kept++] = places->v[i];
+	places->n = kept;
+	return 0;
+}
+
+static struct place place_within(const struct place *function, uint64_t address, unsigned int line)
+{
+	struct place place = *function;
+
+	place.kind = PLACE_STATEMENT;
+	place.address = address;
+	place.line = line;
+	place.symbol = symtab_at(object_symbols(place.object), address);
+	return place;
+}
+
+/*
+ * A line is probed where its first statement starts. The optimiser may have made copies of that
+ * statement, which only gcc's line table tells from the later instructions of the same one.
+ */
+static bool starts_line(const struct listing *listing, const struct statement *statement)
+{
+	const struct statement *first = listing->statements.v;
+
+	while (first->line != statement->line)
+		first++;
+	return first == statement || (listing->marks_starts && first->column == statement->column &&
+				      first->address != listing->function->address &&
+				      first->line != listing->statements.v->line);
+}
+
+/* The last line before this one that has code, or the line before the function. */
+static unsigned int line_before(const struct listing *listing, int line)
+{
+	int before = (int)listing->function->line - 1;
+
+	vec_each(statement, &listing->statements)
+		if (statement.line < line)
+			before = MAX(before, statement.line);
+	return before;
+}
+
+int find_statements(struct object *object, const struct place_pattern *pattern, bool nearest,
+		    struct places *places, struct failure *why)
+{
+	struct places functions = {};
+	uint32_t first = places->n;
+
+	if (!pattern->lines.n)
+		return find_functions(object, pattern, FIND_CALLED | FIND_INLINED, places, why);
+	if (find_functions(object, pattern, FIND_ALL, &functions, why))
+		return -1;
+	vec_each_ref(function, &functions) {
+		struct listing listing;
+
+		if (list_statements(function, &listing, why))
+			return -1;
+		vec_each_ref(at, &listing.statements) {
+			unsigned int from = nearest ? line_before(&listing, at->line) + 1 :
+						      (unsigned int)at->line;
+
+			if (wants(pattern, function, from, at->line) && starts_line(&listing, at))
+				vec_push(listing.arena, places,
+					 place_within(function, at->address, at->line));
+		}
+	}
+	sort_places(places, first);
+	return 0;
+}
+
+static void add_labels(const struct place *function, Dwarf_Die *block, const char *glob,
+		       struct places *places, int depth)
+{
+	die_each_child(child, block) {
+		const char *name = dwarf_diename(&child);
+		struct place place;
+		Dwarf_Addr address;
+
+		if (dwarf_tag(&child) == DW_TAG_lexical_block && depth < MAX_DIE_DEPTH)
+			add_labels(function, &child, glob, places, depth + 1);
+		if (dwarf_tag(&child) != DW_TAG_label || !name || fnmatch(glob, name, 0) ||
+		    dwarf_lowpc(&child, &address))
+			continue;
+		place = place_within(function, address, die_number(&child, DW_AT_decl_line, 0));
+		place.label = name;
+		if (place.symbol)
+			vec_push(function->object->data->arena, places, place);
+	}
+}
+
+int find_labels(struct object *object, const struct place_pattern *pattern, const char *label,
+		struct places *places, struct failure *why)
+{
+	struct places functions = {};
+	uint32_t first = places->n;
+	Dwarf_Die die;
+
+	if (!object_index(object, why) ||
+	    find_functions(object, pattern, FIND_ALL, &functions, why))
+		return -1;
+	vec_each_ref(function, &functions) {
+		if (!function->die)
+			continue;
+		if (object_die(object, function->die, &die, why))
+			return -1;
+		add_labels(function, &die, label, places, 0);
+	}
+	sort_places(places, first);
+	return 0;
+}
+
+/* A row of the line table shows that an instruction starts at the address. */
+int find_statement_at(struct object *object, uint64_t address, struct place *place,
+		      struct failure *why)
+{
+	struct arena *arena = object->data->arena;
+	const struct index_row *row;
+	Dwarf_Die die, inner, unit;
+	Dwarf_Addr start = 0;
+	Dwarf_Line *line;
+	int number = 0;
+
+	if (!object_index(object, why))
+		return -1;
+	row = object_function_at(object, address);
+	if (!row || object_die(object, row->die, &die, why))
+		return fail(why, "no function of %s is at address %#" PRIx64, object_title(object),
+			    address);
+	line = dwarf_getsrc_die(dwarf_diecu(&die, &unit, NULL, NULL), address);
+	if (dwarf_lineaddr(line, &start) || start != address) {
+		failure_set(why, "no statement of %s starts at address %#" PRIx64,
+			    object_title(object), address);
+		return start ? remedy(why, "the one before it starts at %#" PRIx64, start) : -1;
+	}
+	for (int depth = 0; depth < MAX_DIE_DEPTH && die_inlined_at(&die, address, &inner); depth++)
+		die = inner;
+	dwarf_lineno(line, &number);
+	*place = place_within(&(struct place){ .object = object }, address, number);
+	place->function = die_source_name(&die, arena);
+	place->file = die_full_path(&die, dwarf_linesrc(line, NULL, NULL), arena);
+	place->die = die_reference(object_dwarf(object, why), &die);
+	return 0;
+}

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The insides of a debuginfo and its objects, for this folder alone. */
+#ifndef SONDE_DEBUGINFO_OBJECT_H
+#define SONDE_DEBUGINFO_OBJECT_H
+
+#include "debuginfo/debuginfo.h"
+#include "debuginfo/elf_file.h"
+#include "debuginfo/symtab.h"
+#include "lib/table.h"
+
+struct debuginfo {
+	struct arena *arena;
+	const struct kernel *kernel;
+	struct object *kernel_object;
+	struct table objects;	   /* by path */
+	struct table module_files; /* paths by module name */
+	VEC(struct elf_file *) files;
+	VEC(struct Dwarf *) dwarves;
+	VEC(struct bytes) mappings;
+};
+
+struct object_data {
+	struct debuginfo *debuginfo;
+	struct arena *arena;
+	struct symtab symtab;
+	bool symbols_loaded;
+	bool addresses_hidden;	  /* /proc/kallsyms gave only the order of the symbols */
+	bool stripped;		  /* it has dynamic symbols at most */
+	const char *digest;	  /* the kernel's folder in the cache */
+	struct elf_file *file;	  /* a program's; the others are not kept open */
+	struct sections sections; /* a module's */
+	const char *root;	  /* "/proc/PID/root" for a program in another mount namespace */
+
+	const char *debug_link;
+	uint32_t debug_link_crc;
+	bool has_own_dwarf;
+	bool debug_file_sought;
+	struct elf_file *debug_file;
+	struct strings debug_paths_tried;
+
+	struct dwarf_file *dwarf;
+	struct btf_file *btf;
+	struct table types; /* by the address of their description */
+};
+
+struct object *object_create(struct debuginfo *debuginfo, enum object_kind kind, const char *name);
+
+/* Notes what an ELF file says about its build and its DWARF. */
+void object_identify(struct object *object, const struct elf_file *file);
+
+/* Both last until the debuginfo is destroyed. */
+struct elf_file *debuginfo_open(struct debuginfo *debuginfo, const char *path, struct failure *why);
+int debuginfo_map(struct debuginfo *debuginfo, const char *path, struct bytes *contents,
+		  struct failure *why);
+
+/* Fills the symbol table of a program. */
+void program_load_symbols(struct object *program);
+
+#endif

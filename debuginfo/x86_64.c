@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <elf.h>
+
+#include "debuginfo/cpu.h"
+
+/* Fields of a bzImage's setup header, by the boot protocol. */
+#define SETUP_SECTORS 0x1f1
+#define SETUP_MAGIC 0x202
+#define PAYLOAD_OFFSET 0x248
+#define PAYLOAD_LENGTH 0x24c
+#define SECTOR_SIZE 512
+
+const char cpu_name[] = "x86-64";
+const uint16_t cpu_elf_machine = EM_X86_64;
+const unsigned int cpu_max_fentry_offset = 4; /* past endbr64 */
+
+const char *const cpu_library_folders[] = {
+	"/lib/x86_64-linux-gnu",
+	"/usr/lib/x86_64-linux-gnu",
+	"/lib64",
+	"/usr/lib64",
+	"/lib",
+	"/usr/lib",
+	NULL,
+};
+
+struct bytes cpu_boot_payload(struct bytes image)
+{
+	size_t start = (bytes_number(image, SETUP_SECTORS, 1) + 1) * SECTOR_SIZE +
+		       bytes_number(image, PAYLOAD_OFFSET, 4);
+
+	if (start >= image.size || image.size < PAYLOAD_LENGTH ||
+	    !memcmp(image.data, ELFMAG, SELFMAG) ||
+	    memcmp(image.data + SETUP_MAGIC, "HdrS", 4) != 0)
+		return (struct bytes){};
+	return (struct bytes){ image.data + start,
+			       MIN(bytes_number(image, PAYLOAD_LENGTH, 4), image.size - start) };
+}
+
+/* lea disp32(%rip), %reg */
+static bool is_relative_lea(const uint8_t *code)
+{
+	return (code[0] & 0xfb) == 0x48 && code[1] == 0x8d && (code[2] & 0xc7) == 0x05;
+}
+
+/* mov $imm32, %reg */
+static bool is_immediate_mov(const uint8_t *code)
+{
+	return (code[0] & 0xf8) == 0xb8;
+}
+
+void cpu_loaded_addresses(struct bytes code, uint64_t address, bool fixed, struct arena *arena,
+			  struct addresses *loaded)
+{
+	for (size_t i = 0; i + 5 <= code.size; i++) {
+		const uint8_t *at = (const uint8_t *)code.data + i;
+
+		if (i + 7 <= code.size && is_relative_lea(at))
+			vec_push(arena, loaded,
+				 address + i + 7 + (int32_t)bytes_number(code, i + 3, 4));
+		else if (fixed && is_immediate_mov(at))
+			vec_push(arena, loaded, bytes_number(code, i + 1, 4));
+	}
+}
+
+unsigned int cpu_relocation_size(uint32_t type)
+{
+	switch (type) {
+	case R_X86_64_64:
+		return 8;
+	case R_X86_64_32:
+	case R_X86_64_32S:
+		return 4;
+	default:
+		return 0;
+	}
+}

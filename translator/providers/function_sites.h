@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the kernel's and the processes' .function and .statement points have in common. */
+#ifndef SONDE_TRANSLATOR_FUNCTION_SITES_H
+#define SONDE_TRANSLATOR_FUNCTION_SITES_H
+
+#include "debuginfo/place.h"
+#include "translator/providers/provider.h"
+
+/* What may follow the components that choose the objects. */
+#define FUNCTION_FORMS(objects)                                                                   \
+	objects ".function(S){.call,.inline,.exported,.call.exported,.exported.call,.label(S),}", \
+		objects ".function(S){.call,.exported,}.return{.maxactive(N),}",                  \
+		objects ".function(N){.call,.return,}", objects ".statement(S){.nearest,}",       \
+		objects ".statement(N)"
+
+/* One point on its way to sites. */
+struct function_query {
+	/* The provider sets these. */
+	struct provider_env *env;
+	const struct point *point;
+	struct sites *sites;
+	bool symbols_only;
+	bool any_object; /* the objects came from a glob */
+	int pid;	 /* the only process that the sites are for, or 0 */
+
+	const struct component *where; /* function() or statement() */
+	const char *label;
+	struct place_pattern pattern;
+	unsigned int search;
+	bool returns, exported, nearest, optional;
+	int64_t maxactive;
+
+	unsigned int added;
+	struct place refused; /* the last one that matched but cannot be probed */
+	const char *refusal;
+	unsigned int n_refused;
+};
+
+int function_query_parse(struct function_query *query, struct failure *why);
+
+/* Adds the sites in one object. Their pp() starts with head, as in `module("brd")`. */
+int function_query_add(struct function_query *query, struct object *object, const char *head,
+		       struct failure *why);
+
+/*
+ * Says why no site was added, and returns -1. The object is NULL if there were several. Elsewhere
+ * is the remedy for a function that it does not have, or NULL.
+ */
+int function_query_fail(struct function_query *query, struct object *object, const char *elsewhere,
+			struct failure *why);
+
+/* The one function that the point names, or NULL if it has a glob or an address. */
+const char *function_query_name(const struct function_query *query);
+
+/* Whether an object has a function of this name. */
+bool object_defines(struct object *object, const char *function);
+
+/* Returns `name("text")`. */
+const char *component_text(struct arena *arena, const char *name, const char *text);
+
+#endif
