@@ -94,7 +94,7 @@ const char *object_title(const struct object *object)
 			    object->kind == OBJECT_MODULE ? "module " : "", object->name);
 }
 
-const struct symtab *object_symbols(struct object *object)
+const struct symtab *object_symtab(struct object *object)
 {
 	if (object->kind == OBJECT_PROGRAM && !object->data->symbols_loaded) {
 		object->data->symbols_loaded = true;
@@ -130,7 +130,7 @@ static const struct symtab_entry *find_anchor(const struct symtab *symtab,
 int object_anchor(struct object *object, uint64_t address, const char **symbol, int64_t *offset,
 		  struct failure *why)
 {
-	const struct symtab *symtab = object_symbols(object);
+	const struct symtab *symtab = object_symtab(object);
 	const struct symtab_entry *near = symtab_before(symtab, address);
 	const struct symtab_entry *anchor = near ? find_anchor(symtab, near) : NULL;
 

@@ -82,7 +82,7 @@ bool is_compressed(struct bytes packed)
 	return find_packer(packed) != NULL;
 }
 
-int decompress(struct bytes packed, struct strbuf *out)
+int decompress_bytes(struct bytes packed, struct strbuf *out)
 {
 	const struct packer *packer = find_packer(packed);
 

@@ -9,6 +9,6 @@
 bool is_compressed(struct bytes packed);
 
 /* Appends the first stream of the data. Returns -1 if it is damaged or grows past 2 GiB. */
-int decompress(struct bytes packed, struct strbuf *out);
+int decompress_bytes(struct bytes packed, struct strbuf *out);
 
 #endif

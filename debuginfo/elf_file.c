@@ -64,7 +64,7 @@ int elf_file_unpack(struct elf_file *file, const char *path, struct bytes packed
 	if (!is_compressed(packed))
 		return fail(why, "'%s' is compressed with something other than xz, zstd or gzip",
 			    path);
-	if (decompress(packed, &file->unpacked))
+	if (decompress_bytes(packed, &file->unpacked))
 		return fail(why, "'%s' is truncated or damaged", path);
 	file->image = (struct bytes){ file->unpacked.data, file->unpacked.len };
 	return parse(file, why);

@@ -24,7 +24,7 @@ static void start_finder(struct finder *finder, struct object *object, bool with
 {
 	finder->object = object;
 	finder->arena = object->data->arena;
-	finder->symtab = object_symbols(object);
+	finder->symtab = object_symtab(object);
 	finder->index = with_dwarf ? object_index_if_any(object) : NULL;
 }
 
@@ -230,7 +230,7 @@ static void drop_parts(const struct finder *finder)
 static int compare_places(const void *a, const void *b)
 {
 	const struct place *left = a, *right = b;
-	const struct symtab *symtab = object_symbols(left->object);
+	const struct symtab *symtab = object_symtab(left->object);
 
 	if (left->address != right->address)
 		return left->address < right->address ? -1 : 1;
@@ -325,7 +325,7 @@ int find_function_at(struct object *object, uint64_t address, struct place *plac
 
 const char *suggest_function(struct object *object, const char *name)
 {
-	const struct symtab *symtab = object_symbols(object);
+	const struct symtab *symtab = object_symtab(object);
 	struct suggestions near = { .wanted = name };
 
 	for (const struct symtab_entry *at = symtab_begin(symtab); at < symtab_end(symtab); at++)
@@ -336,7 +336,7 @@ const char *suggest_function(struct object *object, const char *name)
 
 bool object_is_stripped(struct object *object)
 {
-	object_symbols(object);
+	object_symtab(object);
 	return object->data->stripped;
 }
 

@@ -171,7 +171,7 @@ static struct place place_within(const struct place *function, uint64_t address,
 	place.kind = PLACE_STATEMENT;
 	place.address = address;
 	place.line = line;
-	place.symbol = symtab_at(object_symbols(place.object), address);
+	place.symbol = symtab_at(object_symtab(place.object), address);
 	return place;
 }
 

@@ -42,7 +42,7 @@ struct symtab {
 	struct catalog catalog;
 };
 
-const struct symtab *object_symbols(struct object *object);
+const struct symtab *object_symtab(struct object *object);
 
 static inline const struct symtab_entry *symtab_begin(const struct symtab *symtab)
 {

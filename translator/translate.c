@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The order of the passes. */
+#include "debuginfo/debuginfo.h"
 #include "lang/unparse.h"
 #include "translator/passes.h"
 
@@ -24,6 +25,7 @@ struct program *program_create(struct arena *arena, struct diag *diag,
 		.arena = arena,
 		.diag = diag,
 		.kernel = options->kernel,
+		.debuginfo = debuginfo_create(arena, options->kernel),
 		.program = options->program,
 		.pid = options->pid,
 		.guru = options->guru,
@@ -33,7 +35,7 @@ struct program *program_create(struct arena *arena, struct diag *diag,
 
 void program_destroy(struct program *program)
 {
-	(void)program;
+	debuginfo_destroy(program->env.debuginfo);
 }
 
 static int status(const struct program *program)

@@ -204,7 +204,7 @@ static unsigned int count_functions(const struct function_query *query, struct o
 static bool is_part(const struct place *place)
 {
 	return place->kind == PLACE_ENTRY && place->symbol &&
-	       clone_kind(symtab_name(object_symbols(place->object), place->symbol)) == CLONE_PART;
+	       clone_kind(symtab_name(object_symtab(place->object), place->symbol)) == CLONE_PART;
 }
 
 /* Says which calls of a function that was asked for by name will not be seen. */

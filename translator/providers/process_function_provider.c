@@ -41,7 +41,7 @@ static const char *hint_library(const struct function_query *query, struct objec
 	if (!name || query->refusal || find_libraries(query, program, "*", &libraries, &ignored))
 		return NULL;
 	vec_each(library, &libraries) {
-		const struct symtab_entry *symbol = symtab_find(object_symbols(library), name);
+		const struct symtab_entry *symbol = symtab_find(object_symtab(library), name);
 
 		if (symbol ? symbol->exported && symtab_is_code(symbol) :
 			     object_defines(library, name))
