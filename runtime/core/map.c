@@ -88,7 +88,7 @@ static u64 hash_number(u64 hash, s64 key)
 	return scramble(hash ^ (u64)key);
 }
 
-static u64 hash_string(u64 hash, const char *key)
+static ALWAYS_INLINE u64 hash_string(u64 hash, const char *key)
 {
 	for (const u8 *p = (const u8 *)key; *p; p++)
 		hash = (hash ^ *p) * GOLDEN_RATIO;
@@ -105,13 +105,21 @@ static u64 hash_keys(const struct sonde_map *map, const union sonde_value *keys)
 	return hash;
 }
 
+static ALWAYS_INLINE bool same_string(const char *a, const char *b)
+{
+	for (u64 i = 0; a[i] == b[i]; i++)
+		if (!a[i])
+			return true;
+	return false;
+}
+
 static ALWAYS_INLINE bool has_keys(const struct sonde_map *map, const struct sonde_element *element,
 				   const union sonde_value *keys, u32 given)
 {
 	for (u32 i = 0; i < map->global.n_keys; i++) {
 		if (!(given >> i & 1))
 			continue;
-		if (is_string_key(map, i) ? sonde_string_compare(element->slots[i].s, keys[i].s) :
+		if (is_string_key(map, i) ? !same_string(element->slots[i].s, keys[i].s) :
 					    element->slots[i].l != keys[i].l)
 			return false;
 	}
@@ -137,8 +145,27 @@ static ALWAYS_INLINE struct sonde_element *lookup_long(const struct sonde_map *m
 	return element;
 }
 
+static bool has_one_string_key(const struct sonde_map *map)
+{
+	return map->global.n_keys == 1 && map->global.string_keys;
+}
+
+/* The commonest map after those of lookup_long(), without the loops over keys. */
+static ALWAYS_INLINE struct sonde_element *lookup_string(const struct sonde_map *map,
+							 const char *key)
+{
+	u64 hash = hash_string(map->seed, key);
+	struct sonde_element *element = *table_bucket(map, hash);
+
+	while (element && (element->hash != hash || !same_string(element->slots[0].s, key)))
+		element = element->chain;
+	return element;
+}
+
 struct sonde_element *sonde_map_find(struct sonde_map *map, const union sonde_value *keys)
 {
+	if (has_one_string_key(map))
+		return lookup_string(map, keys->s);
 	return lookup(map, keys, hash_keys(map, keys));
 }
 
@@ -261,12 +288,21 @@ static OUT_OF_LINE struct sonde_element *insert(struct sonde_ctx *c, struct sond
 	return NULL;
 }
 
-struct sonde_element *sonde_map_get(struct sonde_ctx *c, struct sonde_map *map,
-				    const union sonde_value *keys)
+static OUT_OF_LINE struct sonde_element *
+lookup_or_insert(struct sonde_ctx *c, struct sonde_map *map, const union sonde_value *keys)
 {
 	u64 hash = hash_keys(map, keys);
 
 	return lookup(map, keys, hash) ?: insert(c, map, keys, hash);
+}
+
+struct sonde_element *sonde_map_get(struct sonde_ctx *c, struct sonde_map *map,
+				    const union sonde_value *keys)
+{
+	struct sonde_element *element =
+		has_one_string_key(map) ? lookup_string(map, keys->s) : NULL;
+
+	return element ?: lookup_or_insert(c, map, keys);
 }
 
 static OUT_OF_LINE struct sonde_element *insert_long(struct sonde_ctx *c, struct sonde_map *map,
