@@ -91,17 +91,22 @@ static bool is_kind(const struct token *token, const int *kinds)
 }
 
 /* Errs toward skipping more: a statement missed is better than an error made up. */
-static bool starts_statement(const struct token *token)
+static bool starts_statement(const struct parser *p, const struct token *token)
 {
 	static const int starts[] = { T_NAME,	T_TARGET, T_IF,	   T_FOR,      T_FOREACH,
 				      T_WHILE,	T_TRY,	  T_BREAK, T_CONTINUE, T_NEXT,
-				      T_RETURN, T_DELETE, T_JUNK,  0 };
-	static const int ends[] = { T_NAME, T_TARGET,	T_NUMBER, T_STRING, T_STEP, T_JUNK, T_BREAK,
-				    T_NEXT, T_CONTINUE, ')',	  ']',	    '}',    0 };
+				      T_RETURN, T_DELETE, 0 };
+	/* These will be an error of their own, so stopping at the current one would never end. */
+	static const int bad_starts[] = { T_JUNK, T_AT_NAME, T_TYPE, 0 };
+	static const int ends[] = { T_NAME, T_TARGET,  T_NUMBER, T_STRING, T_STEP,
+				    T_JUNK, T_AT_NAME, T_BREAK,	 T_NEXT,   T_CONTINUE,
+				    ')',    ']',       '}',	 0 };
 
-	if (!is_kind(token, starts))
+	if (!is_kind(token, starts) && (token == p->current || !is_kind(token, bad_starts)))
 		return false;
-	return token[-1].kind == ';' || (token->starts_line && is_kind(token - 1, ends));
+	if (token[-1].kind == ';')
+		return token > p->current;
+	return token->starts_line && is_kind(token - 1, ends);
 }
 
 /* Returns the next statement, the block's '}', or a token that shows the block to be unclosed. */
@@ -116,7 +121,7 @@ static const struct token *find_statement(struct parser *p, int open_parens)
 			return token;
 		if (!braces && token->kind == '}')
 			return token;
-		if (!braces && !parens && token > p->current && starts_statement(token))
+		if (!braces && !parens && starts_statement(p, token))
 			return token;
 		braces += brace_change(token);
 		parens = brace_change(token) ? 0 : MAX(parens + paren_change(token), 0);

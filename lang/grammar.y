@@ -428,11 +428,13 @@ static int yyreport_syntax_error(const yypcontext_t *context, struct parser *p)
 {
 	yysymbol_kind_t symbols[YYNTOKENS];
 	int count = yypcontext_expected_tokens(context, symbols, YYNTOKENS);
-	struct expectation expected = {};
+	bool is_expected[YYNTOKENS] = {};
+	struct expectation expected;
 
+	for (int i = 0; i < count; i++)
+		is_expected[symbols[i]] = true;
 	for (int kind = 0; kind <= T_JUNK; kind++)
-		for (int i = 0; i < count; i++)
-			expected.kinds[kind] |= YYTRANSLATE(kind) == symbols[i];
+		expected.kinds[kind] = is_expected[YYTRANSLATE(kind)];
 	explain_mistake(p, &expected);
 	return 0;
 }

@@ -169,7 +169,7 @@ static const char *declaration_remedy(const struct mistake *m)
 		return "to filter events, start the body with: if (!(CONDITION)) next";
 	if (found == T_TYPE && previous == ':')
 		return "the type of the result follows the name, as in: function f:long(a)";
-	if (m->p->declaration && m->p->declaration->kind == T_FUNCTION && m->open &&
+	if (m->p->declaration && m->p->declaration->kind == T_FUNCTION && m->expects[')'] &&
 	    m->p->open.v[0]->kind == '(' && (found == T_TYPE || found == T_NAME))
 		return "a parameter's type follows its name, as in: function f(a:long, b:string)";
 	if (previous == '=' && m->expects[T_STRING] && !m->expects[T_NAME])
@@ -200,6 +200,11 @@ static const char *statement_remedy(const struct mistake *m)
 	return NULL;
 }
 
+static const char *not_a_name(const struct mistake *m, const struct token *keyword)
+{
+	return arena_printf(m->in->arena, "'%s' is a keyword, and cannot be a name", keyword->text);
+}
+
 static const char *expression_remedy(const struct mistake *m)
 {
 	int found = m->found->kind, previous = m->previous->kind;
@@ -220,10 +225,11 @@ static const char *expression_remedy(const struct mistake *m)
 		return "a name with '$' is a variable of the traced code; the script's own have none";
 	if (found == T_DOLLARS)
 		return "a '$' starts a context variable, as in $count, or an argument, as in $1";
+	if (found == '=' && token_is_keyword(m->previous))
+		return not_a_name(m, m->previous);
 	if (token_is_keyword(m->found) && m->expects[T_NAME] &&
 	    (!m->found->starts_line || m->found[1].kind == '='))
-		return arena_printf(m->in->arena, "'%s' is a keyword, and cannot be a name",
-				    m->found->text);
+		return not_a_name(m, m->found);
 	return NULL;
 }
 
@@ -281,11 +287,13 @@ static const char *describe_expected(const struct mistake *m)
 	if (expects[T_STRING])
 		return "a string";
 	if (lacks_body(m))
-		return "'{' to start the probe's body";
+		return "the '{' of the probe's body";
 	if (expects[T_IN])
 		return "'in'";
 	if (expects['+'] && !expects['&'] && !expects['*'])
 		return "'+' or '-' for the order";
+	if (expects[')'] && (inside(m, T_NAME) || inside(m, T_AT)) && m->previous != m->open)
+		return "',' or ')'";
 	return list_punctuation(m);
 }
 
@@ -297,17 +305,30 @@ static bool share_line(const struct token *first, const struct token *second)
 	return true;
 }
 
+static const char *find_remedy(const struct mistake *m)
+{
+	if (at_top_level(m))
+		return top_level_remedy(m);
+	return declaration_remedy(m) ?: statement_remedy(m) ?: expression_remedy(m);
+}
+
 static void unexpected(const struct mistake *m)
 {
-	bool lacks_closer = m->open && !m->expects[T_NAME] && (m->expects[')'] || m->expects[']']);
-	const char *remedy = at_top_level(m)	   ? top_level_remedy(m) :
-			     declaration_remedy(m) ?:
-			     statement_remedy(m)   ?:
-						     expression_remedy(m);
+	bool lacks_mark = !m->expects[T_NAME] && !at_top_level(m);
+	bool lacks_closer = lacks_mark && (m->expects[')'] || m->expects[']']);
+	const char *wanted = describe_expected(m), *found = token_describe(m->in, m->found);
+	const struct token *blamed = m->found;
 
-	input_error(m->in, m->found->loc, remedy, "expected %s, found %s", describe_expected(m),
-		    token_describe(m->in, m->found));
-	if (lacks_closer && !share_line(m->open, m->found))
+	/* What a line lacks is best shown at its end, not at the start of the next. */
+	if (lacks_mark && m->found->starts_line) {
+		blamed = m->previous;
+		input_error(m->in, blamed->loc, find_remedy(m), "expected %s after %s", wanted,
+			    token_describe(m->in, blamed));
+	} else {
+		input_error(m->in, blamed->loc, find_remedy(m), "expected %s, found %s", wanted,
+			    found);
+	}
+	if (lacks_closer && !share_line(m->open, blamed))
 		diag_note(m->in->diag, m->open->loc, "this '%c' is still open", m->open->kind);
 }
 

@@ -91,12 +91,27 @@ static bool awaits_component(const struct words *words)
 	       kind == T_ADD_ASSIGN || kind == T_GROUP_OPEN;
 }
 
+/* Tells the body in `probe { ... }`, which lacks its points, from a group: nothing follows it. */
+static bool opens_body(const struct words *words)
+{
+	const struct token *token = words->span.at, *end = words->span.end;
+
+	if (words->groups)
+		return false;
+	for (int depth = 1; depth; token++) {
+		if (token == end || token->kind == T_PROBE)
+			return false;
+		depth += (token->kind == '{') - (token->kind == '}');
+	}
+	return token == end || token_starts_declaration(token);
+}
+
 static void settle_in_points(struct words *words, struct token *token)
 {
 	if (awaits_component(words) && is_word_part(token)) {
 		glue(words, token, continues_word);
 		token->kind = T_WORD;
-	} else if (token->kind == '{' && awaits_component(words)) {
+	} else if (token->kind == '{' && awaits_component(words) && !opens_body(words)) {
 		token->kind = T_GROUP_OPEN;
 		words->groups++;
 	} else if (token->kind == '}' && words->groups) {
@@ -117,6 +132,14 @@ static void track_points(struct words *words, const struct token *token)
 	}
 }
 
+/* A point that lacks its `probe`, such as kernel.function, must not seem to start a function. */
+static bool is_keyword_as_name(const struct words *words, const struct token *token)
+{
+	if (words->previous == '.')
+		return token_starts_declaration(token) && !token->spaced;
+	return words->previous == T_ARROW && token_is_keyword(token);
+}
+
 static void settle(struct words *words, struct token *token)
 {
 	if (words->in_points && !words->parens)
@@ -125,7 +148,7 @@ static void settle(struct words *words, struct token *token)
 		glue(words, token, continues_string);
 	else if (token->kind == T_AT_NAME)
 		name_operator(token);
-	else if (words->previous == T_ARROW && token_is_keyword(token))
+	else if (is_keyword_as_name(words, token))
 		token->kind = T_NAME;
 	else if (token->kind == T_NAME)
 		catch_elif(words, token);
