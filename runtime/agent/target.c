@@ -17,7 +17,7 @@
 /* How long a command has to end by itself, as it may after Ctrl-C, and then to obey SIGTERM. */
 #define GRACE_MS 250
 
-int target_attach(struct target *target, pid_t pid, struct failure *why)
+static int watch(struct target *target, pid_t pid, struct failure *why)
 {
 	target->pid = pid;
 	target->pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
@@ -29,6 +29,14 @@ int target_attach(struct target *target, pid_t pid, struct failure *why)
 		return fail_errno(why, "cannot watch process %d", pid);
 	failure_set(why, "%d is not the id of a process", pid);
 	return remedy(why, "for a thread, give the Tgid from /proc/%d/status", pid);
+}
+
+int target_attach(struct target *target, pid_t pid, struct failure *why)
+{
+	int result = watch(target, pid, why);
+
+	close_fd(&target->pidfd);
+	return result;
 }
 
 /* wordexp() takes these for plain words, though they mean something to a shell. */
@@ -135,7 +143,7 @@ int target_fork(struct target *target, const char *command, struct failure *why)
 	target->leash = ends[0];
 	if (pid < 0)
 		return fail_errno(why, "cannot start the command");
-	return target_attach(target, pid, why) || gave_up(target, 0, why) ? -1 : 0;
+	return watch(target, pid, why) || gave_up(target, 0, why) ? -1 : 0;
 }
 
 void target_release(struct target *target)
@@ -150,8 +158,6 @@ int target_reap(struct target *target, struct failure *why)
 	int status = 0;
 
 	close_fd(&target->pidfd);
-	if (target->leash < 0)
-		return 0;
 	waitpid(target->pid, &status, 0);
 	return gave_up(target, MSG_DONTWAIT, why) ? -1 : status;
 }
@@ -172,7 +178,7 @@ static void end_command(const struct target *target)
 
 void target_deinit(struct target *target)
 {
-	if (target->leash >= 0 && target->pidfd >= 0)
+	if (target->pidfd >= 0)
 		end_command(target);
 	close_fd(&target->leash);
 	close_fd(&target->pidfd);

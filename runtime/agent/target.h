@@ -16,6 +16,7 @@ struct target {
 
 #define NO_TARGET ((struct target){ .pidfd = -1, .leash = -1 })
 
+/* The process must exist, but the run does not end with it: its children may be of interest. */
 int target_attach(struct target *target, pid_t pid, struct failure *why);
 
 /* Forks the command, and holds it just short of its exec. */
@@ -23,8 +24,8 @@ int target_fork(struct target *target, const char *command, struct failure *why)
 void target_release(struct target *target);
 
 /*
- * For a target that has ended. Returns its status as wait() gives it (0 for the process of -x), or
- * -1 if the command could not be run after all.
+ * For a command that has ended. Returns its status as wait() gives it, or -1 if it could not be run
+ * after all.
  */
 int target_reap(struct target *target, struct failure *why);
 

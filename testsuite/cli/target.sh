@@ -94,16 +94,23 @@ test_killed_console_leaves_nothing_behind() {
 	eventually is_gone "$target"
 }
 
-test_run_ends_with_the_process_of_x() {
+has_lines() {
+	(($(wc -l <stdout) >= $1))
+}
+
+test_run_outlives_the_process_of_x() {
 	sleep 1000 &
 	local sleeper=$!
 
-	start sonde --runtime=user -x $sleeper -e "$FRAME probe begin(1) { println(target()) }"
+	start sonde --runtime=user -x $sleeper -e "$FRAME probe timer.ms(20) { println(target()) }"
 	eventually grep -qx $sleeper stdout
 	kill $sleeper
+	wait $sleeper || true
+	eventually has_lines $(($(wc -l <stdout) + 5))
+	kill -INT "$pid"
 	finish
 	expect_status 0
-	expect_stdout begin $sleeper end
+	expect_equal "$(uniq stdout | xargs)" "begin $sleeper end"
 }
 
 test_process_of_x_outlives_the_run() {
