@@ -1,4 +1,4 @@
-BENCHMARKS = startup
+BENCHMARKS = startup scaling
 
 .PHONY: bench
 bench: all
