@@ -75,10 +75,12 @@ test_ctrl_c_reaches_the_command() {
 }
 
 test_command_dies_with_its_client() {
-	start sonde-guest run "$KERNEL" sh -c 'sleep 1000 & echo $!; wait'
+	start sonde-guest run "$KERNEL" sh -c \
+		'nohup sleep 1000 & trap "touch tidied" HUP; echo $!; wait'
 	eventually test -s stdout
 	kill -KILL "$pid"
 	eventually in_guest test ! -e "/proc/$(<stdout)"
+	in_guest test -e tidied
 }
 
 test_host_files_are_current_and_safe() {

@@ -10,6 +10,8 @@
 #include "runtime/guest/init/system.h"
 #include "runtime/guest/relay.h"
 
+#define GRACE_SECONDS 5
+
 struct session {
 	struct relay relay;
 	pid_t pid;
@@ -66,6 +68,19 @@ static void signal_session(const struct session *session, int number)
 		kill(session->pid, abs(number));
 }
 
+/* The command gets a moment to leave the guest tidy for others: to unload its module, say. */
+static void hang_up(struct session *session)
+{
+	signal_session(session, -SIGHUP);
+	if (!session->exited && !fork()) {
+		closefrom(0);
+		sleep(GRACE_SECONDS);
+		kill(-session->pid, SIGKILL);
+		_exit(0);
+	}
+	remove_session(session);
+}
+
 static void take_frame(const struct frame *frame, const char *data)
 {
 	struct session *session = find_session(frame->session);
@@ -81,8 +96,7 @@ static void take_frame(const struct frame *frame, const char *data)
 	} else if (session && frame->type == FRAME_SIGNAL) {
 		signal_session(session, frame->value);
 	} else if (session && frame->type == FRAME_KILL) {
-		signal_session(session, -SIGKILL);
-		remove_session(session);
+		hang_up(session);
 	} else if (session) {
 		relay_take(&session->relay, frame, data);
 	}
