@@ -1,0 +1,184 @@
+# SPDX-License-Identifier: GPL-2.0
+# Probes on the kernel and on modules.
+
+# shellcheck source=testsuite/probing.sh
+source "$SOURCE/testsuite/probing.sh"
+
+readonly GETPPID='kernel.function("__do_sys_getppid")'
+readonly DRIVER='module("./fixture.ko")'
+
+test_entries_and_returns_are_counted_exactly() {
+	use_fixtures threads
+	trace -c './threads 4 5000' "
+		global calls, returns, matched
+		probe $GETPPID { if (pid() == target()) calls++ }
+		probe $GETPPID.return {
+			if (pid() != target()) next
+			returns++
+			matched += @entry(tid()) == tid() && @entry(execname()) == \"threads\"
+		}
+		probe end { println(calls, \" \", returns, \" \", matched) }"
+	expect_output '20000 20000 20000'
+}
+
+test_sites_on_one_function_run_in_order() {
+	use_fixtures threads
+	trace -c './threads 1 1' "
+		global n
+		function say(what) { if (pid() == target()) println(what) }
+		probe $GETPPID { say(\"first\"); if (pid() == target()) n = 1 }
+		probe $GETPPID.return { say(sprint(\"fourth, after \", @entry(n))) }
+		probe $GETPPID { say(\"second\"); if (pid() == target()) n = 2 }
+		probe $GETPPID.return { say(\"fifth\") }
+		probe $GETPPID { say(\"third\") }"
+	expect_output first second third 'fourth, after 2' fifth
+}
+
+test_entry_values_may_be_large() {
+	use_fixtures threads
+	trace -DMAXSTRINGLEN=4096 -c './threads 1 1' "
+		probe $GETPPID.return {
+			if (pid() == target())
+				println(strlen(@entry(sprintf(\"%4000d\", 1)) . @entry(execname())))
+		}"
+	expect_output 4007
+}
+
+readonly SLEEPERS='{ if (execname() == "sleeper") n++ } global n; probe end { println(n) }'
+
+test_sleeping_callers_all_return() {
+	use_fixtures sleepers
+	trace -c ./sleepers "probe kernel.function(\"vfs_read\").return $SLEEPERS"
+	expect_output 200
+}
+
+test_calls_beyond_maxactive_are_counted() {
+	use_driver
+	trace -c 'insmod fixture.ko; echo recurse 30 >/proc/fixture; rmmod fixture' "
+		global n
+		probe $DRIVER.function(\"fixture_recurse\").return.maxactive(7) { n++ }
+		probe end { println(n) }"
+	expect_stdout 7
+	expect_match stderr '\<23\>'
+	expect_match stderr maxactive
+}
+
+test_driver_that_is_loaded_already() {
+	use_driver
+	in_guest insmod fixture.ko
+	trace -c 'echo steps 1000 >/proc/fixture; echo interrupts 50 >/proc/fixture' "
+		global calls, returns
+		probe $DRIVER.function(\"fixture_step\") { calls++ }
+		probe $DRIVER.function(\"fixture_step\").return { returns += @entry(1) }
+		probe end { println(calls, \" \", returns) }"
+	in_guest rmmod fixture
+	expect_output '1050 1050'
+}
+
+test_driver_that_comes_and_goes() {
+	use_driver
+	trace -c 'for n in 10 200; do insmod fixture.ko; echo steps $n >/proc/fixture; rmmod fixture; done' "
+		global calls, returns
+		probe $DRIVER.function(\"fixture_step\") { calls++ }
+		probe $DRIVER.function(\"fixture_step\").return { returns += @entry(1) }
+		probe $DRIVER.function(\"fixture_init\").return { println(\"in with \", calls) }
+		probe $DRIVER.function(\"fixture_exit\") { println(\"out with \", returns) }"
+	expect_output 'in with 3' 'out with 13' 'in with 16' 'out with 216'
+}
+
+test_driver_of_another_build_is_refused() {
+	local script="probe $DRIVER.function(\"fixture_step\") { println(\"hit\") }"
+
+	use_driver KCFLAGS=-Os && mv fixture.ko other.ko
+	use_driver
+	trace -c 'insmod other.ko; rmmod fixture' "$script"
+	in_guest sh -c 'rmmod fixture 2>/dev/null; insmod other.ko'
+	expect_status 1
+	expect_stdout
+	expect_match stderr 'cannot probe fixture_step: the running module fixture is another build'
+	trace -c true "$script"
+	in_guest rmmod fixture
+	expect_status 1
+	expect_match stderr 'another build'
+}
+
+test_glob_covers_each_function() {
+	use_driver
+	trace -c 'insmod fixture.ko; echo recurse 20 >/proc/fixture; echo sleep 1 >/proc/fixture; rmmod fixture' "
+		global n
+		probe $DRIVER.function(\"fixture_[rs]*\").return { n[ppfunc()]++ }
+		probe end { foreach (name+ in n) println(name, \" \", n[name]) }"
+	expect_output 'fixture_recurse 20' 'fixture_sleep 1' 'fixture_step 3' 'fixture_steps 1'
+}
+
+# A sleep is never short; only a stalled guest makes it long, and never every one.
+test_known_sleep_lands_in_its_bucket() {
+	use_driver
+	trace -c 'insmod fixture.ko; for i in 1 2 3 4 5; do echo sleep 130 >/proc/fixture; done; rmmod fixture' "
+		global ms
+		probe $DRIVER.function(\"fixture_sleep\").return {
+			ms <<< (gettimeofday_ns() - @entry(gettimeofday_ns())) / 1000000
+		}
+		probe end { println(@count(ms), \" \", @min(ms) >= 130); print(@hist_log(ms)) }"
+	expect_status 0
+	expect_match stdout '^5 1$'
+	expect_match stdout '^ *128 \|@+ +[1-5]$'
+}
+
+test_forbidden_function_is_refused_by_name() {
+	trace -c true 'probe kernel.function("do_int3") { println("hit") }'
+	expect_status 1
+	expect_match stderr 'do_int3.*(forbids|unsafe|cannot)'
+}
+
+# Only the running kernel knows that the init function of a loaded driver is gone.
+test_sites_that_cannot_be_armed() {
+	local work='echo steps 1 >/proc/fixture' action='{ println(ppfunc()) }' name
+
+	use_driver
+	in_guest insmod fixture.ko
+	for name in fixture_init 'fixture_ini[t]'; do
+		trace -c "$work" "probe $DRIVER.function(\"$name\") $action"
+		echo "$status $(head -n 1 stderr)" >>refusals
+	done
+	trace -c "$work" "probe $DRIVER.{function(\"fixture_ini[t]\"), function(\"fixture_step\")} $action"
+	in_guest rmmod fixture
+	expect_equal "$(grep -c '^1 .*cannot probe fixture_init: there is no such symbol' refusals)" 2
+	expect_status 0
+	expect_stdout fixture_step
+	expect_match stderr ' 1 probe site could not be armed'
+}
+
+test_dangerous_site_works() {
+	trace -DSTP_NO_OVERLOAD -DMAXSKIPPED=1000000000 -c 'ls -lR /proc/sys/kernel >/dev/null' '
+		global held
+		probe kernel.function("_raw_spin_lock").return {
+			held <<< gettimeofday_ns() - @entry(gettimeofday_ns())
+		}
+		probe timer.ms(10) { if (@count(held) < 0) println("never") }
+		probe end { println(@count(held) > 100) }'
+	expect_status 0
+	expect_stdout 1
+}
+
+test_function_that_handlers_call_is_no_loop() {
+	use_fixtures threads
+	trace -DMAXSKIPPED=1000000000 -c './threads 1 100' "
+		global n
+		probe kernel.function(\"ktime_get_real_fast_ns\") { n += gettimeofday_ns() < 0 }
+		probe $GETPPID { if (pid() == target()) n += gettimeofday_ns() > 0 }
+		probe end { println(n) }"
+	expect_status 0
+	expect_stdout 100
+	expect_match stderr '\<100 '
+}
+
+test_recursion_stops_short_of_each_stack() {
+	use_driver
+	trace -DMAXNESTING=1000 -c 'insmod fixture.ko; echo interrupts 2 >/proc/fixture; rmmod fixture' "
+		function descend(n) { return n ? descend(n - 1) + descend(0) + 1 : 0 }
+		probe $DRIVER.function(\"fixture_init\"), $DRIVER.function(\"fixture_interrupt\") {
+			try { descend(990) } catch (why) { println(descend(10), \" \", why =~ \"stack\") }
+		}"
+	expect_output '10 1' '10 1' '10 1'
+}
