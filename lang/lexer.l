@@ -159,10 +159,13 @@ void yyfree(void *memory, __maybe_unused yyscan_t scanner)
 
 static void scan_text(struct scan *scan, size_t len)
 {
+	/* Flex writes to its buffer, and wants two NULs after the text. */
+	autofree char *buffer = xzalloc(len + 2);
 	yyscan_t scanner;
 
+	memcpy(buffer, scan->text, len);
 	yylex_init_extra(scan, &scanner);
-	yy_scan_bytes(scan->text, (int)len, scanner);
+	yy_scan_buffer(buffer, len + 2, scanner);
 	yylex(scanner);
 	yylex_destroy(scanner);
 }

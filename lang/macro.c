@@ -20,6 +20,7 @@ struct expansion {
 	struct input *in;
 	struct tokens *out;
 	unsigned int depth;
+	struct loc outermost; /* the use that takes the blame for passing a limit */
 	/* The use whose spacing the next token takes, so that `sys_*@name` stays one word. */
 	const struct token *use;
 };
@@ -220,7 +221,7 @@ static void spoil_use(struct expansion *ex, const struct token *use, const struc
 	strbuf_addf(&remedy, "write %s(", use->text);
 	vec_each(param, params)
 		strbuf_addf(&remedy, "%s%s", param, param_index + 1 < params->n ? ", " : ")");
-	if (!junk || input_charge(ex->in, call->loc, remedy.len))
+	if (!junk || input_charge(ex->in, ex->outermost, remedy.len))
 		return;
 	if (count < 0)
 		token_spoil(ex->in, junk, "end them with ')'",
@@ -253,14 +254,16 @@ static void call_macro(struct expansion *ex, const struct macro *macro, struct s
 	call.macro = macro;
 	call.caller = caller;
 	call.loc = locate(in, use, caller);
+	if (!ex->depth)
+		ex->outermost = call.loc;
 	if (macro->params.n && accept(span, '('))
 		count = read_args(span, &call);
-	if (input_charge(in, call.loc, span->at - use))
+	if (input_charge(in, ex->outermost, span->at - use))
 		return;
 	if (count != (int)macro->params.n) {
 		spoil_use(ex, use, &call, count);
 	} else if (ex->depth == MAX_MACRO_DEPTH) {
-		input_stop(in, call.loc, "a macro cannot use itself, even through another",
+		input_stop(in, ex->outermost, "a macro cannot use itself, even through another",
 			   "macros nest more than %d deep at '%s'", MAX_MACRO_DEPTH, use->text);
 	} else {
 		ex->depth++;
@@ -295,7 +298,7 @@ static void expand(struct expansion *ex, struct span span, const struct call *ca
 	while (span.at < span.end && !in->stopped) {
 		const struct token *token = span.at++;
 
-		if (ex->depth && input_charge(in, locate(in, token, call), token->size + 1))
+		if (ex->depth && input_charge(in, ex->outermost, token->size + 1))
 			return;
 		if (token->kind == T_DEFINE)
 			define(in, &span, &in->macros);
