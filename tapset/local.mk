@@ -25,6 +25,7 @@ nobase_dist_pkgdata_DATA += \
 	tapset/speculation.stp \
 	tapset/stopwatch.stp \
 	tapset/strings.stp \
+	tapset/system.stp \
 	tapset/this.stp \
 	tapset/this.stpm \
 	tapset/units.stp

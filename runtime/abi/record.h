@@ -20,6 +20,7 @@ enum sonde_record_type {
 	SONDE_RECORD_WARNING, /* struct sonde_problem_record */
 	SONDE_RECORD_ERROR,   /* struct sonde_problem_record */
 	SONDE_RECORD_ENDED,   /* always the last */
+	SONDE_RECORD_COMMAND,
 	/* The agent's own start here. */
 	SONDE_RECORD_AGENT = 0x100,
 };
@@ -48,6 +49,12 @@ struct sonde_problem_record {
 	u32 site;	/* a row of the manifest's sites, or SONDE_NO_SITE */
 	u32 global;	/* with SONDE_ERROR_ARRAY_FULL, a row of the manifest's globals */
 	char message[]; /* what `catch` would have got */
+};
+
+/* From system(). The agent runs it, and the console passes over it. */
+struct sonde_command_record {
+	struct sonde_header header;
+	char command[];
 };
 
 /* Everything that a run can lose. Saved modules hold these numbers. */

@@ -140,6 +140,8 @@ int main(void)
 	if (agent.loader && agent.loader->unload(&why))
 		say_failure(&agent.stream, &why);
 	target_deinit(&agent.target);
+	stream_flush(&agent.stream);
+	shells_finish(&agent.shells, agent.stream.fd);
 	stream_queue(&agent.stream, SONDE_RECORD_DONE, &(struct sonde_header){},
 		     sizeof(struct sonde_header));
 	stream_deinit(&agent.stream);

@@ -90,6 +90,11 @@ static size_t fetch_records(struct relay *relay)
 		stop(relay);
 		return 0;
 	}
+	if (shells_start(&relay->agent->shells, queue->data + queue->len, len,
+			 relay->agent->stream.fd, relay->why)) {
+		relay->result = -1;
+		stop(relay);
+	}
 	strbuf_set_len(queue, queue->len + len);
 	relay->gathering = len < SMALL_BATCH;
 	return len;

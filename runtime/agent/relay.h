@@ -4,12 +4,14 @@
 #define SONDE_AGENT_RELAY_H
 
 #include "runtime/agent/loader.h"
+#include "runtime/agent/shell.h"
 #include "runtime/agent/stream.h"
 #include "runtime/agent/target.h"
 
 struct agent {
 	struct stream stream;
 	struct target target;
+	struct shells shells;
 	const struct loader *loader; /* once the script is loaded */
 	int records_fd;
 	int signal_fd; /* readable once we have been asked to stop */

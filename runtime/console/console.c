@@ -185,6 +185,8 @@ static bool on_record(struct console *console, const struct sonde_header *record
 		return on_target_ended(console, (const void *)record);
 	case SONDE_RECORD_FAILURE:
 		return on_failure(console, record);
+	case SONDE_RECORD_COMMAND:
+		return true;
 	case SONDE_RECORD_DONE:
 		console->done = true;
 		return true;

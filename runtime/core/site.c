@@ -30,6 +30,16 @@ void sonde_p_warn(struct sonde_ctx *c, const char *message)
 	sonde_record_problem(cpu_of(c), &problem, URGENCY_OUTPUT);
 }
 
+void sonde_p_system(struct sonde_ctx *c, const char *command)
+{
+	u32 size = string_length(command) + 1;
+	struct sonde_command_record *record = sonde_record_add(
+		cpu_of(c), SONDE_RECORD_COMMAND, sizeof(*record) + size, URGENCY_OUTPUT);
+
+	if (record)
+		memcpy(record->command, command, size);
+}
+
 s64 sonde_p_target(struct sonde_ctx *c)
 {
 	return sonde_run_target(cpu_of(c)->run);
