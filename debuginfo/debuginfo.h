@@ -6,6 +6,8 @@
  *	debuginfo.h	objects: the kernel, its modules, programs and libraries
  *	symtab.h	their symbols
  *	place.h		places in their code: functions, inlined copies, statements and labels
+ *	type.h		their types
+ *	variable.h	their variables, and where those are at a place
  *
  * Nothing is read before it is asked for, and all that is returned lasts as long as the debuginfo.
  *

@@ -25,4 +25,6 @@ debuginfo_libdebuginfo_a_SOURCES = \
 	debuginfo/process.c debuginfo/process.h \
 	debuginfo/program_object.c \
 	debuginfo/symtab.c debuginfo/symtab.h \
+	debuginfo/type.h \
+	debuginfo/variable.h \
 	debuginfo/x86_64.c
