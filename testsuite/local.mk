@@ -12,5 +12,5 @@ check-local:
 
 .PHONY: lint
 lint: all
-	@'$(abs_top_srcdir)/testsuite/lint' $(DEFS) $(AM_CPPFLAGS) $(CMOCKA_CFLAGS) -std=gnu11
-	@$(MAKE) $(AM_MAKEFLAGS) sparse
+	@BUILD='$(abs_top_builddir)' LINT_CFLAGS='$(AM_CPPFLAGS) $(CMOCKA_CFLAGS)' \
+		'$(abs_top_srcdir)/testsuite/lint'

@@ -6,7 +6,7 @@ source "$SOURCE/testsuite/probing.sh"
 
 # Counts calls and returns by function. A return is matched if it has the number of its own call.
 matching() {
-	echo "
+	printf '%s\n' "
 		global serial, open, depth, calls, returns, matched
 		probe process(\"./$1\").function(\"$2\") {
 			calls[ppfunc()]++

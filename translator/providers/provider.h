@@ -25,17 +25,17 @@ struct provider_env {
 struct data_type;
 
 /*
- * A $variable that a provider supplies itself. Its code is an expression in the script language over
- * primitives, such as "__arg(1)", and its setter one that stores the variable named `value`.
+ * A $variable that a provider supplies itself. Its code is an expression in the script language
+ * over primitives, such as "__arg(1)", and its setter one that stores the variable named `value`.
  */
 struct site_variable {
 	const char *name; /* without the dollar */
 	const char *code;
-	const char *setter; /* NULL if it cannot be assigned to */
+	const char *setter;	      /* NULL if it cannot be assigned to */
 	const struct data_type *type; /* code gives its bits; NULL for a plain number or string */
 	bool is_string;
 	bool is_parameter; /* one of $$parms */
-	bool safe_to_set; /* needs no -g */
+	bool safe_to_set;  /* needs no -g */
 };
 
 /* The fields are those of struct sonde_site. A NULL text is an empty one. */
@@ -49,7 +49,7 @@ struct site {
 	const char *build_id;
 	uint64_t offset;
 	int64_t param[4];
-	const struct place *place; /* where its target variables are looked up, or NULL */
+	const struct place *place;	     /* where its target variables are looked up, or NULL */
 	VEC(struct site_variable) variables; /* these come before those of the place */
 };
 
