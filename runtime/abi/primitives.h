@@ -10,6 +10,8 @@ enum sonde_primitive_flag {
 	SONDE_FAILS = 1 << 1, /* may set c->error */
 	SONDE_KERNEL_ONLY = 1 << 2,
 	SONDE_GURU = 1 << 3, /* needs -g */
+	SONDE_KERNEL_READ = SONDE_PURE | SONDE_FAILS | SONDE_KERNEL_ONLY,
+	SONDE_KERNEL_WRITE = SONDE_GURU | SONDE_FAILS | SONDE_KERNEL_ONLY,
 };
 
 #define SONDE_C_TYPE_long s64

@@ -86,6 +86,7 @@ u64 sonde_timer_interval(struct sonde_cpu *cpu, const struct sonde_site *site);
 /* For primitives. The format is a script's printf format, for values[]. */
 void sonde_fail(struct sonde_ctx *c, enum sonde_error error, const char *format,
 		const union sonde_value *values);
+void sonde_fail_read(struct sonde_ctx *c, u64 address, bool user);
 void sonde_lose(struct sonde_ctx *c, enum sonde_loss loss);
 u64 sonde_random(struct sonde_ctx *c);
 

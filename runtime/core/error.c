@@ -47,6 +47,14 @@ void sonde_raise(struct sonde_ctx *c, enum sonde_error error)
 	sonde_fail(c, error, messages[error], NULL);
 }
 
+void sonde_fail_read(struct sonde_ctx *c, u64 address, bool user)
+{
+	const union sonde_value values[] = { { .l = (s64)address },
+					     { .s = host_fault_cause(address, user) } };
+
+	sonde_fail(c, SONDE_ERROR_FAULT, "read fault at %p: %s", values);
+}
+
 static void clear_error(struct sonde_ctx *c)
 {
 	c->error = SONDE_OK;

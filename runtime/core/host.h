@@ -43,5 +43,7 @@ u64 host_now_ns(void);
 void host_relax(void);
 /* Copies from kernel or user memory, or returns false. Never faults a page in. */
 bool host_read(void *to, u64 from, u32 size, bool user);
+/* Says in a few words what is wrong with an address that could not be read. */
+const char *host_fault_cause(u64 address, bool user);
 
 #endif

@@ -45,7 +45,7 @@ static u64 *pack_memory(struct sonde_ctx *c, u64 *to, const union sonde_value *v
 	to[n_words] = 0;
 	to[0] = len;
 	if (len && !host_read(to + 1, (u64)values[1].l, len, user)) {
-		sonde_fail(c, SONDE_ERROR_FAULT, "read fault [man error::fault] at %p", &values[1]);
+		sonde_fail_read(c, (u64)values[1].l, user);
 		return NULL;
 	}
 	return to + 1 + n_words;

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Memory, clocks and safe reads, for core and for scripts. */
+/* Memory and clocks, for core and for scripts. */
 #include <linux/mm.h>
 #include <linux/slab.h>
 #include <linux/timekeeping.h>
 #include <linux/timex.h>
-#include <linux/uaccess.h>
 
 #include "runtime/abi/script.h"
 #include "runtime/core/host.h"
@@ -41,13 +40,6 @@ u64 host_now_ns(void)
 void host_relax(void)
 {
 	cpu_relax();
-}
-
-bool host_read(void *to, u64 from, u32 size, bool user)
-{
-	if (user)
-		return cpu_read_user(to, u64_to_user_ptr(from), size);
-	return !copy_from_kernel_nofault(to, (const void *)from, size);
 }
 
 s64 sonde_p_cpu(struct sonde_ctx *c)

@@ -31,10 +31,16 @@ static bool following_modules;
 /* Held to arm and disarm. A module cannot go away meanwhile, as its notifier waits. */
 static DEFINE_MUTEX(probes_lock);
 
+/* Handlers see the probed address, where the kernel has the one after its breakpoint. */
 static int on_hit(struct kprobe *kprobe, struct pt_regs *regs)
 {
-	if (hit_is_allowed())
-		group_hit(container_of(kprobe, struct kernel_probe, kretprobe.kp)->group, regs);
+	unsigned long ip = instruction_pointer(regs);
+
+	if (!hit_is_allowed())
+		return 0;
+	instruction_pointer_set(regs, (unsigned long)kprobe->addr);
+	group_hit(container_of(kprobe, struct kernel_probe, kretprobe.kp)->group, regs);
+	instruction_pointer_set(regs, ip);
 	return 0;
 }
 
@@ -64,12 +70,19 @@ static void *block_of(struct kernel_probe *probe, struct kretprobe_instance *ins
 /* Returns 0 to have the return probed. */
 static int on_call(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
+	unsigned long ip = instruction_pointer(regs);
 	struct kernel_probe *probe;
+	bool awaited;
 
 	if (!hit_is_allowed())
 		return 1;
 	probe = probe_of(instance);
-	return !probe || !group_call(probe->group, regs, block_of(probe, instance));
+	if (!probe)
+		return 1;
+	instruction_pointer_set(regs, (unsigned long)probe->kretprobe.kp.addr);
+	awaited = group_call(probe->group, regs, block_of(probe, instance));
+	instruction_pointer_set(regs, ip);
+	return !awaited;
 }
 
 static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)

@@ -13,11 +13,14 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/hook.h \
 	runtime/kernel/host.c \
 	runtime/kernel/kprobe.c \
+	runtime/kernel/memory.c \
+	runtime/kernel/memory_x86_64.h \
 	runtime/kernel/module.c \
 	runtime/kernel/pids.c \
 	runtime/kernel/pids.h \
 	runtime/kernel/probed_file.c \
 	runtime/kernel/probed_file.h \
+	runtime/kernel/registers_x86_64.c \
 	runtime/kernel/scope.c \
 	runtime/kernel/scope.h \
 	runtime/kernel/source.c \

@@ -17,12 +17,6 @@ static __always_inline unsigned long cpu_stack_end(void)
 	return likely(sp - end < THREAD_SIZE) ? end : cpu_interrupt_stack_end(sp);
 }
 
-/* Safe in an NMI, and in the middle of a switch of address spaces, where it fails. */
-static inline bool cpu_read_user(void *to, const void __user *from, u32 size)
-{
-	return !copy_from_user_nmi(to, from, size);
-}
-
 #define CPU_INSTRUCTION_HEAD 5
 
 /* Whether a program would still do the same with a uprobe on this instruction. */

@@ -167,3 +167,9 @@ bool host_read(void *to, u64 from, u32 size, bool user)
 	errno = saved;
 	return whole;
 }
+
+const char *host_fault_cause(u64 address, bool user)
+{
+	(void)user;
+	return address < (u64)getpagesize() ? "a null pointer" : "not mapped";
+}

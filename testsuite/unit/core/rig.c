@@ -331,6 +331,13 @@ void host_relax(void)
 		sched_yield();
 }
 
+const char *host_fault_cause(u64 address, bool user)
+{
+	(void)address;
+	(void)user;
+	return "not mapped";
+}
+
 bool host_read(void *to, u64 from, u32 size, bool user)
 {
 	(void)user;
