@@ -140,6 +140,16 @@ const struct btf_file *object_btf(struct object *object, struct failure *why)
 	return object->data->btf;
 }
 
+const struct btf_file *object_btf_if_any(struct object *object)
+{
+	struct failure ignored;
+
+	if (!object->data->btf_sought)
+		object_btf(object, &ignored);
+	object->data->btf_sought = true;
+	return object->data->btf;
+}
+
 uint32_t btf_first_id(const struct btf_file *btf)
 {
 	return btf->base ? btf->base->catalog.n_rows + 1 : 1;

@@ -12,6 +12,7 @@ struct addresses {
 
 extern const char cpu_name[];
 extern const uint16_t cpu_elf_machine;
+extern const unsigned int cpu_pointer_size;
 
 /* Where the dynamic linker looks last. Ends in NULL. */
 extern const char *const cpu_library_folders[];

@@ -1,7 +1,9 @@
 noinst_LIBRARIES += debuginfo/libdebuginfo.a
 debuginfo_libdebuginfo_a_SOURCES = \
 	debuginfo/btf.c debuginfo/btf.h \
+	debuginfo/btf_types.c \
 	debuginfo/bytes.h \
+	debuginfo/calls.h \
 	debuginfo/catalog.c debuginfo/catalog.h \
 	debuginfo/cpu.h \
 	debuginfo/debug_file.c debuginfo/debug_file.h \
@@ -12,6 +14,7 @@ debuginfo_libdebuginfo_a_SOURCES = \
 	debuginfo/dwarf_index.c \
 	debuginfo/elf_file.c debuginfo/elf_file.h \
 	debuginfo/elf_symbols.c debuginfo/elf_symbols.h \
+	debuginfo/formula.c debuginfo/formula.h \
 	debuginfo/function.c \
 	debuginfo/kallsyms.c debuginfo/kallsyms.h \
 	debuginfo/kernel_object.c \
@@ -25,6 +28,10 @@ debuginfo_libdebuginfo_a_SOURCES = \
 	debuginfo/process.c debuginfo/process.h \
 	debuginfo/program_object.c \
 	debuginfo/symtab.c debuginfo/symtab.h \
-	debuginfo/type.h \
-	debuginfo/variable.h \
-	debuginfo/x86_64.c
+	debuginfo/type.c debuginfo/type.h \
+	debuginfo/type_origin.h \
+	debuginfo/type_search.c \
+	debuginfo/variable.c debuginfo/variable.h \
+	debuginfo/variable_origin.h \
+	debuginfo/x86_64.c \
+	debuginfo/x86_64_calls.c

@@ -40,7 +40,8 @@ struct object_data {
 
 	struct dwarf_file *dwarf;
 	struct btf_file *btf;
-	struct table types; /* by the address of their description */
+	bool btf_sought;
+	struct table types; /* by the address of their description, or a built-in name */
 };
 
 struct object *object_create(struct debuginfo *debuginfo, enum object_kind kind, const char *name);

@@ -26,7 +26,7 @@ struct data_type {
 	bool is_signed;
 	bool is_char;
 	bool is_reference;
-	bool incomplete; /* a struct or union of which no definition can be found */
+	bool incomplete; /* a struct or union of which no definition can be found; or unknown */
 	uint64_t size;	 /* in bytes */
 	uint64_t count;	 /* of an array's elements; 0 if unknown */
 	struct data_type_origin *origin;
@@ -45,6 +45,9 @@ struct data_members {
 
 /* As SystemTap lists it: "struct file*", "char const*", "size_t", "int[]". */
 const char *data_type_spelling(const struct data_type *type);
+
+/* The same without typedefs and qualifiers. */
+const struct data_type *data_type_plain(const struct data_type *type);
 
 /* What a pointer points to, or an array's element. Never NULL. */
 const struct data_type *data_type_target(const struct data_type *type);

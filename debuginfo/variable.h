@@ -77,7 +77,8 @@ int explain_absence(const struct place *place, const struct variable *variable,
 
 /*
  * Finds a global or a static variable: in the files that match a glob if that is not NULL, and else
- * first in the unit of a place, if that is not NULL.
+ * first in the unit of a place, if that is not NULL. One that only a symbol tells of has an
+ * address, and an incomplete DATA_VOID for its type.
  */
 int find_variable(struct object *object, const char *name, const char *file,
 		  const struct place *place, struct variable *variable, struct failure *why);

@@ -12,6 +12,7 @@
 
 const char cpu_name[] = "x86-64";
 const uint16_t cpu_elf_machine = EM_X86_64;
+const unsigned int cpu_pointer_size = 8;
 const unsigned int cpu_max_fentry_offset = 4; /* past endbr64 */
 
 const char *const cpu_library_folders[] = {

@@ -1,0 +1,277 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Variables by BTF and symbols, and the choice between those and DWARF. */
+#include "debuginfo/btf.h"
+#include "debuginfo/calls.h"
+#include "debuginfo/debug_file.h"
+#include "debuginfo/dwarf_file.h"
+#include "debuginfo/formula.h"
+#include "debuginfo/object.h"
+#include "debuginfo/type_origin.h"
+#include "debuginfo/variable_origin.h"
+
+/* BTF describes only per-CPU variables. These others have had one type for decades. */
+static const struct {
+	const char *name, *type;
+} well_known[] = {
+	{ "jiffies", "unsigned long" },
+	{ "jiffies_64", "u64" },
+	{ "init_task", "struct task_struct" },
+	{ "init_mm", "struct mm_struct" },
+	{ "init_net", "struct net" },
+	{ "init_uts_ns", "struct uts_namespace" },
+	{ "init_pid_ns", "struct pid_namespace" },
+	{ "init_user_ns", "struct user_namespace" },
+	{ "nr_cpu_ids", "unsigned int" },
+	{ "nr_threads", "int" },
+	{ "total_forks", "unsigned long" },
+};
+
+const char *place_symbol_name(const struct place *place)
+{
+	return place->symbol ? symtab_name(object_symtab(place->object), place->symbol) : "";
+}
+
+static bool is_clone(const struct place *place)
+{
+	return clone_kind(place_symbol_name(place)) > CLONE_RENAMED;
+}
+
+static unsigned int count_named(const struct symtab *symtab, const char *name, bool code)
+{
+	struct catalog_range range = catalog_named(&symtab->catalog, name);
+	const struct symtab_entry *symbol;
+	unsigned int count = 0;
+
+	while ((symbol = catalog_next(&range)))
+		count += symtab_is_code(symbol) == code;
+	return count;
+}
+
+/* BTF goes by names alone, so it says nothing sure about one that several functions have. */
+static bool is_ambiguous(const struct place *place, const char *name)
+{
+	return count_named(object_symtab(place->object), name, true) > 1;
+}
+
+static uint32_t find_own(const struct btf_file *btf, const char *name, unsigned int kind)
+{
+	struct catalog_range range = catalog_named(&btf->catalog, name);
+
+	return btf_next(btf, &range, kind);
+}
+
+static uint32_t prototype_named(const struct btf_file *btf, const struct place *place,
+				const char *name)
+{
+	return is_ambiguous(place, name) ? 0 : find_own(btf, name, BTF_KIND_FUNC);
+}
+
+/* The BTF_KIND_FUNC of an entry, by any of the names that it has; or 0. */
+static uint32_t prototype_at(const struct place *place)
+{
+	const struct btf_file *btf = object_btf_if_any(place->object);
+	const struct symtab *symtab = object_symtab(place->object);
+	uint32_t id;
+
+	if (!btf || place->kind != PLACE_ENTRY)
+		return 0;
+	id = prototype_named(btf, place, place->function);
+	for (const struct symtab_entry *at = symtab_before(symtab, place->address);
+	     !id && at && at < symtab_end(symtab) && at->address == place->address; at++)
+		id = prototype_named(btf, place, symtab_name(symtab, at));
+	return id;
+}
+
+/* Puts a cause before that of a failure, and keeps its remedy. */
+static int fail_for_want_of_dwarf(struct object *object, const char *cause, struct failure *why)
+{
+	struct failure lack;
+
+	if (object_index(object, &lack))
+		return fail(why, "%s", cause);
+	failure_set(why, "%s: %s", cause, lack.cause);
+	return remedy(why, "%s", lack.remedy);
+}
+
+static int fail_undescribed(const struct place *place, struct failure *why)
+{
+	autofree char *cause = NULL;
+
+	if (object_btf_if_any(place->object) && is_ambiguous(place, place->function))
+		cause = xasprintf("BTF does not say which of the functions named '%s' it describes",
+				  place->function);
+	else
+		cause = xasprintf("nothing describes the variables of '%s'",
+				  is_clone(place) ? place_symbol_name(place) : place->function);
+	return fail_for_want_of_dwarf(place->object, cause, why);
+}
+
+static void add_parameters(const struct place *place, uint32_t id, struct variables *variables)
+{
+	struct arena *arena = place->object->data->arena;
+	struct data_members declared = {};
+	const struct data_type *result =
+		btf_prototype(object_btf_if_any(place->object), id, arena, &declared);
+	uint32_t first = variables->n;
+
+	vec_each(parameter, &declared)
+		vec_push(arena, variables,
+			 (struct variable){ .name = parameter.name,
+					    .type = parameter.type,
+					    .is_parameter = true });
+	if (declared.n && !is_clone(place))
+		cpu_place_parameters(arena, result, variables->v + first, declared.n);
+}
+
+/* A parameter without a name was needed only to place the others. */
+static void drop_unnamed(struct variables *variables, uint32_t first)
+{
+	uint32_t kept = first;
+
+	for (uint32_t i = first; i < variables->n; i++)
+		if (variables->v[i].name)
+			variables->v[kept++] = variables->v[i];
+	variables->n = kept;
+}
+
+int place_variables(const struct place *place, struct variables *variables, struct failure *why)
+{
+	uint32_t id = prototype_at(place), first = variables->n;
+
+	if (!id)
+		return fail_undescribed(place, why);
+	add_parameters(place, id, variables);
+	drop_unnamed(variables, first);
+	return 0;
+}
+
+/* Of the clones, only those that merely have constants for parameters keep their result for sure.
+ */
+static bool may_lack_result(const struct place *place)
+{
+	const char *symbol = place_symbol_name(place);
+
+	return is_clone(place) && (!strstr(symbol, ".constprop") || strstr(symbol, ".isra") ||
+				   strstr(symbol, ".part"));
+}
+
+int place_result(const struct place *place, struct variable *result, struct failure *why)
+{
+	struct arena *arena = place->object->data->arena;
+	uint32_t id = prototype_at(place);
+
+	*result = (struct variable){ .name = "return" };
+	if (!id)
+		return fail_undescribed(place, why);
+	result->type = btf_prototype(object_btf_if_any(place->object), id, arena,
+				     &(struct data_members){});
+	if (result->type->kind == DATA_VOID)
+		return fail(why, "'%s' returns nothing", place->function);
+	if (!may_lack_result(place))
+		cpu_place_result(arena, result);
+	return 0;
+}
+
+static int explain_result(const struct place *place, const struct variable *result,
+			  struct failure *why)
+{
+	if (!may_lack_result(place))
+		return fail(why, "cannot tell where '%s' leaves its result, of type '%s'",
+			    place->function, data_type_spelling(result->type));
+	failure_set(why,
+		    "the result of '%s' may be optimised out: the compiler has made '%s' of it",
+		    place->function, place_symbol_name(place));
+	return remedy(why, "if its callers use the result, returnval() reads it");
+}
+
+int explain_absence(const struct place *place, const struct variable *variable, struct failure *why)
+{
+	autofree char *cause = NULL;
+
+	if (streq(variable->name, "return"))
+		return explain_result(place, variable, why);
+	if (is_clone(place))
+		cause = xasprintf("'%s' may be optimised out: the compiler has made '%s' of '%s'",
+				  variable->name, place_symbol_name(place), place->function);
+	else
+		cause = xasprintf("cannot tell where '%s' takes '%s'", place->function,
+				  variable->name);
+	return fail_for_want_of_dwarf(place->object, cause, why);
+}
+
+void put_at_address(struct object *object, uint64_t address, struct variable *variable)
+{
+	struct arena *arena = object->data->arena;
+	const struct symtab_entry *symbol = object->kind == OBJECT_PROGRAM ?
+						    NULL :
+						    symtab_before(object_symtab(object), address);
+	bool per_cpu = symbol && symbol->kind == SYMBOL_PER_CPU;
+
+	vec_push(arena, &variable->pieces,
+		 (struct piece){
+			 .kind = PIECE_MEMORY,
+			 .formula = formula_leaf(arena, per_cpu ? FORMULA_PER_CPU : FORMULA_ADDRESS,
+						 address) });
+}
+
+/* The type of a variable that DWARF does not describe, or NULL. */
+static const struct data_type *type_of_symbol(struct object *object, const char *name)
+{
+	const struct btf_file *btf = object_btf_if_any(object);
+	uint32_t id = btf ? find_own(btf, name, BTF_KIND_VAR) : 0;
+	struct failure ignored;
+
+	if (id)
+		return type_from_btf(btf, id);
+	for (size_t i = 0; object->kind == OBJECT_KERNEL && i < ARRAY_SIZE(well_known); i++)
+		if (streq(name, well_known[i].name))
+			return find_type(object, well_known[i].type, &ignored);
+	return NULL;
+}
+
+static bool find_by_symbol(struct object *object, const char *name, struct variable *variable)
+{
+	const struct symtab *symtab = object_symtab(object);
+	const struct symtab_entry *symbol = symtab_find(symtab, name);
+
+	if (!symbol || symtab_is_code(symbol) || count_named(symtab, name, false) > 1)
+		return false;
+	*variable =
+		(struct variable){ .name = symtab_name(symtab, symbol),
+				   .type = type_of_symbol(object, name) ?: type_unknown(object) };
+	put_at_address(object, symbol->address, variable);
+	return true;
+}
+
+static int fail_no_variable(struct object *object, const char *name, const char *file,
+			    struct failure *why)
+{
+	const struct symtab *symtab = object_symtab(object);
+	struct suggestions near = { .wanted = name };
+	autofree char *cause = NULL;
+	const char *guess;
+
+	if (!file && count_named(symtab, name, false) > 1) {
+		cause = xasprintf("%s has several variables named '%s'", object_title(object),
+				  name);
+		return fail_for_want_of_dwarf(object, cause, why);
+	}
+	cause = xasprintf("cannot find a variable '%s' in %s%s%s", name, file ?: "",
+			  file ? " of " : "", object_title(object));
+	for (const struct symtab_entry *at = symtab_begin(symtab); at < symtab_end(symtab); at++)
+		if (at->kind == SYMBOL_DATA || at->kind == SYMBOL_PER_CPU)
+			suggest(&near, symtab_name(symtab, at));
+	guess = symtab_find(symtab, name) ? NULL : suggestions_text(&near, object->data->arena);
+	if (!guess)
+		return fail_for_want_of_dwarf(object, cause, why);
+	failure_set(why, "%s", cause);
+	return remedy(why, "%s", guess);
+}
+
+int find_variable(struct object *object, const char *name, const char *file,
+		  const struct place *place __maybe_unused, struct variable *variable,
+		  struct failure *why)
+{
+	return find_by_symbol(object, name, variable) ? 0 :
+							fail_no_variable(object, name, file, why);
+}
