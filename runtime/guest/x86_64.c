@@ -14,6 +14,12 @@
 #define CPUID_80000001_ECX_SVM (1U << 2)
 
 /*
+ * One thread emulates all CPUs. With one each, a CPU can translate code just as another patches it,
+ * and keep the breakpoint of the half-done patch, on which the kernel then dies.
+ */
+#define EMULATOR "tcg,thread=single"
+
+/*
  * The checks of the clock and the timer take a busy host for broken hardware. Routing interrupts by
  * ACPI takes half a second under emulation. An NMI is how we ask a hung kernel where it is.
  */
@@ -41,14 +47,16 @@ bool cpu_has_kvm(void)
  */
 const char *const *cpu_qemu_arguments(bool emulate)
 {
-	static const char *const kvm[] = { "-machine", "pc,accel=kvm:tcg,usb=off,vmport=off",
-					   "-cpu",     "max",
-					   "-serial",  "chardev:log",
-					   NULL };
-	static const char *const tcg[] = { "-machine", "pc,accel=tcg,usb=off,smm=off,vmport=off",
-					   "-cpu",     "max,la57=off,erms=off",
-					   "-serial",  "chardev:log",
-					   NULL };
+	/* clang-format off */
+	static const char *const kvm[] = {
+		"-machine", "pc,usb=off,vmport=off", "-accel", "kvm", "-accel", EMULATOR,
+		"-cpu", "max", "-serial", "chardev:log", NULL,
+	};
+	static const char *const tcg[] = {
+		"-machine", "pc,usb=off,smm=off,vmport=off", "-accel", EMULATOR,
+		"-cpu", "max,la57=off,erms=off", "-serial", "chardev:log", NULL,
+	};
+	/* clang-format on */
 
 	return !emulate && cpu_has_kvm() ? kvm : tcg;
 }
