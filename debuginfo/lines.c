@@ -143,8 +143,8 @@ int keep_spanning(const struct place_pattern *pattern, struct places *places, ui
 	struct table spanning = {};
 	uint32_t kept = first;
 
-	for (const struct place *function = places->v + first;
-	     function && function < places->v + places->n; function++) {
+	for (uint32_t i = first; i < places->n; i++) {
+		const struct place *function = &places->v[i];
 		unsigned int last = function->line;
 		struct listing listing;
 

@@ -25,7 +25,7 @@ bool same_file(const char *a, const char *b);
 struct debuginfo;
 struct failure;
 
-struct object *debuginfo_mapped_file(struct debuginfo *debuginfo, const struct mapped_file *file,
+struct object *debuginfo_mapped_file(struct debuginfo *debuginfo, const struct mapped_file *mapped,
 				     int pid, struct failure *why);
 
 #endif

@@ -88,18 +88,21 @@ static const struct token *peek(const struct filter *filter)
 
 static const struct token *accept(struct filter *filter, int kind)
 {
-	return peek(filter) && peek(filter)->kind == kind ? filter->span.at++ : NULL;
+	if (filter->span.at >= filter->span.end || filter->span.at->kind != kind)
+		return NULL;
+	return filter->span.at++;
 }
 
 static int expected(struct filter *filter, const char *what)
 {
-	const struct token *found = peek(filter);
+	const struct token *found = peek(filter),
+			   *blamed = MIN(filter->span.at, filter->span.end - 1);
 
-	if (found && found->kind == T_JUNK) {
+	if (accept(filter, T_JUNK)) {
 		report_junk(filter->in, found);
 		return -1;
 	}
-	return input_error(filter->in, (found ?: filter->span.at - 1)->loc,
+	return input_error(filter->in, blamed->loc,
 			   "a conditional reads %( A == B %? ... %: ... %)",
 			   "expected %s, found %s", what, token_describe(filter->in, found));
 }

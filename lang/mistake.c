@@ -328,7 +328,7 @@ static void unexpected(const struct mistake *m)
 		input_error(m->in, blamed->loc, find_remedy(m), "expected %s, found %s", wanted,
 			    found);
 	}
-	if (lacks_closer && !share_line(m->open, blamed))
+	if (lacks_closer && m->open && !share_line(m->open, blamed))
 		diag_note(m->in->diag, m->open->loc, "this '%c' is still open", m->open->kind);
 }
 

@@ -89,6 +89,8 @@ static struct loc users_place(struct checker *checker, struct loc loc, const cha
 {
 	struct function *function = checker->function;
 
+	if (!function)
+		return loc;
 	for (; is_in(loc, ORIGIN_SYSTEM) && function->decl; function = function->first_caller) {
 		*name = function->decl->name;
 		loc = function->first_call;

@@ -44,6 +44,6 @@ void program_print_elaborated(const struct program *program, struct strbuf *out)
 int program_list(struct program *program, bool variables, struct strbuf *out);
 
 /* Pass 3. */
-int program_emit(struct program *program, struct strbuf *code, struct strbuf *manifest);
+int program_emit(struct program *program, struct strbuf *out, struct strbuf *manifest);
 
 #endif

@@ -134,6 +134,6 @@ void sonde_print_stat(struct sonde_ctx *c, u32 format, const char *kinds,
 		summary->min = stat->min;
 		summary->max = stat->max;
 	}
-	if (hist)
+	if (buckets)
 		memcpy(summary + 1, buckets + first, (end - first) * 8ULL);
 }

@@ -118,7 +118,7 @@ static void check_find(struct sonde_map *map, const struct row *row)
 						sonde_map_find(map, row->slots);
 
 	assert_int_equal(!element, !found);
-	if (found)
+	if (element && found)
 		assert_true(agrees(element->slots, found->slots, ~0U));
 }
 

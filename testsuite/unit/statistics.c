@@ -57,7 +57,7 @@ static s64 true_variance(void)
 				return S64_MAX;
 		}
 	}
-	return pairs ? (s64)MIN(sum / pairs, S64_MAX) : 0;
+	return n_samples > 1 ? (s64)MIN(sum / pairs, S64_MAX) : 0;
 }
 
 static void check_extractors(struct sonde_ctx *c, const struct sonde_stat *stat)

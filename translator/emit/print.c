@@ -135,7 +135,7 @@ static void emit_printf(struct writer *w, struct node *node)
 	struct node **next = args.v;
 
 	row.text = manifest_text(&w->emitter->manifest, format);
-	while ((format = strchr(format, '%'))) {
+	while (next && (format = strchr(format, '%'))) {
 		struct sonde_conversion conversion;
 
 		format = sonde_format_parse(format + 1, &conversion);

@@ -247,7 +247,7 @@ static void *run_thread(void *cpu)
 
 void rig_on_other_cpus(void (*body)(u32 cpu), void (*meanwhile)(void))
 {
-	pthread_t threads[RIG_MAX];
+	pthread_t threads[RIG_MAX] = {};
 
 	thread_body = body;
 	running_threads = rig.n_cpus - 1;

@@ -85,7 +85,7 @@ u64 rig_random(void);
 
 static inline u32 below(u32 n)
 {
-	return rig_random() % n;
+	return n ? rig_random() % n : 0;
 }
 
 /* Short numbers are as likely as long ones. */
