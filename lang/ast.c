@@ -92,7 +92,7 @@ const char *op_spelling(enum op op)
 		[OP_NE] = "!=",	      [OP_LT] = "<",	  [OP_LE] = "<=",
 		[OP_GT] = ">",	      [OP_GE] = ">=",	  [OP_MATCH] = "=~",
 		[OP_NO_MATCH] = "!~", [OP_NOT] = "!",	  [OP_COMPLEMENT] = "~",
-		[OP_SAMPLE] = "<<<",
+		[OP_SAMPLE] = "<<<",  [OP_USHR] = ">>>",
 	};
 
 	return spellings[op];

@@ -32,6 +32,7 @@ enum op {
 	OP_MOD,
 	OP_SHL,
 	OP_SHR,
+	OP_USHR, /* fills with zeros */
 	OP_BIT_AND,
 	OP_BIT_OR,
 	OP_BIT_XOR,

@@ -111,6 +111,7 @@ EMBEDDED	"%{"([^%]|"%"+[^%}])*
 "~"			OPERATOR('~', OP_COMPLEMENT);
 "<<"			OPERATOR(T_SHIFT, OP_SHL);
 ">>"			OPERATOR(T_SHIFT, OP_SHR);
+">>>"			OPERATOR(T_SHIFT, OP_USHR);
 "&&"			OPERATOR(T_AND, OP_AND);
 "||"			OPERATOR(T_OR, OP_OR);
 "=="			OPERATOR(T_COMPARE, OP_EQ);

@@ -40,7 +40,7 @@ static enum level binary_level(enum op op)
 		[OP_SHR] = LEVEL_SHIFT,	      [OP_CONCAT] = LEVEL_CONCAT,
 		[OP_ADD] = LEVEL_ADD,	      [OP_SUB] = LEVEL_ADD,
 		[OP_MUL] = LEVEL_MUL,	      [OP_DIV] = LEVEL_MUL,
-		[OP_MOD] = LEVEL_MUL,
+		[OP_MOD] = LEVEL_MUL,	      [OP_USHR] = LEVEL_SHIFT,
 	};
 
 	return levels[op];

@@ -32,6 +32,8 @@ static int64_t apply(enum op op, int64_t a, int64_t b)
 		return sonde_shl(a, b);
 	case OP_SHR:
 		return sonde_shr(a, b);
+	case OP_USHR:
+		return sonde_ushr(a, b);
 	case OP_BIT_AND:
 		return a & b;
 	case OP_BIT_OR:

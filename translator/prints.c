@@ -45,11 +45,6 @@ void format_argument_types(const char *format, struct strbuf *types)
 	}
 }
 
-static bool is_binary_size(s32 size)
-{
-	return size < 0 || size == 1 || size == 2 || size == 4 || size == 8;
-}
-
 static int check_conversion(const char *start, int len, const struct sonde_conversion *conversion,
 			    struct failure *why)
 {
@@ -67,9 +62,6 @@ static int check_conversion(const char *start, int len, const struct sonde_conve
 	}
 	if (MAX(conversion->width, conversion->precision) > SONDE_FORMAT_MAX_WIDTH)
 		return fail(why, "a width or precision can be at most %d", SONDE_FORMAT_MAX_WIDTH);
-	if (letter == 'b' &&
-	    !is_binary_size(conversion->precision >= 0 ? conversion->precision : conversion->width))
-		return fail(why, "%%b writes 1, 2, 4 or 8 bytes");
 	return 0;
 }
 

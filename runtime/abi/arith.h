@@ -10,6 +10,7 @@
 #define sonde_mul(a, b) ((s64)((u64)(a) * (u64)(b)))
 #define sonde_shl(a, b) ((s64)((u64)(a) << ((b)&63)))
 #define sonde_shr(a, b) ((s64)(a) >> ((b)&63))
+#define sonde_ushr(a, b) ((s64)((u64)(a) >> ((b)&63)))
 
 /* b is not 0. The CPU would trap on the least number divided by -1. */
 static inline s64 sonde_div(s64 a, s64 b)

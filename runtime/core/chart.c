@@ -99,6 +99,19 @@ static s64 count_width(u64 count)
 	return width;
 }
 
+/* A logarithmic histogram's margin stops at 0, unless there are samples below that. */
+static u32 lowest_bucket(const struct sonde_part *hist, const u64 *buckets)
+{
+	const u32 zero = SONDE_HIST_LOG_WORDS / 2;
+
+	if (hist->kind != SONDE_PART_HIST_LOG)
+		return 0;
+	for (u32 i = 0; i < zero; i++)
+		if (buckets[i])
+			return 0;
+	return zero;
+}
+
 static bool is_shown(const struct chart *chart, u32 bucket)
 {
 	u32 i = bucket > MARGIN ? bucket - MARGIN : 0;
@@ -117,7 +130,7 @@ static void measure(struct chart *chart)
 
 	chart->first = chart->hist->n_words;
 	chart->label_width = MIN_LABEL_WIDTH;
-	for (u32 i = 0; i < chart->hist->n_words; i++) {
+	for (u32 i = lowest_bucket(chart->hist, chart->buckets); i < chart->hist->n_words; i++) {
 		s64 width;
 
 		if (!is_shown(chart, i))

@@ -54,7 +54,7 @@ const char *emit_arithmetic(struct writer *w, struct loc loc, enum op op, const 
 {
 	static const char *const functions[OP_SAMPLE] = {
 		[OP_ADD] = "add", [OP_SUB] = "sub", [OP_MUL] = "mul", [OP_DIV] = "div",
-		[OP_MOD] = "mod", [OP_SHL] = "shl", [OP_SHR] = "shr",
+		[OP_MOD] = "mod", [OP_SHL] = "shl", [OP_SHR] = "shr", [OP_USHR] = "ushr",
 	};
 
 	/* Only a literal starts with a digit. */
