@@ -14,6 +14,13 @@ extern const char cpu_name[];
 extern const uint16_t cpu_elf_machine;
 extern const unsigned int cpu_pointer_size;
 
+/* The DWARF number of the thread pointer, and the relocations that lead to a thread's variables. */
+extern const int cpu_thread_register;
+extern const uint32_t cpu_thread_offset_relocation, cpu_thread_module_relocation;
+
+/* How far past the thread pointer the variables are that this segment of a main program has. */
+int64_t cpu_first_thread_block(uint64_t address, uint64_t size, uint64_t alignment);
+
 /* Where the dynamic linker looks last. Ends in NULL. */
 extern const char *const cpu_library_folders[];
 

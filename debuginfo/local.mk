@@ -18,6 +18,7 @@ debuginfo_libdebuginfo_a_SOURCES = \
 	debuginfo/function.c \
 	debuginfo/kallsyms.c debuginfo/kallsyms.h \
 	debuginfo/kernel_object.c \
+	debuginfo/layout.c debuginfo/layout.h \
 	debuginfo/libraries.c \
 	debuginfo/lines.c debuginfo/lines.h \
 	debuginfo/module_object.c \

@@ -15,6 +15,16 @@ const uint16_t cpu_elf_machine = EM_X86_64;
 const unsigned int cpu_pointer_size = 8;
 const unsigned int cpu_max_fentry_offset = 4; /* past endbr64 */
 
+const int cpu_thread_register = 58; /* fs.base */
+const uint32_t cpu_thread_offset_relocation = R_X86_64_TPOFF64;
+const uint32_t cpu_thread_module_relocation = R_X86_64_DTPMOD64;
+
+/* They end below it, as near as leaves them aligned as they are in the file. */
+int64_t cpu_first_thread_block(uint64_t address, uint64_t size, uint64_t alignment)
+{
+	return -(int64_t)(size + -(address + size) % alignment);
+}
+
 const char *const cpu_library_folders[] = {
 	"/lib/x86_64-linux-gnu",
 	"/usr/lib/x86_64-linux-gnu",

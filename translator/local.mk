@@ -1,6 +1,7 @@
 noinst_LIBRARIES += translator/libtranslator.a
 translator_libtranslator_a_SOURCES = \
 	translator/access.c \
+	translator/address.c translator/address.h \
 	translator/bind.c \
 	translator/calls.c \
 	translator/check.c \

@@ -33,6 +33,9 @@ void fold_constants(struct program *program);
 /* prune.c: drops what has no effect. */
 void prune_dead_code(struct program *program);
 
+/* address.c: replaces each __symbol("NAME") that is left with its address. */
+void locate_symbols(struct program *program);
+
 /* entry.c: moves each @entry(...) to a handler of its own that runs at the call. */
 void split_entry_values(struct program *program);
 size_t saved_size(const struct program *program, const struct handler *handler);

@@ -149,6 +149,7 @@ struct program {
 	struct handlers handlers;
 	struct functions functions; /* after trace_calls(): those in use, each after its callees */
 	struct vars globals;
+	struct sites anchors; /* see address.c */
 	struct table regexes; /* by pattern */
 	uint32_t visit;
 };

@@ -141,6 +141,7 @@ static void (*const passes[])(struct program *program) = {
 	prune_dead_code,
 	split_entry_values,
 	trace_calls,
+	locate_symbols,
 	check_program,
 	shape_statistics,
 	plan_locks,

@@ -23,8 +23,16 @@ enum sonde_source {
 	SONDE_SOURCE_KPROBE,
 	/* offset bytes into the file whose absolute path is object. */
 	SONDE_SOURCE_UPROBE,
+	/*
+	 * Never fires, and has no handler: __anchor(N) is the address of the Nth. That is symbol in
+	 * the module named by object; offset in the file whose absolute path is object; or, with no
+	 * object, SONDE_KERNEL_ANCHOR. point names the object for messages.
+	 */
+	SONDE_SOURCE_ANCHOR,
 	SONDE_N_SOURCES,
 };
+
+#define SONDE_KERNEL_ANCHOR "sprint_symbol"
 
 enum sonde_site_flag {
 	SONDE_SITE_RETURN = 1 << 0,   /* fires when the function that starts here returns */

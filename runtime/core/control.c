@@ -20,6 +20,8 @@ static bool valid_texts(const struct sonde_site *site, u32 strings_size)
 /* A handler that uses @entry values must be on a site that has some. */
 static bool valid_handlers(const struct sonde_script *script, const struct sonde_site *site)
 {
+	if (site->source == SONDE_SOURCE_ANCHOR)
+		return true;
 	if (site->handler >= script->n_handlers)
 		return false;
 	if (site->entry_handler == SONDE_NO_HANDLER)

@@ -147,7 +147,7 @@ static bool prepare_pool(struct sonde_run *run)
 bool sonde_run_prepare(struct sonde_run *run)
 {
 	for (u32 i = 0; i < run->n_sites; i++)
-		if (!site_is_own(&run->sites[i]))
+		if (!site_is_own(&run->sites[i]) && run->sites[i].source != SONDE_SOURCE_ANCHOR)
 			run->n_shards = run->n_cpus;
 	for (u32 i = 0; i < run->n_shards; i++)
 		if (!prepare_cpu(&run->cpus[i]))

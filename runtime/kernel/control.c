@@ -11,6 +11,7 @@
 
 #include "runtime/core/core.h"
 #include "runtime/core/host.h"
+#include "runtime/kernel/anchor.h"
 #include "runtime/kernel/control.h"
 #include "runtime/kernel/pids.h"
 
@@ -113,6 +114,7 @@ static int control_open(struct inode *inode, struct file *file)
 static int control_release(struct inode *inode, struct file *file)
 {
 	del_timer_sync(&reader_timer);
+	anchors_deinit();
 	sonde_run_destroy(run);
 	kvfree(read_buffer);
 	pids_deinit();

@@ -7,6 +7,7 @@
 #include "runtime/core/host.h"
 #include "runtime/kernel/build_id.h"
 #include "runtime/kernel/group.h"
+#include "runtime/kernel/loaded_module.h"
 
 /* Return probes share this much memory for their unfinished calls, unless a site asks for more. */
 #define CALLS_MEMORY (64 << 20)
@@ -315,20 +316,11 @@ static struct notifier_block module_notifier = {
 	.priority = -1, /* after kprobes has read what a new module forbids */
 };
 
-/* Modules cannot look each other up, except by their folders in sysfs. */
 static int arm_module_if_loaded(const char *name)
 {
-	struct kobject *folder = kset_find_obj(THIS_MODULE->mkobj.kobj.kset, name);
-	struct module *module;
-	int error = 0;
+	const struct module *module = loaded_module(name);
 
-	if (!folder)
-		return 0;
-	module = container_of(folder, struct module_kobject, kobj)->mod;
-	if (module && module_is_live(module))
-		error = arm_module(module);
-	kobject_put(folder);
-	return error;
+	return module ? arm_module(module) : 0;
 }
 
 static int arm_loaded_objects(void)

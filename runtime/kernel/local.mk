@@ -1,6 +1,8 @@
 # Installed, because kbuild compiles them on the user's machine.
 nobase_dist_pkgdata_DATA += \
 	runtime/kernel/Kbuild \
+	runtime/kernel/anchor.c \
+	runtime/kernel/anchor.h \
 	runtime/kernel/build_id.c \
 	runtime/kernel/build_id.h \
 	runtime/kernel/compat.h \
@@ -13,6 +15,9 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/hook.h \
 	runtime/kernel/host.c \
 	runtime/kernel/kprobe.c \
+	runtime/kernel/loaded_module.h \
+	runtime/kernel/mapping.c \
+	runtime/kernel/mapping.h \
 	runtime/kernel/memory.c \
 	runtime/kernel/memory_x86_64.h \
 	runtime/kernel/module.c \

@@ -4,6 +4,7 @@
 #include <linux/slab.h>
 
 #include "runtime/core/host.h"
+#include "runtime/kernel/anchor.h"
 #include "runtime/kernel/hit.h"
 #include "runtime/kernel/source.h"
 
@@ -66,11 +67,12 @@ static int arm_source(size_t index)
 bool host_arm(struct sonde_run *run)
 {
 	unsigned int cpu;
-	int error = 0;
+	int error;
 
 	armed_run = run;
 	for_each_possible_cpu(cpu)
 		per_cpu(hit_cpus, cpu) = sonde_run_cpu(run, cpu);
+	error = anchors_init();
 	for (size_t i = 0; i < ARRAY_SIZE(sources) && !error; i++)
 		error = arm_source(i);
 	if (!error)

@@ -116,27 +116,32 @@ uint32_t manifest_call(struct manifest *manifest, const struct function_decl *de
 	return number;
 }
 
+static void add_site(struct manifest *manifest, const struct site *site, const char *name,
+		     uint32_t handler, uint32_t entry_handler)
+{
+	struct sonde_site row = {
+		.source = site->source,
+		.flags = site->flags,
+		.handler = handler,
+		.entry_handler = entry_handler,
+		.offset = site->offset,
+	};
+
+	row.point = manifest_text(manifest, site->point);
+	row.name = manifest_text(manifest, name ?: site->point);
+	row.function = manifest_text(manifest, site->function);
+	row.object = manifest_text(manifest, site->object);
+	row.symbol = manifest_text(manifest, site->symbol);
+	row.build_id = manifest_text(manifest, site->build_id);
+	memcpy(row.param, site->param, sizeof(row.param));
+	add_row(manifest, SONDE_TABLE_SITES, &row);
+}
+
 void manifest_add_sites(struct manifest *manifest, const struct handler *handler, uint32_t number,
 			uint32_t entry_number)
 {
-	vec_each(site, &handler->sites) {
-		struct sonde_site row = {
-			.source = site->source,
-			.flags = site->flags,
-			.handler = number,
-			.entry_handler = entry_number,
-			.offset = site->offset,
-		};
-
-		row.point = manifest_text(manifest, site->point);
-		row.name = manifest_text(manifest, handler->name ?: site->point);
-		row.function = manifest_text(manifest, site->function);
-		row.object = manifest_text(manifest, site->object);
-		row.symbol = manifest_text(manifest, site->symbol);
-		row.build_id = manifest_text(manifest, site->build_id);
-		memcpy(row.param, site->param, sizeof(row.param));
-		add_row(manifest, SONDE_TABLE_SITES, &row);
-	}
+	vec_each(site, &handler->sites)
+		add_site(manifest, site, handler->name, number, entry_number);
 }
 
 static enum sonde_type abi_type(enum type type)
@@ -176,6 +181,9 @@ void manifest_finish(struct manifest *manifest, struct strbuf *out)
 	};
 	struct sonde_extent extent = { .offset = sizeof(header) + SONDE_N_TABLES * sizeof(extent) };
 
+	if (kernel)
+		vec_each(anchor, &manifest->program->anchors)
+			add_site(manifest, anchor, NULL, SONDE_NO_HANDLER, SONDE_NO_HANDLER);
 	add_globals_and_limits(manifest);
 	strbuf_add(out, &header, sizeof(header));
 	for (int i = 0; i < SONDE_N_TABLES; i++) {

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef SONDE_KERNEL_LOADED_MODULE_H
+#define SONDE_KERNEL_LOADED_MODULE_H
+
+#include <linux/module.h>
+
+/*
+ * Modules cannot look each other up, except by their folders in sysfs. The caller keeps the result
+ * from going away, by holding a lock that its module notifier takes. Returns NULL if there is none.
+ */
+static inline struct module *loaded_module(const char *name)
+{
+	struct kobject *folder = kset_find_obj(THIS_MODULE->mkobj.kobj.kset, name);
+	struct module *module;
+
+	if (!folder)
+		return NULL;
+	module = container_of(folder, struct module_kobject, kobj)->mod;
+	if (module && !module_is_live(module))
+		module = NULL;
+	kobject_put(folder);
+	return module;
+}
+
+#endif

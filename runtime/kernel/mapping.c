@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A handler cannot wait for a process's list of mappings, so it avoids the list where it can: the
+ * kernel has a note of where the main program is, and a hit in a library shows where that is.
+ */
+#include <linux/file.h>
+#include <linux/irq_work.h>
+#include <linux/mm.h>
+#include <linux/percpu.h>
+
+#include "runtime/kernel/mapping.h"
+#include "runtime/kernel/source.h"
+
+/* Serves while another thread is changing the list. */
+struct last_answer {
+	u64 space; /* the number of an address space, which is never used again */
+	unsigned long address;
+};
+
+/* Releasing the list's lock may wake a thread, so that is left until the handler is over. */
+struct held_lock {
+	struct irq_work release;
+	struct mm_struct *mm;
+};
+
+static void release_lock(struct irq_work *work)
+{
+	struct held_lock *held = container_of(work, struct held_lock, release);
+
+	up_read_non_owner(&xchg(&held->mm, NULL)->mmap_lock);
+}
+
+static DEFINE_PER_CPU(struct held_lock, held_locks) = {
+	.release = IRQ_WORK_INIT_HARD(release_lock),
+};
+
+int mapped_file_init(struct mapped_file *mapped, struct file *file, const struct sonde_site *anchor)
+{
+	mapped->last = alloc_percpu(struct last_answer);
+	if (!mapped->last)
+		return -ENOMEM;
+	mapped->file = get_file(file);
+	mapped->real_inode = d_real_inode(file->f_path.dentry);
+	mapped->path = anchor->object;
+	mapped->offset = anchor->offset;
+	return 0;
+}
+
+void mapped_file_deinit(struct mapped_file *mapped)
+{
+	unsigned int cpu;
+
+	if (!mapped->file)
+		return;
+	for_each_possible_cpu(cpu)
+		irq_work_sync(&per_cpu(held_locks, cpu).release);
+	free_percpu(mapped->last);
+	fput(mapped->file);
+}
+
+static bool is_file(const struct mapped_file *mapped, const struct file *file)
+{
+	return file && (file_inode(file) == mapped->real_inode ||
+			file_inode(file) == file_inode(mapped->file));
+}
+
+/* The hit of a return site is in the caller. */
+static bool is_hit_in(const struct mapped_file *mapped, const struct sonde_ctx *c)
+{
+	return c->site->source == SONDE_SOURCE_UPROBE && !(c->site->flags & SONDE_SITE_RETURN) &&
+	       c->site->object == mapped->path;
+}
+
+static bool lock_mappings(struct mm_struct *mm)
+{
+	struct held_lock *held = this_cpu_ptr(&held_locks);
+
+	if (READ_ONCE(held->mm))
+		return held->mm == mm;
+	if (IS_ENABLED(CONFIG_PREEMPT_RT) || !down_read_trylock(&mm->mmap_lock))
+		return false;
+	rwsem_release(&mm->mmap_lock.dep_map, _RET_IP_);
+	WRITE_ONCE(held->mm, mm);
+	irq_work_queue(&held->release);
+	return true;
+}
+
+static unsigned long search_mappings(const struct mapped_file *mapped, struct mm_struct *mm)
+{
+	VMA_ITERATOR(cursor, mm, 0);
+	struct vm_area_struct *vma;
+
+	for_each_vma(cursor, vma) {
+		u64 within = mapped->offset - ((u64)vma->vm_pgoff << PAGE_SHIFT);
+
+		if ((vma->vm_flags & VM_EXEC) && is_file(mapped, vma->vm_file) &&
+		    within < vma->vm_end - vma->vm_start)
+			return vma->vm_start + within;
+	}
+	return 0;
+}
+
+static unsigned long find_library(const struct mapped_file *mapped, const struct sonde_ctx *c,
+				  struct mm_struct *mm, const char **problem)
+{
+	struct last_answer *last = this_cpu_ptr(mapped->last);
+
+	if (is_hit_in(mapped, c)) {
+		last->address = instruction_pointer(c->regs) - c->site->offset + mapped->offset;
+	} else if (lock_mappings(mm)) {
+		last->address = search_mappings(mapped, mm);
+	} else if (last->space != mm->context.ctx_id) {
+		*problem = "cannot be found while this process changes its mappings";
+		return 0;
+	}
+	last->space = mm->context.ctx_id;
+	return last->address;
+}
+
+unsigned long mapped_file_find(const struct mapped_file *mapped, const struct sonde_ctx *c,
+			       const char **problem)
+{
+	struct mm_struct *mm = current->mm;
+	unsigned long address, flags;
+
+	*problem = "is not loaded in this process";
+	if (!mm)
+		return 0;
+	local_irq_save(flags);
+	if (is_file(mapped, rcu_dereference_raw(mm->exe_file)))
+		address = mm->start_code;
+	else
+		address = find_library(mapped, c, mm, problem);
+	local_irq_restore(flags);
+	return address;
+}
