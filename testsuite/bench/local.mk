@@ -1,4 +1,4 @@
-BENCHMARKS = startup scaling
+BENCHMARKS = startup scaling guest
 
 .PHONY: bench
 bench: all

@@ -44,6 +44,8 @@ test_wrong_usage() {
 	refused 'positive number of seconds' -T soon -e "$HELLO"
 	refused '-x takes a number' -x me -e "$HELLO"
 	refused 'cannot be used together' -x 1 -c true -e "$HELLO"
+	refused '-e and -l cannot be used together' -l begin -e "$HELLO"
+	refused '-c takes a command' -c '' -e "$HELLO"
 	refused 'a guest cannot see' --vm -x 1 -e "$HELLO"
 	refused 'without --vm' --vm --runtime=user -e "$HELLO"
 	refused 'only once' -e "$HELLO" -e "$HELLO"

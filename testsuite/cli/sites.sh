@@ -1,0 +1,69 @@
+# SPDX-License-Identifier: GPL-2.0
+# What is said of a probe on code that cannot be had. Nothing runs, so one kernel will do.
+
+setup() {
+	KERNEL=6.12
+	need_guest
+	cat >t.c <<-'EOF'
+		volatile int sink;
+		static inline __attribute__((always_inline)) void melted(int n) { sink = n; }
+		inline __attribute__((always_inline)) int both(int n) { return sink + n; }
+		extern int both(int n);
+		static __attribute__((noipa)) void hidden(void)
+		{
+		again:
+			if (--sink > 0)
+				goto again;
+		}
+		int main(int argc, char **argv) { melted(argc); hidden(); return both(argc); }
+	EOF
+	gcc -O2 -g -o t t.c
+}
+
+# says POINT LINE...: the messages, without their source lines and our folder.
+says() {
+	run sonde -r "$KERNEL" -p2 -e "probe $1 { next }"
+	sed -E "/^ +[0-9]* \|/d; s/^<input>:1:[0-9]+: //; s|$PWD/||g" stderr >said
+	expect_file said "${@:2}"
+}
+
+test_in_a_program() {
+	local t='process("./t")'
+
+	says "$t"'.function("hiden")' "error: 't' has no function named 'hiden'" \
+		"  help: did you mean 'hidden'?"
+	says "$t"'.function("hidden@other.c")' \
+		"error: no function matches 'hidden' in a file that matches 'other.c'" \
+		"  help: 'hidden' is defined at t.c:5"
+	says "$t"'.function("hidden").exported' "error: 'hidden' is not exported"
+	says "$t"'.function("hidden").inline' "error: 'hidden' is not inlined anywhere"
+	says "$t"'.function("hidden").label("agin")' \
+		"error: 'hidden' has no label 'agin' with code of its own" '  help: its labels are again'
+	says "$t"'.function("melted").return' \
+		"error: 'melted' is inlined wherever it is used, so it has no call or return to probe" \
+		'  help: probe its inlined copies with .inline'
+	says "$t"'.function("both").return' \
+		"warning: 'both' is also inlined in 1 place, where it has no return to probe"
+	says "$t"'.statement("hidden@t.c:99")' "error: 't' has no code for 'hidden@t.c:99'" \
+		'  help: there is code for lines 6, 8; .nearest takes the next one that has some'
+	says 'process.function("main")' \
+		"error: 'process' without a path or a pid stands for the target, but there is none" \
+		'  help: give one with -c or -x, or write process("PATH")'
+	says 'process(2147483647).function("main")' 'error: there is no process 2147483647'
+}
+
+test_in_the_kernel() {
+	says 'kernel.function("vfs_raed")' "error: the kernel has no function named 'vfs_raed'" \
+		"  help: did you mean 'vfs_read', 'vcs_read' or 'vfs_readv'?"
+	says 'kernel.function("vfs_read").return.maxactive(0)' \
+		'error: maxactive must be from 1 to 1000000'
+	says 'module("*_pci").function("no_such_*")' \
+		"error: nothing matches 'no_such_*' in any of these modules"
+}
+
+test_too_much_is_saved_at_entry() {
+	run sonde -r "$KERNEL" -p3 -DMAXSTRINGLEN=65536 -e \
+		'probe process("./t").function("main").return { print(@entry(pp()), @entry(execname())) }'
+	expect_status 1
+	expect_match stderr "error: this probe's @entry values take more than 65536 bytes$"
+}
