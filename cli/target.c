@@ -7,6 +7,7 @@
 #include "lib/subprocess.h"
 #include "runtime/guest/guest.h"
 #include "translator/build/build.h"
+#include "translator/build/headers.h"
 
 static pid_t launch_in_guest(void *kernel, const char *const *argv, const int fds[4],
 			     struct failure *why)
@@ -85,6 +86,7 @@ int target_choose(struct arena *arena, struct options *options, struct target *t
 		return -1;
 	translate->kernel = &target->kernel;
 	translate->program = target_program(arena, &options->run);
+	translate->compile_headers = build_headers;
 	translate->runtime = SONDE_RUNTIME_USER;
 	if (options->runtime == RUNTIME_USER)
 		return 0;

@@ -85,7 +85,12 @@ enum node_kind {
 	/* Expressions that only the translator makes. */
 	NODE_PRINT,	/* list, formatted by text */
 	NODE_PRIMITIVE, /* primitive(list) */
-	NODE_INVALID,	/* stands in for what was wrong, so that the rest can be checked */
+	NODE_SEQUENCE,	/* left for its effects, and then right */
+	/*
+	 * Stands in for what was wrong, so that the rest can be checked. If that has not been
+	 * reported, text and remedy say what it was.
+	 */
+	NODE_INVALID,
 
 	/* Statements. */
 	NODE_BLOCK, /* { list }; an empty one stands for `;` too */
@@ -108,6 +113,9 @@ enum node_kind {
 struct nodes {
 	VEC_FIELDS(struct node *);
 };
+
+/* The number of a NODE_INVALID that stands in for more than a read. */
+#define INVALID_ACTS 1
 
 #define SORT_BY_VALUE (-1)
 
@@ -157,6 +165,7 @@ struct node {
 		const struct primitive *primitive;
 		const struct print *print;
 		struct regex *regex;
+		const char *remedy;
 	};
 };
 

@@ -203,6 +203,9 @@ static void put_expression(struct strbuf *out, const struct node *node)
 	case NODE_TERNARY:
 		put_ternary(out, node);
 		break;
+	case NODE_SEQUENCE:
+		put_list(out, '(', &(struct nodes){ (struct node **)node->kids, 2, 2 }, ')');
+		break;
 	case NODE_AT:
 		strbuf_addf(out, "@%s", at_spelling(node->at));
 		put_list(out, '(', &node->list, ')');

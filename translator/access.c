@@ -15,7 +15,7 @@ static void walk_list(const struct walk *walk, const struct nodes *list)
 		walk_node(walk, node, true);
 }
 
-/* place is a variable or an element, unless it lies in the probed code. */
+/* place is a variable, an element, a histogram or NULL. */
 static void touch(const struct walk *walk, struct node *place, unsigned int access)
 {
 	struct var *var = place ? node_var(place) : NULL;

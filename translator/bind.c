@@ -415,6 +415,7 @@ static void bind_function(struct program *program, struct function *function)
 	struct binder binder = { .program = program, .function = function };
 	struct node *block;
 
+	function->stage = STAGE_BOUND;
 	bind_params(&binder);
 	bind(&binder, function->body);
 	if (!binder.arguments.n)
@@ -443,18 +444,31 @@ static void use_script(struct program *program)
 				use_function(program, symbol);
 }
 
-void bind_names(struct program *program)
+void bind_expression(struct program *program, struct function *function, struct node *node)
+{
+	bind(&(struct binder){ .program = program, .function = function }, node);
+}
+
+bool bind_names(struct program *program)
 {
 	uint32_t handlers = 0, functions = 0;
+	bool any = false;
 
 	use_script(program);
 	while (program->functions.n <= MAX_FUNCTIONS) {
+		struct function *function;
+
 		expand_probes(program);
 		if (handlers < program->handlers.n)
-			bind_function(program, &program->handlers.v[handlers++]->function);
+			function = &program->handlers.v[handlers++]->function;
 		else if (functions < program->functions.n)
-			bind_function(program, program->functions.v[functions++]);
+			function = program->functions.v[functions++];
 		else
 			break;
+		if (function->stage != STAGE_PARSED)
+			continue;
+		bind_function(program, function);
+		any = true;
 	}
+	return any;
 }

@@ -33,13 +33,10 @@ static unsigned int own_effects(const struct node *node)
 	case NODE_PRINT:
 		return node->print->to_string ? EFFECT_FAULTS : EFFECT_ACTS;
 	case NODE_ASSIGN:
-		if (!node_var(node->left))
-			return EFFECT_ACTS;
-		fallthrough;
 	case NODE_BINARY:
 		return node->op == OP_DIV || node->op == OP_MOD ? EFFECT_RAISES : 0;
-	case NODE_STEP:
-		return node_var(node->left) ? 0 : EFFECT_ACTS;
+	case NODE_INVALID:
+		return node->number == INVALID_ACTS ? EFFECT_ACTS : 0;
 	case NODE_MATCH: /* matched() remembers it */
 	case NODE_EMBEDDED:
 		return EFFECT_ACTS;

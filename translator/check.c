@@ -113,6 +113,30 @@ static void check_primitive(struct checker *checker, const struct node *node)
 	}
 }
 
+/* A value that could not be lowered, and has turned out to be needed. */
+static void check_invalid(struct checker *checker, struct node *node)
+{
+	struct program *program = checker->program;
+	const char *name = NULL;
+	struct loc loc = users_place(checker, node->loc, &name);
+
+	if (program->options->skip_bad_variables) {
+		node->kind = node->type == TYPE_STRING ? NODE_STRING : NODE_NUMBER;
+		node->text = "";
+		node->number = 0;
+		return;
+	}
+	if (name)
+		diag_error(program->diag, loc, "'%s' is not available: %s", name, node->text);
+	else if (is_in(node->loc, ORIGIN_SYSTEM))
+		diag_error(program->diag, loc, "a variable of this alias is not available: %s",
+			   node->text);
+	else
+		diag_error(program->diag, loc, "%s", node->text);
+	if (node->remedy[0])
+		diag_help(program->diag, "%s", node->remedy);
+}
+
 static bool check_node(struct node *node, void *context)
 {
 	struct checker *checker = context;
@@ -143,19 +167,14 @@ static bool check_node(struct node *node, void *context)
 		if (at_reads_statistic(node->at) || node->at == AT_ENTRY)
 			return true;
 		fallthrough;
-	case NODE_TARGET:
-	case NODE_MEMBER:
-	case NODE_ADDRESS:
-	case NODE_PRETTY:
 	case NODE_EMBEDDED:
 		diag_error(
 			program->diag, node->loc,
 			"reading the probed code's variables, and embedded C, are not supported yet");
 		return false;
-	case NODE_INDEX:
-		if (!node_var(node) && !node_is_histogram(node->left))
-			diag_error(program->diag, node->loc, "only an array can be indexed");
-		return true;
+	case NODE_INVALID:
+		check_invalid(checker, node);
+		return false;
 	default:
 		return true;
 	}

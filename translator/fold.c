@@ -77,10 +77,10 @@ static void fold_binary(struct node *node)
 		become_number(node, apply(node->op, left->number, right->number));
 }
 
-static void fold_node(struct node *node)
+void fold_expression(struct node *node)
 {
 	node_each_child(slot, node)
-		fold_node(*slot);
+		fold_expression(*slot);
 	if (node->kind == NODE_UNARY && is_number(node->left)) {
 		become_number(node, apply(node->op, 0, node->left->number));
 	} else if (node->kind == NODE_BINARY) {
@@ -94,7 +94,7 @@ static void fold_node(struct node *node)
 
 static void fold_function(struct program *program __maybe_unused, struct function *function)
 {
-	fold_node(function->body);
+	fold_expression(function->body);
 }
 
 void fold_constants(struct program *program)

@@ -13,17 +13,30 @@ static const char *alias_variables(struct program *program, const struct handler
 	return strbuf_copy(&text, program->arena);
 }
 
+static const char *line(struct program *program, const char *start, const struct site *site)
+{
+	STRBUF(text);
+
+	strbuf_adds(&text, start);
+	if (site)
+		list_site_variables(program, site, &text);
+	return strbuf_copy(&text, program->arena);
+}
+
 static void add_lines(struct program *program, const struct handler *handler, struct strings *lines)
 {
-	const char *variables = alias_variables(program, handler);
+	bool variables = handler->function.stage != STAGE_PARSED;
 	struct arena *arena = program->arena;
+	const char *start;
 
-	if (handler->name) {
-		vec_push(arena, lines, arena_printf(arena, "%s%s", handler->name, variables));
+	if (!handler->name) {
+		vec_each(site, &handler->sites)
+			vec_push(arena, lines, variables ? line(program, site->point, site) : site->point);
 		return;
 	}
-	vec_each(site, &handler->sites)
-		vec_push(arena, lines, site->point);
+	start = arena_printf(arena, "%s%s", handler->name, alias_variables(program, handler));
+	vec_push(arena, lines,
+		 line(program, start, variables && handler->sites.n ? handler->sites.v[0] : NULL));
 }
 
 void list_points(struct program *program, struct strbuf *out)
@@ -35,9 +48,9 @@ void list_points(struct program *program, struct strbuf *out)
 		if (is_in(handler->function.loc, ORIGIN_SCRIPT))
 			add_lines(program, handler, &lines);
 	vec_sort(&lines, compare_strings);
-	vec_each(line, &lines) {
-		if (!streq(line, last))
-			strbuf_addf(out, "%s\n", line);
-		last = line;
+	vec_each(text, &lines) {
+		if (!streq(text, last))
+			strbuf_addf(out, "%s\n", text);
+		last = text;
 	}
 }

@@ -25,6 +25,17 @@ translator_libtranslator_a_SOURCES = \
 	translator/timing.c \
 	translator/translate.c translator/translator.h \
 	translator/types.c \
+	translator/values/bits.c \
+	translator/values/chain.c \
+	translator/values/lower.c \
+	translator/values/make.c \
+	translator/values/objects.c \
+	translator/values/pretty.c \
+	translator/values/scope.c \
+	translator/values/specialize.c \
+	translator/values/store.c \
+	translator/values/value.c \
+	translator/values/values.h \
 	translator/emit/emit.h \
 	translator/emit/expr.c \
 	translator/emit/function.c \

@@ -10,8 +10,18 @@ void expand_probes(struct program *program);
 /* Makes a file's plain probes part of the program. */
 void use_member(struct program *program, struct member *member);
 
-/* bind.c: gives each name its variable and each call its function, taking them from the library. */
-void bind_names(struct program *program);
+/*
+ * bind.c: gives each name its variable and each call its function, taking them from the library.
+ * Returns whether there was anything left to bind.
+ */
+bool bind_names(struct program *program);
+/* For what a later pass adds to a function. It cannot use the function's locals. */
+void bind_expression(struct program *program, struct function *function, struct node *node);
+
+/* values/: turns $variables, ->, @cast and their kin into primitives. */
+void resolve_values(struct program *program);
+/* Appends " $name:type" for each. */
+void list_site_variables(struct program *program, const struct site *site, struct strbuf *out);
 
 /* types.c */
 void infer_types(struct program *program);
@@ -29,6 +39,7 @@ void add_timing(struct program *program);
 
 /* fold.c: works out constant expressions, and drops the branches that they rule out. */
 void fold_constants(struct program *program);
+void fold_expression(struct node *node);
 
 /* prune.c: drops what has no effect. */
 void prune_dead_code(struct program *program);

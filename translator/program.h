@@ -36,6 +36,14 @@ enum guard {
 	GUARD_OWN,    /* a lock of its own */
 };
 
+/* What is known of a number that is an address in the probed code. */
+struct c_type {
+	const struct data_type *type; /* a pointer, or NULL */
+	bool in_process;	      /* even if the type is the kernel's */
+	bool is_ambiguous;
+	const struct node *fault; /* the NODE_INVALID that would have given the type */
+};
+
 struct var {
 	enum var_kind kind;
 	const char *name;
@@ -45,6 +53,7 @@ struct var {
 	enum type type;
 	struct unknown *unknown; /* its type while that is inferred; those of its keys follow it */
 	uint32_t reads, changes; /* how many places in the code do so */
+	struct c_type c_type;
 
 	/* The rest is for globals. */
 	const struct global_decl *decl;
@@ -88,6 +97,8 @@ struct reach {
 	VEC(struct global_use) uses;
 };
 
+enum stage { STAGE_PARSED, STAGE_BOUND, STAGE_LOWERED };
+
 /* A script function, or the body of a handler. */
 struct function {
 	const struct function_decl *decl; /* NULL in a handler */
@@ -99,6 +110,12 @@ struct function {
 	/* What brought a library function in. */
 	struct function *first_caller;
 	struct loc first_call;
+	enum stage stage;
+
+	/* From resolve_values(). */
+	unsigned int need;
+	struct scope *scope;
+	struct c_type c_result;
 
 	/* From trace_calls(). */
 	struct reach reach;

@@ -121,8 +121,10 @@ static void resolve_and_type(struct program *program)
 	bind_names(program);
 	if (!status(program))
 		require_probes(program);
-	if (program->functions.n <= MAX_FUNCTIONS)
-		infer_types(program);
+	if (program->functions.n > MAX_FUNCTIONS)
+		return;
+	resolve_values(program);
+	infer_types(program);
 }
 
 /* Each pass relies on those before it having found no error. */

@@ -17,6 +17,9 @@ struct translate_options {
 	struct limits limits;
 	const char *compatible;
 	const char *program; /* the file that -c or -x runs, or NULL */
+	/* Gives a file that has the types of "<a.h><b.h>". The kernel is NULL for a program's. */
+	const char *(*compile_headers)(struct arena *arena, const struct kernel *kernel,
+				       const char *headers, struct failure *why);
 	int pid;
 	bool guru;
 	bool unoptimized;

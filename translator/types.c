@@ -355,6 +355,9 @@ static struct unknown *infer_value(struct inference *in, struct node *node)
 		return fresh(in, infer_print(in, node), node->loc);
 	case NODE_AT:
 		return infer_at(in, node);
+	case NODE_SEQUENCE:
+		infer(in, node->left);
+		return infer(in, node->right);
 	default:
 		return fresh(in, TYPE_UNKNOWN, node->loc);
 	}

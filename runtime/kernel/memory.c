@@ -155,6 +155,13 @@ s64 sonde_p_uread(struct sonde_ctx *c, s64 address, s64 size)
 	return read_number(c, address, size, true);
 }
 
+s64 sonde_p_read(struct sonde_ctx *c, s64 address, s64 size)
+{
+	if (cpu_is_user_address(address))
+		return sonde_p_uread(c, address, size);
+	return sonde_p_kread(c, address, size);
+}
+
 static void write_number(struct sonde_ctx *c, u64 address, s64 size, u64 value, bool user)
 {
 	if ((u64)size > 8 || !may_touch(address, size, user) || !store(address, size, value, user))

@@ -1,6 +1,7 @@
 noinst_LIBRARIES += translator/build/libbuild.a
 translator_build_libbuild_a_SOURCES = \
 	translator/build/build.c translator/build/build.h \
+	translator/build/headers.c translator/build/headers.h \
 	translator/build/kbuild.c translator/build/kbuild.h \
 	translator/build/module.c translator/build/module.h \
 	translator/build/object.c translator/build/object.h \

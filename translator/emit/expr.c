@@ -294,6 +294,9 @@ struct operand emit_value(struct writer *w, struct node *node)
 		return emit_assignment(w, node, true);
 	case NODE_AT:
 		return emit_extractor(w, node);
+	case NODE_SEQUENCE:
+		emit_effect(w, node->left);
+		return emit_value(w, node->right);
 	case NODE_TERNARY:
 		result = new_number(w);
 		emit_choice(w, node, result);
