@@ -78,7 +78,10 @@ static bool lower_group(struct lowering *lw, struct node *node, const struct nod
 	    !scope_group(lw->resolver, lw->scope, name->text + 1, &names))
 		return false;
 	lw->loc = name->loc;
-	*node = *pretty_group(lw, &names, depth);
+	if (scope_is_described(lw->resolver, lw->scope) || names.n)
+		*node = *pretty_group(lw, &names, depth);
+	else
+		*node = *node_string(lw->program->arena, name->loc, "?");
 	return true;
 }
 

@@ -52,6 +52,12 @@ static void load_variables(struct resolver *resolver, struct scope *scope)
 	scope->remedy = arena_strdup(arena, resolver->why.remedy);
 }
 
+bool scope_is_described(struct resolver *resolver, struct scope *scope)
+{
+	load_variables(resolver, scope);
+	return !scope->cause;
+}
+
 static const struct variable *find_result(struct resolver *resolver, const struct scope *scope)
 {
 	struct variable *result;
@@ -245,7 +251,7 @@ void scope_explain(struct resolver *resolver, struct scope *scope, const char *n
 		return;
 	}
 	list_names(resolver, scope, &names);
-	if (scope->cause) {
+	if (scope->cause && !names.n) {
 		failure_set(why, "cannot find '$%s': %s", name, scope->cause);
 		failure_set_remedy(why, "%s", scope->remedy);
 		return;

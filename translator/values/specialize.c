@@ -166,8 +166,9 @@ static void sign_name(struct resolver *resolver, struct scope *scope, const char
 	if (!scope_find(resolver, scope, name, globals, &found))
 		sign_found(out, &found);
 	else if (scope_group(resolver, scope, name, &group))
-		vec_each(member, &group)
-			sign_name(resolver, scope, member, false, out);
+		strbuf_addf(out, "%d", scope_is_described(resolver, scope));
+	vec_each(member, &group)
+		sign_name(resolver, scope, member, false, out);
 }
 
 /* Appends the handlers that take a handler's place, and gives each its scope. */
