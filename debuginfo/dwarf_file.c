@@ -47,7 +47,7 @@ static uint64_t section_address(const struct object *module, const struct elf_fi
 }
 
 static void relocate_section(const struct object *module, const struct elf_file *file,
-			     Elf_Scn *section, const GElf_Shdr *header)
+			     Elf_Scn *section, const GElf_Shdr *header, const char *prefix)
 {
 	Elf_Scn *target = elf_getscn(file->elf, header->sh_info);
 	Elf_Data *relocations = elf_getdata(section, NULL), *data;
@@ -57,7 +57,7 @@ static void relocate_section(const struct object *module, const struct elf_file 
 	GElf_Sym symbol;
 
 	if (!gelf_getshdr(target, &target_header) ||
-	    !starts_with(elf_file_section_name(file, &target_header), ".debug_"))
+	    !starts_with(elf_file_section_name(file, &target_header), prefix))
 		return;
 	if (target_header.sh_flags & SHF_COMPRESSED && elf_compress(target, 0, 0) < 0)
 		return;
@@ -76,13 +76,13 @@ static void relocate_section(const struct object *module, const struct elf_file 
 	}
 }
 
-static void relocate(const struct object *module, const struct elf_file *file)
+void module_relocate(const struct object *module, const struct elf_file *file, const char *prefix)
 {
 	GElf_Shdr header;
 
 	for (Elf_Scn *at = NULL; (at = elf_file_next(file, at, &header));)
 		if (header.sh_type == SHT_RELA)
-			relocate_section(module, file, at, &header);
+			relocate_section(module, file, at, &header, prefix);
 }
 
 static Dwarf *begin(const struct elf_file *file, struct failure *why)
@@ -134,7 +134,7 @@ static Dwarf *open_dwarf(struct object *object, struct failure *why)
 		return NULL;
 	}
 	if (object->kind == OBJECT_MODULE && !state->prepared)
-		relocate(object, file);
+		module_relocate(object, file, ".debug_");
 	state->prepared = true;
 	dwarf = begin(file, why);
 	if (dwarf && attach_alt(object, dwarf, why)) {

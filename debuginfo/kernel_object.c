@@ -8,12 +8,13 @@
 #include "debuginfo/kallsyms.h"
 #include "debuginfo/names.h"
 #include "debuginfo/object.h"
+#include "debuginfo/trace_events.h"
 #include "lib/cache.h"
 #include "lib/file.h"
 #include "lib/log.h"
 
 /* Change the number along with anything that goes into the files. */
-#define DIGEST_FORMAT "1"
+#define DIGEST_FORMAT "3"
 #define SYMBOLS_FILE "symbols"
 #define BUILD_ID_FILE "build-id"
 #define HIDDEN_FILE "addresses-hidden"
@@ -197,6 +198,15 @@ static int digest_btf(struct digest *digest, const char *folder, struct failure 
 		       catalog_save(&digest->btf.catalog, folder, BTF_CATALOG_FILE, why);
 }
 
+static int digest_events(struct digest *digest, const char *folder, struct failure *why)
+{
+	STRBUF(lines);
+
+	trace_events_list(&digest->file, NULL,
+			  between(digest, "__start_ftrace_events", "__stop_ftrace_events"), &lines);
+	return lines.len ? save(folder, TRACE_EVENTS_FILE, lines.data, lines.len, why) : 0;
+}
+
 static int write_digest(struct digest *digest, const char *folder, struct failure *why)
 {
 	const char *build_id = digest->object->build_id;
@@ -210,7 +220,9 @@ static int write_digest(struct digest *digest, const char *folder, struct failur
 	}
 	if (build_id && save(folder, BUILD_ID_FILE, build_id, strlen(build_id), why))
 		return -1;
-	return digest_btf(digest, folder, why) ?: digest_symbols(digest, folder, why);
+	if (digest_btf(digest, folder, why) || digest_symbols(digest, folder, why))
+		return -1;
+	return digest_events(digest, folder, why);
 }
 
 static int fill_digest(const char *folder, void *context, struct failure *why)

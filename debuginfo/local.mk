@@ -29,6 +29,8 @@ debuginfo_libdebuginfo_a_SOURCES = \
 	debuginfo/process.c debuginfo/process.h \
 	debuginfo/program_object.c \
 	debuginfo/symtab.c debuginfo/symtab.h \
+	debuginfo/trace_events.c debuginfo/trace_events.h \
+	debuginfo/tracepoint.c debuginfo/tracepoint.h \
 	debuginfo/type.c debuginfo/type.h \
 	debuginfo/type_origin.h \
 	debuginfo/type_search.c \

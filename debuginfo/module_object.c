@@ -78,7 +78,7 @@ static void scan_tree(struct debuginfo *debuginfo, const char *folder, unsigned 
 	closedir(dir);
 }
 
-static const struct table *module_files(struct debuginfo *debuginfo)
+const struct table *module_files(struct debuginfo *debuginfo)
 {
 	if (!debuginfo->module_files.entries.n && debuginfo->kernel && debuginfo->kernel->modules)
 		scan_tree(debuginfo, debuginfo->kernel->modules, 0);

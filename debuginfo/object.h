@@ -54,6 +54,12 @@ struct elf_file *debuginfo_open(struct debuginfo *debuginfo, const char *path, s
 int debuginfo_map(struct debuginfo *debuginfo, const char *path, struct bytes *contents,
 		  struct failure *why);
 
+/* The paths of the kernel's installed modules, by name. */
+const struct table *module_files(struct debuginfo *debuginfo);
+
+/* Fills in the addresses in those sections of a module's file whose names have this prefix. */
+void module_relocate(const struct object *module, const struct elf_file *file, const char *prefix);
+
 /* Fills the symbol table of a program. */
 void program_load_symbols(struct object *program);
 

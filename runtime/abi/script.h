@@ -51,7 +51,7 @@ struct sonde_ctx {
 	 */
 	void *shard;
 	void *frames; /* frames_size bytes, holding whatever the last handler left */
-	void *entry;  /* the @entry values of this call */
+	void *entry;  /* the @entry values of this call; at other sites, the source's data */
 	const struct sonde_site *site;
 	void *regs; /* the runtime's own record of the registers at the site, or NULL */
 	unsigned long stack_floor; /* the lowest address that calls may take the stack to */

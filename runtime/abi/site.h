@@ -29,6 +29,10 @@ enum sonde_source {
 	 * object, SONDE_KERNEL_ANCHOR. point names the object for messages.
 	 */
 	SONDE_SOURCE_ANCHOR,
+	 * The tracepoint named symbol, in the module named by object or in the kernel. __arg() gives
+	 * its first param[0] arguments.
+	 */
+	SONDE_SOURCE_TRACEPOINT,
 	SONDE_N_SOURCES,
 };
 
@@ -40,6 +44,7 @@ enum sonde_site_flag {
 	SONDE_SITE_JIFFIES = 1 << 2,
 };
 
+#define SONDE_MAX_ARGUMENTS 24
 #define SONDE_NO_HANDLER 0xffffffffU
 
 struct sonde_site {

@@ -33,7 +33,8 @@ static bool valid_source(const struct sonde_site *site)
 {
 	if (site->source == SONDE_SOURCE_TIMER && (site->param[0] <= 0 || site->param[1] < 0))
 		return false;
-	if (site->source == SONDE_SOURCE_TIMER || site_is_own(site))
+	if (site->source == SONDE_SOURCE_TIMER || site->source == SONDE_SOURCE_TRACEPOINT ||
+	    site_is_own(site))
 		return !(site->flags & SONDE_SITE_RETURN);
 	return site->source < SONDE_N_SOURCES;
 }

@@ -130,6 +130,15 @@ int group_refuse(struct site_groups *groups, struct site_group *group, const cha
 	return error;
 }
 
+int group_refuse_build(struct site_groups *groups, struct site_group *group)
+{
+	const char *module = site_text(group_site(group)->object);
+
+	return group_refuse(groups, group,
+			    "the running %s%s is another build than the script was compiled for",
+			    module[0] ? "module " : "kernel", module);
+}
+
 bool group_call(const struct site_group *group, struct pt_regs *regs, void *saved)
 {
 	const struct group_member *member;

@@ -6,6 +6,7 @@
 #ifndef SONDE_KERNEL_GROUP_H
 #define SONDE_KERNEL_GROUP_H
 
+#include "runtime/kernel/build_id.h"
 #include "runtime/kernel/hit.h"
 
 struct group_member {
@@ -53,18 +54,34 @@ static inline const struct sonde_site *group_site(const struct site_group *group
 	return group->members->site;
 }
 
-/* Runs a group that has no return sites. */
-static __always_inline void group_hit(const struct site_group *group, struct pt_regs *regs)
+/* For a group in the kernel or in a module, whose build this is. */
+static inline bool group_is_of_other_build(const struct site_group *group,
+					   const struct build_id *id)
+{
+	return id->text[0] && build_id_differs(id, site_text(group_site(group)->build_id));
+}
+
+int group_refuse_build(struct site_groups *groups, struct site_group *group);
+
+/* Runs a group that has no return sites. The source's primitives find data in c->entry. */
+static __always_inline void group_hit_with(const struct site_group *group, struct pt_regs *regs,
+					   void *data)
 {
 	const struct group_member *member = group->members;
 	struct sonde_hit hit;
 	unsigned long flags = hit_begin(&hit, regs);
 
+	hit.entry = data;
 	do {
 		hit.site = member->site;
 		sonde_hit(hit_cpu(), &hit);
 	} while (++member != group->end);
 	hit_end(flags);
+}
+
+static __always_inline void group_hit(const struct site_group *group, struct pt_regs *regs)
+{
+	group_hit_with(group, regs, NULL);
 }
 
 /*

@@ -240,12 +240,8 @@ static int arm_object(const char *object, const struct build_id *id)
 			continue;
 		if (fatal_signal_pending(current))
 			return -EINTR;
-		if (id->text[0] &&
-		    build_id_differs(id, site_text(group_site(probe->group)->build_id)))
-			error = group_refuse(
-				&groups, probe->group,
-				"the running %s%s is another build than the script was compiled for",
-				object[0] ? "module " : "kernel", object);
+		if (group_is_of_other_build(probe->group, id))
+			error = group_refuse_build(&groups, probe->group);
 		else
 			error = arm_probe(probe);
 		cond_resched();

@@ -31,6 +31,7 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/source.c \
 	runtime/kernel/source.h \
 	runtime/kernel/timer.c \
+	runtime/kernel/tracepoint.c \
 	runtime/kernel/uprobe.c \
 	runtime/kernel/user_calls.c \
 	runtime/kernel/user_calls.h \

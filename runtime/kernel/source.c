@@ -12,6 +12,7 @@
 static const struct event_source *const sources[] = {
 	&uprobe_source,
 	&kprobe_source,
+	&tracepoint_source,
 	&timer_source,
 };
 

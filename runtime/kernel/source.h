@@ -21,6 +21,7 @@ struct event_source {
 
 extern const struct event_source kprobe_source;
 extern const struct event_source timer_source;
+extern const struct event_source tracepoint_source;
 extern const struct event_source uprobe_source;
 
 extern struct sonde_run *armed_run;

@@ -5,4 +5,5 @@ translator_providers_libproviders_a_SOURCES = \
 	translator/providers/lifecycle.c \
 	translator/providers/process_function_provider.c \
 	translator/providers/provider.c translator/providers/provider.h \
-	translator/providers/timer.c
+	translator/providers/timer.c \
+	translator/providers/tracepoint_provider.c

@@ -7,6 +7,7 @@ const struct provider *const providers[] = {
 	&lifecycle_provider,
 	&timer_provider,
 	&kernel_function_provider,
+	&tracepoint_provider,
 	&process_function_provider,
 	NULL,
 };

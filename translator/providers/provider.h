@@ -83,6 +83,7 @@ extern const struct provider *const providers[];
 extern const struct provider lifecycle_provider;
 extern const struct provider timer_provider;
 extern const struct provider kernel_function_provider;
+extern const struct provider tracepoint_provider;
 extern const struct provider process_function_provider;
 
 /* Returns the first component of this name, or NULL. */

@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The static tracepoints of the kernel and its modules. */
+#include "debuginfo/tracepoint.h"
+#include "lang/unparse.h"
+#include "lib/suggest.h"
+#include "lib/table.h"
+#include "translator/providers/function_sites.h"
+
+struct search {
+	struct provider_env *env;
+	struct sites *sites;
+	const struct component *module, *trace;
+	struct tracepoint_pattern pattern;
+	struct table searched;	 /* the names of objects */
+	struct tracepoints seen; /* all that those have */
+	unsigned int added;
+};
+
+static void add_text(struct arena *arena, struct site *site, const char *name, const char *text)
+{
+	STRBUF(code);
+
+	unparse_string(&code, text);
+	vec_push(arena, &site->variables,
+		 { .name = name, .code = strbuf_copy(&code, arena), .is_string = true });
+}
+
+/* A large structure takes several words, which leaves unknown where the later arguments are. */
+static bool takes_one_word(const struct data_member *parameter)
+{
+	return parameter->type->size <= sizeof(uint64_t);
+}
+
+/* Without BTF the tracepoint still fires, but has no arguments to offer. */
+static void add_arguments(struct arena *arena, struct site *site,
+			  const struct tracepoint *tracepoint)
+{
+	struct data_members parameters = {};
+	struct failure ignored;
+
+	if (tracepoint_parameters(tracepoint, &parameters, &ignored))
+		return;
+	vec_each(parameter, &parameters) {
+		if (!takes_one_word(&parameter) || parameter_index == SONDE_MAX_ARGUMENTS)
+			break;
+		site->param[0]++;
+		vec_push(arena, &site->variables,
+			 { .name = parameter.name ?: arena_printf(arena, "arg%u", parameter_index + 1),
+			   .code = arena_printf(arena, "__arg(%u)", parameter_index + 1),
+			   .type = parameter.type,
+			   .is_parameter = true });
+	}
+}
+
+static const char *point_text(const struct search *search, const struct tracepoint *tracepoint)
+{
+	struct arena *arena = search->env->arena;
+	const char *written = search->module ? search->module->arg->text : NULL, *head = "kernel";
+	const char *name = arena_printf(arena, "%s%s%s", tracepoint->system,
+					tracepoint->system[0] ? ":" : "", tracepoint->name);
+
+	if (written)
+		head = component_text(arena, "module",
+				      is_glob(written) ? tracepoint->object->name : written);
+	return arena_printf(arena, "%s.%s", head, component_text(arena, "trace", name));
+}
+
+static void add_site(struct search *search, const struct tracepoint *tracepoint)
+{
+	const struct object *object = tracepoint->object;
+	struct arena *arena = search->env->arena;
+	struct site *site = arena_new(arena, struct site);
+
+	site->source = SONDE_SOURCE_TRACEPOINT;
+	site->flags = is_glob(search->pattern.name) ? SONDE_SITE_OPTIONAL : 0;
+	site->point = point_text(search, tracepoint);
+	site->object = object->kind == OBJECT_MODULE ? object->name : NULL;
+	site->symbol = tracepoint->name;
+	site->build_id = object->build_id;
+	add_arguments(arena, site, tracepoint);
+	add_text(arena, site, "$name", tracepoint->name);
+	add_text(arena, site, "$system", tracepoint->system);
+	vec_push(arena, search->sites, site);
+	search->added++;
+}
+
+static void search_object(struct search *search, struct object *object)
+{
+	uint32_t first = search->seen.n;
+
+	if (table_get(&search->searched, object->name))
+		return;
+	table_set(search->env->arena, &search->searched, object->name, object);
+	object_tracepoints(object, &search->seen);
+	for (uint32_t i = first; i < search->seen.n; i++) {
+		const struct tracepoint *tracepoint = &search->seen.v[i];
+
+		if (tracepoint_matches(&search->pattern, tracepoint->system, tracepoint->name))
+			add_site(search, tracepoint);
+	}
+}
+
+static int search_modules(struct search *search, const char *pattern, struct failure *why)
+{
+	struct objects modules = {};
+
+	if (debuginfo_modules(search->env->debuginfo, pattern, &modules, why))
+		return -1;
+	vec_each(module, &modules)
+		search_object(search, module);
+	return 0;
+}
+
+static void try_modules(struct search *search, const struct strings *names)
+{
+	struct failure ignored;
+
+	vec_each(name, names)
+		search_modules(search, name, &ignored);
+}
+
+/* Whether the pattern names one system, or has a first word as in "ext4_*"; and which. */
+static const char *family_of(const struct search *search)
+{
+	const struct tracepoint_pattern *pattern = &search->pattern;
+	const char *word =
+		arena_strndup(search->env->arena, pattern->name, strcspn(pattern->name, "_"));
+
+	if (!is_glob(pattern->system))
+		return pattern->system;
+	return is_glob(word) ? NULL : word;
+}
+
+static bool has_seen_system(const struct search *search, const char *system)
+{
+	vec_each_ref(tracepoint, &search->seen)
+		if (streq(tracepoint->system, system))
+			return true;
+	return false;
+}
+
+/* There are thousands of modules, so they are searched only as far as need be. */
+static int search_everywhere(struct search *search, struct failure *why)
+{
+	struct debuginfo *debuginfo = search->env->debuginfo;
+	struct object *kernel = debuginfo_kernel(debuginfo, why);
+	const char *family = family_of(search);
+	struct strings loaded = {}, installed = {};
+	struct failure ignored;
+
+	if (!kernel)
+		return -1;
+	search_object(search, kernel);
+	if (search->added && (!is_glob(search->pattern.name) || !is_glob(search->pattern.system)))
+		return 0;
+	loaded_modules_tracing(debuginfo, &search->pattern, &loaded);
+	try_modules(search, &loaded);
+	if (family && !has_seen_system(search, family) && !strchr(family, '/'))
+		search_modules(search, family, &ignored);
+	if (search->added || (family && has_seen_system(search, family)))
+		return 0;
+	if (installed_modules_tracing(debuginfo, &search->pattern, &installed, why))
+		return -1;
+	try_modules(search, &installed);
+	return 0;
+}
+
+static int fail_unknown(const struct search *search, struct failure *why)
+{
+	struct suggestions near = { .wanted = search->pattern.name };
+	const char *text;
+
+	failure_set(why, "no tracepoint matches '%s'", search->trace->arg->text);
+	vec_each_ref(tracepoint, &search->seen) {
+		if (streq(tracepoint->name, near.wanted))
+			return remedy(why, "it is written %s", point_text(search, tracepoint));
+		suggest(&near, tracepoint->name);
+	}
+	text = suggestions_text(&near, search->env->arena);
+	if (text)
+		return remedy(why, "%s", text);
+	if (search->module)
+		return remedy(why, "`sonde -l 'module(\"%s\").trace(\"*\")'` lists them",
+			      search->module->arg->text);
+	return remedy(why, "`sonde -l 'kernel.trace(\"*\")'` lists the kernel's; for a driver's, "
+			   "write module(\"NAME\").trace(...)");
+}
+
+static int resolve(struct provider_env *env, const struct point *point, struct sites *sites,
+		   struct failure *why)
+{
+	struct search search = {
+		.env = env,
+		.sites = sites,
+		.module = point_component(point, "module"),
+		.trace = point_component(point, "trace"),
+	};
+	const char *text = search.trace->arg->text, *colon = strchr(text, ':');
+
+	search.pattern.system = colon ? arena_strndup(env->arena, text, colon - text) : "*";
+	search.pattern.name = colon ? colon + 1 : text;
+	if (search.module ? search_modules(&search, search.module->arg->text, why) :
+			    search_everywhere(&search, why))
+		return -1;
+	return search.added ? 0 : fail_unknown(&search, why);
+}
+
+const struct provider tracepoint_provider = {
+	.forms = (const char *const[]){ "{kernel,module(S)}.trace(S)", NULL },
+	.kernel_only = true,
+	.hot = true,
+	.resolve = resolve,
+};
