@@ -5,6 +5,7 @@
 
 #include "debuginfo/object.h"
 #include "debuginfo/trace_events.h"
+#include "debuginfo/variable.h"
 #include "lib/cache.h"
 #include "lib/file.h"
 #include "lib/log.h"
@@ -77,13 +78,32 @@ void object_tracepoints(struct object *object, struct tracepoints *tracepoints)
 	}
 }
 
+/* A driver that is built outside the kernel's tree often has DWARF and no BTF. */
+static int find_dwarf_parameters(struct object *object, const char *function,
+				 struct data_members *parameters, struct failure *why)
+{
+	struct variables variables = {};
+	struct places places = {};
+
+	if (find_functions(object, &(struct place_pattern){ .function = function }, FIND_CALLED,
+			   &places, why) ||
+	    !places.n || place_variables(places.v, &variables, why))
+		return -1;
+	vec_each(variable, &variables)
+		if (variable.is_parameter)
+			vec_push(object->data->arena, parameters,
+				 { .name = variable.name, .type = variable.type });
+	return 0;
+}
+
 int tracepoint_parameters(const struct tracepoint *tracepoint, struct data_members *parameters,
 			  struct failure *why)
 {
 	autofree char *iterator = xasprintf(ITERATOR "%s", tracepoint->name);
 	struct data_members all = {};
 
-	if (find_parameters(tracepoint->object, iterator, &all, why))
+	if (find_parameters(tracepoint->object, iterator, &all, why) &&
+	    find_dwarf_parameters(tracepoint->object, iterator, &all, why))
 		return -1;
 	vec_each(parameter, &all)
 		if (parameter_index)

@@ -8,8 +8,10 @@ nobase_dist_pkgdata_DATA += \
 	tapset/errno.stp \
 	tapset/float.stp \
 	tapset/indent.stp \
+	tapset/input.stp \
 	tapset/json.stp \
 	tapset/json.stpm \
+	tapset/json_metrics.stp \
 	tapset/libc.stp \
 	tapset/lifecycle.stp \
 	tapset/logging.stp \

@@ -10,6 +10,7 @@
  *	SITES, GLOBAL..., RUN
  *					the run's records, up to STARTED
  *	RELEASE				lets the command go
+ *	INPUT, for each WANT_INPUT
  *	STOP, perhaps			more records; TARGET_ENDED, perhaps; the run's ENDED
  *					unloads the script
  *					DONE

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * What a console sends to a run. The runtime checks every message, and takes them in this order:
- * SITES once, any number of GLOBAL, RUN once. STOP may come at any time.
+ * SITES once, any number of GLOBAL, RUN once. STOP may come at any time, and INPUT
+ * when the run has asked for it.
  *
  * A loaded module is reached through the file SONDE_CONTROL_PREFIX + its name, which only root can
  * open, and only once. Each write() is one message; that of RUN returns when the run is over, so
@@ -22,6 +23,7 @@ enum sonde_message_type {
 	SONDE_MESSAGE_GLOBAL,
 	SONDE_MESSAGE_RUN,
 	SONDE_MESSAGE_STOP, /* no body */
+	SONDE_MESSAGE_INPUT,
 	/* The agent's own start here. */
 	SONDE_MESSAGE_AGENT = 0x100,
 };
@@ -41,6 +43,16 @@ struct sonde_global_message {
 	u32 unused;
 	s64 number;
 	char string[];
+};
+
+#define SONDE_MAX_INPUT 1024
+
+/* A piece of the console's standard input. An empty one is the last. */
+struct sonde_input_message {
+	struct sonde_header header;
+	u32 length;
+	u32 unused;
+	char bytes[SONDE_MAX_INPUT];
 };
 
 struct sonde_run_message {

@@ -11,6 +11,7 @@ nobase_dist_pkgdata_DATA += \
 	runtime/abi/map.h \
 	runtime/abi/primitives.def \
 	runtime/abi/primitives.h \
+	runtime/abi/procfs.h \
 	runtime/abi/record.h \
 	runtime/abi/regex.h \
 	runtime/abi/script.h \

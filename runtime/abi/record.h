@@ -21,6 +21,7 @@ enum sonde_record_type {
 	SONDE_RECORD_ERROR,   /* struct sonde_problem_record */
 	SONDE_RECORD_ENDED,   /* always the last */
 	SONDE_RECORD_COMMAND,
+	SONDE_RECORD_WANT_INPUT, /* no body: asks for one SONDE_MESSAGE_INPUT */
 	/* The agent's own start here. */
 	SONDE_RECORD_AGENT = 0x100,
 };
@@ -70,6 +71,7 @@ enum sonde_loss {
 	SONDE_LOST_STRINGS,	   /* cut at MAXSTRINGLEN */
 	SONDE_LOST_ELEMENTS,	   /* no room for them when shards were added up */
 	SONDE_LOST_ERRORS,	   /* suppressed */
+	SONDE_LOST_FILES,	   /* reads of a procfs file that were cut at its size */
 	SONDE_N_LOSSES,
 };
 

@@ -33,6 +33,18 @@ enum sonde_source {
 	 * its first param[0] arguments.
 	 */
 	SONDE_SOURCE_TRACEPOINT,
+	/*
+	 * On each CPU, once in param[2] occurrences of the perf event of type param[0] and config
+	 * param[1]. With SONDE_SITE_JIFFIES, the event is a clock and param[2] counts ticks.
+	 */
+	SONDE_SOURCE_PERF,
+	/*
+	 * Reads or, with SONDE_SITE_WRITE, writes of the file whose relative path is symbol. param[0]
+	 * is its mode, and param[1] the room for what is read, or 0.
+	 */
+	SONDE_SOURCE_PROCFS,
+	/* Each byte of the console's standard input; or each line, if param[0] is not 0. */
+	SONDE_SOURCE_INPUT,
 	SONDE_N_SOURCES,
 };
 
@@ -42,8 +54,11 @@ enum sonde_site_flag {
 	SONDE_SITE_RETURN = 1 << 0,   /* fires when the function that starts here returns */
 	SONDE_SITE_OPTIONAL = 1 << 1, /* came from a glob or a `?`: the run may go on without it */
 	SONDE_SITE_JIFFIES = 1 << 2,
+	SONDE_SITE_WRITE = 1 << 8,
 };
 
+/* Any shorter, and a CPU would do little else than take the interrupts. */
+#define SONDE_MIN_PERIOD_NS 100000LL
 #define SONDE_MAX_ARGUMENTS 24
 #define SONDE_NO_HANDLER 0xffffffffU
 

@@ -60,7 +60,8 @@ static void obey_console(struct relay *relay)
 
 	if (message && message->type == SONDE_MESSAGE_RELEASE && !relay->stopping)
 		target_release(&relay->agent->target);
-	else
+	else if (!message || message->type != SONDE_MESSAGE_INPUT ||
+		 relay->agent->loader->control(message))
 		stop(relay);
 }
 

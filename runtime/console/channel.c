@@ -30,11 +30,11 @@ static pid_t launch_here(void *context __maybe_unused, const char *const *argv, 
 }
 
 /* The agent's first three descriptors are for the command of -c, which must keep out of JSON. */
-static pid_t launch_agent(const struct run_options *options, int stream, struct failure *why)
+static pid_t launch_agent(const struct run_options *options, bool keep_stdin, int stream, struct failure *why)
 {
 	autofree char *agent = xasprintf("%s/sonde-agent", helper_folder());
 	const int fds[] = {
-		options->command ? STDIN_FILENO : -1,
+		options->command && !keep_stdin ? STDIN_FILENO : -1,
 		options->format == OUTPUT_JSON ? STDERR_FILENO : STDOUT_FILENO,
 		STDERR_FILENO,
 		[SONDE_AGENT_FD] = stream,
@@ -52,7 +52,8 @@ int channel_open(struct channel *channel, const struct run_options *options, str
 		return fail_errno(why, "cannot start the agent");
 	/* Where this is ignored, no child's status can be had. */
 	signal(SIGCHLD, SIG_DFL);
-	*channel = (struct channel){ .fd = ends[0], .child = launch_agent(options, ends[1], why) };
+	channel->fd = ends[0];
+	channel->child = launch_agent(options, channel->keeps_stdin, ends[1], why);
 	close(ends[1]);
 	if (channel->child < 0) {
 		close(channel->fd);

@@ -12,6 +12,7 @@ struct channel {
 	pid_t child;
 	struct strbuf received;
 	size_t used;  /* of what was received */
+	bool keeps_stdin; /* from the command of -c; set before opening */
 	bool garbled; /* something came that is no record */
 };
 

@@ -9,6 +9,7 @@
 #include "lib/loadable.h"
 #include "lib/log.h"
 #include "runtime/console/channel.h"
+#include "runtime/console/input.h"
 #include "runtime/console/output.h"
 #include "runtime/console/print.h"
 #include "runtime/console/problems.h"
@@ -25,6 +26,7 @@ struct console {
 	struct module module;
 	struct strbuf setup;
 	struct channel channel;
+	struct console_input input;
 	struct output out, err;
 	struct print print;
 	struct warnings warnings;
@@ -187,6 +189,9 @@ static bool on_record(struct console *console, const struct sonde_header *record
 		return on_failure(console, record);
 	case SONDE_RECORD_COMMAND:
 		return true;
+	case SONDE_RECORD_WANT_INPUT:
+		console->input.wanted = true;
+		return true;
 	case SONDE_RECORD_DONE:
 		console->done = true;
 		return true;
@@ -204,6 +209,8 @@ static void follow(struct console *console)
 		while (!console->done && (record = channel_next(channel)))
 			channel->garbled = !on_record(console, record);
 		flush(console);
+		if (!console->done && !channel->garbled)
+			input_forward(&console->input, channel);
 	}
 }
 
@@ -231,11 +238,14 @@ static void run(struct console *console)
 	struct failure why;
 	int status;
 
+	input_init(&console->input, &console->module);
+	console->channel.keeps_stdin = console->input.used;
 	if (channel_open(&console->channel, console->options, &why)) {
 		report(console, &why);
 		return;
 	}
 	follow(console);
+	input_deinit(&console->input);
 	status = channel_close(&console->channel);
 	if (status == GUEST_FAILED)
 		console->failed = true;

@@ -2,6 +2,7 @@ noinst_LIBRARIES += runtime/console/libconsole.a
 runtime_console_libconsole_a_SOURCES = \
 	runtime/console/calls.c runtime/console/calls.h \
 	runtime/console/console.c runtime/console/console.h \
+	runtime/console/input.c runtime/console/input.h \
 	runtime/console/json.c \
 	runtime/console/channel.c runtime/console/channel.h \
 	runtime/console/module.c runtime/console/module.h \

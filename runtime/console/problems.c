@@ -46,6 +46,8 @@ static const struct loss {
 				  "declare the array with a larger size, or raise the default" },
 	[SONDE_LOST_ERRORS] = { "run-time error", "suppressed", NO_LIMIT,
 				"run without --suppress-handler-errors to see the first" },
+	[SONDE_LOST_FILES] = { "read", "of a procfs file cut short", SONDE_STP_PROCFS_BUFSIZE,
+			       "give the probe a larger .maxsize(BYTES), or raise the default" },
 };
 
 bool problem_record_ok(const struct module *module, const struct sonde_problem_record *problem)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Checks control messages, and obeys them. Nothing in them is trusted. */
 #include "globals.h"
+#include "input.h"
 
 /* Linux's, which are the same on every CPU. */
 enum {
@@ -29,12 +30,25 @@ static bool valid_handlers(const struct sonde_script *script, const struct sonde
 	return site->entry_handler < script->n_handlers && (site->flags & SONDE_SITE_RETURN);
 }
 
+static bool never_returns(const struct sonde_site *site)
+{
+	switch (site->source) {
+	case SONDE_SOURCE_TIMER:
+	case SONDE_SOURCE_TRACEPOINT:
+	case SONDE_SOURCE_PERF:
+	case SONDE_SOURCE_PROCFS:
+	case SONDE_SOURCE_INPUT:
+		return true;
+	default:
+		return site_is_own(site);
+	}
+}
+
 static bool valid_source(const struct sonde_site *site)
 {
 	if (site->source == SONDE_SOURCE_TIMER && (site->param[0] <= 0 || site->param[1] < 0))
 		return false;
-	if (site->source == SONDE_SOURCE_TIMER || site->source == SONDE_SOURCE_TRACEPOINT ||
-	    site_is_own(site))
+	if (never_returns(site))
 		return !(site->flags & SONDE_SITE_RETURN);
 	return site->source < SONDE_N_SOURCES;
 }
@@ -149,6 +163,8 @@ int sonde_run_control(struct sonde_run *run, const void *message, u32 size)
 
 	if (size < sizeof(*header) || size > SONDE_MAX_MESSAGE || size % 8 || header->size != size)
 		return INVALID;
+	if (header->type == SONDE_MESSAGE_INPUT)
+		return sonde_input_accept(run, message) ? 0 : INVALID;
 	if (header->type != SONDE_MESSAGE_STOP)
 		return obey(run, message, header->type);
 	if (size != sizeof(*header))

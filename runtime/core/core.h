@@ -51,6 +51,9 @@ void sonde_run_abandon(struct sonde_run *run);
 /* For host_arm() and what it arms. */
 const struct sonde_site *sonde_run_sites(const struct sonde_run *run, u32 *count);
 const char *sonde_run_text(const struct sonde_run *run, sonde_text text);
+/* Hits run handlers only while a run is live, which is once its begin handlers have run. */
+bool sonde_run_is_starting(const struct sonde_run *run);
+bool sonde_run_is_live(const struct sonde_run *run);
 u32 sonde_run_target(const struct sonde_run *run);
 /* The bytes of @entry values that must travel from a call to its return. */
 u32 sonde_run_entry_size(const struct sonde_run *run, const struct sonde_site *site);
@@ -62,6 +65,13 @@ void sonde_run_report(struct sonde_run *run, enum sonde_error error, const struc
 		      const char *message);
 /* Counts a loss. Safe in any context. */
 void sonde_run_lose(struct sonde_run *run, enum sonde_loss loss, u64 count);
+
+/* The entry of a hit of a procfs or input site. Its data always ends in a NUL. */
+struct sonde_site_text {
+	char *data;
+	u32 length, size;
+	bool cut;
+};
 
 struct sonde_hit {
 	const struct sonde_site *site;

@@ -9,6 +9,7 @@
 #include "runtime/abi/types.h"
 
 struct sonde_run;
+struct sonde_site;
 
 /* These are never called from probe context. */
 
@@ -31,6 +32,9 @@ void host_disarm(struct sonde_run *run);
 bool host_wait(void);
 /* Tells the reader that there are records, without waiting for the host's timer. */
 void host_wake_reader(void);
+
+/* Runs a site's handler in this thread, with c->entry set to data. */
+void host_hit(const struct sonde_site *site, void *data);
 
 /* The lowest address of this thread's stack, or 0 if unknown. */
 unsigned long host_stack_end(void);

@@ -15,6 +15,8 @@ core_sources = \
 	runtime/core/globals.h \
 	runtime/core/hit.c \
 	runtime/core/host.h \
+	runtime/core/input.c \
+	runtime/core/input.h \
 	runtime/core/lock.c \
 	runtime/core/lock.h \
 	runtime/core/map.c \
@@ -36,6 +38,7 @@ core_sources = \
 	runtime/core/setup.c \
 	runtime/core/sink.h \
 	runtime/core/site.c \
+	runtime/core/site_text.c \
 	runtime/core/sort.c \
 	runtime/core/stat.c \
 	runtime/core/stats.h \

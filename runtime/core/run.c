@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The course of a run, from its begin handlers to its last record. */
 #include "error.h"
+#include "input.h"
 
 static bool has_site(const struct sonde_run *run, enum sonde_source source)
 {
@@ -71,9 +72,11 @@ static void run_armed(struct sonde_run *run)
 {
 	run_in_sequence(run, SONDE_SOURCE_BEGIN);
 	go_live(run);
-	while (load_acquire(&run->state) == RUN_LIVE)
+	while (sonde_run_is_live(run)) {
+		sonde_input_serve(run);
 		if (!host_wait())
 			sonde_run_abandon(run);
+	}
 }
 
 /*
@@ -118,7 +121,7 @@ static void send_ended(struct sonde_run *run)
 
 void sonde_run_execute(struct sonde_run *run)
 {
-	bool prepared = sonde_run_prepare(run);
+	bool prepared = sonde_run_prepare(run) && sonde_input_prepare(run);
 
 	if (!prepared) {
 		sonde_run_report(run, SONDE_ERROR_ARMING, NULL,
@@ -151,6 +154,16 @@ const struct sonde_site *sonde_run_sites(const struct sonde_run *run, u32 *count
 const char *sonde_run_text(const struct sonde_run *run, sonde_text text)
 {
 	return run->strings + text;
+}
+
+bool sonde_run_is_starting(const struct sonde_run *run)
+{
+	return load_acquire(&run->state) == RUN_STARTING;
+}
+
+bool sonde_run_is_live(const struct sonde_run *run)
+{
+	return load_acquire(&run->state) == RUN_LIVE;
 }
 
 u32 sonde_run_target(const struct sonde_run *run)

@@ -67,6 +67,7 @@ struct sonde_run {
 	char *strings;
 	struct sonde_run_message settings;
 	struct allocation *allocations;
+	struct input *input; /* NULL without input sites */
 
 	u32 phase CACHE_ALIGNED; /* enum run_phase */
 	bool started, disarmed;

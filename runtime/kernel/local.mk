@@ -8,6 +8,8 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/compat.h \
 	runtime/kernel/control.c \
 	runtime/kernel/control.h \
+	runtime/kernel/cpu_event.c \
+	runtime/kernel/cpu_event.h \
 	runtime/kernel/group.c \
 	runtime/kernel/group.h \
 	runtime/kernel/hit.h \
@@ -21,11 +23,13 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/memory.c \
 	runtime/kernel/memory_x86_64.h \
 	runtime/kernel/module.c \
+	runtime/kernel/perf.c \
 	runtime/kernel/pids.c \
 	runtime/kernel/pids.h \
 	runtime/kernel/probed_file.c \
 	runtime/kernel/probed_file.h \
 	runtime/kernel/registers_x86_64.c \
+	runtime/kernel/procfs.c \
 	runtime/kernel/scope.c \
 	runtime/kernel/scope.h \
 	runtime/kernel/source.c \

@@ -13,6 +13,8 @@ static const struct event_source *const sources[] = {
 	&uprobe_source,
 	&kprobe_source,
 	&tracepoint_source,
+	&procfs_source,
+	&perf_source,
 	&timer_source,
 };
 
@@ -42,6 +44,17 @@ void source_fail(const struct sonde_site *site, const char *format, ...)
 	}
 	mutex_unlock(&failure_lock);
 	sonde_run_control(armed_run, &stop, sizeof(stop));
+}
+
+void host_hit(const struct sonde_site *site, void *data)
+{
+	struct sonde_hit hit = { .site = site };
+	unsigned long flags = hit_begin(&hit, NULL);
+
+	hit.entry = data;
+	sonde_hit(hit_cpu(), &hit);
+	hit_end(flags);
+	cond_resched();
 }
 
 static int arm_source(size_t index)

@@ -20,6 +20,8 @@ struct event_source {
 };
 
 extern const struct event_source kprobe_source;
+extern const struct event_source perf_source;
+extern const struct event_source procfs_source;
 extern const struct event_source timer_source;
 extern const struct event_source tracepoint_source;
 extern const struct event_source uprobe_source;

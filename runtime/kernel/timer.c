@@ -7,8 +7,6 @@
 #include "runtime/core/host.h"
 #include "runtime/kernel/hit.h"
 
-/* Any shorter, and a CPU would do little else than take the interrupts. */
-#define MIN_PERIOD_NS (100 * NSEC_PER_USEC)
 /* Over a century, and safe to add to the clock. */
 #define MAX_PERIOD_NS (KTIME_MAX / 2)
 
@@ -27,7 +25,7 @@ static ktime_t next_period(const struct sonde_site *site)
 
 	if (site->flags & SONDE_SITE_JIFFIES)
 		period = min_t(u64, period, MAX_PERIOD_NS / TICK_NSEC) * TICK_NSEC;
-	return clamp_t(u64, period, MIN_PERIOD_NS, MAX_PERIOD_NS);
+	return clamp_t(u64, period, SONDE_MIN_PERIOD_NS, MAX_PERIOD_NS);
 }
 
 static enum hrtimer_restart on_expiry(struct hrtimer *hrtimer)

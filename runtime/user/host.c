@@ -89,7 +89,8 @@ void host_free(void *memory, u64 size)
 static bool can_arm(const struct sonde_site *site)
 {
 	return site->source == SONDE_SOURCE_BEGIN || site->source == SONDE_SOURCE_END ||
-	       site->source == SONDE_SOURCE_ERROR || site->source == SONDE_SOURCE_TIMER;
+	       site->source == SONDE_SOURCE_ERROR || site->source == SONDE_SOURCE_TIMER ||
+	       site->source == SONDE_SOURCE_INPUT;
 }
 
 bool host_arm(struct sonde_run *run)

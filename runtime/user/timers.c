@@ -29,6 +29,8 @@ static struct timer *timers;
 static u32 n_timers;
 static pthread_t thread;
 static sem_t stop;
+/* Input sites fire in the thread of the run, and share the one CPU with the timers. */
+static pthread_mutex_t cpu_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static u64 interval_ns(const struct sonde_site *site)
 {
@@ -80,9 +82,20 @@ static void *fire_timers(void *unused)
 		if (!sleep_until(timer->due))
 			return unused;
 		hit.site = timer->site;
+		pthread_mutex_lock(&cpu_lock);
 		sonde_hit(cpu, &hit);
 		advance(timer);
+		pthread_mutex_unlock(&cpu_lock);
 	}
+}
+
+void host_hit(const struct sonde_site *site, void *data)
+{
+	struct sonde_hit hit = { .site = site, .entry = data, .stack_end = host_stack_end() };
+
+	pthread_mutex_lock(&cpu_lock);
+	sonde_hit(cpu, &hit);
+	pthread_mutex_unlock(&cpu_lock);
 }
 
 int timers_start(struct sonde_run *run)

@@ -1,9 +1,12 @@
 noinst_LIBRARIES += translator/providers/libproviders.a
 translator_providers_libproviders_a_SOURCES = \
 	translator/providers/function_sites.c translator/providers/function_sites.h \
+	translator/providers/input_provider.c \
 	translator/providers/kernel_function_provider.c \
 	translator/providers/lifecycle.c \
 	translator/providers/process_function_provider.c \
+	translator/providers/procfs_provider.c \
+	translator/providers/profile_provider.c \
 	translator/providers/provider.c translator/providers/provider.h \
 	translator/providers/timer.c \
 	translator/providers/tracepoint_provider.c

@@ -8,6 +8,9 @@ const struct provider *const providers[] = {
 	&timer_provider,
 	&kernel_function_provider,
 	&tracepoint_provider,
+	&profile_provider,
+	&procfs_provider,
+	&input_provider,
 	&process_function_provider,
 	NULL,
 };

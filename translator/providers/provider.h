@@ -33,6 +33,7 @@ struct site_variable {
 	const char *code;
 	const char *setter;	      /* NULL if it cannot be assigned to */
 	const char *appender;	      /* does `.=` in place of the setter; optional */
+	const char *appender; /* does `.=` for a text that may be longer than a string; or NULL */
 	const struct data_type *type; /* code gives its bits; NULL for a plain number or string */
 	bool is_string;
 	bool is_parameter; /* one of $$parms */
@@ -84,6 +85,9 @@ extern const struct provider lifecycle_provider;
 extern const struct provider timer_provider;
 extern const struct provider kernel_function_provider;
 extern const struct provider tracepoint_provider;
+extern const struct provider profile_provider;
+extern const struct provider procfs_provider;
+extern const struct provider input_provider;
 extern const struct provider process_function_provider;
 
 /* Returns the first component of this name, or NULL. */

@@ -3,8 +3,6 @@
 #include "translator/providers/provider.h"
 
 #define NS_PER_SECOND 1000000000LL
-/* Anything quicker would leave a CPU no time between interrupts. */
-#define MIN_PERIOD_NS 100000LL
 #define MAX_PERIOD_NS (365LL * 24 * 3600 * NS_PER_SECOND)
 #define MAX_JIFFIES 1000000LL
 
@@ -30,13 +28,13 @@ static int resolve(struct provider_env *env, const struct point *point, struct s
 	const char *unit = point->components.v[1].name;
 	int64_t count = point->components.v[1].arg->number, scale = unit_ns(unit);
 	int64_t spread = randomize ? randomize->arg->number : 0;
-	int64_t least = (MIN_PERIOD_NS + scale - 1) / scale, most = MAX_PERIOD_NS / scale;
+	int64_t least = (SONDE_MIN_PERIOD_NS + scale - 1) / scale, most = MAX_PERIOD_NS / scale;
 	bool jiffies = streq(unit, "jiffies"), hertz = streq(unit, "hz");
 	struct site *site;
 
 	if (jiffies || hertz) {
 		least = 1;
-		most = jiffies ? MAX_JIFFIES : NS_PER_SECOND / MIN_PERIOD_NS;
+		most = jiffies ? MAX_JIFFIES : NS_PER_SECOND / SONDE_MIN_PERIOD_NS;
 	}
 	if (count < least || count > most) {
 		failure_set(why, "timer.%s(%lld) is out of range", unit, (long long)count);

@@ -288,6 +288,13 @@ void host_disarm(struct sonde_run *run)
 }
 
 /* The one thread is the run's, its reader, and the source of its hits. */
+void host_hit(const struct sonde_site *site, void *data)
+{
+	(void)site;
+	(void)data;
+	fail_msg("the rig has no input sites");
+}
+
 bool host_wait(void)
 {
 	void (*live)(void) = when_live;
