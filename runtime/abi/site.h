@@ -29,6 +29,7 @@ enum sonde_source {
 	 * object, SONDE_KERNEL_ANCHOR. point names the object for messages.
 	 */
 	SONDE_SOURCE_ANCHOR,
+	/*
 	 * The tracepoint named symbol, in the module named by object or in the kernel. __arg() gives
 	 * its first param[0] arguments.
 	 */

@@ -103,10 +103,10 @@ static int kernel_load(const void *original, size_t size, struct failure *why)
 	STRBUF(image);
 
 	strbuf_add(&image, original, size);
-	if (module_rename(&image, name, why))
-		return -1;
 	if (lock >= 0)
 		remove_inert_modules();
+	if (module_rename(&image, name, why))
+		return -1;
 	if (syscall(SYS_init_module, image.data, image.len, ""))
 		return explain_refusal(errno, module_is_signed(&image), why);
 	return open_control_file(why);

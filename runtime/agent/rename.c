@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "lib/file.h"
 #include "lib/section.h"
 
 #define SIGNATURE_MARK "~Module signature appended~\n"
@@ -54,6 +55,13 @@ static void rewrite_modinfo(struct strbuf *image, Elf64_Shdr *modinfo, const cha
 	strbuf_add(image, contents.data, contents.len);
 }
 
+static bool is_taken(const char *name)
+{
+	autofree char *path = xasprintf("/sys/module/%s", name);
+
+	return file_exists(path) || !file_exists("/sys/module");
+}
+
 int module_rename(struct strbuf *image, char name[MODULE_NAME_SIZE], struct failure *why)
 {
 	bool whole = sections_whole(image->data, image->len);
@@ -65,7 +73,7 @@ int module_rename(struct strbuf *image, char name[MODULE_NAME_SIZE], struct fail
 		failure_set(why, "the module is damaged: it has no name");
 		return remedy(why, "build it again");
 	}
-	if (module_is_signed(image)) {
+	if (module_is_signed(image) || !is_taken(old)) {
 		memcpy(name, field, MODULE_NAME_SIZE);
 		return 0;
 	}

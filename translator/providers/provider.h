@@ -33,7 +33,6 @@ struct site_variable {
 	const char *code;
 	const char *setter;	      /* NULL if it cannot be assigned to */
 	const char *appender;	      /* does `.=` in place of the setter; optional */
-	const char *appender; /* does `.=` for a text that may be longer than a string; or NULL */
 	const struct data_type *type; /* code gives its bits; NULL for a plain number or string */
 	bool is_string;
 	bool is_parameter; /* one of $$parms */

@@ -127,8 +127,8 @@ static const char *family_of(const struct search *search)
 		arena_strndup(search->env->arena, pattern->name, strcspn(pattern->name, "_"));
 
 	if (!is_glob(pattern->system))
-		return pattern->system;
-	return is_glob(word) ? NULL : word;
+		word = pattern->system;
+	return !word[0] || strpbrk(word, "*?[/") ? NULL : word;
 }
 
 static bool has_seen_system(const struct search *search, const char *system)
@@ -155,8 +155,10 @@ static int search_everywhere(struct search *search, struct failure *why)
 		return 0;
 	loaded_modules_tracing(debuginfo, &search->pattern, &loaded);
 	try_modules(search, &loaded);
-	if (family && !has_seen_system(search, family) && !strchr(family, '/'))
+	if (family && !has_seen_system(search, family))
 		search_modules(search, family, &ignored);
+	if (family && !has_seen_system(search, family))
+		search_modules(search, arena_printf(search->env->arena, "%s*", family), &ignored);
 	if (search->added || (family && has_seen_system(search, family)))
 		return 0;
 	if (installed_modules_tracing(debuginfo, &search->pattern, &installed, why))
