@@ -6,6 +6,11 @@
 
 #define MAX_ORIGINS 8
 
+/* Newer than some versions of dwarf.h. */
+#define LANGUAGE_CXX17 0x2a
+#define LANGUAGE_CXX20 0x2b
+#define LANGUAGE_C17 0x2c
+
 uint64_t die_number(Dwarf_Die *die, unsigned int attribute, uint64_t otherwise)
 {
 	Dwarf_Attribute found;
@@ -85,6 +90,40 @@ const char *die_full_path(Dwarf_Die *die, const char *path, struct arena *arena)
 	return folder[0] == '/' ? arena_printf(arena, "%s/%s", folder, path) : path;
 }
 
+const char *die_unit_path(Dwarf_Die *die, struct arena *arena)
+{
+	const char *name = unit_string(die, DW_AT_name);
+
+	return *name ? die_full_path(die, name, arena) : NULL;
+}
+
+/* Steps to the child that is a DIE or holds it. DIEs lie in memory in the order of a walk. */
+static bool step_towards(Dwarf_Die *scope, const Dwarf_Die *die)
+{
+	Dwarf_Die last = {};
+
+	die_each_child(child, scope) {
+		if (child.addr > die->addr)
+			break;
+		last = child;
+	}
+	*scope = last;
+	return last.addr != NULL;
+}
+
+const char *die_qualified_name(Dwarf_Die *die, struct arena *arena)
+{
+	const char *name = dwarf_diename(die), *prefix = "";
+	Dwarf_Die scope;
+
+	if (!name || die_is_from_c(die) || !dwarf_diecu(die, &scope, NULL, NULL))
+		return name;
+	while (step_towards(&scope, die) && scope.addr != die->addr)
+		if (dwarf_tag(&scope) != DW_TAG_subprogram && dwarf_diename(&scope))
+			prefix = arena_printf(arena, "%s%s::", prefix, dwarf_diename(&scope));
+	return arena_printf(arena, "%s%s", prefix, name);
+}
+
 const char *die_source_name(Dwarf_Die *die, struct arena *arena)
 {
 	const char *symbol =
@@ -108,13 +147,33 @@ bool die_is_from_gcc(Dwarf_Die *die)
 	return starts_with(unit_string(die, DW_AT_producer), "GNU ");
 }
 
-bool die_is_from_c(Dwarf_Die *die)
+static int language_of(Dwarf_Die *die)
 {
 	Dwarf_Die unit;
-	int language = dwarf_diecu(die, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1;
+
+	return dwarf_diecu(die, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1;
+}
+
+bool die_is_from_c(Dwarf_Die *die)
+{
+	int language = language_of(die);
 
 	return language == DW_LANG_C || language == DW_LANG_C89 || language == DW_LANG_C99 ||
-	       language == DW_LANG_C11;
+	       language == DW_LANG_C11 || language == LANGUAGE_C17;
+}
+
+bool die_is_from_cxx(Dwarf_Die *die)
+{
+	int language = language_of(die);
+
+	return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
+	       language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14 ||
+	       language == LANGUAGE_CXX17 || language == LANGUAGE_CXX20;
+}
+
+bool die_is_from_assembly(Dwarf_Die *die)
+{
+	return language_of(die) == DW_LANG_Mips_Assembler;
 }
 
 static bool find_inlined(Dwarf_Die *block, uint64_t address, Dwarf_Die *inlined, int depth)

@@ -26,6 +26,12 @@ const char *die_file(Dwarf_Die *die, unsigned int attribute);
 /* Completes a path that the unit of a DIE mentions. May return the path itself. */
 const char *die_full_path(Dwarf_Die *die, const char *path, struct arena *arena);
 
+/* The source file of the unit that a DIE is in, or NULL. */
+const char *die_unit_path(Dwarf_Die *die, struct arena *arena);
+
+/* The name of a type after those of the namespaces and classes around it, or NULL. */
+const char *die_qualified_name(Dwarf_Die *die, struct arena *arena);
+
 /* As in the source, with its namespaces. Never NULL. */
 const char *die_source_name(Dwarf_Die *die, struct arena *arena);
 
@@ -34,6 +40,8 @@ uint64_t die_entry(Dwarf_Die *die);
 
 bool die_is_from_gcc(Dwarf_Die *die);
 bool die_is_from_c(Dwarf_Die *die);
+bool die_is_from_cxx(Dwarf_Die *die);
+bool die_is_from_assembly(Dwarf_Die *die);
 
 /* Finds the inlined copy directly within a function or copy that holds an address. */
 bool die_inlined_at(Dwarf_Die *function, uint64_t address, Dwarf_Die *inlined);

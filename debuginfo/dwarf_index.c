@@ -123,18 +123,16 @@ static void index_variable(struct indexer *indexer, Dwarf_Die *die, struct nest 
 {
 	struct index_row row;
 	const char *name;
-	Dwarf_Die unit;
 
 	if (nest.function ||
-	    !(dwarf_hasattr(die, DW_AT_location) || dwarf_hasattr(die, DW_AT_const_value)) ||
-	    !dwarf_diecu(die, &unit, NULL, NULL))
+	    !(dwarf_hasattr(die, DW_AT_location) || dwarf_hasattr(die, DW_AT_const_value)))
 		return;
 	name = die_source_name(die, &indexer->arena);
 	if (!*name)
 		return;
 	row = start_row(indexer, die, INDEX_VARIABLE,
 			strstr(name, "::") ? name : qualify(indexer, nest.prefix, name));
-	row.file = intern(indexer, die_full_path(die, dwarf_diename(&unit), &indexer->arena));
+	row.file = intern(indexer, die_unit_path(die, &indexer->arena));
 	catalog_add_row(&indexer->draft, &row);
 }
 

@@ -229,6 +229,32 @@ int find_statements(struct object *object, const struct place_pattern *pattern, 
 	return 0;
 }
 
+unsigned int statement_view(Dwarf_Die *function, const struct place *statement)
+{
+	size_t size, first, at;
+	Dwarf_Lines *table;
+	Dwarf_Die unit;
+
+	if (!dwarf_diecu(function, &unit, NULL, NULL) || dwarf_getsrclines(&unit, &table, &size))
+		return 0;
+	first = first_row_from(table, size, statement->address);
+	for (at = first; at < size && row_address(table, at) == statement->address; at++) {
+		Dwarf_Line *row = dwarf_onesrcline(table, at);
+		bool begins = false, ends = false;
+		int line = 0;
+
+		dwarf_linebeginstatement(row, &begins);
+		dwarf_lineendsequence(row, &ends);
+		dwarf_lineno(row, &line);
+		if (ends)
+			first = at + 1;
+		else if (begins && line == (int)statement->line &&
+			 is_same_file(dwarf_linesrc(row, NULL, NULL), statement->file))
+			break;
+	}
+	return at - first;
+}
+
 static void add_labels(const struct place *function, Dwarf_Die *block, const char *glob,
 		       struct places *places, int depth)
 {

@@ -12,8 +12,11 @@ debuginfo_libdebuginfo_a_SOURCES = \
 	debuginfo/die.c debuginfo/die.h \
 	debuginfo/dwarf_file.c debuginfo/dwarf_file.h \
 	debuginfo/dwarf_index.c \
+	debuginfo/dwarf_types.c \
+	debuginfo/dwarf_variables.c \
 	debuginfo/elf_file.c debuginfo/elf_file.h \
 	debuginfo/elf_symbols.c debuginfo/elf_symbols.h \
+	debuginfo/expression.c \
 	debuginfo/formula.c debuginfo/formula.h \
 	debuginfo/function.c \
 	debuginfo/kallsyms.c debuginfo/kallsyms.h \
@@ -21,6 +24,7 @@ debuginfo_libdebuginfo_a_SOURCES = \
 	debuginfo/layout.c debuginfo/layout.h \
 	debuginfo/libraries.c \
 	debuginfo/lines.c debuginfo/lines.h \
+	debuginfo/location.c debuginfo/location.h \
 	debuginfo/module_object.c \
 	debuginfo/names.c debuginfo/names.h \
 	debuginfo/object.h \

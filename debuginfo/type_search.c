@@ -8,7 +8,7 @@
 #include "debuginfo/object.h"
 #include "debuginfo/type_origin.h"
 
-static const struct type_reader *const readers[] = { &btf_type_reader };
+static const struct type_reader *const readers[] = { &btf_type_reader, &dwarf_type_reader };
 
 static const struct {
 	const char *keyword;
@@ -99,6 +99,28 @@ static char *tidy(struct arena *arena, const char *text)
 	return arena_strdup(arena, strbuf_str(&name));
 }
 
+/* A name of C++ may leave out its namespaces where that leaves no doubt. */
+static const char *full_name(struct object *object, const char *name, enum index_kind first,
+			     enum index_kind last)
+{
+	const struct catalog *index =
+		object->kind == OBJECT_PROGRAM ? object_index_if_any(object) : NULL;
+	autofree char *ending = xasprintf("::%s", name);
+	const char *found = NULL;
+
+	for (uint32_t i = 0; index && i < index->n_rows; i++) {
+		const struct index_row *row = catalog_row(index, i);
+		const char *full = catalog_string(index, row->name);
+
+		if (row->kind < first || row->kind > last || !ends_with(full, ending))
+			continue;
+		if (found && !streq(found, full))
+			return name;
+		found = full;
+	}
+	return found ?: name;
+}
+
 /* Fails, with what to install, if nothing describes the object's own types. */
 static int need_types(struct object *object, struct failure *why)
 {
@@ -140,18 +162,29 @@ const struct data_type *find_type(struct object *object, const char *text, struc
 	}
 	type = first ? NULL : find_built_in(object, name);
 	if (!type && *name)
-		type = search(object, first, last, name);
+		type = search(object, first, last, name) ?:
+							   search(object, first, last,
+								  full_name(object, name, INDEX_STRUCT, INDEX_TYPEDEF));
 	if (!type)
 		fail_no_type(object, text, name, why);
 	return type;
 }
 
+static bool search_enumerator(struct object *object, const char *name, int64_t *value)
+{
+	for (; object; object = outer(object))
+		for (size_t i = 0; i < ARRAY_SIZE(readers); i++)
+			if (readers[i]->find_enumerator(object, name, value))
+				return true;
+	return false;
+}
+
 int find_enumerator(struct object *object, const char *name, int64_t *value, struct failure *why)
 {
-	for (struct object *at = object; at; at = outer(at))
-		for (size_t i = 0; i < ARRAY_SIZE(readers); i++)
-			if (readers[i]->find_enumerator(at, name, value))
-				return 0;
+	if (search_enumerator(object, name, value) ||
+	    search_enumerator(object, full_name(object, name, INDEX_ENUMERATOR, INDEX_ENUMERATOR),
+			      value))
+		return 0;
 	return need_types(object, why) ?:
 		       fail(why, "%s has no enumerator '%s'", object_title(object), name);
 }

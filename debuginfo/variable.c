@@ -26,12 +26,12 @@ static const struct {
 	{ "total_forks", "unsigned long" },
 };
 
-const char *place_symbol_name(const struct place *place)
+static const char *place_symbol_name(const struct place *place)
 {
 	return place->symbol ? symtab_name(object_symtab(place->object), place->symbol) : "";
 }
 
-static bool is_clone(const struct place *place)
+bool place_is_clone(const struct place *place)
 {
 	return clone_kind(place_symbol_name(place)) > CLONE_RENAMED;
 }
@@ -102,7 +102,8 @@ static int fail_undescribed(const struct place *place, struct failure *why)
 				  place->function);
 	else
 		cause = xasprintf("nothing describes the variables of '%s'",
-				  is_clone(place) ? place_symbol_name(place) : place->function);
+				  place_is_clone(place) ? place_symbol_name(place) :
+							  place->function);
 	return fail_for_want_of_dwarf(place->object, cause, why);
 }
 
@@ -119,7 +120,7 @@ static void add_parameters(const struct place *place, uint32_t id, struct variab
 			 (struct variable){ .name = parameter.name,
 					    .type = parameter.type,
 					    .is_parameter = true });
-	if (declared.n && !is_clone(place))
+	if (declared.n && !place_is_clone(place))
 		cpu_place_parameters(arena, result, variables->v + first, declared.n);
 }
 
@@ -134,13 +135,28 @@ static void drop_unnamed(struct variables *variables, uint32_t first)
 	variables->n = kept;
 }
 
+/*
+ * Returns the prototype if BTF is to answer for a place, and else 0. The kernel's DWARF is too
+ * large to read for what BTF knows as well.
+ */
+static uint32_t chosen_prototype(const struct place *place)
+{
+	if ((place->object->kind != OBJECT_KERNEL || place_is_clone(place)) &&
+	    dwarf_describes(place))
+		return 0;
+	return prototype_at(place);
+}
+
 int place_variables(const struct place *place, struct variables *variables, struct failure *why)
 {
-	uint32_t id = prototype_at(place), first = variables->n;
+	uint32_t id = chosen_prototype(place), first = variables->n;
 
-	if (!id)
+	if (id)
+		add_parameters(place, id, variables);
+	else if (!dwarf_describes(place))
 		return fail_undescribed(place, why);
-	add_parameters(place, id, variables);
+	else if (dwarf_variables(place, variables, why))
+		return -1;
 	drop_unnamed(variables, first);
 	return 0;
 }
@@ -151,23 +167,27 @@ static bool may_lack_result(const struct place *place)
 {
 	const char *symbol = place_symbol_name(place);
 
-	return is_clone(place) && (!strstr(symbol, ".constprop") || strstr(symbol, ".isra") ||
-				   strstr(symbol, ".part"));
+	return place_is_clone(place) && (!strstr(symbol, ".constprop") || strstr(symbol, ".isra") ||
+					 strstr(symbol, ".part"));
 }
 
 int place_result(const struct place *place, struct variable *result, struct failure *why)
 {
 	struct arena *arena = place->object->data->arena;
-	uint32_t id = prototype_at(place);
+	uint32_t id = chosen_prototype(place);
+	bool as_usual = true;
 
 	*result = (struct variable){ .name = "return" };
-	if (!id)
+	if (id)
+		result->type = btf_prototype(object_btf_if_any(place->object), id, arena,
+					     &(struct data_members){});
+	else if (dwarf_describes(place))
+		result->type = dwarf_result(place, &as_usual);
+	else
 		return fail_undescribed(place, why);
-	result->type = btf_prototype(object_btf_if_any(place->object), id, arena,
-				     &(struct data_members){});
 	if (result->type->kind == DATA_VOID)
 		return fail(why, "'%s' returns nothing", place->function);
-	if (!may_lack_result(place))
+	if (as_usual && !may_lack_result(place))
 		cpu_place_result(arena, result);
 	return 0;
 }
@@ -184,13 +204,91 @@ static int explain_result(const struct place *place, const struct variable *resu
 	return remedy(why, "if its callers use the result, returnval() reads it");
 }
 
+static bool is_available(const struct place *place, const struct variable *wanted)
+{
+	struct variables variables = {};
+	struct failure ignored;
+
+	if (!dwarf_variables(place, &variables, &ignored))
+		vec_each_ref(variable, &variables)
+			if (variable->die == wanted->die)
+				return variable->pieces.n;
+	return false;
+}
+
+static int compare_lines(const void *a, const void *b)
+{
+	return (int)(((const struct place *)a)->line - ((const struct place *)b)->line);
+}
+
+/* Writes "10-12, 15" for the lines of a function at all of whose statements a variable can be had.
+ */
+static void list_lines(const struct place *place, const struct variable *variable,
+		       struct strbuf *list)
+{
+	struct place_pattern pattern = { .function = place->function, .file = place->file };
+	unsigned int first = 0, last = 0;
+	struct places statements = {};
+	struct failure ignored;
+
+	vec_push(place->object->data->arena, &pattern.lines, (struct line_range){ 0, INT32_MAX });
+	if (find_statements(place->object, &pattern, false, &statements, &ignored))
+		return;
+	vec_sort(&statements, compare_lines);
+	for (uint32_t i = 0; i < statements.n;) {
+		unsigned int line = statements.v[i].line, count = 0, available = 0;
+
+		for (; i < statements.n && statements.v[i].line == line; i++) {
+			count += statements.v[i].die == place->die;
+			available += statements.v[i].die == place->die &&
+				     is_available(&statements.v[i], variable);
+		}
+		if (count && available == count) {
+			first = first ?: line;
+			last = line;
+		}
+		if (first && (available < count || i == statements.n)) {
+			strbuf_addf(list, "%s%u", list->len ? ", " : "", first);
+			if (last > first)
+				strbuf_addf(list, "-%u", last);
+			first = 0;
+		}
+	}
+}
+
+static int explain_by_dwarf(const struct place *place, const struct variable *variable,
+			    struct failure *why)
+{
+	STRBUF(lines);
+
+	list_lines(place, variable, &lines);
+	if (place->kind == PLACE_ENTRY && !variable->is_parameter && lines.len)
+		failure_set(why, "'%s' has no value yet at the entry of '%s'", variable->name,
+			    place->function);
+	else if (place_is_clone(place) && place->kind == PLACE_ENTRY)
+		failure_set(why, "'%s' is optimised out of '%s', the compiler's version of '%s'",
+			    variable->name, place_symbol_name(place), place->function);
+	else
+		failure_set(why, "'%s' is optimised out here", variable->name);
+	if (!lines.len)
+		return remedy(
+			why,
+			"no line of '%s' has it; build with less optimisation, or probe a caller",
+			place->function);
+	return remedy(why, "a .statement probe can read it at line%s %s of %s",
+		      strpbrk(lines.data, ",-") ? "s" : "", lines.data,
+		      basename(place->file ?: "its file"));
+}
+
 int explain_absence(const struct place *place, const struct variable *variable, struct failure *why)
 {
 	autofree char *cause = NULL;
 
 	if (streq(variable->name, "return"))
 		return explain_result(place, variable, why);
-	if (is_clone(place))
+	if (variable->die)
+		return explain_by_dwarf(place, variable, why);
+	if (place_is_clone(place))
 		cause = xasprintf("'%s' may be optimised out: the compiler has made '%s' of '%s'",
 				  variable->name, place_symbol_name(place), place->function);
 	else
@@ -268,10 +366,21 @@ static int fail_no_variable(struct object *object, const char *name, const char 
 	return remedy(why, "%s", guess);
 }
 
+/* BTF first spares reading the kernel's DWARF. A symbol does not say which file it is from. */
 int find_variable(struct object *object, const char *name, const char *file,
-		  const struct place *place __maybe_unused, struct variable *variable,
-		  struct failure *why)
+		  const struct place *place, struct variable *variable, struct failure *why)
 {
-	return find_by_symbol(object, name, variable) ? 0 :
-							fail_no_variable(object, name, file, why);
+	struct variable_query query = { name, file,
+					place && place->object == object ? place : NULL };
+	int found;
+
+	if (object->kind == OBJECT_KERNEL && !file && find_by_symbol(object, name, variable) &&
+	    !variable->type->incomplete)
+		return 0;
+	found = dwarf_find_variable(object, &query, variable, why);
+	if (found)
+		return found < 0 ? -1 : 0;
+	if ((!file || !object_index_if_any(object)) && find_by_symbol(object, name, variable))
+		return 0;
+	return fail_no_variable(object, name, file, why);
 }

@@ -1,15 +1,31 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What BTF and DWARF each know of variables, for this folder alone. */
+/* What the sources of variables know of each other, for this folder alone. */
 #ifndef SONDE_DEBUGINFO_VARIABLE_ORIGIN_H
 #define SONDE_DEBUGINFO_VARIABLE_ORIGIN_H
 
 #include "debuginfo/names.h"
 #include "debuginfo/variable.h"
 
-/* The symbol whose code a place is in, or "". */
-const char *place_symbol_name(const struct place *place);
+/* The arguments of find_variable(). */
+struct variable_query {
+	const char *name, *file;
+	const struct place *place;
+};
+
+/* Whether the code at a place takes other arguments than the source says. */
+bool place_is_clone(const struct place *place);
 
 /* Gives a variable the one piece that it has at an address of an object. */
 void put_at_address(struct object *object, uint64_t address, struct variable *variable);
+
+/* The next two need this to be true. Parameters that no name reaches are listed without one. */
+bool dwarf_describes(const struct place *place);
+int dwarf_variables(const struct place *place, struct variables *variables, struct failure *why);
+/* Also says whether it is returned as the calling convention has it. */
+const struct data_type *dwarf_result(const struct place *place, bool *as_usual);
+
+/* Returns how many it found, 0 or 1; or -1 if there are several. */
+int dwarf_find_variable(struct object *object, const struct variable_query *query,
+			struct variable *variable, struct failure *why);
 
 #endif

@@ -1,0 +1,359 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Variables by DWARF: which are in scope, and when the calling convention knows better. */
+#include "debuginfo/calls.h"
+#include "debuginfo/die.h"
+#include "debuginfo/dwarf_file.h"
+#include "debuginfo/location.h"
+#include "debuginfo/object.h"
+#include "debuginfo/type_origin.h"
+#include "debuginfo/variable_origin.h"
+
+struct dies {
+	VEC_FIELDS(Dwarf_Die);
+};
+
+struct survey {
+	const struct place *place;
+	struct viewpoint viewpoint;
+	struct arena scratch;
+	Dwarf_Die function;
+	struct variables *variables;
+};
+
+static struct variable describe(const struct viewpoint *viewpoint, Dwarf_Die *die)
+{
+	struct failure ignored;
+	struct variable variable = {
+		.name = dwarf_diename(die),
+		.type = type_of_die(viewpoint->object, die),
+		.is_parameter = dwarf_tag(die) == DW_TAG_formal_parameter,
+		.die = die_reference(object_dwarf(viewpoint->object, &ignored), die),
+	};
+
+	locate(viewpoint, die, &variable);
+	return variable;
+}
+
+static void list_children(struct survey *survey, Dwarf_Die *scope, int tag, struct dies *dies)
+{
+	die_each_child(child, scope) {
+		if (dwarf_tag(&child) == tag)
+			vec_push(&survey->scratch, dies, child);
+		if (dwarf_tag(&child) == DW_TAG_GNU_formal_parameter_pack)
+			die_each_child(packed, &child)
+				if (dwarf_tag(&packed) == tag)
+					vec_push(&survey->scratch, dies, packed);
+	}
+}
+
+/*
+ * A copy of a function or a block may list its variables in another order than the source, and
+ * leave some out. A copy of a constructor has only those of the hidden parameters that it lists.
+ */
+static struct dies declared_in(struct survey *survey, Dwarf_Die *scope, int tag)
+{
+	struct dies concrete = {}, abstract = {}, merged = {};
+	Dwarf_Die origin = die_origin(scope);
+
+	list_children(survey, scope, tag, &concrete);
+	if (origin.addr == scope->addr)
+		return concrete;
+	list_children(survey, &origin, tag, &abstract);
+	vec_each(wanted, &abstract) {
+		Dwarf_Die *found = NULL;
+
+		vec_each_ref(die, &concrete)
+			if (!found && die->addr && die_origin(die).addr == wanted.addr)
+				found = die;
+		if (found || !starts_with(dwarf_diename(&wanted) ?: "", "__") ||
+		    !die_flag(&wanted, DW_AT_artificial))
+			vec_push(&survey->scratch, &merged, found ? *found : wanted);
+		if (found)
+			found->addr = NULL;
+	}
+	vec_each(die, &concrete)
+		if (die.addr && !dwarf_hasattr(&die, DW_AT_abstract_origin))
+			vec_push(&survey->scratch, &merged, die);
+	return merged;
+}
+
+/* clang describes the calls within a function only when it optimises. */
+static bool is_optimised_by_clang(Dwarf_Die *function)
+{
+	return !die_is_from_gcc(function) && (dwarf_hasattr(function, DW_AT_call_all_calls) ||
+					      dwarf_hasattr(function, DW_AT_GNU_all_call_sites));
+}
+
+static bool has_usual_convention(Dwarf_Die *function)
+{
+	return die_number(function, DW_AT_calling_convention, DW_CC_normal) == DW_CC_normal;
+}
+
+/* gcc renames a function whose parameters it changes. clang does so only to a local one, silently.
+ */
+static bool keeps_convention(struct survey *survey)
+{
+	const struct place *place = survey->place;
+	Dwarf_Die *function = &survey->function;
+
+	return !place_is_clone(place) && has_usual_convention(function) &&
+	       (die_is_from_c(function) || die_is_from_cxx(function)) &&
+	       (!is_optimised_by_clang(function) || (place->symbol && place->symbol->global));
+}
+
+static const struct formula *only_register(const struct variable *variable)
+{
+	const struct piece *piece = variable->pieces.v;
+
+	return variable->pieces.n == 1 && piece->kind == PIECE_VALUE &&
+			       piece->formula->kind == FORMULA_REGISTER ?
+		       piece->formula :
+		       NULL;
+}
+
+/* Nothing else shows that gcc was told to use another convention. */
+static bool contradicts(Dwarf_Die *die, const struct variable *described,
+			const struct variable *usual)
+{
+	const struct formula *said = only_register(described), *expected = only_register(usual);
+
+	return said && expected && said->number != expected->number && has_location_list(die);
+}
+
+/*
+ * At an entry, the convention comes first: DWARF may give the slot that the prologue is yet to
+ * fill, or nothing for a parameter that is not used. But clang lets callers pass junk for such a
+ * one.
+ */
+static void apply_convention(struct survey *survey, struct dies *dies, struct variable *parameters)
+{
+	struct variable *usual = arena_array(&survey->scratch, struct variable, dies->n);
+	bool unused_are_junk = is_optimised_by_clang(&survey->function);
+
+	for (uint32_t i = 0; i < dies->n; i++)
+		usual[i].type = parameters[i].type;
+	cpu_place_parameters(survey->viewpoint.arena,
+			     type_of_die(survey->place->object, &survey->function), usual, dies->n);
+	for (uint32_t i = 0; i < dies->n; i++)
+		if (contradicts(&dies->v[i], &parameters[i], &usual[i]))
+			return;
+	for (uint32_t i = 0; i < dies->n; i++)
+		if (usual[i].pieces.n &&
+		    (!unused_are_junk || dwarf_hasattr(&dies->v[i], DW_AT_location)))
+			parameters[i].pieces = usual[i].pieces;
+}
+
+static void add_parameters(struct survey *survey)
+{
+	struct dies dies = declared_in(survey, &survey->function, DW_TAG_formal_parameter);
+	uint32_t first = survey->variables->n;
+
+	vec_each_ref(die, &dies)
+		vec_push(survey->viewpoint.arena, survey->variables,
+			 describe(&survey->viewpoint, die));
+	if (dies.n && survey->viewpoint.at_entry && !survey->viewpoint.view &&
+	    dwarf_tag(&survey->function) == DW_TAG_subprogram && keeps_convention(survey))
+		apply_convention(survey, &dies, survey->variables->v + first);
+}
+
+static bool is_hidden(const struct variables *variables, uint32_t first, const char *name)
+{
+	for (uint32_t i = first; i < variables->n; i++)
+		if (streq(variables->v[i].name, name))
+			return true;
+	return false;
+}
+
+static void add_locals(struct survey *survey, Dwarf_Die *scope, uint32_t first, int depth)
+{
+	struct dies dies = declared_in(survey, scope, DW_TAG_variable);
+
+	die_each_child(child, scope)
+		if (dwarf_tag(&child) == DW_TAG_lexical_block && depth < MAX_DIE_DEPTH &&
+		    dwarf_haspc(&child, survey->place->address) > 0)
+			add_locals(survey, &child, first, depth + 1);
+	vec_each_ref(die, &dies) {
+		const char *name = dwarf_diename(die);
+
+		if (name && !die_flag(die, DW_AT_declaration) && !die_flag(die, DW_AT_artificial) &&
+		    !is_hidden(survey->variables, first, name))
+			vec_push(survey->viewpoint.arena, survey->variables,
+				 describe(&survey->viewpoint, die));
+	}
+}
+
+bool dwarf_describes(const struct place *place)
+{
+	struct failure ignored;
+	Dwarf_Die die;
+
+	return place->die && !object_die(place->object, place->die, &die, &ignored) &&
+	       !die_is_from_assembly(&die);
+}
+
+int dwarf_variables(const struct place *place, struct variables *variables, struct failure *why)
+{
+	struct survey survey = { .place = place, .variables = variables };
+	uint32_t first = variables->n, locals;
+
+	if (object_die(place->object, place->die, &survey.function, why))
+		return -1;
+	viewpoint_init(&survey.viewpoint, place);
+	add_parameters(&survey);
+	locals = variables->n;
+	add_locals(&survey, &survey.function, locals, 0);
+	for (struct variable *at = variables->v + first; at && at < variables->v + locals; at++)
+		if (at->name && is_hidden(variables, locals, at->name))
+			at->name = NULL;
+	arena_deinit(&survey.scratch);
+	return 0;
+}
+
+const struct data_type *dwarf_result(const struct place *place, bool *as_usual)
+{
+	const struct data_type *type;
+	struct failure ignored;
+	Dwarf_Die die;
+
+	if (object_die(place->object, place->die, &die, &ignored))
+		return type_unknown(place->object);
+	type = type_of_die(place->object, &die);
+	/* Other languages agree with C only on numbers and pointers. */
+	*as_usual = has_usual_convention(&die) &&
+		    (die_is_from_c(&die) || die_is_from_cxx(&die) || type->kind < DATA_ARRAY);
+	return type;
+}
+
+static bool find_static_local(const struct place *place, const char *name, struct variable *found)
+{
+	struct variables variables = {};
+	struct failure ignored;
+
+	if (!dwarf_describes(place) || dwarf_variables(place, &variables, &ignored))
+		return false;
+	vec_each(variable, &variables) {
+		const struct piece *piece = variable.pieces.v;
+
+		if (variable.pieces.n && streq(variable.name ?: "", name) &&
+		    piece->kind == PIECE_MEMORY && piece->formula->kind >= FORMULA_ADDRESS &&
+		    piece->formula->kind <= FORMULA_THREAD) {
+			*found = variable;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* The source file that was compiled into the code at a place, or "". */
+static const char *unit_of(const struct place *place)
+{
+	struct failure ignored;
+	Dwarf_Die die;
+
+	if (!place || !place->die || object_die(place->object, place->die, &die, &ignored))
+		return "";
+	return die_unit_path(&die, place->object->data->arena) ?: "";
+}
+
+enum rank {
+	RANK_NONE,
+	RANK_STATIC,
+	RANK_EXTERNAL,
+	RANK_IN_UNIT
+};
+
+struct candidates {
+	enum rank rank;
+	struct variable best;
+	struct strings files; /* of those that share the best rank, and differ */
+};
+
+static bool is_same_place(const struct variable *a, const struct variable *b)
+{
+	return a->pieces.n == 1 && b->pieces.n == 1 && a->pieces.v->formula->kind < FORMULA_LOAD &&
+	       a->pieces.v->formula->kind == b->pieces.v->formula->kind &&
+	       a->pieces.v->formula->number == b->pieces.v->formula->number;
+}
+
+/* A weak definition that lost still has its DIE, with the address of what the linker kept of it. */
+static bool is_overridden(struct object *object, const struct variable *variable)
+{
+	const struct symtab_entry *symbol =
+		symtab_find(object_symtab(object), variable->name ?: "");
+	const struct formula *at = variable->pieces.v->formula;
+
+	return symbol && symbol->global && at && at->kind == FORMULA_ADDRESS &&
+	       (uint64_t)at->number != symbol->address;
+}
+
+static void consider(struct object *object, Dwarf_Die *die, const char *file, bool in_unit,
+		     struct candidates *candidates)
+{
+	struct viewpoint anywhere = { .object = object, .arena = object->data->arena };
+	struct variable variable = describe(&anywhere, die);
+	enum rank rank = in_unit ? RANK_IN_UNIT : RANK_STATIC;
+
+	if (!variable.pieces.n)
+		return;
+	if (die_flag(die, DW_AT_external))
+		rank = die_is_from_c(die) && is_overridden(object, &variable) ?
+			       RANK_NONE :
+			       MAX(rank, RANK_EXTERNAL);
+	if (!rank || rank < candidates->rank ||
+	    (rank == candidates->rank && is_same_place(&variable, &candidates->best)))
+		return;
+	if (rank > candidates->rank)
+		*candidates = (struct candidates){ .rank = rank, .best = variable };
+	vec_push(anywhere.arena, &candidates->files, file);
+}
+
+static int fail_ambiguous(const char *name, const struct strings *files, struct failure *why)
+{
+	STRBUF(list);
+
+	vec_each(file, files)
+		strbuf_addf(&list, "%s%s", file_index ? ", " : "", file);
+	failure_set(why, "there are several variables named '%s', in %s", name, list.data);
+	return remedy(why, "choose one, as in @var(\"%s@%s\")", name, basename(files->v[0]));
+}
+
+/* A name may leave out its namespaces, where no variable has just that name. */
+static void gather(struct object *object, const struct variable_query *query, bool exactly,
+		   struct candidates *candidates)
+{
+	const struct catalog *index = object_index_if_any(object);
+	struct catalog_range range =
+		exactly ? catalog_named(index, query->name) : catalog_prefixed(index, "", 0);
+	const char *unit = query->file ? "" : unit_of(query->place);
+	const struct index_row *row;
+	struct failure ignored;
+	Dwarf_Die die;
+
+	while ((row = catalog_next(&range))) {
+		const char *file = catalog_string(index, row->file);
+
+		if (row->kind == INDEX_VARIABLE &&
+		    name_matches(query->name, catalog_string(index, row->name)) &&
+		    (!query->file || path_matches(query->file, file)) &&
+		    !object_die(object, row->die, &die, &ignored))
+			consider(object, &die, file, *unit && streq(file, unit), candidates);
+	}
+}
+
+int dwarf_find_variable(struct object *object, const struct variable_query *query,
+			struct variable *variable, struct failure *why)
+{
+	struct candidates candidates = {};
+
+	if (!object_index_if_any(object))
+		return 0;
+	if (!query->file && query->place && find_static_local(query->place, query->name, variable))
+		return 1;
+	gather(object, query, true, &candidates);
+	if (!candidates.rank && object->kind == OBJECT_PROGRAM && !is_glob(query->name))
+		gather(object, query, false, &candidates);
+	if (candidates.files.n > 1)
+		return fail_ambiguous(query->name, &candidates.files, why);
+	*variable = candidates.best;
+	return candidates.files.n;
+}

@@ -1,0 +1,310 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Picks the expression that holds at a place, and cuts it into pieces. */
+#include "debuginfo/location.h"
+
+#include "debuginfo/calls.h"
+#include "debuginfo/die.h"
+#include "debuginfo/dwarf_file.h"
+#include "debuginfo/formula.h"
+#include "debuginfo/lines.h"
+#include "debuginfo/object.h"
+#include "debuginfo/variable_origin.h"
+
+#define VALUE_BITS 64
+#define MAX_CONSTANT_SIZE 4096
+
+static bool is_list(Dwarf_Attribute *location)
+{
+	Dwarf_Block block;
+
+	return dwarf_formblock(location, &block) != 0;
+}
+
+bool has_location_list(Dwarf_Die *die)
+{
+	Dwarf_Attribute location;
+
+	return dwarf_attr(die, DW_AT_location, &location) && is_list(&location);
+}
+
+/* gcc's pairs of view numbers, one for each entry of a list; or nothing. */
+static struct bytes views_of(const struct viewpoint *viewpoint, Dwarf_Die *die)
+{
+	const struct elf_file *file = viewpoint->object->data->debug_file;
+	uint64_t offset = die_number(die, DW_AT_GNU_locviews, UINT64_MAX);
+	Dwarf_Half version = 0;
+	GElf_Shdr header;
+	Elf_Data *data;
+
+	if (offset == UINT64_MAX)
+		return (struct bytes){};
+	dwarf_cu_info(die->cu, &version, NULL, NULL, NULL, NULL, NULL, NULL);
+	data = elf_getdata(
+		elf_file_section(file, version < 5 ? ".debug_loc" : ".debug_loclists", &header),
+		NULL);
+	if (!data || !data->d_buf || offset >= data->d_size)
+		return (struct bytes){};
+	return (struct bytes){ (char *)data->d_buf + offset, data->d_size - offset };
+}
+
+static uint64_t take_uleb128(struct bytes *from)
+{
+	uint64_t number = 0;
+
+	for (unsigned int shift = 0; from->size && shift < 64; shift += 7) {
+		uint8_t byte = *from->data++;
+
+		from->size--;
+		number |= (uint64_t)(byte & 0x7f) << shift;
+		if (!(byte & 0x80))
+			break;
+	}
+	return number;
+}
+
+/*
+ * Statements that need no code share an address with the next, and a variable may change between
+ * them. This takes the first entry that has not ended by the viewpoint's statement.
+ */
+static bool pick_entry(const struct viewpoint *viewpoint, Dwarf_Die *die, struct expression *found)
+{
+	struct bytes views = views_of(viewpoint, die);
+	uint64_t address = viewpoint->address;
+	Dwarf_Addr base, start, end;
+	ptrdiff_t at = 0;
+
+	while ((at = dwarf_getlocations(found->attribute, at, &base, &start, &end, &found->ops,
+					&found->count)) > 0) {
+		bool has_views = views.size;
+		uint64_t last_view;
+
+		take_uleb128(&views);
+		last_view = take_uleb128(&views);
+		if (start <= address && address < end)
+			return true;
+		if (start <= address && address == end &&
+		    (has_views ? viewpoint->view < last_view : viewpoint->at_entry && start == end))
+			return true;
+	}
+	/* The walk stops at an entry that libdw cannot parse, which may be of no concern here. */
+	return at < 0 && dwarf_getlocation_addr(found->attribute, address, &found->ops,
+						&found->count, 1) == 1;
+}
+
+static const struct formula *frame_at(const struct viewpoint *viewpoint, uint64_t address)
+{
+	autofree Dwarf_Frame *rules = object_frame_at(viewpoint->object, address);
+	struct expression cfa = {};
+
+	if (!rules || dwarf_frame_cfa(rules, &cfa.ops, &cfa.count))
+		return NULL;
+	return evaluate(viewpoint, cfa).formula;
+}
+
+/* Splits a formula into a register and an offset, if it is no more than that. */
+static bool is_register_plus(const struct formula *formula, int64_t *number, int64_t *offset)
+{
+	*offset = 0;
+	if (formula && formula->kind == FORMULA_ADD && formula->b->kind == FORMULA_CONSTANT) {
+		*offset = formula->b->number;
+		formula = formula->a;
+	}
+	*number = formula ? formula->number : 0;
+	return formula && formula->kind == FORMULA_REGISTER;
+}
+
+/* The register that serves as frame base is yet to be set. Unwind rules say what it will be. */
+static const struct formula *future_base(const struct viewpoint *viewpoint, Dwarf_Die *function,
+					 const struct formula *base)
+{
+	autofree Dwarf_Addr *past_prologue = NULL;
+	int64_t number, offset;
+
+	if (base->kind != FORMULA_REGISTER ||
+	    dwarf_entry_breakpoints(function, &past_prologue) < 1 ||
+	    !is_register_plus(frame_at(viewpoint, *past_prologue), &number, &offset) ||
+	    number != base->number)
+		return NULL;
+	return formula_with(viewpoint->arena, FORMULA_ADD, viewpoint->frame, -offset);
+}
+
+static const struct formula *frame_base(const struct viewpoint *viewpoint, Dwarf_Die *function)
+{
+	Dwarf_Attribute attribute;
+	struct expression code = { dwarf_attr(function, DW_AT_frame_base, &attribute), NULL, 0 };
+	const struct formula *base;
+
+	if (dwarf_getlocation_addr(code.attribute, viewpoint->address, &code.ops, &code.count, 1) !=
+	    1)
+		return NULL;
+	base = evaluate(viewpoint, code).formula;
+	if (!base || !viewpoint->at_entry || base == viewpoint->frame || is_list(&attribute))
+		return base;
+	return future_base(viewpoint, function, base);
+}
+
+void viewpoint_init(struct viewpoint *viewpoint, const struct place *place)
+{
+	const struct index_row *row = object_function_at(place->object, place->address);
+	struct failure ignored;
+	Dwarf_Die function, inlined;
+
+	*viewpoint = (struct viewpoint){ .object = place->object,
+					 .arena = place->object->data->arena,
+					 .address = place->address };
+	if (!row || object_die(place->object, row->die, &function, &ignored))
+		return;
+	viewpoint->at_entry = row->kind == INDEX_FUNCTION && row->address == place->address;
+	if (place->kind == PLACE_STATEMENT)
+		viewpoint->view = statement_view(&function, place);
+	else if (place->kind == PLACE_INLINED &&
+		 !object_die(place->object, place->die, &inlined, &ignored))
+		viewpoint->view = die_number(&inlined, DW_AT_GNU_entry_view, 0);
+	viewpoint->frame = viewpoint->at_entry ? cpu_entry_frame(viewpoint->arena) :
+						 frame_at(viewpoint, place->address);
+	viewpoint->frame_base = frame_base(viewpoint, &function);
+}
+
+static void add_absent(const struct viewpoint *viewpoint, uint64_t bits, struct variable *variable)
+{
+	if (bits)
+		vec_push(viewpoint->arena, &variable->pieces,
+			 (struct piece){ .kind = PIECE_ABSENT, .bit_size = bits });
+}
+
+static void add_value(const struct viewpoint *viewpoint, const struct formula *value, uint64_t bits,
+		      struct variable *variable)
+{
+	vec_push(viewpoint->arena, &variable->pieces,
+		 (struct piece){ PIECE_VALUE, MIN(bits, VALUE_BITS), value });
+	add_absent(viewpoint, bits - MIN(bits, VALUE_BITS), variable);
+}
+
+/* Bytes past the end of the contents are zeroes. */
+static void add_contents(const struct viewpoint *viewpoint, struct bytes contents, uint64_t bits,
+			 struct variable *variable)
+{
+	for (size_t at = 0; 8 * at < bits && at < MAX_CONSTANT_SIZE; at += sizeof(uint64_t)) {
+		uint64_t word = bytes_number(contents, at, MIN(contents.size - at, sizeof(word)));
+
+		add_value(viewpoint, formula_leaf(viewpoint->arena, FORMULA_CONSTANT, word),
+			  MIN(bits - 8 * at, VALUE_BITS), variable);
+	}
+}
+
+/* Of the memory that a frame gives, only what the caller has filled is good at the entry. */
+static bool is_unfilled(const struct viewpoint *viewpoint, struct expression code,
+			struct piece piece)
+{
+	int64_t number, offset, frame_number, frame_offset;
+
+	if (!viewpoint->at_entry || !code.count || is_list(code.attribute))
+		return false;
+	if (code.ops->atom != DW_OP_fbreg)
+		return piece.kind == PIECE_MEMORY && code.ops->atom >= DW_OP_breg0 &&
+		       code.ops->atom <= DW_OP_breg31;
+	is_register_plus(viewpoint->frame, &frame_number, &frame_offset);
+	return !is_register_plus(piece.formula, &number, &offset) || number != frame_number ||
+	       offset < frame_offset;
+}
+
+/* Takes some bits of what an expression describes, after skipping others. */
+static void add_piece(const struct viewpoint *viewpoint, struct expression code, uint64_t bits,
+		      uint64_t skip, struct variable *variable)
+{
+	struct piece piece = evaluate(viewpoint, code);
+	Dwarf_Block block;
+
+	if (code.count == 1 && code.ops->atom == DW_OP_implicit_value && !skip &&
+	    !dwarf_getlocation_implicit_value(code.attribute, code.ops, &block)) {
+		add_contents(viewpoint, (struct bytes){ (char *)block.data, block.length }, bits,
+			     variable);
+	} else if (piece.kind == PIECE_ABSENT || is_unfilled(viewpoint, code, piece) ||
+		   (skip && (piece.kind == PIECE_MEMORY || skip + bits > VALUE_BITS))) {
+		add_absent(viewpoint, bits, variable);
+	} else if (piece.kind == PIECE_VALUE) {
+		add_value(viewpoint,
+			  skip ? formula_with(viewpoint->arena, FORMULA_SHR, piece.formula, skip) :
+				 piece.formula,
+			  bits, variable);
+	} else if (piece.formula->kind != FORMULA_ADDRESS) {
+		piece.bit_size = bits;
+		vec_push(viewpoint->arena, &variable->pieces, piece);
+	} else if (piece.formula->number || viewpoint->object->kind == OBJECT_KERNEL) {
+		put_at_address(viewpoint->object, piece.formula->number, variable);
+		vec_last(&variable->pieces).bit_size = bits;
+	} else {
+		add_absent(viewpoint, bits, variable); /* the linker dropped it */
+	}
+}
+
+static void add_pieces(const struct viewpoint *viewpoint, struct expression code,
+		       struct variable *variable)
+{
+	struct expression part = { code.attribute, code.ops, 0 };
+
+	for (Dwarf_Op *op = code.ops; op < code.ops + code.count; op++) {
+		if (op->atom != DW_OP_piece && op->atom != DW_OP_bit_piece) {
+			part.count++;
+			continue;
+		}
+		if (op->atom == DW_OP_piece)
+			add_piece(viewpoint, part, 8 * op->number, 0, variable);
+		else
+			add_piece(viewpoint, part, op->number, op->number2, variable);
+		part = (struct expression){ code.attribute, op + 1, 0 };
+	}
+	if (part.count && part.count == code.count)
+		add_piece(viewpoint, code, 8 * variable->type->size, 0, variable);
+}
+
+static void add_constant(const struct viewpoint *viewpoint, Dwarf_Attribute *value,
+			 struct variable *variable)
+{
+	uint64_t bits = 8 * variable->type->size;
+	const char *text = dwarf_formstring(value);
+	Dwarf_Block block;
+	Dwarf_Word number;
+
+	if (text && variable->type->kind == DATA_ARRAY)
+		add_contents(viewpoint, (struct bytes){ text, strlen(text) }, bits, variable);
+	else if (!dwarf_formblock(value, &block))
+		add_contents(viewpoint, (struct bytes){ (char *)block.data, block.length }, bits,
+			     variable);
+	else if (!dwarf_formudata(value, &number))
+		add_value(viewpoint, formula_leaf(viewpoint->arena, FORMULA_CONSTANT, number), bits,
+			  variable);
+}
+
+/* Makes the pieces cover the variable, or drops them if none is of any use. */
+static void finish_pieces(const struct viewpoint *viewpoint, struct variable *variable)
+{
+	uint64_t bits = 0, wanted = 8 * variable->type->size;
+	bool any = false;
+
+	vec_each(piece, &variable->pieces) {
+		bits += piece.bit_size;
+		any |= piece.kind != PIECE_ABSENT;
+	}
+	if (!any)
+		variable->pieces.n = 0;
+	else if (bits < wanted)
+		add_absent(viewpoint, wanted - bits, variable);
+	else if (variable->pieces.n == 1 && variable->pieces.v->kind == PIECE_MEMORY)
+		variable->pieces.v->bit_size = 0;
+}
+
+void locate(const struct viewpoint *viewpoint, Dwarf_Die *die, struct variable *variable)
+{
+	Dwarf_Attribute attribute;
+	struct expression code = { .attribute = &attribute };
+
+	if (dwarf_attr_integrate(die, DW_AT_location, &attribute)) {
+		if (is_list(&attribute) ? pick_entry(viewpoint, die, &code) :
+					  !dwarf_getlocation(&attribute, &code.ops, &code.count))
+			add_pieces(viewpoint, code, variable);
+	} else if (dwarf_attr_integrate(die, DW_AT_const_value, &attribute)) {
+		add_constant(viewpoint, &attribute, variable);
+	}
+	finish_pieces(viewpoint, variable);
+}
