@@ -20,6 +20,7 @@ void print_help(void)
 {
 	puts("Usage: sonde [OPTIONS] SCRIPT|-|-e CODE [ARGS]   run a script\n"
 	     "       sonde [OPTIONS] NAME.ko [NAME=VALUE]...    run a module made with -p4 -m NAME\n"
+	     "       sonde doc [-I FOLDER] [NAME]...            describe tapsets, functions and aliases\n"
 	     "       sonde doctor                               show what works on this machine");
 
 #define HEADING(text) printf("\n%s:\n", text);

@@ -1,5 +1,6 @@
 bin_PROGRAMS += sonde
 sonde_SOURCES = \
+	cli/doc.c cli/doc.h \
 	cli/doctor.c cli/doctor.h \
 	cli/help.c \
 	cli/main.c \

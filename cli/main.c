@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "cli/doc.h"
 #include "cli/doctor.h"
 #include "cli/script.h"
 #include "config.h"
@@ -63,5 +64,7 @@ int main(int argc, char **argv)
 	if (is_module(options.script))
 		return run_module(&arena, &options);
 	add_tapset_folders(&arena, &options.translate.tapset_folders);
+	if (options.command == COMMAND_DOC)
+		return show_docs(&arena, &options);
 	return run_script(&arena, &options);
 }

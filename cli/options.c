@@ -193,6 +193,8 @@ static bool *find_switch(struct options *options, int option)
 	case 'V':
 	case OPTION_VERSION:
 		return &options->version;
+	case OPTION_MARKDOWN:
+		return &options->markdown;
 	case OPTION_VM:
 		return &options->vm;
 	case OPTION_DISABLE_CACHE:
@@ -229,6 +231,10 @@ static int explain_unknown(struct arena *arena, const char *word, struct failure
 
 static int check_together(const struct options *options, struct failure *why)
 {
+	if (options->command == COMMAND_DOC)
+		return 0;
+	if (options->markdown)
+		return fail(why, "--markdown is for 'sonde doc'");
 	if (!options->script && !options->code && !options->listing) {
 		failure_set(why, "no script is given");
 		return remedy(why,
@@ -258,6 +264,10 @@ int options_parse(struct arena *arena, int argc, char **argv, struct options *op
 	int option;
 
 	*options = (struct options){ .last_pass = PASS_RUN };
+	if (argc > 1 && streq(argv[1], "doc")) {
+		options->command = COMMAND_DOC;
+		optind = 2;
+	}
 	strbuf_addc(&letters, ':');
 	for (size_t i = 0; i < ARRAY_SIZE(short_options); i++)
 		strbuf_addf(&letters, "%c%s", short_options[i].letter,
@@ -275,7 +285,7 @@ int options_parse(struct arena *arena, int argc, char **argv, struct options *op
 		if (optarg && take_value(arena, options, option, optarg, why))
 			return -1;
 	}
-	if (!options->code && !options->listing && optind < argc)
+	if (options->command == COMMAND_RUN && !options->code && !options->listing && optind < argc)
 		options->script = argv[optind++];
 	while (optind < argc)
 		vec_push(arena, &options->translate.args, argv[optind++]);

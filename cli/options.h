@@ -22,7 +22,13 @@ enum runtime_choice {
 	RUNTIME_USER,
 };
 
+enum subcommand {
+	COMMAND_RUN,
+	COMMAND_DOC,
+};
+
 struct options {
+	enum subcommand command;
 	const char *script;	   /* a path, or NULL with code or listing */
 	const char *code;	   /* -e */
 	const char *listing;	   /* -l */
@@ -35,6 +41,7 @@ struct options {
 	bool vm;
 	bool keep;
 	bool bypass_cache;
+	bool markdown;
 	bool help, version;
 	struct strings warnings; /* about the options themselves */
 	struct translate_options translate;

@@ -5,6 +5,7 @@ lang_liblang_a_SOURCES = \
 	lang/cursor.c \
 	lang/declaration.c \
 	lang/diag.c lang/diag.h \
+	lang/doc.c lang/doc.h \
 	lang/literal.c \
 	lang/macro.c \
 	lang/mistake.c \

@@ -15,18 +15,24 @@ struct search {
 	enum origin origin;
 };
 
+static bool holds_macros(const struct source *source)
+{
+	return ends_with(source->name, ".stpm");
+}
+
 static void take_file(struct search *search, const char *path)
 {
 	struct lang *lang = search->lang;
 	struct failure why;
 	struct source *source = source_read(lang->arena, path, search->origin, &why);
 
-	if (!source)
+	if (!source) {
 		diag_failure(lang->diag, (struct loc){}, &why);
-	else if (ends_with(path, ".stpm"))
+		return;
+	}
+	vec_push(lang->arena, &search->library->sources, source);
+	if (holds_macros(source))
 		parse_macros(lang, source);
-	else
-		vec_push(lang->arena, &search->library->unparsed, source);
 }
 
 /* A folder that is named for a kernel version holds tapsets for that version alone. */
@@ -113,15 +119,17 @@ static void add_arguments(struct library *library, struct lang *lang)
 	source =
 		source_create(lang->arena, "<arguments>", text.data, text.len, ORIGIN_SYSTEM, &why);
 	if (source)
-		vec_push(lang->arena, &library->unparsed, source);
+		vec_push(lang->arena, &library->sources, source);
 	else
 		diag_failure(lang->diag, (struct loc){}, &why);
 }
 
 static void load_origin(struct library *library, struct lang *lang, enum origin origin)
 {
-	vec_each(source, &library->unparsed) {
-		struct unit *unit = source->origin == origin ? parse_unit(lang, source) : NULL;
+	vec_each(source, &library->sources) {
+		struct unit *unit = source->origin == origin && !holds_macros(source) ?
+					    parse_unit(lang, source) :
+					    NULL;
 
 		if (unit)
 			library_add(library, lang, unit);

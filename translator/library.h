@@ -37,7 +37,7 @@ struct alias {
 struct library {
 	struct table functions, globals; /* the first struct symbol of each name */
 	struct table aliases;		 /* the first struct alias of each dotted name */
-	VEC(struct source *) unparsed;
+	VEC(struct source *) sources;
 	bool opened;
 };
 

@@ -31,7 +31,8 @@ static void add_lines(struct program *program, const struct handler *handler, st
 
 	if (!handler->name) {
 		vec_each(site, &handler->sites)
-			vec_push(arena, lines, variables ? line(program, site->point, site) : site->point);
+			vec_push(arena, lines,
+				 variables ? line(program, site->point, site) : site->point);
 		return;
 	}
 	start = arena_printf(arena, "%s%s", handler->name, alias_variables(program, handler));

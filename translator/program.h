@@ -97,7 +97,11 @@ struct reach {
 	VEC(struct global_use) uses;
 };
 
-enum stage { STAGE_PARSED, STAGE_BOUND, STAGE_LOWERED };
+enum stage {
+	STAGE_PARSED,
+	STAGE_BOUND,
+	STAGE_LOWERED
+};
 
 /* A script function, or the body of a handler. */
 struct function {

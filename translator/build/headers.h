@@ -6,8 +6,8 @@
 #include "lib/kernel.h"
 
 /*
- * Returns a temporary file with the DWARF for "<a.h><b.h>": a module, or a shared library if the kernel
- * is NULL.
+ * Returns a temporary file with the DWARF for "<a.h><b.h>": a module, or a shared library if the
+ * kernel is NULL.
  */
 const char *build_headers(struct arena *arena, const struct kernel *kernel, const char *headers,
 			  struct failure *why);

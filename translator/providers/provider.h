@@ -35,10 +35,10 @@ struct site_variable {
 	const char *appender;	      /* does `.=` in place of the setter; optional */
 	const struct data_type *type; /* code gives its bits; NULL for a plain number or string */
 	bool is_string;
-	bool is_parameter; /* one of $$parms */
-	bool safe_to_set;  /* needs no -g */
+	bool is_parameter;   /* one of $$parms */
+	bool safe_to_set;    /* needs no -g */
 	bool in_user_memory; /* its pointers lead into the process */
-	bool lasts; /* in a .return probe, the code of a parameter needs no @entry */
+	bool lasts;	     /* in a .return probe, the code of a parameter needs no @entry */
 };
 
 /* The fields are those of struct sonde_site. A NULL text is an empty one. */

@@ -41,7 +41,8 @@ static int find_field(struct lowering *lw, const struct value *value, uint64_t o
 	return remedy(lw->why, "probe another line, or compile that code with less optimisation");
 }
 
-/* Chooses the bytes to access, aligned if that is possible. Leaves field->offset relative to them. */
+/* Chooses the bytes to access, aligned if that is possible. Leaves field->offset relative to them.
+ */
 static struct node *locate(struct lowering *lw, struct field *field, uint32_t *bytes)
 {
 	uint64_t first = field->offset / 8, last = (field->offset + field->size - 1) / 8;

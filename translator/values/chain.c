@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Follows a chain such as &@cast(p, "file")->f_path->dentry[0] from its root, one link at a time. */
+/* Follows a chain such as &@cast(p, "file")->f_path->dentry[0] from its root, one link at a time.
+ */
 #include "translator/values/values.h"
 
 bool is_chain(const struct node *node)
@@ -138,7 +139,8 @@ static int evaluate_link(struct lowering *lw, struct node *node, struct value *v
 	lw->loc = node->loc;
 	if (!value->type) {
 		failure_set(lw->why, "'%s' has no C type", value->name);
-		return remedy(lw->why, "give it one, as in @cast(%s, \"struct file\")", value->name);
+		return remedy(lw->why, "give it one, as in @cast(%s, \"struct file\")",
+			      value->name);
 	}
 	if (node->kind == NODE_MEMBER)
 		return value_member(lw, value, node->text);

@@ -208,10 +208,10 @@ static struct c_type become_primitive(struct lowering *lw, struct node *node, co
 
 	lw->loc = first->loc;
 	fold_expression(first);
-	if (node->list.n == 2 &&
-	    (first->kind != NODE_NUMBER || first->number < 1 || first->number > 8 ||
-	     (first->number & (first->number - 1)))) {
-		failure_set(lw->why, "the size for @%s must be 1, 2, 4 or 8", at_spelling(node->at));
+	if (node->list.n == 2 && (first->kind != NODE_NUMBER || first->number < 1 ||
+				  first->number > 8 || (first->number & (first->number - 1)))) {
+		failure_set(lw->why, "the size for @%s must be 1, 2, 4 or 8",
+			    at_spelling(node->at));
 		return give_up(lw, node);
 	}
 	lw->loc = node->loc;

@@ -168,8 +168,9 @@ static bool pass_as_argument(struct node *node, void *context)
 	vec_push(program->arena, &((struct function_decl *)function->decl)->params, param);
 	vec_push(program->arena, &catcher->call->list,
 		 arena_memdup(program->arena, node, sizeof(*node)));
-	*node = *node_of_var(program, param.loc,
-			     var_create(program, VAR_PARAM, param.name, param.loc, &function->vars));
+	*node = *node_of_var(
+		program, param.loc,
+		var_create(program, VAR_PARAM, param.name, param.loc, &function->vars));
 	return false;
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Where @cast and @var look: "kernel", "ext4", "/bin/ls", "libc", "<time.h>", or several of these. */
+/* Where @cast and @var look: "kernel", "ext4", "/bin/ls", "libc", "<time.h>", or several of these.
+ */
 #include "translator/values/values.h"
 
 static int add_object(struct lowering *lw, struct objects *objects, struct object *object)
@@ -116,7 +117,8 @@ static const void *search_list(struct lowering *lw, struct search *search, const
 	for (const char *next = list ?: "kernel"; !found && *next; next += *next == ':') {
 		int len = (int)strcspn(next, ":");
 
-		found = search_named(lw, search, arena_printf(lw->program->arena, "%.*s", len, next));
+		found = search_named(lw, search,
+				     arena_printf(lw->program->arena, "%.*s", len, next));
 		next += len;
 	}
 	if (!found) {

@@ -108,7 +108,8 @@ const struct variable *find_global_variable(struct resolver *resolver, struct ob
 	struct answer *answer;
 	STRBUF(key);
 
-	strbuf_addf(&key, "%p %s %s", (void *)object, name, place && place->file ? place->file : "");
+	strbuf_addf(&key, "%p %s %s", (void *)object, name,
+		    place && place->file ? place->file : "");
 	answer = table_get(&resolver->globals, key.data);
 	if (!answer) {
 		answer = arena_new(arena, struct answer);
@@ -157,7 +158,8 @@ static bool find_local(struct resolver *resolver, struct scope *scope, const cha
 static const struct variable *find_typed_global(struct resolver *resolver,
 						const struct place *place, const char *name)
 {
-	const struct variable *variable = find_global_variable(resolver, place->object, name, place);
+	const struct variable *variable =
+		find_global_variable(resolver, place->object, name, place);
 
 	return variable && variable->type && variable->type->kind == DATA_VOID ? NULL : variable;
 }

@@ -6,7 +6,11 @@
 #include "translator/values/values.h"
 
 /* What code needs to know of where it runs. Each includes the one before. */
-enum need { NEEDS_NOTHING, NEEDS_OBJECT, NEEDS_SITE };
+enum need {
+	NEEDS_NOTHING,
+	NEEDS_OBJECT,
+	NEEDS_SITE
+};
 
 static enum need own_need(const struct node *node)
 {
@@ -119,7 +123,8 @@ static bool note_name(struct node *node, void *context)
 	else if (node_is_at(node, AT_VAR) && node->list.v[0]->kind == NODE_STRING)
 		name = node->list.v[0]->text;
 	if (name && !table_get(&survey->names, name))
-		table_set(arena, &survey->names, name, is_in(node->loc, ORIGIN_SYSTEM) ? NULL : node);
+		table_set(arena, &survey->names, name,
+			  is_in(node->loc, ORIGIN_SYSTEM) ? NULL : node);
 	if (node->kind == NODE_CALL && node->function->need == NEEDS_SITE &&
 	    node->function->visit != survey->program->visit) {
 		node->function->visit = survey->program->visit;

@@ -8,7 +8,8 @@ static int check_store(struct lowering *lw, const struct node *node, const struc
 	const struct data_type *type = value->type;
 
 	if (value->at_call) {
-		failure_set(lw->why, "'%s' no longer exists when the function returns", value->name);
+		failure_set(lw->why, "'%s' no longer exists when the function returns",
+			    value->name);
 		return remedy(lw->why, "change it in a probe without .return");
 	}
 	if (supplied ? !supplied->setter : !type || value->is_cast)
@@ -18,11 +19,14 @@ static int check_store(struct lowering *lw, const struct node *node, const struc
 		return fail(lw->why, "'%s' cannot be assigned to: its type is '%s'", value->name,
 			    data_type_spelling(type));
 	if (!lw->program->options->guru && !(supplied && supplied->safe_to_set)) {
-		failure_set(lw->why, "assigning to '%s' changes the probed code's data, and needs -g",
+		failure_set(lw->why,
+			    "assigning to '%s' changes the probed code's data, and needs -g",
 			    value->name);
-		return remedy(lw->why, node->kind == NODE_ASSIGN && node->op == OP_NONE ?
-					       "run with -g if that is what you want; to compare, write '=='" :
-					       "run with -g if that is what you want");
+		return remedy(
+			lw->why,
+			node->kind == NODE_ASSIGN && node->op == OP_NONE ?
+				"run with -g if that is what you want; to compare, write '=='" :
+				"run with -g if that is what you want");
 	}
 	return 0;
 }

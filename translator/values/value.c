@@ -29,11 +29,11 @@ static struct node *operation_node(struct lowering *lw, struct object *object,
 				   const struct formula *formula)
 {
 	static const enum op ops[] = {
-		[FORMULA_ADD] = OP_ADD,	   [FORMULA_SUB] = OP_SUB,     [FORMULA_MUL] = OP_MUL,
-		[FORMULA_DIV] = OP_DIV,	   [FORMULA_MOD] = OP_MOD,     [FORMULA_AND] = OP_BIT_AND,
-		[FORMULA_OR] = OP_BIT_OR,  [FORMULA_XOR] = OP_BIT_XOR, [FORMULA_SHL] = OP_SHL,
-		[FORMULA_SHR] = OP_SHR,	   [FORMULA_EQ] = OP_EQ,       [FORMULA_NE] = OP_NE,
-		[FORMULA_LT] = OP_LT,	   [FORMULA_LE] = OP_LE,
+		[FORMULA_ADD] = OP_ADD,	  [FORMULA_SUB] = OP_SUB,     [FORMULA_MUL] = OP_MUL,
+		[FORMULA_DIV] = OP_DIV,	  [FORMULA_MOD] = OP_MOD,     [FORMULA_AND] = OP_BIT_AND,
+		[FORMULA_OR] = OP_BIT_OR, [FORMULA_XOR] = OP_BIT_XOR, [FORMULA_SHL] = OP_SHL,
+		[FORMULA_SHR] = OP_SHR,	  [FORMULA_EQ] = OP_EQ,	      [FORMULA_NE] = OP_NE,
+		[FORMULA_LT] = OP_LT,	  [FORMULA_LE] = OP_LE,
 	};
 	struct node *a = formula_node(lw, object, formula->a), *b, *choice;
 

@@ -55,7 +55,7 @@ struct lowering {
 	struct failure *why;
 	struct function *function;
 	struct scope *scope;
-	struct loc loc; /* of the nodes that are being made */
+	struct loc loc;		    /* of the nodes that are being made */
 	uint32_t faults, questions; /* how many NODE_INVALIDs were made, and @defineds answered */
 	VEC(struct retyping) retyped;
 };
