@@ -30,7 +30,7 @@ static struct variable describe(const struct viewpoint *viewpoint, Dwarf_Die *di
 		.die = die_reference(object_dwarf(viewpoint->object, &ignored), die),
 	};
 
-	locate(viewpoint, die, &variable);
+	locate_variable(viewpoint, die, &variable);
 	return variable;
 }
 
@@ -164,6 +164,16 @@ static bool is_hidden(const struct variables *variables, uint32_t first, const c
 	return false;
 }
 
+/* The code of a block may start at the address of a line that comes before it. */
+static bool is_declared_later(const struct place *place, Dwarf_Die *die)
+{
+	const char *file = die_file(die, DW_AT_decl_file);
+
+	return place->kind != PLACE_STATEMENT ||
+	       (die_number(die, DW_AT_decl_line, 0) > place->line && file && place->file &&
+		streq(basename(file), basename(place->file)));
+}
+
 static void add_locals(struct survey *survey, Dwarf_Die *scope, uint32_t first, int depth)
 {
 	struct dies dies = declared_in(survey, scope, DW_TAG_variable);
@@ -176,6 +186,7 @@ static void add_locals(struct survey *survey, Dwarf_Die *scope, uint32_t first, 
 		const char *name = dwarf_diename(die);
 
 		if (name && !die_flag(die, DW_AT_declaration) && !die_flag(die, DW_AT_artificial) &&
+		    !(depth && is_declared_later(survey->place, die)) &&
 		    !is_hidden(survey->variables, first, name))
 			vec_push(survey->viewpoint.arena, survey->variables,
 				 describe(&survey->viewpoint, die));
@@ -194,17 +205,12 @@ bool dwarf_describes(const struct place *place)
 int dwarf_variables(const struct place *place, struct variables *variables, struct failure *why)
 {
 	struct survey survey = { .place = place, .variables = variables };
-	uint32_t first = variables->n, locals;
 
 	if (object_die(place->object, place->die, &survey.function, why))
 		return -1;
 	viewpoint_init(&survey.viewpoint, place);
 	add_parameters(&survey);
-	locals = variables->n;
-	add_locals(&survey, &survey.function, locals, 0);
-	for (struct variable *at = variables->v + first; at && at < variables->v + locals; at++)
-		if (at->name && is_hidden(variables, locals, at->name))
-			at->name = NULL;
+	add_locals(&survey, &survey.function, variables->n, 0);
 	arena_deinit(&survey.scratch);
 	return 0;
 }
@@ -222,26 +228,6 @@ const struct data_type *dwarf_result(const struct place *place, bool *as_usual)
 	*as_usual = has_usual_convention(&die) &&
 		    (die_is_from_c(&die) || die_is_from_cxx(&die) || type->kind < DATA_ARRAY);
 	return type;
-}
-
-static bool find_static_local(const struct place *place, const char *name, struct variable *found)
-{
-	struct variables variables = {};
-	struct failure ignored;
-
-	if (!dwarf_describes(place) || dwarf_variables(place, &variables, &ignored))
-		return false;
-	vec_each(variable, &variables) {
-		const struct piece *piece = variable.pieces.v;
-
-		if (variable.pieces.n && streq(variable.name ?: "", name) &&
-		    piece->kind == PIECE_MEMORY && piece->formula->kind >= FORMULA_ADDRESS &&
-		    piece->formula->kind <= FORMULA_THREAD) {
-			*found = variable;
-			return true;
-		}
-	}
-	return false;
 }
 
 /* The source file that was compiled into the code at a place, or "". */
@@ -347,8 +333,6 @@ int dwarf_find_variable(struct object *object, const struct variable_query *quer
 
 	if (!object_index_if_any(object))
 		return 0;
-	if (!query->file && query->place && find_static_local(query->place, query->name, variable))
-		return 1;
 	gather(object, query, true, &candidates);
 	if (!candidates.rank && object->kind == OBJECT_PROGRAM && !is_glob(query->name))
 		gather(object, query, false, &candidates);

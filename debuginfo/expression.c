@@ -360,7 +360,7 @@ static const struct formula *run(struct machine machine, size_t at)
 	return machine.broken ? NULL : pop(&machine).value;
 }
 
-struct piece evaluate(const struct viewpoint *viewpoint, struct expression expression)
+struct piece evaluate_dwarf(const struct viewpoint *viewpoint, struct expression expression)
 {
 	int steps_left = MAX_STEPS;
 	struct machine machine = { .viewpoint = viewpoint,

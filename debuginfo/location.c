@@ -98,7 +98,7 @@ static const struct formula *frame_at(const struct viewpoint *viewpoint, uint64_
 
 	if (!rules || dwarf_frame_cfa(rules, &cfa.ops, &cfa.count))
 		return NULL;
-	return evaluate(viewpoint, cfa).formula;
+	return evaluate_dwarf(viewpoint, cfa).formula;
 }
 
 /* Splits a formula into a register and an offset, if it is no more than that. */
@@ -137,7 +137,7 @@ static const struct formula *frame_base(const struct viewpoint *viewpoint, Dwarf
 	if (dwarf_getlocation_addr(code.attribute, viewpoint->address, &code.ops, &code.count, 1) !=
 	    1)
 		return NULL;
-	base = evaluate(viewpoint, code).formula;
+	base = evaluate_dwarf(viewpoint, code).formula;
 	if (!base || !viewpoint->at_entry || base == viewpoint->frame || is_list(&attribute))
 		return base;
 	return future_base(viewpoint, function, base);
@@ -212,7 +212,7 @@ static bool is_unfilled(const struct viewpoint *viewpoint, struct expression cod
 static void add_piece(const struct viewpoint *viewpoint, struct expression code, uint64_t bits,
 		      uint64_t skip, struct variable *variable)
 {
-	struct piece piece = evaluate(viewpoint, code);
+	struct piece piece = evaluate_dwarf(viewpoint, code);
 	Dwarf_Block block;
 
 	if (code.count == 1 && code.ops->atom == DW_OP_implicit_value && !skip &&
@@ -294,7 +294,7 @@ static void finish_pieces(const struct viewpoint *viewpoint, struct variable *va
 		variable->pieces.v->bit_size = 0;
 }
 
-void locate(const struct viewpoint *viewpoint, Dwarf_Die *die, struct variable *variable)
+void locate_variable(const struct viewpoint *viewpoint, Dwarf_Die *die, struct variable *variable)
 {
 	Dwarf_Attribute attribute;
 	struct expression code = { .attribute = &attribute };

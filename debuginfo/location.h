@@ -26,12 +26,12 @@ struct expression {
 void viewpoint_init(struct viewpoint *viewpoint, const struct place *place);
 
 /* Gives a variable the pieces that its DIE describes, or none. It must have its type. */
-void locate(const struct viewpoint *viewpoint, Dwarf_Die *die, struct variable *variable);
+void locate_variable(const struct viewpoint *viewpoint, Dwarf_Die *die, struct variable *variable);
 
 /* Whether a variable has different locations in different parts of the code. */
 bool has_location_list(Dwarf_Die *die);
 
 /* Evaluates an expression that has no DW_OP_piece. The size of the result is not set. */
-struct piece evaluate(const struct viewpoint *viewpoint, struct expression expression);
+struct piece evaluate_dwarf(const struct viewpoint *viewpoint, struct expression expression);
 
 #endif

@@ -10,7 +10,8 @@
 #include "lib/file.h"
 #include "lib/log.h"
 
-/* Each tracepoint has such a function, which takes a pointer and then the tracepoint's arguments. */
+/* Each tracepoint has such a function, which takes a pointer and then the tracepoint's arguments.
+ */
 #define ITERATOR "__traceiter_"
 #define MAX_LIST_SIZE (64 << 20)
 
@@ -23,7 +24,8 @@ static void list_kernel_events(const struct object_data *data, struct strbuf *li
 
 	if (file_read(path, lines, MAX_LIST_SIZE) && data->debuginfo->kernel->running &&
 	    file_read("/sys/kernel/tracing/available_events", lines, MAX_LIST_SIZE))
-		log_verbose(1, "without the kernel's image or tracefs, tracepoints have no systems");
+		log_verbose(1,
+			    "without the kernel's image or tracefs, tracepoints have no systems");
 }
 
 static void list_module_events(const struct object *module, struct strbuf *lines)

@@ -107,21 +107,47 @@ static int fail_undescribed(const struct place *place, struct failure *why)
 	return fail_for_want_of_dwarf(place->object, cause, why);
 }
 
-static void add_parameters(const struct place *place, uint32_t id, struct variables *variables)
+/* A system call that can be left out is described by the stub that would stand in for it. */
+static const char *parameter_name(const struct data_member *parameter)
+{
+	if (parameter->name && streq(parameter->name, "__unused") &&
+	    starts_with(data_type_spelling(parameter->type), "struct pt_regs"))
+		return "regs";
+	return parameter->name;
+}
+
+/* Returns the type of the result, or NULL. */
+static const struct data_type *read_prototype(const struct place *place,
+					      struct data_members *parameters, struct failure *why)
+{
+	uint32_t id = prototype_at(place);
+
+	if (!id) {
+		fail_undescribed(place, why);
+		return NULL;
+	}
+	return btf_prototype(object_btf_if_any(place->object), id, place->object->data->arena,
+			     parameters);
+}
+
+static int btf_variables(const struct place *place, struct variables *variables,
+			 struct failure *why)
 {
 	struct arena *arena = place->object->data->arena;
 	struct data_members declared = {};
-	const struct data_type *result =
-		btf_prototype(object_btf_if_any(place->object), id, arena, &declared);
+	const struct data_type *result = read_prototype(place, &declared, why);
 	uint32_t first = variables->n;
 
-	vec_each(parameter, &declared)
+	if (!result)
+		return -1;
+	vec_each_ref(parameter, &declared)
 		vec_push(arena, variables,
-			 (struct variable){ .name = parameter.name,
-					    .type = parameter.type,
+			 (struct variable){ .name = parameter_name(parameter),
+					    .type = parameter->type,
 					    .is_parameter = true });
 	if (declared.n && !place_is_clone(place))
 		cpu_place_parameters(arena, result, variables->v + first, declared.n);
+	return 0;
 }
 
 /* A parameter without a name was needed only to place the others. */
@@ -136,26 +162,14 @@ static void drop_unnamed(struct variables *variables, uint32_t first)
 }
 
 /*
- * Returns the prototype if BTF is to answer for a place, and else 0. The kernel's DWARF is too
- * large to read for what BTF knows as well.
+ * DWARF comes first where there is any. BTF may have taken a prototype from a namesake that left no
+ * symbol: a weak default, or a static function that is inlined everywhere.
  */
-static uint32_t chosen_prototype(const struct place *place)
-{
-	if ((place->object->kind != OBJECT_KERNEL || place_is_clone(place)) &&
-	    dwarf_describes(place))
-		return 0;
-	return prototype_at(place);
-}
-
 int place_variables(const struct place *place, struct variables *variables, struct failure *why)
 {
-	uint32_t id = chosen_prototype(place), first = variables->n;
+	uint32_t first = variables->n;
 
-	if (id)
-		add_parameters(place, id, variables);
-	else if (!dwarf_describes(place))
-		return fail_undescribed(place, why);
-	else if (dwarf_variables(place, variables, why))
+	if ((dwarf_describes(place) ? dwarf_variables : btf_variables)(place, variables, why))
 		return -1;
 	drop_unnamed(variables, first);
 	return 0;
@@ -174,17 +188,14 @@ static bool may_lack_result(const struct place *place)
 int place_result(const struct place *place, struct variable *result, struct failure *why)
 {
 	struct arena *arena = place->object->data->arena;
-	uint32_t id = chosen_prototype(place);
 	bool as_usual = true;
 
 	*result = (struct variable){ .name = "return" };
-	if (id)
-		result->type = btf_prototype(object_btf_if_any(place->object), id, arena,
-					     &(struct data_members){});
-	else if (dwarf_describes(place))
-		result->type = dwarf_result(place, &as_usual);
-	else
-		return fail_undescribed(place, why);
+	result->type = dwarf_describes(place) ?
+			       dwarf_result(place, &as_usual) :
+			       read_prototype(place, &(struct data_members){}, why);
+	if (!result->type)
+		return -1;
 	if (result->type->kind == DATA_VOID)
 		return fail(why, "'%s' returns nothing", place->function);
 	if (as_usual && !may_lack_result(place))

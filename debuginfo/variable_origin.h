@@ -18,7 +18,7 @@ bool place_is_clone(const struct place *place);
 /* Gives a variable the one piece that it has at an address of an object. */
 void put_at_address(struct object *object, uint64_t address, struct variable *variable);
 
-/* The next two need this to be true. Parameters that no name reaches are listed without one. */
+/* The next two need this to be true. A parameter may lack a name. */
 bool dwarf_describes(const struct place *place);
 int dwarf_variables(const struct place *place, struct variables *variables, struct failure *why);
 /* Also says whether it is returned as the calling convention has it. */

@@ -211,6 +211,15 @@ struct node *value_read(struct lowering *lw, struct value *value)
 		return value->parts[0].node;
 	if (type->kind == DATA_ARRAY || type->kind == DATA_FUNCTION)
 		return value_address(lw, value) ? NULL : value->parts[0].node;
+	if (type->kind == DATA_VOID && type->incomplete) {
+		failure_set(lw->why, "nothing describes the type of '%s' in %s", value->name,
+			    object_title(type->object));
+		failure_set_remedy(
+			lw->why,
+			"install its debuginfo, or name the type, as in @cast(&@var(\"%s\"), \"long\")[0]",
+			value->name);
+		return NULL;
+	}
 	if (is_aggregate(type) || !type->size || (type->size > 8 && !value->bit_size)) {
 		failure_set(lw->why, "'%s' does not fit in a number: its type is '%s'", value->name,
 			    data_type_spelling(type));
