@@ -131,19 +131,19 @@ test_forbidden_function_is_refused_by_name() {
 	expect_match stderr 'do_int3.*(forbids|unsafe|cannot)'
 }
 
-# Only the running kernel knows that the init function of a loaded driver is gone.
+# Only the running kernel sees that a function starts with a BUG(), where it puts no probe.
 test_sites_that_cannot_be_armed() {
 	local work='echo steps 1 >/proc/fixture' action='{ println(ppfunc()) }' name
 
 	use_driver
 	in_guest insmod fixture.ko
-	for name in fixture_init 'fixture_ini[t]'; do
+	for name in only_a_bug 'only_a_bu[g]'; do
 		trace -c "$work" "probe $DRIVER.function(\"$name\") $action"
 		echo "$status $(head -n 1 stderr)" >>refusals
 	done
-	trace -c "$work" "probe $DRIVER.{function(\"fixture_ini[t]\"), function(\"fixture_step\")} $action"
+	trace -c "$work" "probe $DRIVER.{function(\"only_a_bu[g]\"), function(\"fixture_step\")} $action"
 	in_guest rmmod fixture
-	expect_equal "$(grep -c '^1 .*cannot probe fixture_init: there is no such symbol' refusals)" 2
+	expect_equal "$(grep -c '^1 .*cannot probe only_a_bug: the kernel forbids it' refusals)" 2
 	expect_status 0
 	expect_stdout fixture_step
 	expect_match stderr ' 1 probe site could not be armed'
