@@ -10,7 +10,7 @@
 #include "lib/log.h"
 
 /* Change the number along with anything that goes into the index. */
-#define INDEX_FORMAT "1"
+#define INDEX_FORMAT "2"
 #define INDEX_FILE "index"
 #define CACHED_FROM_SIZE (1 << 20)
 #define SLOW_FROM_SIZE (64 << 20)

@@ -145,6 +145,22 @@ static struct nest enter(struct indexer *indexer, Dwarf_Die *die, struct nest ne
 	return nest;
 }
 
+/* A type may be defined outside the namespace or class that declares it. */
+static struct nest home_of(struct indexer *indexer, Dwarf_Die *die, struct nest nest)
+{
+	Dwarf_Die declaration;
+	const char *name;
+
+	if (!dwarf_hasattr(die, DW_AT_specification) ||
+	    !die_follow(die, DW_AT_specification, &declaration))
+		return nest;
+	name = die_qualified_name(&declaration, &indexer->arena);
+	if (name)
+		nest.prefix = arena_strndup(&indexer->arena, name,
+					    strlen(name) - strlen(dwarf_diename(&declaration)));
+	return nest;
+}
+
 static void index_record(struct indexer *indexer, Dwarf_Die *die, enum index_kind kind,
 			 struct nest nest)
 {
@@ -195,13 +211,13 @@ static void index_die(struct indexer *indexer, Dwarf_Die *die, struct nest nest)
 		break;
 	case DW_TAG_structure_type:
 	case DW_TAG_class_type:
-		index_record(indexer, die, INDEX_STRUCT, nest);
+		index_record(indexer, die, INDEX_STRUCT, home_of(indexer, die, nest));
 		break;
 	case DW_TAG_union_type:
-		index_record(indexer, die, INDEX_UNION, nest);
+		index_record(indexer, die, INDEX_UNION, home_of(indexer, die, nest));
 		break;
 	case DW_TAG_enumeration_type:
-		index_enum(indexer, die, nest);
+		index_enum(indexer, die, home_of(indexer, die, nest));
 		break;
 	case DW_TAG_typedef:
 	case DW_TAG_base_type:

@@ -13,6 +13,8 @@ struct words {
 	unsigned int parens; /* open there */
 	unsigned int groups; /* likewise */
 	bool defines_elif;
+	bool after_member;	 /* or after an element of one */
+	uint64_t member_indexes; /* a bit for each open [, set if a member is before it */
 };
 
 static int next_kind(const struct words *words)
@@ -140,6 +142,26 @@ static bool is_keyword_as_name(const struct words *words, const struct token *to
 	return words->previous == T_ARROW && token_is_keyword(token);
 }
 
+/* A member is never a string, so the dot in `$file->f_path.dentry` can only mean what it does in C.
+ */
+static void track_members(struct words *words, struct token *token)
+{
+	bool after_member = words->after_member;
+
+	if (token->kind == '.' && after_member && !token->spaced && next_kind(words) != T_END &&
+	    !words->span.at->spaced &&
+	    (next_kind(words) == T_NAME || token_is_keyword(words->span.at)))
+		token->kind = T_ARROW;
+	words->after_member =
+		token->kind == T_NAME && words->previous == T_ARROW && !ends_with(token->text, "$");
+	if (token->kind == '[') {
+		words->member_indexes = words->member_indexes << 1 | after_member;
+	} else if (token->kind == ']') {
+		words->after_member = words->member_indexes & 1;
+		words->member_indexes >>= 1;
+	}
+}
+
 static void settle(struct words *words, struct token *token)
 {
 	if (words->in_points && !words->parens)
@@ -153,6 +175,7 @@ static void settle(struct words *words, struct token *token)
 	else if (token->kind == T_NAME)
 		catch_elif(words, token);
 	track_points(words, token);
+	track_members(words, token);
 	words->previous = token->kind;
 }
 
