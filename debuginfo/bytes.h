@@ -20,4 +20,12 @@ static inline uint64_t bytes_number(struct bytes bytes, size_t offset, size_t si
 	return number;
 }
 
+/* Drops up to count bytes from the front. */
+static inline void bytes_skip(struct bytes *bytes, size_t count)
+{
+	count = MIN(count, bytes->size);
+	bytes->data += count;
+	bytes->size -= count;
+}
+
 #endif

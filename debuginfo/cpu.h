@@ -37,6 +37,16 @@ struct bytes cpu_boot_payload(struct bytes image);
 void cpu_loaded_addresses(struct bytes code, uint64_t address, bool fixed, struct arena *arena,
 			  struct addresses *loaded);
 
+/* By their numbers in DWARF. */
+extern const int cpu_pc_register, cpu_result_register;
+
+/* Every stub of a PLT starts at a multiple of this. */
+extern const unsigned int cpu_plt_alignment;
+extern const uint32_t cpu_ifunc_relocation;
+
+/* The address of the slot that a stub jumps through, or 0 if the code starts no stub. */
+uint64_t cpu_plt_slot(struct bytes code, uint64_t address);
+
 /* The bytes that a relocation of this type fills with an absolute value, or 0. */
 unsigned int cpu_relocation_size(uint32_t type);
 

@@ -34,6 +34,7 @@ struct object {
 	const char *path;     /* opens a module or a program; may lead through /proc/PID */
 	const char *build_id; /* in hexadecimal, or NULL */
 	bool is_go;	      /* its stacks move, so return addresses must be left alone */
+	bool is_library;      /* other programs than itself may map it */
 	struct object_data *data;
 };
 

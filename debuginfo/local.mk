@@ -25,12 +25,17 @@ debuginfo_libdebuginfo_a_SOURCES = \
 	debuginfo/libraries.c \
 	debuginfo/lines.c debuginfo/lines.h \
 	debuginfo/location.c debuginfo/location.h \
+	debuginfo/mark_note.c debuginfo/mark_note.h \
+	debuginfo/marks.c \
 	debuginfo/module_object.c \
 	debuginfo/names.c debuginfo/names.h \
 	debuginfo/object.h \
+	debuginfo/operand_x86_64.c \
 	debuginfo/place.h \
 	debuginfo/place_pattern.c \
+	debuginfo/plt.c \
 	debuginfo/process.c debuginfo/process.h \
+	debuginfo/program.h \
 	debuginfo/program_object.c \
 	debuginfo/symtab.c debuginfo/symtab.h \
 	debuginfo/trace_events.c debuginfo/trace_events.h \

@@ -25,6 +25,20 @@ static int check_runnable(const struct elf_file *file, struct failure *why)
 	return 0;
 }
 
+/* A position-independent program differs from a library in having a slot for debuggers. */
+static bool is_library(const struct elf_file *file)
+{
+	GElf_Shdr header;
+	Elf_Data *data = elf_getdata(elf_file_section_of_type(file, SHT_DYNAMIC, &header), NULL);
+	bool debugged = false;
+	GElf_Dyn entry;
+
+	for (int i = 0; data && gelf_getdyn(data, i, &entry); i++) {
+		debugged |= entry.d_tag == DT_DEBUG;
+	}
+	return file->header.e_type == ET_DYN && !debugged;
+}
+
 struct object *debuginfo_mapped_file(struct debuginfo *debuginfo, const struct mapped_file *mapped,
 				     int pid, struct failure *why)
 {
@@ -42,6 +56,7 @@ struct object *debuginfo_mapped_file(struct debuginfo *debuginfo, const struct m
 	program->is_go = elf_file_section(file, ".go.buildinfo", &header) ||
 			 elf_file_section(file, ".note.go.buildid", &header) ||
 			 elf_file_section(file, ".gopclntab", &header);
+	program->is_library = is_library(file);
 	program->data->file = file;
 	if (!streq(mapped->path, mapped->name))
 		program->data->root = arena_printf(debuginfo->arena, "/proc/%d/root", pid);

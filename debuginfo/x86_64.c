@@ -14,6 +14,9 @@ const char cpu_name[] = "x86-64";
 const uint16_t cpu_elf_machine = EM_X86_64;
 const unsigned int cpu_pointer_size = 8;
 const unsigned int cpu_max_fentry_offset = 4; /* past endbr64 */
+const int cpu_pc_register = 16, cpu_result_register = 0;
+const unsigned int cpu_plt_alignment = 8;
+const uint32_t cpu_ifunc_relocation = R_X86_64_IRELATIVE;
 
 const int cpu_thread_register = 58; /* fs.base */
 const uint32_t cpu_thread_offset_relocation = R_X86_64_TPOFF64;
@@ -72,6 +75,18 @@ void cpu_loaded_addresses(struct bytes code, uint64_t address, bool fixed, struc
 		else if (fixed && is_immediate_mov(at))
 			vec_push(arena, loaded, bytes_number(code, i + 1, 4));
 	}
+}
+
+/* [endbr64] [mov $index, %r11d] [bnd] jmp *slot(%rip) */
+uint64_t cpu_plt_slot(struct bytes code, uint64_t address)
+{
+	size_t at = bytes_number(code, 0, 4) == 0xfa1e0ff3 ? 4 : 0;
+
+	at += bytes_number(code, at, 2) == 0xbb41 ? 6 : 0;
+	at += bytes_number(code, at, 1) == 0xf2;
+	if (bytes_number(code, at, 2) != 0x25ff)
+		return 0;
+	return address + at + 6 + (int32_t)bytes_number(code, at + 2, 4);
 }
 
 unsigned int cpu_relocation_size(uint32_t type)

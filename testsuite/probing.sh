@@ -25,6 +25,29 @@ guest_shell() {
 	run in_guest bash commands
 }
 
+# attach COMMAND SCRIPT: as `trace -x`, on a command that prints "ready" and then waits for the file
+# named gate. The script's output follows the line "armed".
+attach() {
+	save attached "probe begin { println(\"armed\") } $2"
+	guest_shell <<-EOF
+		$1 >ready &
+		target=\$!
+		eventually test -s ready
+		start sonde attached.ko -x "\$target"
+		eventually grep -q armed stdout
+		touch gate
+		wait "\$target"
+		kill -INT "\$pid" && finish
+		cat stdout && cat stderr >&2
+		exit "\$status"
+	EOF
+}
+
+# compile COMPILER TO SOURCE [OPTION...]: builds a fixture in a way of the test's own.
+compile() {
+	"$1" -O2 -g -Wl,--build-id -o "$2" "$SOURCE/testsuite/fixtures/$3" "${@:4}"
+}
+
 # use_fixtures PROGRAM...: copies them here.
 use_fixtures() {
 	cp "${@/#/$FIXTURES/}" .

@@ -72,6 +72,7 @@ enum sonde_loss {
 	SONDE_LOST_ELEMENTS,	   /* no room for them when shards were added up */
 	SONDE_LOST_ERRORS,	   /* suppressed */
 	SONDE_LOST_FILES,	   /* reads of a procfs file that were cut at its size */
+	SONDE_LOST_TASKS,	   /* no memory to follow a process or a thread */
 	SONDE_N_LOSSES,
 };
 

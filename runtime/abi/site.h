@@ -21,7 +21,10 @@ enum sonde_source {
 	 * kernel. With SONDE_SITE_RETURN, param[0] is the room for unfinished calls, or 0.
 	 */
 	SONDE_SOURCE_KPROBE,
-	/* offset bytes into the file whose absolute path is object. */
+	/*
+	 * offset bytes into the file whose absolute path is object. It fires only in the processes
+	 * that run the program whose path is symbol, if that is not empty. See sonde_process_param.
+	 */
 	SONDE_SOURCE_UPROBE,
 	/*
 	 * Never fires, and has no handler: __anchor(N) is the address of the Nth. That is symbol in
@@ -46,10 +49,30 @@ enum sonde_source {
 	SONDE_SOURCE_PROCFS,
 	/* Each byte of the console's standard input; or each line, if param[0] is not 0. */
 	SONDE_SOURCE_INPUT,
+	/* An enum sonde_process_event, in the processes that a uprobe's site would fire in. */
+	SONDE_SOURCE_PROCESS,
 	SONDE_N_SOURCES,
 };
 
 #define SONDE_KERNEL_ANCHOR "sprint_symbol"
+
+/* What param[] holds at the sites of processes. */
+enum sonde_process_param {
+	SONDE_PARAM_PID,       /* the only process that it fires in, or 0 */
+	SONDE_PARAM_SEMAPHORE, /* where in the file a u16 counts the marker's probes, or 0 */
+	SONDE_PARAM_EVENT,
+};
+
+/* A process that executes a program ends, and begins again. Its first thread has no events. */
+enum sonde_process_event {
+	SONDE_PROCESS_BEGIN,
+	SONDE_PROCESS_END,
+	SONDE_THREAD_BEGIN,
+	SONDE_THREAD_END,
+	SONDE_SYSCALL,
+	SONDE_SYSCALL_RETURN,
+	SONDE_N_PROCESS_EVENTS,
+};
 
 enum sonde_site_flag {
 	SONDE_SITE_RETURN = 1 << 0,   /* fires when the function that starts here returns */

@@ -48,6 +48,8 @@ static const struct loss {
 				"run without --suppress-handler-errors to see the first" },
 	[SONDE_LOST_FILES] = { "read", "of a procfs file cut short", SONDE_STP_PROCFS_BUFSIZE,
 			       "give the probe a larger .maxsize(BYTES), or raise the default" },
+	[SONDE_LOST_TASKS] = { "thread", "not followed, for lack of kernel memory", NO_LIMIT,
+			       "free some, or keep to fewer processes with -c or -x" },
 };
 
 bool problem_record_ok(const struct module *module, const struct sonde_problem_record *problem)

@@ -22,6 +22,8 @@ void host_free(void *memory, u64 size);
  * reporting why it could not.
  */
 bool host_arm(struct sonde_run *run);
+/* The begin handlers have run, and hits are now let through. */
+void host_start(struct sonde_run *run);
 /* Returns once no hit is in progress and none can follow, having counted what the host missed. */
 void host_disarm(struct sonde_run *run);
 

@@ -72,6 +72,8 @@ static void run_armed(struct sonde_run *run)
 {
 	run_in_sequence(run, SONDE_SOURCE_BEGIN);
 	go_live(run);
+	if (sonde_run_is_live(run))
+		host_start(run);
 	while (sonde_run_is_live(run)) {
 		sonde_input_serve(run);
 		if (!host_wait())

@@ -11,6 +11,7 @@ struct compat_uprobe {
 	struct uprobe_consumer consumer;
 	struct inode *inode;
 	loff_t offset;
+	loff_t semaphore; /* or 0 */
 	struct uprobe *handle;
 };
 
@@ -24,7 +25,8 @@ struct compat_uprobe {
 
 static inline int compat_uprobe_register(struct compat_uprobe *probe)
 {
-	probe->handle = uprobe_register(probe->inode, probe->offset, 0, &probe->consumer);
+	probe->handle =
+		uprobe_register(probe->inode, probe->offset, probe->semaphore, &probe->consumer);
 	return PTR_ERR_OR_ZERO(probe->handle);
 }
 
@@ -45,7 +47,8 @@ static inline void compat_uprobe_wait(void)
 
 static inline int compat_uprobe_register(struct compat_uprobe *probe)
 {
-	return uprobe_register(probe->inode, probe->offset, &probe->consumer);
+	return uprobe_register_refctr(probe->inode, probe->offset, probe->semaphore,
+				      &probe->consumer);
 }
 
 static inline void compat_uprobe_unregister(struct compat_uprobe *probe)

@@ -4,6 +4,7 @@
 #include <linux/string.h>
 
 #include "runtime/core/host.h"
+#include "runtime/kernel/audience.h"
 #include "runtime/kernel/group.h"
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
@@ -28,7 +29,7 @@ static int compare_places(const struct sonde_site *a, const struct sonde_site *b
 {
 	int order = COMPARE(a->offset, b->offset);
 
-	if (!order)
+	if (!order && a->source != SONDE_SOURCE_UPROBE)
 		order = compare_texts(a->symbol, b->symbol);
 	if (!order)
 		order = compare_texts(a->object, b->object);
@@ -139,6 +140,11 @@ int group_refuse_build(struct site_groups *groups, struct site_group *group)
 			    module[0] ? "module " : "kernel", module);
 }
 
+static bool is_deaf(const struct group_member *member)
+{
+	return unlikely(member->audience) && !audience_has_current(member->audience);
+}
+
 bool group_call(const struct site_group *group, struct pt_regs *regs, void *saved)
 {
 	const struct group_member *member;
@@ -148,6 +154,8 @@ bool group_call(const struct site_group *group, struct pt_regs *regs, void *save
 
 	group_each(member, group) {
 		hit.site = member->site;
+		if (is_deaf(member))
+			continue;
 		if (!is_return(hit.site)) {
 			sonde_hit(hit_cpu(), &hit);
 		} else if (!saves_entry(hit.site)) {
@@ -172,7 +180,7 @@ void group_return(const struct site_group *group, struct pt_regs *regs, void *sa
 
 	group_each(member, group) {
 		hit.site = member->site;
-		if (!is_return(hit.site))
+		if (!is_return(hit.site) || is_deaf(member))
 			continue;
 		if (saves_entry(hit.site)) {
 			struct saved_entry *entry = saved + member->saved_offset;

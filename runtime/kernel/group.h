@@ -9,9 +9,12 @@
 #include "runtime/kernel/build_id.h"
 #include "runtime/kernel/hit.h"
 
+struct audience;
+
 struct group_member {
 	const struct sonde_site *site;
-	u32 saved_offset; /* of its struct saved_entry, if it has an entry handler */
+	const struct audience *audience; /* NULL for every task; group_hit() ignores it */
+	u32 saved_offset;		 /* of its struct saved_entry, if it has an entry handler */
 };
 
 /* What travels from a call to its return is one of these for each entry handler. */

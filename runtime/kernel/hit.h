@@ -34,6 +34,12 @@ static __always_inline bool hit_is_allowed(void)
 	return false;
 }
 
+/* The task that a hit is about. One that begins is not running yet, or may be asleep. */
+static __always_inline struct task_struct *hit_task(const struct sonde_ctx *c)
+{
+	return unlikely(c->site->source == SONDE_SOURCE_PROCESS) ? c->entry : current;
+}
+
 /* Returns what hit_end() needs. Between the two, set the site and call core. */
 static __always_inline unsigned long hit_begin(struct sonde_hit *hit, struct pt_regs *regs)
 {

@@ -3,6 +3,8 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/Kbuild \
 	runtime/kernel/anchor.c \
 	runtime/kernel/anchor.h \
+	runtime/kernel/audience.c \
+	runtime/kernel/audience.h \
 	runtime/kernel/build_id.c \
 	runtime/kernel/build_id.h \
 	runtime/kernel/compat.h \
@@ -28,6 +30,7 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/pids.h \
 	runtime/kernel/probed_file.c \
 	runtime/kernel/probed_file.h \
+	runtime/kernel/process.c \
 	runtime/kernel/registers_x86_64.c \
 	runtime/kernel/procfs.c \
 	runtime/kernel/scope.c \

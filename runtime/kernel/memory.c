@@ -5,6 +5,7 @@
 
 #include "runtime/core/core.h"
 #include "runtime/core/host.h"
+#include "runtime/kernel/hit.h"
 #include "runtime/kernel/memory_x86_64.h"
 
 static __always_inline unsigned long rest_of_page(unsigned long address)
@@ -242,7 +243,7 @@ void sonde_p_ustring(struct sonde_ctx *c, char *out, s64 address, s64 max)
 
 s64 sonde_p_task(struct sonde_ctx *c)
 {
-	return (unsigned long)current;
+	return (unsigned long)hit_task(c);
 }
 
 s64 sonde_p_per_cpu(struct sonde_ctx *c, s64 offset, s64 cpu)

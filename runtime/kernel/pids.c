@@ -4,7 +4,7 @@
 #include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
 
-#include "runtime/abi/script.h"
+#include "runtime/kernel/hit.h"
 #include "runtime/kernel/pids.h"
 
 static struct pid_namespace *console_ns;
@@ -41,21 +41,26 @@ static pid_t translate(struct pid *pid, pid_t global)
 
 s64 sonde_p_pid(struct sonde_ctx *c)
 {
-	return translate(task_tgid(current), current->tgid);
+	struct task_struct *task = hit_task(c);
+
+	return translate(task_tgid(task), task->tgid);
 }
 
 s64 sonde_p_tid(struct sonde_ctx *c)
 {
-	return translate(task_pid(current), current->pid);
+	struct task_struct *task = hit_task(c);
+
+	return translate(task_pid(task), task->pid);
 }
 
 s64 sonde_p_ppid(struct sonde_ctx *c)
 {
+	struct task_struct *task = hit_task(c);
 	pid_t id = 0;
 
 	rcu_read_lock_sched_notrace();
-	if (pid_alive(current)) {
-		struct task_struct *parent = rcu_dereference_raw(current->real_parent);
+	if (pid_alive(task)) {
+		struct task_struct *parent = rcu_dereference_raw(task->real_parent);
 
 		id = translate(task_tgid(parent), parent->tgid);
 	}
@@ -63,27 +68,35 @@ s64 sonde_p_ppid(struct sonde_ctx *c)
 	return id;
 }
 
+/* Only its real ones are safe to read while a task runs elsewhere. */
+static const struct cred *credentials(const struct sonde_ctx *c)
+{
+	struct task_struct *task = hit_task(c);
+
+	return task == current ? current_cred() : rcu_dereference_raw(task->real_cred);
+}
+
 s64 sonde_p_uid(struct sonde_ctx *c)
 {
-	return __kuid_val(current_uid());
+	return __kuid_val(credentials(c)->uid);
 }
 
 s64 sonde_p_euid(struct sonde_ctx *c)
 {
-	return __kuid_val(current_euid());
+	return __kuid_val(credentials(c)->euid);
 }
 
 s64 sonde_p_gid(struct sonde_ctx *c)
 {
-	return __kgid_val(current_gid());
+	return __kgid_val(credentials(c)->gid);
 }
 
 s64 sonde_p_egid(struct sonde_ctx *c)
 {
-	return __kgid_val(current_egid());
+	return __kgid_val(credentials(c)->egid);
 }
 
 void sonde_p_execname(struct sonde_ctx *c, char *out)
 {
-	sonde_string_copy(c, out, current->comm);
+	sonde_string_copy(c, out, hit_task(c)->comm);
 }

@@ -63,3 +63,22 @@ void probed_files_close(void)
 		kfree(probed);
 	}
 }
+
+const char *probed_file_trouble(int error)
+{
+	switch (error) {
+	case -ENOENT:
+		return "does not exist";
+	case -EISDIR:
+		return "is not a regular file";
+	case -ESTALE:
+		return "has changed since the script was compiled; compile it again";
+	case -ENOEXEC:
+	case -ENOTSUPP:
+		return "has an instruction there that the kernel cannot probe";
+	case -EIO:
+		return "is on a file system that takes no probes; copy it to another";
+	default:
+		return NULL;
+	}
+}

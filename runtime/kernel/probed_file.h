@@ -17,7 +17,10 @@ struct probed_file {
 
 /* Opens and maps a file, once for each path. Returns NULL without memory. */
 const struct probed_file *probed_file_get(const char *path);
-/* From the same thread. */
+/* From the same thread, once all sources are disarmed. */
 void probed_files_close(void);
+
+/* Says what an error means for a file, as in "does not exist"; or returns NULL. */
+const char *probed_file_trouble(int error);
 
 #endif

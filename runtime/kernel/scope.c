@@ -11,6 +11,8 @@
 #include "runtime/kernel/source.h"
 
 unsigned long *scope_processes;
+pid_t scope_command;
+static unsigned int users;
 /* Keeps a fork from undoing what add_descendants() has found. */
 static DEFINE_RAW_SPINLOCK(scope_lock);
 
@@ -42,6 +44,9 @@ static void add_descendants(pid_t target)
 		if (process->tgid == target || parent_in_scope(process))
 			set_bit(process->tgid, scope_processes);
 		raw_spin_unlock(&scope_lock);
+		if (process->tgid == target &&
+		    same_thread_group(rcu_dereference(process->real_parent), current))
+			scope_command = target;
 	}
 	rcu_read_unlock();
 }
@@ -52,7 +57,7 @@ int scope_init(void)
 	pid_t global;
 	int error;
 
-	if (!target)
+	if (users++ || !target)
 		return 0;
 	global = pids_find_process(target);
 	if (!global) {
@@ -70,6 +75,8 @@ int scope_init(void)
 
 void scope_deinit(void)
 {
+	if (--users)
+		return;
 	hooks_detach(&fork_hook, 1);
 	kvfree(scope_processes);
 }

@@ -11,14 +11,23 @@
 
 /* A bit for each global process id; NULL without a target. */
 extern unsigned long *scope_processes;
+/* The target, if it was forked for -c; else 0. */
+extern pid_t scope_command;
 
-/* scope_deinit() follows a failed scope_init() too. */
+/* Each source that needs the scope calls both. scope_deinit() follows a failure too. */
 int scope_init(void);
 void scope_deinit(void);
 
 static inline bool scope_has_task(const struct task_struct *task)
 {
 	return !scope_processes || test_bit(task->tgid, scope_processes);
+}
+
+/* Until the target of -c executes its command, what it does is the agent's business. */
+static inline bool scope_shows_task(const struct task_struct *task)
+{
+	return scope_has_task(task) &&
+	       !(task->pid == scope_command && task->flags & PF_FORKNOEXEC);
 }
 
 bool scope_has_mm(struct mm_struct *mm);

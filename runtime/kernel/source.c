@@ -6,11 +6,13 @@
 #include "runtime/core/host.h"
 #include "runtime/kernel/anchor.h"
 #include "runtime/kernel/hit.h"
+#include "runtime/kernel/probed_file.h"
 #include "runtime/kernel/source.h"
 
 /* In the order of arming. Timers come last, so that their first period is a whole one. */
 static const struct event_source *const sources[] = {
 	&uprobe_source,
+	&process_source,
 	&kprobe_source,
 	&tracepoint_source,
 	&procfs_source,
@@ -57,6 +59,16 @@ void host_hit(const struct sonde_site *site, void *data)
 	cond_resched();
 }
 
+void source_call_in_worker(work_func_t function)
+{
+	struct work_struct work;
+
+	INIT_WORK_ONSTACK(&work, function);
+	queue_work(system_unbound_wq, &work);
+	flush_work(&work);
+	destroy_work_on_stack(&work);
+}
+
 static int arm_source(size_t index)
 {
 	enum sonde_source id = sources[index]->id;
@@ -99,6 +111,13 @@ bool host_arm(struct sonde_run *run)
 	return false;
 }
 
+void host_start(struct sonde_run *run)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(sources); i++)
+		if (sites_of[i] && sources[i]->start)
+			sources[i]->start();
+}
+
 void host_disarm(struct sonde_run *run)
 {
 	for (size_t i = ARRAY_SIZE(sources); i--;) {
@@ -108,6 +127,7 @@ void host_disarm(struct sonde_run *run)
 		kvfree(sites_of[i]);
 		sites_of[i] = NULL;
 	}
+	probed_files_close();
 	if (failure[0])
 		sonde_run_report(run, SONDE_ERROR_ARMING, failure_site, failure);
 }

@@ -5,6 +5,7 @@
 #define SONDE_KERNEL_SOURCE_H
 
 #include <linux/types.h>
+#include <linux/workqueue.h>
 
 #include "runtime/core/core.h"
 
@@ -15,6 +16,8 @@ struct event_source {
 	 * returns. Returns 0, or a negative errno after source_fail() if it knows more.
 	 */
 	int (*arm)(const struct sonde_site **sites, u32 count);
+	/* If not NULL, is called once hits are let through. */
+	void (*start)(void);
 	/* Undoes as much as arm() did, waits for hits in progress, and counts what was missed. */
 	void (*disarm)(void);
 };
@@ -22,6 +25,7 @@ struct event_source {
 extern const struct event_source kprobe_source;
 extern const struct event_source perf_source;
 extern const struct event_source procfs_source;
+extern const struct event_source process_source;
 extern const struct event_source timer_source;
 extern const struct event_source tracepoint_source;
 extern const struct event_source uprobe_source;
@@ -35,5 +39,8 @@ static inline const char *site_text(sonde_text text)
 
 /* Ends the run with an error, from any thread that may sleep. Only the first one is reported. */
 __printf(2, 3) void source_fail(const struct sonde_site *site, const char *format, ...);
+
+/* Runs a function in a kernel thread, which cannot be killed and has no memory of its own. */
+void source_call_in_worker(work_func_t function);
 
 #endif

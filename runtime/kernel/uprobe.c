@@ -2,9 +2,9 @@
 /* Sites in programs and libraries. */
 #include <linux/ptrace.h>
 #include <linux/slab.h>
-#include <linux/workqueue.h>
 
 #include "runtime/core/host.h"
+#include "runtime/kernel/audience.h"
 #include "runtime/kernel/compat.h"
 #include "runtime/kernel/group.h"
 #include "runtime/kernel/probed_file.h"
@@ -16,18 +16,46 @@ struct user_probe {
 	struct site_group *group;
 	const struct probed_file *file;
 	bool armed;
+	bool choosy; /* some of its sites have an audience */
 };
 
 static struct site_groups groups;
-static struct user_probe *probes; /* one for each group */
+static struct user_probe *probes;  /* one for each group */
+static struct audience *audiences; /* one for each member */
 /* The thread that asked for the arming, while that goes on. */
 static struct task_struct *runner;
 static struct mm_struct *runner_mm;
 static int arming_error;
 
-static const struct site_group *group_of(struct uprobe_consumer *consumer)
+static const struct user_probe *probe_of(struct uprobe_consumer *consumer)
 {
-	return container_of(consumer, struct user_probe, uprobe.consumer)->group;
+	return container_of(consumer, struct user_probe, uprobe.consumer);
+}
+
+static bool is_for_mm(const struct user_probe *probe, struct mm_struct *mm)
+{
+	const struct group_member *member;
+
+	if (!scope_has_mm(mm))
+		return false;
+	group_each(member, probe->group)
+		if (!member->audience || audience_has_mm(member->audience, mm))
+			return true;
+	return false;
+}
+
+static bool is_for_current(const struct user_probe *probe)
+{
+	const struct group_member *member;
+
+	if (!scope_shows_task(current))
+		return false;
+	if (likely(!probe->choosy))
+		return true;
+	group_each(member, probe->group)
+		if (!member->audience || audience_has_current(member->audience))
+			return true;
+	return false;
 }
 
 /*
@@ -37,7 +65,7 @@ static const struct site_group *group_of(struct uprobe_consumer *consumer)
  */
 static COMPAT_UPROBE_FILTER(wants_breakpoint, mm)
 {
-	return mm == READ_ONCE(runner_mm) || scope_has_mm(mm);
+	return mm == READ_ONCE(runner_mm) || is_for_mm(probe_of(self), mm);
 }
 
 /* Returns the room for a call's @entry values. Counts its returns if they will be missed. */
@@ -58,12 +86,15 @@ static void *prepare_return(const struct site_group *group, struct pt_regs *regs
 
 static int on_hit(struct uprobe_consumer *consumer, struct pt_regs *regs)
 {
-	const struct site_group *group = group_of(consumer);
+	const struct user_probe *probe = probe_of(consumer);
+	const struct site_group *group = probe->group;
 
-	if (!scope_has_task(current))
-		return scope_has_mm(current->mm) ? 0 : UPROBE_HANDLER_REMOVE;
+	if (!is_for_current(probe))
+		return is_for_mm(probe, current->mm) ? 0 : UPROBE_HANDLER_REMOVE;
 	if (group->n_returns)
 		group_call(group, regs, prepare_return(group, regs));
+	else if (probe->choosy)
+		group_call(group, regs, NULL);
 	else
 		group_hit(group, regs);
 	return 0;
@@ -71,10 +102,10 @@ static int on_hit(struct uprobe_consumer *consumer, struct pt_regs *regs)
 
 static int on_return(struct uprobe_consumer *consumer, unsigned long function, struct pt_regs *regs)
 {
-	const struct site_group *group = group_of(consumer);
+	const struct site_group *group = probe_of(consumer)->group;
 	void *saved = NULL;
 
-	if (!scope_has_task(current))
+	if (!is_for_current(probe_of(consumer)))
 		return 0;
 	if (group->saved_size)
 		saved = user_calls_pop(group, user_stack_pointer(regs));
@@ -84,31 +115,12 @@ static int on_return(struct uprobe_consumer *consumer, unsigned long function, s
 
 static int refuse(struct user_probe *probe, int error)
 {
-	const char *path = probe->file->path;
-	const char *reason;
+	const char *path = probe->file->path, *trouble = probed_file_trouble(error);
 
-	switch (error) {
-	case -ENOENT:
-		reason = "does not exist";
-		break;
-	case -EISDIR:
-		reason = "is not a regular file";
-		break;
-	case -ESTALE:
-		reason = "has changed since the script was compiled; compile it again";
-		break;
-	case -ENOEXEC:
-	case -ENOTSUPP:
-		reason = "has an instruction there that the kernel cannot probe";
-		break;
-	case -EIO:
-		reason = "is on a file system that takes no probes; copy it to another";
-		break;
-	default:
-		return group_refuse(&groups, probe->group, "for %s the kernel answers %pe", path,
-				    ERR_PTR(error));
-	}
-	return group_refuse(&groups, probe->group, "%s %s", path, reason);
+	if (trouble)
+		return group_refuse(&groups, probe->group, "%s %s", path, trouble);
+	return group_refuse(&groups, probe->group, "for %s the kernel answers %pe", path,
+			    ERR_PTR(error));
 }
 
 static int check_site(const struct sonde_site *site, const struct probed_file *probed)
@@ -127,10 +139,25 @@ static int check_site(const struct sonde_site *site, const struct probed_file *p
 	return cpu_uprobe_is_safe(code) ? 0 : -ENOTSUPP;
 }
 
+static int prepare_member(struct user_probe *probe, struct group_member *member)
+{
+	struct audience *audience = &audiences[member - groups.members];
+	const struct sonde_site *site = member->site;
+
+	if (site->param[SONDE_PARAM_SEMAPHORE])
+		probe->uprobe.semaphore = site->param[SONDE_PARAM_SEMAPHORE];
+	if (!site_has_audience(site))
+		return 0;
+	probe->choosy = true;
+	member->audience = audience;
+	return audience_init(audience, site);
+}
+
 static int prepare_probe(struct user_probe *probe, struct site_group *group)
 {
 	const struct sonde_site *site = group_site(group);
 	struct compat_uprobe *uprobe = &probe->uprobe;
+	struct group_member *member;
 	int error;
 
 	probe->group = group;
@@ -140,6 +167,11 @@ static int prepare_probe(struct user_probe *probe, struct site_group *group)
 	error = check_site(site, probe->file);
 	if (error)
 		return refuse(probe, error);
+	group_each(member, group) {
+		error = prepare_member(probe, member);
+		if (error)
+			return error;
+	}
 	/* On an overlay, what gets mapped is the file underneath. */
 	uprobe->inode = d_real_inode(probe->file->file->f_path.dentry);
 	uprobe->offset = site->offset;
@@ -170,6 +202,7 @@ static void register_probes(struct work_struct *work)
 	}
 }
 
+/* A thread that has been killed cannot write to other processes, and would leave breakpoints. */
 static void unregister_probes(struct work_struct *work)
 {
 	for (u32 i = 0; i < groups.count; i++) {
@@ -180,37 +213,26 @@ static void unregister_probes(struct work_struct *work)
 	compat_uprobe_wait();
 }
 
-/* A thread that has been killed cannot write to other processes, and would leave breakpoints. */
-static void call_in_worker(work_func_t function)
+static int follow_calls(void)
 {
-	struct work_struct work;
-
-	INIT_WORK_ONSTACK(&work, function);
-	queue_work(system_unbound_wq, &work);
-	flush_work(&work);
-	destroy_work_on_stack(&work);
-}
-
-static int follow_processes(void)
-{
-	int error = scope_init();
 	u32 saved_size = 0;
 
 	for (u32 i = 0; i < groups.count; i++)
 		saved_size = max(saved_size, groups.items[i].saved_size);
-	return error || !saved_size ? error : user_calls_init(saved_size);
+	return saved_size ? user_calls_init(saved_size) : 0;
 }
 
 static int arm_uprobes(const struct sonde_site **sites, u32 count)
 {
-	int error = groups_init(&groups, sites, count, false);
+	int error = scope_init() ?: groups_init(&groups, sites, count, false);
 
 	if (error)
 		return error;
 	probes = host_alloc(groups.count * sizeof(*probes), true);
-	if (!probes)
+	audiences = host_alloc(count * sizeof(*audiences), true);
+	if (!probes || !audiences)
 		return -ENOMEM;
-	error = follow_processes();
+	error = follow_calls();
 	for (u32 i = 0; i < groups.count && !error; i++) {
 		error = prepare_probe(&probes[i], &groups.items[i]);
 		cond_resched();
@@ -219,7 +241,7 @@ static int arm_uprobes(const struct sonde_site **sites, u32 count)
 		return error;
 	runner = current;
 	WRITE_ONCE(runner_mm, current->mm);
-	call_in_worker(register_probes);
+	source_call_in_worker(register_probes);
 	WRITE_ONCE(runner_mm, NULL);
 	return arming_error;
 }
@@ -227,10 +249,10 @@ static int arm_uprobes(const struct sonde_site **sites, u32 count)
 static void disarm_uprobes(void)
 {
 	if (probes)
-		call_in_worker(unregister_probes);
+		source_call_in_worker(unregister_probes);
 	user_calls_deinit();
 	scope_deinit();
-	probed_files_close();
+	kvfree(audiences);
 	kvfree(probes);
 	groups_deinit(&groups);
 }

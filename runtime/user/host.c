@@ -115,6 +115,11 @@ bool host_arm(struct sonde_run *run)
 	return !error;
 }
 
+void host_start(struct sonde_run *run)
+{
+	(void)run;
+}
+
 void host_disarm(struct sonde_run *run)
 {
 	(void)run;

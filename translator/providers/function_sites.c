@@ -146,7 +146,6 @@ static int locate(const struct function_query *query, const struct place *place,
 	if (object->kind == OBJECT_PROGRAM) {
 		site->source = SONDE_SOURCE_UPROBE;
 		site->object = object->path;
-		site->param[0] = query->pid;
 		return object_file_offset(object, place->address, &site->offset, why);
 	}
 	site->source = SONDE_SOURCE_KPROBE;

@@ -21,7 +21,6 @@ struct function_query {
 	struct sites *sites;
 	bool symbols_only;
 	bool any_object; /* the objects came from a glob */
-	int pid;	 /* the only process that the sites are for, or 0 */
 
 	const struct component *where; /* function() or statement() */
 	const char *label;

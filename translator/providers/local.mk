@@ -4,6 +4,10 @@ translator_providers_libproviders_a_SOURCES = \
 	translator/providers/input_provider.c \
 	translator/providers/kernel_function_provider.c \
 	translator/providers/lifecycle.c \
+	translator/providers/mark_provider.c \
+	translator/providers/plt_provider.c \
+	translator/providers/process_event_provider.c \
+	translator/providers/process_files.c translator/providers/process_files.h \
 	translator/providers/process_function_provider.c \
 	translator/providers/procfs_provider.c \
 	translator/providers/profile_provider.c \

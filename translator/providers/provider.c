@@ -12,6 +12,9 @@ const struct provider *const providers[] = {
 	&procfs_provider,
 	&input_provider,
 	&process_function_provider,
+	&process_event_provider,
+	&mark_provider,
+	&plt_provider,
 	NULL,
 };
 
@@ -34,4 +37,13 @@ struct site *site_add(struct provider_env *env, struct sites *sites, const struc
 	site->point = strbuf_copy(&text, env->arena);
 	vec_push(env->arena, sites, site);
 	return site;
+}
+
+void site_add_text(struct arena *arena, struct site *site, const char *name, const char *text)
+{
+	STRBUF(code);
+
+	unparse_string(&code, text);
+	vec_push(arena, &site->variables,
+		 { .name = name, .code = strbuf_copy(&code, arena), .is_string = true });
 }

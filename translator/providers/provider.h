@@ -29,7 +29,8 @@ struct data_type;
  * over primitives, such as "__arg(1)", and its setter one that stores the variable named `value`.
  */
 struct site_variable {
-	const char *name; /* without the dollar */
+	const char *name;	 /* without the dollar */
+	const char *unavailable; /* why it has no code, or NULL */
 	const char *code;
 	const char *setter;	      /* NULL if it cannot be assigned to */
 	const char *appender;	      /* does `.=` in place of the setter; optional */
@@ -88,6 +89,9 @@ extern const struct provider profile_provider;
 extern const struct provider procfs_provider;
 extern const struct provider input_provider;
 extern const struct provider process_function_provider;
+extern const struct provider process_event_provider;
+extern const struct provider mark_provider;
+extern const struct provider plt_provider;
 
 /* Returns the first component of this name, or NULL. */
 const struct component *point_component(const struct point *point, const char *name);
@@ -95,5 +99,8 @@ const struct component *point_component(const struct point *point, const char *n
 /* Appends a site whose pp() is the point as written. */
 struct site *site_add(struct provider_env *env, struct sites *sites, const struct point *point,
 		      enum sonde_source source);
+
+/* Gives a site a variable that is always this string. */
+void site_add_text(struct arena *arena, struct site *site, const char *name, const char *text);
 
 #endif

@@ -23,6 +23,9 @@ int evaluate_name(struct lowering *lw, const char *name, bool globals, struct va
 		return -1;
 	}
 	supplied = found.supplied;
+	if (supplied && supplied->unavailable)
+		return fail(lw->why, "cannot read '%s' at %s: %s", shown, lw->scope->site->point,
+			    supplied->unavailable);
 	if (supplied) {
 		*value = value_of_node(lw, make_snippet(lw, supplied->code, NULL),
 				       (struct c_type){ .type = supplied->type,

@@ -281,7 +281,7 @@ void list_site_variables(struct program *program, const struct site *site, struc
 		const struct data_type *type;
 
 		if (scope_find(&resolver, scope, name, false, &found) ||
-		    (found.variable && !found.variable->pieces.n))
+		    (found.variable ? !found.variable->pieces.n : !found.supplied->code))
 			continue;
 		type = found.variable ? found.variable->type : found.supplied->type;
 		if (type)

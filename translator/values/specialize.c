@@ -150,7 +150,7 @@ static void sign_found(struct strbuf *out, const struct found *found)
 
 	if (supplied) {
 		strbuf_addf(out, "%p %d%d %s %s", (void *)supplied->type, found->at_call,
-			    supplied->in_user_memory, supplied->code, supplied->setter ?: "");
+			    supplied->in_user_memory, supplied->code ?: "", supplied->setter ?: "");
 		return;
 	}
 	strbuf_addf(out, "%p %d", (void *)found->variable->type, found->at_call);

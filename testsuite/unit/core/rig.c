@@ -282,6 +282,11 @@ bool host_arm(struct sonde_run *run)
 	return !rig.cannot_arm;
 }
 
+void host_start(struct sonde_run *run)
+{
+	(void)run;
+}
+
 void host_disarm(struct sonde_run *run)
 {
 	(void)run;

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What only programs and their libraries have: markers, and calls through the PLT. */
+#ifndef SONDE_DEBUGINFO_PROGRAM_H
+#define SONDE_DEBUGINFO_PROGRAM_H
+
+#include "debuginfo/mark_note.h"
+#include "debuginfo/place.h"
+
+struct mark {
+	struct place place;
+	const char *provider, *name;
+	const char *arguments;	     /* for mark_operand_next() */
+	uint64_t semaphore;	     /* its offset in the file, or 0 */
+	bool semaphore_mapped_twice; /* its page of the file is in an earlier writable segment too
+				      */
+};
+
+struct marks {
+	VEC_FIELDS(struct mark);
+};
+
+/* Appends all markers, in the order of their notes. */
+int find_marks(struct object *program, struct marks *marks, struct failure *why);
+
+/* The address of an operand's symbol or, if it is thread-local, its distance from the pointer. */
+int find_operand_symbol(struct object *program, const struct operand *operand, int64_t *value,
+			struct failure *why);
+
+struct plt_entry {
+	struct place place;
+	const char *symbol;
+};
+
+struct plt_entries {
+	VEC_FIELDS(struct plt_entry);
+};
+
+/* Appends the stubs through which it calls functions, one for each. */
+void find_plt_entries(struct object *program, struct plt_entries *entries);
+
+/* Appends the names of the functions that it needs another object to define. */
+void find_imports(struct object *program, struct strings *names);
+
+#endif

@@ -1,0 +1,276 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The lives of processes and threads, and their system calls. No task is woken or interrupted to
+ * run its own handler: hit_task() names it, in the thread that forks it or in a worker.
+ */
+#include <linux/binfmts.h>
+#include <linux/kthread.h>
+#include <linux/pid_namespace.h>
+#include <linux/sched/mm.h>
+#include <linux/slab.h>
+#include <linux/xarray.h>
+#include <asm/syscall.h>
+
+#include "runtime/core/host.h"
+#include "runtime/kernel/audience.h"
+#include "runtime/kernel/hit.h"
+#include "runtime/kernel/hook.h"
+#include "runtime/kernel/scope.h"
+
+#define SYSCALL_ARGUMENTS 6
+
+struct listener {
+	const struct sonde_site *site;
+	struct audience audience;
+	struct listener *next;
+};
+
+static struct listener *listeners;
+static struct listener *listeners_of[SONDE_N_PROCESS_EVENTS];
+static pid_t agent;
+
+/*
+ * The program of each task that has begun, by its id: at its end, a task has none to ask for. The
+ * lock is held across handlers, so that none begins twice, or after it has ended.
+ */
+static DEFINE_XARRAY(begun);
+
+static void announce(enum sonde_process_event event, struct task_struct *task,
+		     const struct inode *program, struct pt_regs *regs)
+{
+	struct sonde_hit hit;
+	unsigned long flags = hit_begin(&hit, regs);
+
+	hit.entry = task;
+	for (const struct listener *at = listeners_of[event]; at; at = at->next) {
+		hit.site = at->site;
+		if (audience_has(&at->audience, task->tgid, program))
+			sonde_hit(hit_cpu(), &hit);
+	}
+	hit_end(flags);
+}
+
+static void begin(enum sonde_process_event event, struct task_struct *task, struct inode *program)
+{
+	int error = __xa_insert(&begun, task->pid, program, GFP_ATOMIC | __GFP_NOWARN);
+
+	if (!error)
+		announce(event, task, program, NULL);
+	else if (error != -EBUSY)
+		sonde_run_lose(armed_run, SONDE_LOST_TASKS, 1);
+}
+
+static void end(enum sonde_process_event event, pid_t id)
+{
+	const struct inode *program = __xa_erase(&begun, id);
+
+	if (program)
+		announce(event, current, program, NULL);
+}
+
+/* Begins a task and its process, unless they have begun. */
+static void greet(struct task_struct *task, struct mm_struct *mm)
+{
+	struct inode *program = mm_program(mm);
+
+	if (!program || !scope_shows_task(task) || !sonde_run_is_live(armed_run))
+		return;
+	rcu_read_lock();
+	xa_lock(&begun);
+	if (!(task->flags & PF_EXITING)) {
+		begin(SONDE_PROCESS_BEGIN, task->group_leader, program);
+		if (!thread_group_leader(task))
+			begin(SONDE_THREAD_BEGIN, task, program);
+	}
+	xa_unlock(&begun);
+	rcu_read_unlock();
+}
+
+/* Ends the current thread, whose id was this one, and perhaps its process. */
+static void see_off(pid_t id, bool process_too)
+{
+	if (!scope_has_task(current))
+		return;
+	xa_lock(&begun);
+	if (id != current->tgid)
+		end(SONDE_THREAD_END, id);
+	if (process_too)
+		end(SONDE_PROCESS_END, current->tgid);
+	xa_unlock(&begun);
+}
+
+static void on_fork(void *unused, struct task_struct *parent, struct task_struct *child)
+{
+	greet(child, child->mm);
+}
+
+static void on_exec(void *unused, struct task_struct *task, pid_t old_id, struct linux_binprm *file)
+{
+	see_off(old_id, true);
+	greet(task, task->mm);
+}
+
+static void on_exit(void *unused, struct task_struct *task)
+{
+	see_off(task->pid, !atomic_read(&task->signal->live));
+}
+
+static void announce_syscall(enum sonde_process_event event, struct pt_regs *regs)
+{
+	if (scope_shows_task(current) && current->tgid != agent)
+		announce(event, current, mm_program(current->mm), regs);
+}
+
+static void on_syscall(void *unused, struct pt_regs *regs, long number)
+{
+	announce_syscall(SONDE_SYSCALL, regs);
+}
+
+static void on_syscall_return(void *unused, struct pt_regs *regs, long result)
+{
+	announce_syscall(SONDE_SYSCALL_RETURN, regs);
+}
+
+static struct hook life_hooks[] = {
+	{ "sched_process_exit", on_exit },
+	{ "sched_process_exec", on_exec },
+	{ "sched_process_fork", on_fork },
+};
+static struct hook syscall_hook = { "sys_enter", on_syscall };
+static struct hook return_hook = { "sys_exit", on_syscall_return };
+
+/* Returns the task with the lowest id from *id on, with a reference. Sets *id to 0 at the end. */
+static struct task_struct *next_task_from(pid_t *id)
+{
+	struct task_struct *task;
+	struct pid *pid;
+
+	rcu_read_lock();
+	pid = find_ge_pid(*id, &init_pid_ns);
+	*id = pid ? pid_nr(pid) + 1 : 0;
+	task = get_pid_task(pid, PIDTYPE_PID);
+	rcu_read_unlock();
+	return task;
+}
+
+static void greet_from_afar(struct task_struct *task)
+{
+	/* The command of -c begins with its exec, which may be under way. */
+	struct mm_struct *mm =
+		scope_has_task(task) && task->pid != scope_command ? get_task_mm(task) : NULL;
+
+	if (!mm)
+		return;
+	kthread_use_mm(mm);
+	greet(task, mm);
+	kthread_unuse_mm(mm);
+	mmput(mm);
+}
+
+static void greet_all(struct work_struct *work)
+{
+	for (pid_t id = 1; id; cond_resched()) {
+		struct task_struct *task = next_task_from(&id);
+
+		if (task) {
+			greet_from_afar(task);
+			put_task_struct(task);
+		}
+	}
+}
+
+static bool follows_lives(void)
+{
+	return listeners_of[SONDE_PROCESS_BEGIN] || listeners_of[SONDE_PROCESS_END] ||
+	       listeners_of[SONDE_THREAD_BEGIN] || listeners_of[SONDE_THREAD_END];
+}
+
+static int add_listener(struct listener *listener, const struct sonde_site *site)
+{
+	u64 event = site->param[SONDE_PARAM_EVENT];
+
+	if (event >= SONDE_N_PROCESS_EVENTS || site->flags & SONDE_SITE_RETURN)
+		return -EINVAL;
+	listener->site = site;
+	listener->next = listeners_of[event];
+	listeners_of[event] = listener;
+	return audience_init(&listener->audience, site);
+}
+
+/* The scope comes first, so that it hears of a fork before on_fork() does. */
+static int arm_processes(const struct sonde_site **sites, u32 count)
+{
+	int error = scope_init();
+
+	agent = current->tgid;
+	listeners = host_alloc(count * sizeof(*listeners), true);
+	if (!listeners)
+		return -ENOMEM;
+	while (count-- && !error)
+		error = add_listener(&listeners[count], sites[count]);
+	if (!error && follows_lives())
+		error = hooks_attach(life_hooks, ARRAY_SIZE(life_hooks));
+	if (!error && listeners_of[SONDE_SYSCALL])
+		error = hooks_attach(&syscall_hook, 1);
+	if (!error && listeners_of[SONDE_SYSCALL_RETURN])
+		error = hooks_attach(&return_hook, 1);
+	return error;
+}
+
+static void start_processes(void)
+{
+	if (follows_lives())
+		source_call_in_worker(greet_all);
+}
+
+static void disarm_processes(void)
+{
+	hooks_detach(&return_hook, 1);
+	hooks_detach(&syscall_hook, 1);
+	hooks_detach(life_hooks, ARRAY_SIZE(life_hooks));
+	scope_deinit();
+	xa_destroy(&begun);
+	kvfree(listeners);
+}
+
+const struct event_source process_source = {
+	.id = SONDE_SOURCE_PROCESS,
+	.arm = arm_processes,
+	.start = start_processes,
+	.disarm = disarm_processes,
+};
+
+static struct pt_regs *syscall_registers(struct sonde_ctx *c)
+{
+	if (c->site->source == SONDE_SOURCE_PROCESS && c->regs)
+		return c->regs;
+	sonde_fail(c, SONDE_ERROR_VALUE, "this is no process.syscall probe", NULL);
+	return NULL;
+}
+
+s64 sonde_p_process_syscall(struct sonde_ctx *c)
+{
+	return syscall_registers(c) ? syscall_get_nr(current, c->regs) : 0;
+}
+
+s64 sonde_p_process_syscall_arg(struct sonde_ctx *c, s64 number)
+{
+	const union sonde_value value = { .l = number };
+	unsigned long arguments[SYSCALL_ARGUMENTS];
+
+	if (number < 1 || number > SYSCALL_ARGUMENTS) {
+		sonde_fail(c, SONDE_ERROR_VALUE, "a system call has no argument %d", &value);
+		return 0;
+	}
+	if (!syscall_registers(c))
+		return 0;
+	syscall_get_arguments(current, c->regs, arguments);
+	return arguments[number - 1];
+}
+
+s64 sonde_p_process_syscall_result(struct sonde_ctx *c)
+{
+	if (!syscall_registers(c))
+		return 0;
+	return syscall_get_error(current, c->regs) ?: syscall_get_return_value(current, c->regs);
+}

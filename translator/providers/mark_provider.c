@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The markers that programs set with <sys/sdt.h>. */
+#include <fnmatch.h>
+#include <inttypes.h>
+
+#include "debuginfo/cpu.h"
+#include "debuginfo/program.h"
+#include "lib/suggest.h"
+#include "translator/providers/function_sites.h"
+#include "translator/providers/process_files.h"
+
+#define MAX_NAMES_SHOWN 8
+
+struct mark_query {
+	struct provider_env *env;
+	const struct component *where;
+	const char *provider; /* a glob, or NULL */
+	const char *name;
+	struct sites *sites;
+	struct table others; /* the markers that do not match, by name */
+	bool warned;
+};
+
+/* A provider's description spells "__" as "-". */
+static const char *undash(struct arena *arena, const char *pattern)
+{
+	STRBUF(text);
+
+	for (bool in_set = false; *pattern; pattern++) {
+		in_set = *pattern == '[' || (in_set && *pattern != ']');
+		if (*pattern == '-' && !in_set)
+			strbuf_adds(&text, "__");
+		else
+			strbuf_addc(&text, *pattern);
+	}
+	return strbuf_copy(&text, arena);
+}
+
+static bool matches(struct arena *arena, const char *pattern, const char *name)
+{
+	return !pattern || !fnmatch(pattern, name, 0) || !fnmatch(undash(arena, pattern), name, 0);
+}
+
+static int add_sum(struct strbuf *code, const struct place *place, const struct operand *operand,
+		   struct failure *why)
+{
+	uint64_t constant = operand->offset;
+	int64_t symbol = 0;
+
+	if (operand->symbol.size && find_operand_symbol(place->object, operand, &symbol, why))
+		return -1;
+	constant += symbol;
+	/* Wherever the file is loaded, a symbol keeps its distance from the marker. */
+	if (operand->symbol.size && !operand->thread_local) {
+		strbuf_addf(code, "__register(%d) + ", cpu_pc_register);
+		constant -= place->address;
+	}
+	if (operand->segment != NO_REGISTER)
+		strbuf_addf(code, "__register(%d) + ", operand->segment);
+	if (operand->base != NO_REGISTER)
+		strbuf_addf(code, "(__register(%d) >> %u) + ", operand->base, operand->shift);
+	if (operand->index != NO_REGISTER)
+		strbuf_addf(code, "__register(%d) * %u + ", operand->index, operand->scale);
+	strbuf_addf(code, "%#" PRIx64, constant);
+	return 0;
+}
+
+static const char *operand_code(struct arena *arena, const struct place *place,
+				const struct operand *operand, struct failure *why)
+{
+	unsigned int unused_bits = 64 - 8 * operand->size;
+	const char *bits;
+	STRBUF(sum);
+
+	if (operand->kind == OPERAND_UNKNOWN) {
+		failure_set(why, "its operand, '%.*s', is of a kind that cannot be read",
+			    (int)operand->text.size, operand->text.data);
+		return NULL;
+	}
+	if (add_sum(&sum, place, operand, why))
+		return NULL;
+	bits = operand->kind == OPERAND_MEMORY ?
+		       arena_printf(arena, "__uread(%s, %u)", sum.data, operand->size) :
+		       arena_printf(arena, "(%s)", sum.data);
+	if (!unused_bits)
+		return bits;
+	if (operand->is_signed)
+		return arena_printf(arena, "(%s << %u >> %u)", bits, unused_bits, unused_bits);
+	return arena_printf(arena, "(%s & %#" PRIx64 ")", bits, UINT64_MAX >> unused_bits);
+}
+
+static void add_arguments(struct arena *arena, const struct mark *mark, struct site *site)
+{
+	const char *rest = mark->arguments;
+	struct operand operand;
+	struct failure why;
+
+	for (unsigned int number = 1; mark_operand_next(&rest, &operand); number++) {
+		struct site_variable variable = {
+			.name = arena_printf(arena, "arg%u", number),
+			.code = operand_code(arena, &mark->place, &operand, &why),
+			.is_parameter = true,
+		};
+
+		if (!variable.code)
+			variable.unavailable = arena_strdup(arena, why.cause);
+		vec_push(arena, &site->variables, variable);
+	}
+}
+
+/*
+ * The kernel raises a semaphore in the first writable mapping of its page. While a file is being
+ * loaded that can be the wrong one, and the breakpoint could then never be taken out.
+ */
+static uint64_t usable_semaphore(struct mark_query *query, const struct mark *mark)
+{
+	if (!mark->semaphore_mapped_twice)
+		return mark->semaphore;
+	if (!query->warned) {
+		diag_warning(
+			query->env->diag, query->where->loc,
+			"the kernel cannot raise the semaphore of '%s' in a file that is laid out like %s, so the program may skip the marker",
+			mark->name, object_title(mark->place.object));
+		diag_help(query->env->diag, "link it with -Wl,-z,separate-loadable-segments");
+	}
+	query->warned = true;
+	return 0;
+}
+
+static int add_site(struct mark_query *query, const struct process_file *file,
+		    const struct mark *mark, struct failure *why)
+{
+	struct arena *arena = query->env->arena;
+	const char *tail = component_text(arena, "mark", mark->name);
+	struct site *site;
+
+	if (query->provider)
+		tail = arena_printf(arena, "%s.%s",
+				    component_text(arena, "provider", mark->provider), tail);
+	site = process_file_site(query->env, file, &mark->place, tail, why);
+	if (!site)
+		return -1;
+	site->flags = is_glob(query->name) ? SONDE_SITE_OPTIONAL : 0;
+	site->param[SONDE_PARAM_SEMAPHORE] = (int64_t)usable_semaphore(query, mark);
+	add_arguments(arena, mark, site);
+	site_add_text(arena, site, "$name", mark->name);
+	site_add_text(arena, site, "$provider", mark->provider);
+	vec_push(arena, query->sites, site);
+	return 0;
+}
+
+static int add_file(struct mark_query *query, const struct process_file *file, struct failure *why)
+{
+	struct arena *arena = query->env->arena;
+	struct marks marks = {};
+
+	if (find_marks(file->object, &marks, why))
+		return -1;
+	vec_each_ref(mark, &marks) {
+		if (!matches(arena, query->provider, mark->provider) ||
+		    !matches(arena, query->name, mark->name))
+			table_set(arena, &query->others, mark->name, mark);
+		else if (add_site(query, file, mark, why))
+			return -1;
+	}
+	return 0;
+}
+
+static int fail_unknown(const struct mark_query *query, const struct process_files *files,
+			struct failure *why)
+{
+	struct arena *arena = query->env->arena;
+	const char *title = process_files_title(arena, files);
+	const struct mark *same = table_get(&query->others, query->name);
+	struct suggestions near = { .wanted = query->name };
+	STRBUF(names);
+
+	if (!query->others.entries.n) {
+		failure_set(why, "there are no markers in %s", title);
+		return remedy(why, "for those of its libraries, put .library(\"*\") before .%s",
+			      query->provider ? "provider" : "mark");
+	}
+	failure_set(why, "no marker%s in %s matches '%s'",
+		    query->provider ? arena_printf(arena, " of '%s'", query->provider) : "", title,
+		    query->name);
+	if (same)
+		return remedy(why, "its provider is '%s'", same->provider);
+	table_each(entry, &query->others) {
+		suggest(&near, entry.key);
+		if (entry_index < MAX_NAMES_SHOWN)
+			strbuf_addf(&names, "%s%s", entry_index ? ", " : "there are ", entry.key);
+		else if (entry_index == MAX_NAMES_SHOWN)
+			strbuf_adds(&names, " and more, which -l lists");
+	}
+	return remedy(why, "%s", suggestions_text(&near, arena) ?: names.data);
+}
+
+static int resolve(struct provider_env *env, const struct point *point, struct sites *sites,
+		   struct failure *why)
+{
+	const struct component *provider = point_component(point, "provider");
+	struct mark_query query = {
+		.env = env,
+		.where = point_component(point, "mark"),
+		.provider = provider ? provider->arg->text : NULL,
+		.sites = sites,
+	};
+	struct process_files files = {};
+
+	query.name = query.where->arg->text;
+	if (process_files_find(env, point, &files, why))
+		return -1;
+	vec_each_ref(file, &files)
+		if (add_file(&query, file, why))
+			return -1;
+	return sites->n ? 0 : fail_unknown(&query, &files, why);
+}
+
+const struct provider mark_provider = {
+	.forms = (const char *const[]){ PROCESS_FILE_FORMS "{.provider(S),}.mark(S)", NULL },
+	.kernel_only = true,
+	.hot = true,
+	.resolve = resolve,
+};

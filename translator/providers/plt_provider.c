@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The calls that a program or a library makes through its procedure linkage table. */
+#include "debuginfo/cpu.h"
+#include "debuginfo/names.h"
+#include "debuginfo/program.h"
+#include "lib/suggest.h"
+#include "translator/providers/function_sites.h"
+#include "translator/providers/process_files.h"
+
+struct plt_query {
+	struct provider_env *env;
+	const char *name;
+	bool returns;
+	struct sites *sites;
+	struct suggestions near;
+	const char *refused, *refusal; /* the last match whose return cannot be probed */
+};
+
+static bool matches(const struct plt_query *query, const char *symbol, const char *function)
+{
+	return name_matches(query->name, symbol) || name_matches(query->name, function);
+}
+
+static int add_site(struct plt_query *query, const struct process_file *file,
+		    const struct plt_entry *entry, struct failure *why)
+{
+	struct arena *arena = query->env->arena;
+	const char *hazard = query->returns ? place_return_hazard(&entry->place) : NULL;
+	const char *tail = arena_printf(arena, "%s%s", component_text(arena, "plt", entry->symbol),
+					query->returns ? ".return" : "");
+	struct site *site;
+
+	if (hazard) {
+		query->refused = entry->place.function;
+		query->refusal = hazard;
+		return 0;
+	}
+	site = process_file_site(query->env, file, &entry->place, tail, why);
+	if (!site)
+		return -1;
+	site->flags = (query->returns ? SONDE_SITE_RETURN : 0) |
+		      (is_glob(query->name) ? SONDE_SITE_OPTIONAL : 0);
+	site_add_text(arena, site, "$name", entry->symbol);
+	if (query->returns)
+		vec_push(arena, &site->variables,
+			 { .name = "return",
+			   .code = arena_printf(arena, "__register(%d)", cpu_result_register) });
+	vec_push(arena, query->sites, site);
+	return 0;
+}
+
+static int add_file(struct plt_query *query, const struct process_file *file, struct failure *why)
+{
+	struct plt_entries entries = {};
+
+	find_plt_entries(file->object, &entries);
+	vec_each_ref(entry, &entries) {
+		if (!matches(query, entry->symbol, entry->place.function))
+			suggest(&query->near, entry->place.function);
+		else if (add_site(query, file, entry, why))
+			return -1;
+	}
+	return 0;
+}
+
+static bool is_imported(const struct plt_query *query, const struct process_files *files)
+{
+	struct strings imports = {};
+
+	vec_each_ref(file, files)
+		find_imports(file->object, &imports);
+	vec_each(symbol, &imports)
+		if (matches(query, symbol, source_name(query->env->arena, symbol)))
+			return true;
+	return false;
+}
+
+static int fail_unknown(const struct plt_query *query, const struct process_files *files,
+			struct failure *why)
+{
+	struct arena *arena = query->env->arena;
+
+	if (query->refusal)
+		return fail(why, "the return of '%s' cannot be probed: %s", query->refused,
+			    query->refusal);
+	failure_set(why, "no PLT entry in %s matches '%s'", process_files_title(arena, files),
+		    query->name);
+	if (is_imported(query, files))
+		return remedy(
+			why, "the calls bypass the PLT, as with -fno-plt; probe .library(\"*\").%s",
+			component_text(arena, "function", query->name));
+	return remedy(why, "%s", suggestions_text(&query->near, arena) ?: "");
+}
+
+static int resolve(struct provider_env *env, const struct point *point, struct sites *sites,
+		   struct failure *why)
+{
+	const struct node *arg = point_component(point, "plt")->arg;
+	struct plt_query query = {
+		.env = env,
+		.name = arg ? arg->text : "*",
+		.returns = point_component(point, "return"),
+		.sites = sites,
+	};
+	struct process_files files = {};
+
+	query.near.wanted = query.name;
+	if (process_files_find(env, point, &files, why))
+		return -1;
+	vec_each_ref(file, &files)
+		if (add_file(&query, file, why))
+			return -1;
+	return sites->n ? 0 : fail_unknown(&query, &files, why);
+}
+
+const struct provider plt_provider = {
+	.forms = (const char *const[]){ PROCESS_FILE_FORMS "{.plt,.plt(S)}{.return,}", NULL },
+	.kernel_only = true,
+	.hot = true,
+	.resolve = resolve,
+};

@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "translator/providers/process_files.h"
+
+#include <fcntl.h>
+#include <glob.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "lib/file.h"
+#include "lib/subprocess.h"
+#include "translator/providers/function_sites.h"
+
+/* The kernel's limits on a script's first line, and on scripts that interpret scripts. */
+#define MAX_INTERPRETER_LINE 256
+#define MAX_INTERPRETERS 4
+
+int process_point_pid(const struct point *point, struct failure *why)
+{
+	const struct node *arg = point_component(point, "process")->arg;
+
+	if (!arg || arg->kind != NODE_NUMBER)
+		return 0;
+	if (arg->number <= 0 || arg->number > INT32_MAX)
+		return fail(why, "there is no process %" PRId64, arg->number);
+	return (int)arg->number;
+}
+
+/* The program that a script names after "#!", looking through env; or NULL. */
+static const char *interpreter_of(struct arena *arena, const char *name)
+{
+	const char *path = strchr(name, '/') ? name : find_program(arena, name) ?: name;
+	autoclose int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	char line[MAX_INTERPRETER_LINE + 1] = "", *rest, *word;
+
+	if (fd < 0 || pread(fd, line, MAX_INTERPRETER_LINE, 0) < 0 || !starts_with(line, "#!"))
+		return NULL;
+	line[strcspn(line, "\n")] = '\0';
+	word = strtok_r(line + strlen("#!"), " \t", &rest);
+	if (word && streq(basename(word), "env"))
+		do
+			word = strtok_r(NULL, " \t", &rest);
+		while (word && (*word == '-' || strchr(word, '=')));
+	return word ? arena_strdup(arena, word) : NULL;
+}
+
+static struct object *open_program(const struct provider_env *env, const char *name,
+				   struct failure *why)
+{
+	struct object *program = debuginfo_program(env->debuginfo, name, env->pid, why);
+
+	for (int i = 0; !program && i < MAX_INTERPRETERS; i++) {
+		name = interpreter_of(env->arena, name);
+		if (!name)
+			break;
+		program = debuginfo_program(env->debuginfo, name, env->pid, why);
+	}
+	return program;
+}
+
+static struct object *open_target(const struct provider_env *env, int pid, struct failure *why)
+{
+	if (pid || env->pid)
+		return debuginfo_process(env->debuginfo, pid ?: env->pid, why);
+	if (env->program)
+		return open_program(env, env->program, why);
+	failure_set(why,
+		    "'process' without a path or a pid stands for the target, but there is none");
+	failure_set_remedy(why, "give one with -c or -x, or write process(\"PATH\")");
+	return NULL;
+}
+
+static void add_once(struct arena *arena, struct objects *objects, struct object *object)
+{
+	vec_each(known, objects)
+		if (known == object)
+			return;
+	vec_push(arena, objects, object);
+}
+
+static int open_matches(const struct provider_env *env, const char *pattern,
+			struct objects *programs, struct failure *why)
+{
+	glob_t paths = {};
+
+	glob(pattern, 0, NULL, &paths);
+	for (size_t i = 0; i < paths.gl_pathc; i++) {
+		const char *path = paths.gl_pathv[i];
+		struct object *program = debuginfo_program(
+			env->debuginfo,
+			arena_printf(env->arena, "%s%s", strchr(path, '/') ? "" : "./", path),
+			env->pid, why);
+
+		if (program)
+			add_once(env->arena, programs, program);
+	}
+	globfree(&paths);
+	if (programs->n)
+		return 0;
+	failure_set(why, "no program or library matches '%s'", pattern);
+	return strchr(pattern, '/') ? -1 : remedy(why, "a wildcard is not looked up in PATH");
+}
+
+static int open_programs(const struct provider_env *env, const char *path, int pid,
+			 struct objects *programs, struct failure *why)
+{
+	struct object *program = path ? open_program(env, path, why) : open_target(env, pid, why);
+
+	if (!program)
+		return path && is_glob(path) ? open_matches(env, path, programs, why) : -1;
+	vec_push(env->arena, programs, program);
+	return 0;
+}
+
+int process_file_libraries(const struct provider_env *env, const struct process_file *file,
+			   const char *pattern, struct objects *libraries, struct failure *why)
+{
+	return object_libraries(file->program, file->pid ?: env->pid, pattern, libraries, why);
+}
+
+static void add_libraries(const struct provider_env *env, struct process_file file,
+			  const char *pattern, struct process_files *files, struct failure *why)
+{
+	const char *head = file.head;
+	struct objects libraries = {};
+
+	process_file_libraries(env, &file, pattern, &libraries, why);
+	vec_each(library, &libraries) {
+		file.object = library;
+		file.head = arena_printf(env->arena, "%s.%s", head,
+					 component_text(env->arena, "library", library->name));
+		vec_push(env->arena, files, file);
+	}
+}
+
+int process_files_find(struct provider_env *env, const struct point *point,
+		       struct process_files *files, struct failure *why)
+{
+	const struct component *library = point_component(point, "library");
+	const struct node *arg = point_component(point, "process")->arg;
+	const char *path = arg && arg->kind == NODE_STRING ? arg->text : NULL;
+	int pid = process_point_pid(point, why);
+	struct objects programs = {};
+
+	if (pid < 0 || open_programs(env, path, pid, &programs, why))
+		return -1;
+	files->from_glob = programs.n > 1 || (library && is_glob(library->arg->text));
+	vec_each(program, &programs) {
+		struct process_file file = {
+			.object = program,
+			.program = program,
+			.head = pid ? arena_printf(env->arena, "process(%d)", pid) :
+				      component_text(env->arena, "process", program->name),
+			.pid = pid,
+			.only_in_program = library && path && !program->is_library,
+		};
+
+		if (library)
+			add_libraries(env, file, library->arg->text, files, why);
+		else
+			vec_push(env->arena, files, file);
+	}
+	return files->n ? 0 : -1;
+}
+
+void process_file_confine(const struct process_file *file, struct site *site)
+{
+	site->param[SONDE_PARAM_PID] = file->pid;
+	site->symbol = file->only_in_program ? file->program->path : NULL;
+}
+
+struct site *process_file_site(struct provider_env *env, const struct process_file *file,
+			       const struct place *place, const char *tail, struct failure *why)
+{
+	struct site *site = arena_new(env->arena, struct site);
+
+	site->source = SONDE_SOURCE_UPROBE;
+	site->point = arena_printf(env->arena, "%s.%s", file->head, tail);
+	site->function = place->function;
+	site->object = place->object->path;
+	site->build_id = place->object->build_id;
+	site->place = place;
+	process_file_confine(file, site);
+	return object_file_offset(place->object, place->address, &site->offset, why) ? NULL : site;
+}
+
+const char *process_files_title(struct arena *arena, const struct process_files *files)
+{
+	return files->n == 1 ? object_title(files->v->object) :
+			       arena_printf(arena, "any of these %u files", files->n);
+}

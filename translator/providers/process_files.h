@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The files and the processes that the start of a process point stands for. */
+#ifndef SONDE_TRANSLATOR_PROCESS_FILES_H
+#define SONDE_TRANSLATOR_PROCESS_FILES_H
+
+#include "debuginfo/place.h"
+#include "translator/providers/provider.h"
+
+#define PROCESS_FORMS "{process,process(S),process(N)}"
+#define PROCESS_FILE_FORMS PROCESS_FORMS "{.library(S),}"
+
+struct process_file {
+	struct object *object;
+	struct object *program; /* the object itself, unless that came from .library() */
+	const char *head;	/* of pp(), as in `process("/bin/ls").library("/lib/libc.so.6")` */
+	int pid;		/* the only process that its sites are for, or 0 */
+	bool only_in_program;	/* they are for no other user of the library */
+};
+
+struct process_files {
+	VEC_FIELDS(struct process_file);
+	bool from_glob;
+};
+
+/* The number of process(PID), 0 for the other forms, or -1. */
+int process_point_pid(const struct point *point, struct failure *why);
+
+/* Finds at least one. */
+int process_files_find(struct provider_env *env, const struct point *point,
+		       struct process_files *files, struct failure *why);
+
+/* Appends the libraries that match a pattern, of the program that a file belongs to. */
+int process_file_libraries(const struct provider_env *env, const struct process_file *file,
+			   const char *pattern, struct objects *libraries, struct failure *why);
+
+/* Keeps a site to the processes that a file is probed in. */
+void process_file_confine(const struct process_file *file, struct site *site);
+
+/* Returns a site at a place in a file, whose pp() goes on with tail. */
+struct site *process_file_site(struct provider_env *env, const struct process_file *file,
+			       const struct place *place, const char *tail, struct failure *why);
+
+/* "'/bin/ls'" or "any of these 3 files", for messages. */
+const char *process_files_title(struct arena *arena, const struct process_files *files);
+
+#endif
