@@ -18,7 +18,8 @@ enum sonde_source {
 	SONDE_SOURCE_TIMER,
 	/*
 	 * offset bytes past symbol, in the module named by object or, if that is empty, in the
-	 * kernel. With SONDE_SITE_RETURN, param[0] is the room for unfinished calls, or 0.
+	 * kernel. With SONDE_SITE_RETURN, param[0] is the room for unfinished calls, or 0. With no
+	 * symbol, offset is an address in the running kernel.
 	 */
 	SONDE_SOURCE_KPROBE,
 	/*
@@ -51,6 +52,11 @@ enum sonde_source {
 	SONDE_SOURCE_INPUT,
 	/* An enum sonde_process_event, in the processes that a uprobe's site would fire in. */
 	SONDE_SOURCE_PROCESS,
+	/*
+	 * Accesses or, with SONDE_SITE_WRITE, writes of param[0] bytes. They lie offset bytes past
+	 * symbol in the module named by object, or past SONDE_KERNEL_ANCHOR; with no symbol, at offset.
+	 */
+	SONDE_SOURCE_WATCHPOINT,
 	SONDE_N_SOURCES,
 };
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A kernel takes one module of each name, so every run of a script needs a name of its own. */
+/* A kernel takes one module of each name, so a second run of a script needs another. */
 #ifndef SONDE_AGENT_RENAME_H
 #define SONDE_AGENT_RENAME_H
 
@@ -11,7 +11,7 @@
 
 bool module_is_signed(const struct strbuf *image);
 
-/* Adds a suffix to the module's name, unless that would break its signature. Tells the name. */
+/* Adds a suffix to a name that is taken, unless that would break a signature. Tells the name. */
 int module_rename(struct strbuf *image, char name[MODULE_NAME_SIZE], struct failure *why);
 
 #endif

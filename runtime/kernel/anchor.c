@@ -40,21 +40,6 @@ static bool fits_build(struct anchor *anchor, const struct build_id *id)
 	return false;
 }
 
-static unsigned long module_symbol(const struct module *module, const char *name)
-{
-	const struct mod_kallsyms *symbols;
-	unsigned long address = 0;
-
-	rcu_read_lock_sched();
-	symbols = rcu_dereference_sched(module->kallsyms);
-	for (unsigned int i = 0; i < symbols->num_symtab && !address; i++)
-		if (symbols->symtab[i].st_shndx != SHN_UNDEF &&
-		    !strcmp(symbols->strtab + symbols->symtab[i].st_name, name))
-			address = symbols->symtab[i].st_value;
-	rcu_read_unlock_sched();
-	return address;
-}
-
 static void locate_in_module(struct anchor *anchor, const struct module *module)
 {
 	struct build_id id;

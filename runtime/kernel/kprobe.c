@@ -140,18 +140,23 @@ static int register_probe(struct kernel_probe *probe)
 	const struct sonde_site *site = group_site(probe->group);
 	const char *module = site_text(site->object);
 	struct kprobe *kprobe = &probe->kretprobe.kp;
+	bool absolute = !site_text(site->symbol)[0];
 	char *name;
 	int error;
 
-	if (site->offset > UINT_MAX)
+	if (!absolute && site->offset > UINT_MAX)
 		return -EINVAL;
 	name = kasprintf(GFP_KERNEL, "%s%s%s", module, module[0] ? ":" : "",
 			 site_text(site->symbol));
 	if (!name)
 		return -ENOMEM;
 	memset(&probe->kretprobe, 0, sizeof(probe->kretprobe));
-	kprobe->symbol_name = name;
-	kprobe->offset = site->offset;
+	if (absolute) {
+		kprobe->addr = (kprobe_opcode_t *)site->offset;
+	} else {
+		kprobe->symbol_name = name;
+		kprobe->offset = site->offset;
+	}
 	kprobe->flags = KPROBE_FLAG_DISABLED;
 	if (probe->group->n_returns) {
 		error = register_return(probe);

@@ -22,4 +22,20 @@ static inline struct module *loaded_module(const char *name)
 	return module;
 }
 
+/* Returns 0 if the module keeps no such symbol. */
+static inline unsigned long module_symbol(const struct module *module, const char *name)
+{
+	const struct mod_kallsyms *symbols;
+	unsigned long address = 0;
+
+	rcu_read_lock_sched();
+	symbols = rcu_dereference_sched(module->kallsyms);
+	for (unsigned int i = 0; i < symbols->num_symtab && !address; i++)
+		if (symbols->symtab[i].st_shndx != SHN_UNDEF &&
+		    !strcmp(symbols->strtab + symbols->symtab[i].st_name, name))
+			address = symbols->symtab[i].st_value;
+	rcu_read_unlock_sched();
+	return address;
+}
+
 #endif

@@ -42,6 +42,7 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/uprobe.c \
 	runtime/kernel/user_calls.c \
 	runtime/kernel/user_calls.h \
+	runtime/kernel/watchpoint.c \
 	runtime/kernel/x86_64.c \
 	runtime/kernel/x86_64.h
 

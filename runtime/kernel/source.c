@@ -15,6 +15,7 @@ static const struct event_source *const sources[] = {
 	&process_source,
 	&kprobe_source,
 	&tracepoint_source,
+	&watchpoint_source,
 	&procfs_source,
 	&perf_source,
 	&timer_source,

@@ -29,6 +29,7 @@ extern const struct event_source process_source;
 extern const struct event_source timer_source;
 extern const struct event_source tracepoint_source;
 extern const struct event_source uprobe_source;
+extern const struct event_source watchpoint_source;
 
 extern struct sonde_run *armed_run;
 

@@ -67,3 +67,22 @@ test_too_much_is_saved_at_entry() {
 	expect_status 1
 	expect_match stderr "error: this probe's @entry values take more than 65536 bytes$"
 }
+
+test_kernel_events() {
+	says 'kernel.trace("sched_swich")' "error: no tracepoint matches 'sched_swich'" \
+		"  help: did you mean 'sched_switch'?"
+	says 'kernel.trace("irq:sched_switch")' "error: no tracepoint matches 'irq:sched_switch'" \
+		'  help: it is written kernel.trace("sched:sched_switch")'
+	says 'timer.profile.freq.hz(0)' 'error: timer.profile.freq.hz(0) is out of range' \
+		'  help: give a number from 1 to 10000'
+	says 'kernel.data("vfs_read").rw' "error: 'vfs_read' is a function, not a variable"
+	says 'kernel.data("runqueues").rw' \
+		"error: 'runqueues' has a copy for each CPU, and no one address to watch"
+	says 'kernel.data(-2).length(3).rw' \
+		'error: watching 3 bytes needs an address that is a multiple of 4' \
+		'  help: watch fewer bytes, or use two probes'
+	says 'procfs("a/../b").read' "error: 'a/../b' cannot be the path of a procfs file" \
+		"  help: give a relative path of at most 255 bytes, without '.' or '..'"
+	run sonde -r "$KERNEL" -l 'kernel.trace("ext4_sync_f[s]")'
+	expect_stdout 'kernel.trace("ext4:ext4_sync_fs")'
+}

@@ -54,7 +54,7 @@ test_one_script_runs_twice_at_once() {
 	save twice "$FRAME"
 	start sonde --vm="$KERNEL" twice.ko
 	eventually test -s stdout
-	sonde --vm="$KERNEL" twice.ko -c 'grep -c ^twice_ /proc/modules' >second
+	sonde --vm="$KERNEL" twice.ko -c 'grep -c ^twice /proc/modules' >second
 	kill "$pid"
 	finish
 	expect_status 0
@@ -65,7 +65,7 @@ test_one_script_runs_twice_at_once() {
 test_no_module_outlasts_a_kill() {
 	save killed 'probe begin { println(pid()) }'
 	run in_guest bash -ec '
-		loaded() { grep -c "^killed_.* $1 - Live" /proc/modules; }
+		loaded() { grep -c "^killed.* $1 - Live" /proc/modules; }
 		begin() {
 			: >/tmp/$$.out
 			sonde killed.ko >/tmp/$$.out &

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Functions and statements of the kernel and its modules, which run on kprobes. */
+#include <inttypes.h>
+
 #include "translator/providers/function_sites.h"
 
 static const char *head_of(const struct function_query *query, const struct object *object,
@@ -91,6 +93,24 @@ static int resolve_in_modules(struct function_query *query, const char *pattern,
 				   why);
 }
 
+/* Only the running kernel can tell what is at the address. */
+static int resolve_absolute(struct provider_env *env, const struct point *point,
+			    struct sites *sites, struct failure *why)
+{
+	uint64_t address = point_component(point, "statement")->arg->number;
+	struct site *site;
+
+	if (!env->guru) {
+		failure_set(why, "an absolute address cannot be checked, and needs -g");
+		return remedy(why, "run with -g if you are sure that an instruction starts there");
+	}
+	site = site_add(env, sites, point, SONDE_SOURCE_KPROBE);
+	site->point = arena_printf(env->arena, "%s.statement(%#" PRIx64 ").absolute",
+				   point->components.v[0].name, address);
+	site->offset = address;
+	return 0;
+}
+
 static int resolve(struct provider_env *env, const struct point *point, struct sites *sites,
 		   struct failure *why)
 {
@@ -104,6 +124,8 @@ static int resolve(struct provider_env *env, const struct point *point, struct s
 			module && is_glob(module->arg->text) && !strchr(module->arg->text, '/'),
 	};
 
+	if (point_component(point, "absolute"))
+		return resolve_absolute(env, point, sites, why);
 	if (function_query_parse(&query, why))
 		return -1;
 	return module ? resolve_in_modules(&query, module->arg->text, why) :
@@ -113,6 +135,7 @@ static int resolve(struct provider_env *env, const struct point *point, struct s
 static const char *const forms[] = {
 	FUNCTION_FORMS("{kernel,module(S)}"),
 	"kprobe{.module(S),}.function(S){.call,.return,.return.maxactive(N),}",
+	"{kernel,kprobe}.statement(N).absolute",
 	NULL,
 };
 

@@ -13,4 +13,5 @@ translator_providers_libproviders_a_SOURCES = \
 	translator/providers/profile_provider.c \
 	translator/providers/provider.c translator/providers/provider.h \
 	translator/providers/timer.c \
-	translator/providers/tracepoint_provider.c
+	translator/providers/tracepoint_provider.c \
+	translator/providers/watchpoint_provider.c

@@ -9,6 +9,7 @@ const struct provider *const providers[] = {
 	&kernel_function_provider,
 	&tracepoint_provider,
 	&profile_provider,
+	&watchpoint_provider,
 	&procfs_provider,
 	&input_provider,
 	&process_function_provider,

@@ -86,6 +86,7 @@ extern const struct provider timer_provider;
 extern const struct provider kernel_function_provider;
 extern const struct provider tracepoint_provider;
 extern const struct provider profile_provider;
+extern const struct provider watchpoint_provider;
 extern const struct provider procfs_provider;
 extern const struct provider input_provider;
 extern const struct provider process_function_provider;

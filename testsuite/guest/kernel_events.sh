@@ -1,0 +1,131 @@
+# SPDX-License-Identifier: GPL-2.0
+# Tracepoints, profiling timers, watchpoints, and places within a driver's functions.
+
+# shellcheck source=testsuite/probing.sh
+source "$SOURCE/testsuite/probing.sh"
+
+readonly DRIVER='module("./fixture.ko")'
+
+test_tracepoints_have_typed_arguments() {
+	trace -c 'sh -c "trap \"\" USR1; kill -USR1 \$\$; cat /etc/passwd >/dev/null"' '
+		global seen, requests
+		probe kernel.trace("sched:sched_process_e[x]*") {
+			if (execname() == "cat") seen[pp(), $$system, $$name, $p->pid == __tid()] = 1
+		}
+		probe kernel.trace("signal_generate") {
+			if ($sig == 10) println($task == $task->group_leader, " ", $group, " ", $result)
+		}
+		probe kernel.trace("signal_generate") { if ($sig == 10) println($$parms =~ "^sig=0xa info=") }
+		probe kernel.trace("9p:9p_client_req") { requests += $clnt->msize > 0 }
+		probe end {
+			foreach ([point+, system, name, same] in seen) printdln(" ", point, system, name, same)
+			println(requests > 0)
+		}'
+	expect_status 0
+	expect_stdout '1 1 1' 1 \
+		'kernel.trace("sched:sched_process_exec") sched sched_process_exec 1' \
+		'kernel.trace("sched:sched_process_exit") sched sched_process_exit 1' 1
+}
+
+test_all_tracepoints_at_once() {
+	trace -DSTP_NO_OVERLOAD -DMAXSKIPPED=1000000000 -c 'ls /proc >/dev/null' '
+		global hits
+		probe kernel.trace("*") { hits[pp()]++ }
+		probe end { println(hits["kernel.trace(\"sched:sched_process_exec\")"] > 0) }'
+	expect_status 0
+	expect_stdout 1
+	expect_no_match stderr 'could not be armed'
+}
+
+test_driver_tracepoint_and_watchpoint_follow_the_driver() {
+	use_driver
+	trace -c 'for n in 7 8; do insmod fixture.ko; echo event $n >/proc/fixture; rmmod fixture; done' "
+		probe $DRIVER.trace(\"fixture_*\") {
+			printdln(\" \", \$a, \$b, \$c, \$d, \$e, __kstring(\$f, 9), \$g)
+		}
+		probe $DRIVER.data(\"total\").length(8).write {
+			print(__kread(__symbol(\"./fixture.ko:total\"), 8), \" \")
+		}"
+	expect_output '0 1 3 -1 2 3 -4 4294967295 six 7' '0 1 3 -1 2 3 -4 4294967295 six 8'
+}
+
+test_watchpoints_by_name_and_by_address() {
+	local file=/proc/sys/vm/overcommit_ratio name=sysctl_overcommit_ratio address
+
+	address=0x$(in_guest grep -w "$name" /proc/kallsyms | cut -d' ' -f1)
+	trace -c "echo 61 >$file; cat $file >/dev/null; echo 50 >$file" "
+		global reads
+		probe kernel.data(\"$name\").write { println(\"name \", __kread($address, 4)) }
+		probe kernel.data($address).length(3).rw { reads += execname() == \"cat\" }
+		probe end { println(reads > 0) }"
+	expect_output 'name 61' 'name 50' 1
+
+	trace -c true "probe kernel.{$(printf 'data(%s + 0).write,' 1 2 3 4 | sed "s/. + 0/$address/g")
+		data(\"$name\").rw} {println(1)}"
+	expect_status 1
+	expect_match stderr 'all of the CPU.s 4 debug registers are in use'
+	trace -c true 'probe kernel.data(4096).write {println(1)}'
+	expect_status 1
+	expect_match stderr 'no address of the kernel'
+}
+
+# The loop ends when the samples have come, however slow the guest is.
+test_profile_sees_the_interrupted_code_on_each_cpu() {
+	trace -c 'echo 0 >/sys/devices/system/cpu/cpu1/online; echo 1 >/sys/devices/system/cpu/cpu1/online
+		exec taskset -c 1 sh -c "while :; do :; done"' '
+		global user, kernel
+		probe timer.profile, timer.profile.tick, timer.profile.freq.hz(97) {
+			if (pid() == target() && cpu() == 1 && __register(16) > 0) user[pp()]++
+			if (cpu() == 0 && __register(16) < 0) kernel++
+		}
+		probe timer.ms(50) {
+			if (kernel && user["timer.profile"] > 50 && user["timer.profile.tick"] > 50 &&
+			    user["timer.profile.freq.hz(97)"] > 20) {
+				println("sampled")
+				exit()
+			}
+		}'
+	expect_output sampled
+}
+
+test_places_within_a_driver() {
+	local first last
+
+	use_driver
+	first=$(grep -n 'first line' "$SOURCE/testsuite/fixtures/driver/fixture.c" | cut -d: -f1)
+	last=$((first + 4))
+	trace -c 'insmod fixture.ko; echo public 5 >/proc/fixture; rmmod fixture' "
+		global n
+		probe $DRIVER.function(\"fixture_melted\") { n[\"any\"]++ }
+		probe $DRIVER.function(\"fixture_[mp]*\").inline { n[\"inline\"]++ }
+		probe $DRIVER.function(\"fixture_[mp]*\").call { n[\"call \" . ppfunc()]++ }
+		probe $DRIVER.function(\"fixture_*\").exported { n[\"exported \" . ppfunc()]++ }
+		probe $DRIVER.function(\"*@fixture.c:$last\") { n[\"spans \" . ppfunc()]++ }
+		probe $DRIVER.function(\"fixture_public\").label(\"again\") { n[\"label\"]++ }
+		probe $DRIVER.statement(\"fixture_public@fixture.c:$last\") { n[\"last\"]++ }
+		probe $DRIVER.statement(\"*@fixture.c:$((first + 1))\").nearest { n[\"nearest\"]++ }
+		probe $DRIVER.statement(\"fixture_public@fixture.c:$first-$last\") { n[\"range\"]++ }
+		probe kprobe.module(\"./fixture.ko\").function(\"fixture_public\").return { n[\"kprobe\"]++ }
+		probe end { foreach (what+ in n) println(what, \" \", n[what]) }"
+	expect_output 'any 2' 'call fixture_public 1' 'exported fixture_public 1' 'inline 2' \
+		'kprobe 1' 'label 5' 'last 5' 'nearest 1' 'range 7' 'spans fixture_public 1'
+}
+
+test_absolute_address() {
+	local address script
+
+	use_fixtures threads
+	address=0x$(in_guest grep -w __do_sys_getppid /proc/kallsyms | cut -d' ' -f1)
+	script="global n
+		probe {kernel,kprobe}.statement($address).absolute, kprobe.function(\"__do_sys_getppid\") {
+			n += pid() == target()
+		}
+		probe end { println(n) }"
+	trace -g -c './threads 1 100' "$script"
+	expect_output 300
+	trace -c true "$script"
+	expect_match stderr 'needs -g'
+	trace -g -c true 'probe kprobe.statement(4096).absolute { println(1) }'
+	expect_status 1
+	expect_match stderr 'cannot probe kprobe.statement\(0x1000\).absolute: the kernel forbids it'
+}
