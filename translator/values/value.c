@@ -10,7 +10,7 @@ static void set_part(struct lowering *lw, struct value *value, enum piece_kind k
 	value->parts[0] = (struct part){ .kind = kind, .node = node, .reg = NO_REGISTER };
 	value->n_parts = 1;
 	value->bit_offset = value->bit_size = 0;
-	value->is_cast = false;
+	value->is_cast = value->is_referent = false;
 	value->supplied = NULL;
 }
 
@@ -76,7 +76,12 @@ static struct node *formula_node(struct lowering *lw, struct object *object,
 /* A C++ reference stands for what it refers to. */
 static int pass_reference(struct lowering *lw, struct value *value)
 {
-	return value->type && value->type->is_reference ? value_follow(lw, value) : 0;
+	if (!value->type || !value->type->is_reference)
+		return 0;
+	if (value_follow(lw, value))
+		return -1;
+	value->is_referent = true;
+	return 0;
 }
 
 int value_of_variable(struct lowering *lw, struct object *object, const struct variable *variable,
@@ -116,6 +121,7 @@ void value_enter(struct value *value, const struct data_member *member)
 	value->type = member->type;
 	value->bit_offset += member->bit_offset;
 	value->bit_size = member->bit_size;
+	value->is_referent = false;
 	value->supplied = NULL;
 }
 
@@ -209,7 +215,8 @@ struct node *value_read(struct lowering *lw, struct value *value)
 
 	if (!type)
 		return value->parts[0].node;
-	if (type->kind == DATA_ARRAY || type->kind == DATA_FUNCTION)
+	if (type->kind == DATA_ARRAY || type->kind == DATA_FUNCTION ||
+	    (value->is_referent && is_aggregate(type)))
 		return value_address(lw, value) ? NULL : value->parts[0].node;
 	if (type->kind == DATA_VOID && type->incomplete) {
 		failure_set(lw->why, "nothing describes the type of '%s' in %s", value->name,

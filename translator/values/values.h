@@ -80,7 +80,8 @@ struct value {
 	uint32_t bit_size; /* 0 unless it is a bit field */
 	bool in_process;   /* its addresses are the process's, even if its type is the kernel's */
 	bool at_call;
-	bool is_cast; /* a pointer that stands for what it points to */
+	bool is_cast;	  /* a pointer that stands for what it points to */
+	bool is_referent; /* reached through a C++ reference */
 	const struct site_variable *supplied;
 };
 
