@@ -1,5 +1,6 @@
 nobase_dist_pkgdata_DATA += \
 	tapset/ansi.stp \
+	tapset/arguments.stp \
 	tapset/byte_order.stp \
 	tapset/clocks.stp \
 	tapset/context.stp \
@@ -7,11 +8,13 @@ nobase_dist_pkgdata_DATA += \
 	tapset/devices.stp \
 	tapset/errno.stp \
 	tapset/float.stp \
+	tapset/guru.stp \
 	tapset/indent.stp \
 	tapset/input.stp \
 	tapset/json.stp \
 	tapset/json.stpm \
 	tapset/json_metrics.stp \
+	tapset/kernel_memory.stp \
 	tapset/libc.stp \
 	tapset/lifecycle.stp \
 	tapset/logging.stp \
@@ -21,6 +24,7 @@ nobase_dist_pkgdata_DATA += \
 	tapset/queues.stp \
 	tapset/random.stp \
 	tapset/regex.stp \
+	tapset/registers.stp \
 	tapset/rlimits.stp \
 	tapset/signals.stp \
 	tapset/sockets.stp \
@@ -30,7 +34,9 @@ nobase_dist_pkgdata_DATA += \
 	tapset/system.stp \
 	tapset/this.stp \
 	tapset/this.stpm \
-	tapset/units.stp
+	tapset/units.stp \
+	tapset/user_numbers.stp \
+	tapset/user_strings.stp
 
 # The tests of the primitives behind these, which need no run around them.
 check_PROGRAMS += testsuite/unit/float testsuite/unit/format testsuite/unit/regex \

@@ -155,5 +155,14 @@ void sonde_print_stat(struct sonde_ctx *c, u32 format, const char *kinds,
 /* Formats here and now, with one value for each '*' and conversion. None of them lies in out. */
 void sonde_sprintf(struct sonde_ctx *c, char *out, const char *format,
 		   const union sonde_value *values);
+/* The same for a format with %m or %M, which can fail. */
+void sonde_sprintf_memory(struct sonde_ctx *c, char *out, const char *format,
+			  const union sonde_value *values);
+
+/* Copies from kernel or user memory. Fails, with false, if it cannot. */
+bool sonde_read(struct sonde_ctx *c, void *to, u64 from, u32 size, bool user);
+
+/* MAXSTRINGLEN bytes that any primitive may overwrite. */
+char *sonde_scratch(struct sonde_ctx *c);
 
 #endif

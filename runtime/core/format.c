@@ -242,7 +242,9 @@ void sonde_format_memory(struct sonde_sink *sink, const struct sonde_conversion 
 	terminate(sink, conversion);
 }
 
-void sonde_format(struct sonde_sink *sink, const char *format, const union sonde_value *values)
+void sonde_format_reading(struct sonde_sink *sink, const char *format,
+			  const union sonde_value *values, sonde_memory_fn *add_memory,
+			  void *context)
 {
 	while (*format) {
 		struct sonde_conversion conversion;
@@ -260,7 +262,14 @@ void sonde_format(struct sonde_sink *sink, const char *format, const union sonde
 			sonde_conversion_set_precision(&conversion, values++->l);
 		if (conversion.letter == '%')
 			sonde_sink_add(sink, "%", 1);
+		else if (add_memory && lower_case(conversion.letter) == 'm')
+			add_memory(sink, &conversion, (u64)values++->l, context);
 		else if (conversion.letter)
 			sonde_format_value(sink, &conversion, *values++);
 	}
+}
+
+void sonde_format(struct sonde_sink *sink, const char *format, const union sonde_value *values)
+{
+	sonde_format_reading(sink, format, values, NULL, NULL);
 }

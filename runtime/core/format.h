@@ -30,6 +30,12 @@ void sonde_format_memory(struct sonde_sink *sink, const struct sonde_conversion 
 			 const u8 *bytes, u32 size);
 /* A whole format that has no %m or %M. */
 void sonde_format(struct sonde_sink *sink, const char *format, const union sonde_value *values);
+/* Any format. add_memory gets the address that goes with each %m and %M. */
+typedef void sonde_memory_fn(struct sonde_sink *sink, const struct sonde_conversion *conversion,
+			     u64 address, void *context);
+void sonde_format_reading(struct sonde_sink *sink, const char *format,
+			  const union sonde_value *values, sonde_memory_fn *add_memory,
+			  void *context);
 
 /* Draws the chart of all of a histogram's buckets. */
 void sonde_format_hist(struct sonde_sink *sink, const struct sonde_part *hist, const u64 *buckets);

@@ -20,6 +20,7 @@ core_sources = \
 	runtime/core/lock.c \
 	runtime/core/lock.h \
 	runtime/core/map.c \
+	runtime/core/memory.c \
 	runtime/core/names.c \
 	runtime/core/overload.c \
 	runtime/core/overload.h \

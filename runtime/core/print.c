@@ -44,10 +44,8 @@ static u64 *pack_memory(struct sonde_ctx *c, u64 *to, const union sonde_value *v
 
 	to[n_words] = 0;
 	to[0] = len;
-	if (len && !host_read(to + 1, (u64)values[1].l, len, user)) {
-		sonde_fail_read(c, (u64)values[1].l, user);
+	if (!sonde_read(c, to + 1, (u64)values[1].l, len, user))
 		return NULL;
-	}
 	return to + 1 + n_words;
 }
 

@@ -13,6 +13,7 @@
 #include "runtime/core/host.h"
 #include "runtime/kernel/anchor.h"
 #include "runtime/kernel/control.h"
+#include "runtime/kernel/guru.h"
 #include "runtime/kernel/pids.h"
 
 #define POLL_MS 4
@@ -114,6 +115,7 @@ static int control_open(struct inode *inode, struct file *file)
 static int control_release(struct inode *inode, struct file *file)
 {
 	del_timer_sync(&reader_timer);
+	guru_deinit();
 	anchors_deinit();
 	sonde_run_destroy(run);
 	kvfree(read_buffer);

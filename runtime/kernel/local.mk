@@ -14,6 +14,8 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/cpu_event.h \
 	runtime/kernel/group.c \
 	runtime/kernel/group.h \
+	runtime/kernel/guru.c \
+	runtime/kernel/guru.h \
 	runtime/kernel/hit.h \
 	runtime/kernel/hook.c \
 	runtime/kernel/hook.h \

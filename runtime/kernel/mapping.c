@@ -53,7 +53,8 @@ void mapped_file_deinit(struct mapped_file *mapped)
 	if (!mapped->file)
 		return;
 	for_each_possible_cpu(cpu)
-		irq_work_sync(&per_cpu(held_locks, cpu).release);
+		if (irq_work_is_busy(&per_cpu(held_locks, cpu).release))
+			irq_work_sync(&per_cpu(held_locks, cpu).release);
 	free_percpu(mapped->last);
 	fput(mapped->file);
 }

@@ -179,6 +179,13 @@ void sonde_p_uwrite(struct sonde_ctx *c, s64 address, s64 size, s64 value)
 	write_number(c, address, size, value, true);
 }
 
+void sonde_p_write_string(struct sonde_ctx *c, s64 address, const char *text, s64 user)
+{
+	do
+		write_number(c, address++, 1, *text, user);
+	while (*text++ && !c->error);
+}
+
 /* Copies up to size bytes of one page. Returns 1 if a NUL was among them, 0 if not, or -EFAULT. */
 static __always_inline int copy_text(char *out, unsigned long from, unsigned long size, bool user)
 {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The registers of a hit and of the current thread, by the numbers that DWARF gives them. */
+#include <linux/compat.h>
 #include <linux/ptrace.h>
 #include <linux/sched/task_stack.h>
 #include <asm/fpu/types.h>
@@ -18,6 +19,8 @@ enum {
 	DWARF_SS = 52,
 	DWARF_FS_BASE = 58,
 };
+
+#define NO_REGISTERS "this probe has no registers"
 
 #define AT(name) offsetof(struct pt_regs, name)
 
@@ -73,7 +76,7 @@ static u64 user_xmm(unsigned int index)
 static noinline s64 read_unusual(struct sonde_ctx *c, struct pt_regs *regs, s64 number)
 {
 	if (!regs)
-		return refuse(c, "this probe has no registers", 0);
+		return refuse(c, NO_REGISTERS, 0);
 	switch (number) {
 	case DWARF_ORIG_AX:
 		return regs->orig_ax;
@@ -124,7 +127,7 @@ void sonde_p_set_register(struct sonde_ctx *c, s64 number, s64 value)
 	struct pt_regs *regs = c->regs;
 
 	if (!regs)
-		refuse(c, "this probe has no registers", 0);
+		refuse(c, NO_REGISTERS, 0);
 	else if ((u64)number >= DWARF_IP || (number == DWARF_SP && !user_mode(regs)))
 		refuse(c, "register %d cannot be changed", number);
 	else
@@ -134,4 +137,124 @@ void sonde_p_set_register(struct sonde_ctx *c, s64 number, s64 value)
 s64 sonde_p_has_registers(struct sonde_ctx *c)
 {
 	return !!c->regs;
+}
+
+s64 sonde_p_user_mode(struct sonde_ctx *c)
+{
+	return c->regs && user_mode(c->regs);
+}
+
+struct register_name {
+	const char *name;
+	int number;
+};
+
+/* Each stands for the whole register, as it does after an "r"; after an "e", for the lower half. */
+static const struct register_name names[] = {
+	{ "ax", 0 }, { "dx", 1 }, { "cx", 2 },	      { "bx", 3 },	  { "si", 4 },
+	{ "di", 5 }, { "bp", 6 }, { "sp", DWARF_SP }, { "ip", DWARF_IP }, { "flags", DWARF_FLAGS },
+};
+
+static const struct register_name other_names[] = {
+	{ "r8", 8 },
+	{ "r9", 9 },
+	{ "r10", 10 },
+	{ "r11", 11 },
+	{ "r12", 12 },
+	{ "r13", 13 },
+	{ "r14", 14 },
+	{ "r15", 15 },
+	{ "cs", DWARF_CS },
+	{ "xcs", DWARF_CS },
+	{ "ss", DWARF_SS },
+	{ "xss", DWARF_SS },
+	{ "orig_ax", DWARF_ORIG_AX },
+	{ "orig_rax", DWARF_ORIG_AX },
+	{ "orig_eax", DWARF_ORIG_AX },
+};
+
+static const struct register_name *find_name(const struct register_name *row, size_t count,
+					     const char *name)
+{
+	for (; count--; row++)
+		if (row->name[0] == name[0] && !sonde_string_compare(row->name, name))
+			return row;
+	return NULL;
+}
+
+s64 sonde_p_named_register(struct sonde_ctx *c, const char *name, s64 is_signed)
+{
+	bool half = name[0] == 'e';
+	const struct register_name *row =
+		find_name(names, ARRAY_SIZE(names), name + (half || name[0] == 'r')) ?:
+			find_name(other_names, ARRAY_SIZE(other_names), name);
+	s64 value;
+
+	if (!row) {
+		sonde_fail(c, SONDE_ERROR_VALUE, "there is no register named '%s'",
+			   &(union sonde_value){ .s = name });
+		return 0;
+	}
+	value = read_register(c, c->regs, row->number);
+	if (!half && (row->number != DWARF_ORIG_AX || name[strlen("orig_")] != 'e'))
+		return value;
+	return is_signed ? (s64)(s32)value : (s64)(u32)value;
+}
+
+#define REGISTER_ARGUMENTS 6
+
+static bool is_system_call(struct pt_regs *regs)
+{
+	return user_mode(regs) && (long)regs->orig_ax >= 0;
+}
+
+static bool has_argument(struct sonde_ctx *c, s64 n)
+{
+	if (!c->regs)
+		refuse(c, NO_REGISTERS, 0);
+	else if (n < 1 || (n > REGISTER_ARGUMENTS && is_system_call(c->regs)))
+		refuse(c, "there is no argument %d", n);
+	else
+		return true;
+	return false;
+}
+
+static unsigned long *argument_slot(struct pt_regs *regs, s64 n)
+{
+	static const u8 of_function[] = { AT(di), AT(si), AT(dx), AT(cx), AT(r8), AT(r9) };
+	static const u8 of_system_call[] = { AT(di), AT(si), AT(dx), AT(r10), AT(r8), AT(r9) };
+	static const u8 of_32_bit_call[] = { AT(bx), AT(cx), AT(dx), AT(si), AT(di), AT(bp) };
+
+	if (!is_system_call(regs))
+		return (void *)regs + of_function[n - 1];
+	return (void *)regs + (in_ia32_syscall() ? of_32_bit_call : of_system_call)[n - 1];
+}
+
+/* The rest lie above the return address. */
+static unsigned long argument_address(const struct pt_regs *regs, s64 n)
+{
+	return regs->sp + (n - REGISTER_ARGUMENTS) * sizeof(long);
+}
+
+s64 sonde_p_argument(struct sonde_ctx *c, s64 n)
+{
+	if (!has_argument(c, n))
+		return 0;
+	if (n <= REGISTER_ARGUMENTS)
+		return *argument_slot(c->regs, n);
+	if (user_mode(c->regs))
+		return sonde_p_uread(c, argument_address(c->regs, n), sizeof(long));
+	return sonde_p_kread(c, argument_address(c->regs, n), sizeof(long));
+}
+
+void sonde_p_set_argument(struct sonde_ctx *c, s64 n, s64 value)
+{
+	if (!has_argument(c, n))
+		return;
+	if (n <= REGISTER_ARGUMENTS)
+		*argument_slot(c->regs, n) = value;
+	else if (user_mode(c->regs))
+		sonde_p_uwrite(c, argument_address(c->regs, n), sizeof(long), value);
+	else
+		sonde_p_kwrite(c, argument_address(c->regs, n), sizeof(long), value);
 }

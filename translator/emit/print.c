@@ -47,12 +47,15 @@ static void emit_sprintf(struct writer *w, struct node *node, const char *out)
 {
 	struct nodes args = {};
 	const char *format = as_printf(w, node, &args), *values;
+	bool reads;
 	STRBUF(kinds);
 
 	format_argument_types(format, &kinds);
 	values = emit_values(w, emit_operands(w, args.v, args.n, 0), strbuf_str(&kinds));
-	put(w, "sonde_sprintf(c, %s, %s, %s);", out, c_string(w->arena, format), values);
-	if (strchr(strbuf_str(&kinds), 'm'))
+	reads = strchr(strbuf_str(&kinds), 'm');
+	put(w, "sonde_sprintf%s(c, %s, %s, %s);", reads ? "_memory" : "", out,
+	    c_string(w->arena, format), values);
+	if (reads)
 		put_check(w, node->loc);
 }
 

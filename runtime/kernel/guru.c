@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The primitives that act on the kernel. Sending a signal and logging take its locks, which the
+ * probed code may hold, so they wait until this CPU next takes interrupts.
+ */
+#include <linux/delay.h>
+#include <linux/irq_work.h>
+#include <linux/llist.h>
+#include <linux/sched/signal.h>
+
+#include "runtime/core/core.h"
+#include "runtime/kernel/guru.h"
+
+#define MAX_ERRANDS 64
+#define MAX_MESSAGE 512
+
+struct errand {
+	struct llist_node link;
+	struct task_struct *task; /* to get the signal; NULL for a message */
+	int number;		  /* the signal, or the level */
+	char message[MAX_MESSAGE];
+};
+
+struct errand_queue {
+	struct irq_work work;
+	struct llist_head list;
+};
+
+static struct errand errands[MAX_ERRANDS];
+static DECLARE_BITMAP(errands_taken, MAX_ERRANDS);
+
+static void run_errands(struct irq_work *work)
+{
+	struct errand_queue *queue = container_of(work, struct errand_queue, work);
+	struct llist_node *list = llist_reverse_order(llist_del_all(&queue->list));
+	struct errand *errand, *next;
+
+	llist_for_each_entry_safe(errand, next, list, link)
+	{
+		if (errand->task) {
+			send_sig(errand->number, errand->task, 1);
+			put_task_struct(errand->task);
+		} else {
+			printk(KERN_SOH "%d%s\n", errand->number, errand->message);
+		}
+		clear_bit_unlock(errand - errands, errands_taken);
+	}
+}
+
+static DEFINE_PER_CPU(struct errand_queue, queues) = { .work = IRQ_WORK_INIT(run_errands) };
+
+static struct errand *new_errand(struct sonde_ctx *c, int number)
+{
+	for (int i = 0; i < MAX_ERRANDS; i++) {
+		if (test_and_set_bit_lock(i, errands_taken))
+			continue;
+		errands[i].task = NULL;
+		errands[i].number = number;
+		return &errands[i];
+	}
+	sonde_fail(c, SONDE_ERROR_VALUE, "more than %d signals and kernel messages are waiting",
+		   &(union sonde_value){ .l = MAX_ERRANDS });
+	return NULL;
+}
+
+static void send_on_errand(struct errand *errand)
+{
+	struct errand_queue *queue = get_cpu_ptr(&queues);
+
+	llist_add(&errand->link, &queue->list);
+	irq_work_queue(&queue->work);
+	put_cpu_ptr(&queues);
+}
+
+void guru_deinit(void)
+{
+	unsigned int cpu;
+
+	/* Waiting can take a grace period. */
+	for_each_possible_cpu(cpu)
+		if (irq_work_is_busy(&per_cpu(queues, cpu).work))
+			irq_work_sync(&per_cpu(queues, cpu).work);
+}
+
+void sonde_p_raise(struct sonde_ctx *c, s64 signal)
+{
+	struct errand *errand;
+
+	if (!valid_signal(signal)) {
+		sonde_fail(c, SONDE_ERROR_VALUE, "there is no signal %d",
+			   &(union sonde_value){ .l = signal });
+		return;
+	}
+	if (current->flags & PF_KTHREAD) {
+		sonde_fail(c, SONDE_ERROR_VALUE, "a kernel thread takes no signals", NULL);
+		return;
+	}
+	/* It is past taking any, and its last reference may be gone. */
+	if (current->flags & PF_EXITING)
+		return;
+	errand = new_errand(c, signal);
+	if (!errand)
+		return;
+	errand->task = get_task_struct(current);
+	send_on_errand(errand);
+}
+
+void sonde_p_printk(struct sonde_ctx *c, s64 level, const char *message)
+{
+	struct errand *errand = new_errand(c, clamp_t(s64, level, LOGLEVEL_EMERG, LOGLEVEL_DEBUG));
+
+	if (!errand)
+		return;
+	if (strscpy(errand->message, message, sizeof(errand->message)) < 0)
+		sonde_lose(c, SONDE_LOST_STRINGS);
+	send_on_errand(errand);
+}
+
+void sonde_p_delay(struct sonde_ctx *c, s64 us)
+{
+	for (; us > 0; us -= USEC_PER_MSEC)
+		udelay(min_t(s64, us, USEC_PER_MSEC));
+}
+
+void sonde_p_panic(struct sonde_ctx *c, const char *message)
+{
+	panic("%s", message);
+}
