@@ -105,6 +105,7 @@ static int control_open(struct inode *inode, struct file *file)
 	}
 	control_file = file;
 	pids_init();
+	guru_init();
 	timer_setup(&reader_timer, look_for_records, 0);
 	mod_timer(&reader_timer, jiffies);
 	/* Without a position to lock, read() need not wait for the runner's write(). */

@@ -47,7 +47,15 @@ static void run_errands(struct irq_work *work)
 	}
 }
 
-static DEFINE_PER_CPU(struct errand_queue, queues) = { .work = IRQ_WORK_INIT(run_errands) };
+static DEFINE_PER_CPU(struct errand_queue, queues);
+
+void guru_init(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		init_irq_work(&per_cpu(queues, cpu).work, run_errands);
+}
 
 static struct errand *new_errand(struct sonde_ctx *c, int number)
 {

@@ -30,12 +30,15 @@ static void release_lock(struct irq_work *work)
 	up_read_non_owner(&xchg(&held->mm, NULL)->mmap_lock);
 }
 
-static DEFINE_PER_CPU(struct held_lock, held_locks) = {
-	.release = IRQ_WORK_INIT_HARD(release_lock),
-};
+static DEFINE_PER_CPU(struct held_lock, held_locks);
 
 int mapped_file_init(struct mapped_file *mapped, struct file *file, const struct sonde_site *anchor)
 {
+	unsigned int cpu;
+
+	/* The loader does not relocate the initial values of a module's per-CPU variables. */
+	for_each_possible_cpu(cpu)
+		per_cpu(held_locks, cpu).release = IRQ_WORK_INIT_HARD(release_lock);
 	mapped->last = alloc_percpu(struct last_answer);
 	if (!mapped->last)
 		return -ENOMEM;

@@ -27,7 +27,16 @@ static __always_inline bool cpu_is_kernel_address(unsigned long address)
 	return address >= -(TASK_SIZE_MAX + PAGE_SIZE);
 }
 
-/* Devices are mapped uncached. With interrupts off, the tables that a CPU uses are not freed. */
+/* Devices are mapped uncached, except in the first megabyte, where the firmware sees to that. */
+static __always_inline bool maps_device(pte_t entry)
+{
+	phys_addr_t page = native_pte_val(entry) & PTE_PFN_MASK;
+
+	return (native_pte_val(entry) & (_PAGE_PCD | _PAGE_PWT)) ||
+	       (page >= ISA_START_ADDRESS && page < ISA_END_ADDRESS);
+}
+
+/* With interrupts off, the tables that a CPU uses are not freed. */
 static __always_inline enum page_kind walk_page_tables(const pte_t *table, unsigned long address)
 {
 	for (unsigned int shift = PGDIR_SHIFT;; shift -= ilog2(PTRS_PER_PTE)) {
@@ -37,7 +46,7 @@ static __always_inline enum page_kind walk_page_tables(const pte_t *table, unsig
 		if (!(bits & _PAGE_PRESENT))
 			return PAGE_IS_ABSENT;
 		if (shift == PAGE_SHIFT || (bits & _PAGE_PSE))
-			return bits & (_PAGE_PCD | _PAGE_PWT) ? PAGE_IS_DEVICE : PAGE_IS_MEMORY;
+			return maps_device(entry) ? PAGE_IS_DEVICE : PAGE_IS_MEMORY;
 		table = __va(pte_val(entry) & PTE_PFN_MASK);
 	}
 }
@@ -74,8 +83,6 @@ static __always_inline enum page_kind cpu_page_kind(unsigned long address, bool 
 		return PAGE_IS_MEMORY;
 	if (!cpu_is_kernel_address(address) || (address & PAGE_MASK) == VSYSCALL_ADDR)
 		return PAGE_IS_ABSENT;
-	if (address - (PAGE_OFFSET + ISA_START_ADDRESS) < ISA_END_ADDRESS - ISA_START_ADDRESS)
-		return PAGE_IS_DEVICE;
 	return look_up_page(address, false);
 }
 

@@ -87,8 +87,9 @@ test_changing_a_process() {
 	probe process("./memory").function("sum") { set_uint_arg(2, 100); set_long_arg(8, 1000) }
 	probe process("./memory").function("sum").return { set_returnval(-returnval()) }
 	probe begin {
-		start = ktime_get_ns(); mdelay(2); udelay(1500)
-		println(ktime_get_ns() - start >= 3000000)
+		/* Under emulation, the kernel calibrates its delays badly. */
+		start = ktime_get_ns(); mdelay(50); udelay(50000)
+		println(ktime_get_ns() - start >= 2000000)
 	}'
 	expect_status 0
 	expect_stdout 1 'write fault at X: read-only, or still to be copied on write' \
