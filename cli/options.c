@@ -115,6 +115,9 @@ static int take_value(struct arena *arena, struct options *options, int option, 
 			return fail(why, "-I %s is not a folder", value);
 		vec_push(arena, &options->translate.tapset_folders, value);
 		break;
+	case 'd':
+		vec_push(arena, &options->run.objects, value);
+		break;
 	case 'G':
 		if (!strchr(value, '='))
 			return fail(why, "-G takes NAME=VALUE, not '%s'", value);

@@ -13,6 +13,7 @@
 #define MAX_MODULE_SIZE ((size_t)1 << 30)
 
 struct job {
+	struct arena *lasting; /* outlives the compilation */
 	struct options *options;
 	struct arena arena; /* holds the compilation, and is freed before the run */
 	struct diag diag;
@@ -152,6 +153,7 @@ static void finish_compilation(struct job *job)
 
 static int run(struct job *job)
 {
+	program_modules(job->program, job->lasting, &job->options->run.objects);
 	finish_compilation(job);
 	malloc_trim(0);
 	job->options->run.module = job->module;
@@ -192,7 +194,7 @@ static int run_passes(struct job *job)
 
 int run_script(struct arena *arena, struct options *options)
 {
-	struct job job = { .options = options };
+	struct job job = { .lasting = arena, .options = options };
 	struct target target;
 	struct failure why;
 	int result;

@@ -21,6 +21,7 @@ static int use_guest(struct arena *arena, struct options *options, const char *v
 	if (options->last_pass == PASS_RUN && guest_check(arena, why))
 		return -1;
 	options->run.launch = launch_in_guest;
+	options->run.kernel = &target->kernel;
 	options->run.launch_context = &target->kernel;
 	return guest_kernel_find(arena, version, &target->kernel, why);
 }
@@ -85,6 +86,7 @@ int target_choose(struct arena *arena, struct options *options, struct target *t
 	if (find_kernel(arena, options, target, why))
 		return -1;
 	translate->kernel = &target->kernel;
+	options->run.kernel = &target->kernel;
 	translate->program = target_program(arena, &options->run);
 	translate->compile_headers = build_headers;
 	translate->runtime = SONDE_RUNTIME_USER;
@@ -111,5 +113,6 @@ int target_for_module(struct arena *arena, struct options *options, struct targe
 	if (options->vm)
 		return fail(why, "%s was built for the user runtime, which needs no guest",
 			    options->script);
-	return 0;
+	options->run.kernel = &target->kernel;
+	return kernel_find(arena, NULL, &target->kernel, why);
 }

@@ -29,6 +29,8 @@ nobase_dist_pkgdata_DATA += \
 	tapset/signals.stp \
 	tapset/sockets.stp \
 	tapset/speculation.stp \
+	tapset/stack.stp \
+	tapset/stack.stpm \
 	tapset/stopwatch.stp \
 	tapset/strings.stp \
 	tapset/system.stp \
@@ -36,6 +38,7 @@ nobase_dist_pkgdata_DATA += \
 	tapset/this.stpm \
 	tapset/units.stp \
 	tapset/user_numbers.stp \
+	tapset/user_stack.stp \
 	tapset/user_strings.stp
 
 # The tests of the primitives behind these, which need no run around them.

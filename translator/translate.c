@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The order of the passes. */
+#include "debuginfo/address.h"
 #include "debuginfo/debuginfo.h"
 #include "lang/unparse.h"
 #include "translator/passes.h"
@@ -31,6 +32,11 @@ struct program *program_create(struct arena *arena, struct diag *diag,
 		.guru = options->guru,
 	};
 	return program;
+}
+
+void program_modules(const struct program *program, struct arena *arena, struct strings *paths)
+{
+	debuginfo_module_paths(program->env.debuginfo, arena, paths);
 }
 
 void program_destroy(struct program *program)

@@ -35,6 +35,8 @@ struct program;
 struct program *program_create(struct arena *arena, struct diag *diag,
 			       const struct translate_options *options);
 void program_destroy(struct program *program);
+/* Appends the paths of the kernel modules that it refers to, copied into an arena. */
+void program_modules(const struct program *program, struct arena *arena, struct strings *paths);
 
 /* Pass 1. May be called for several sources, which then make up the script together. */
 int program_parse(struct program *program, struct source *source);

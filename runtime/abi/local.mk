@@ -16,5 +16,6 @@ nobase_dist_pkgdata_DATA += \
 	runtime/abi/regex.h \
 	runtime/abi/script.h \
 	runtime/abi/site.h \
+	runtime/abi/stack.h \
 	runtime/abi/stat.h \
 	runtime/abi/types.h

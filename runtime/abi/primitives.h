@@ -10,6 +10,13 @@ enum sonde_primitive_flag {
 	SONDE_FAILS = 1 << 1, /* may set c->error */
 	SONDE_KERNEL_ONLY = 1 << 2,
 	SONDE_GURU = 1 << 3, /* needs -g */
+	/* What the runtime must load for it. sonde_script.uses has those of a whole script. */
+	SONDE_USES_KERNEL_LINES = 1 << 16,
+	SONDE_USES_MAPPINGS = 1 << 17,
+	SONDE_USES_USER_SYMBOLS = 1 << 18,
+	SONDE_USES_USER_LINES = 1 << 19,
+	SONDE_USES_PROBED_SYMBOL = 1 << 20, /* user symbols, if any site is in user code */
+	SONDE_KERNEL_PURE = SONDE_PURE | SONDE_KERNEL_ONLY,
 	SONDE_KERNEL_READ = SONDE_PURE | SONDE_FAILS | SONDE_KERNEL_ONLY,
 	SONDE_KERNEL_WRITE = SONDE_GURU | SONDE_FAILS | SONDE_KERNEL_ONLY,
 };

@@ -22,6 +22,8 @@ enum sonde_record_type {
 	SONDE_RECORD_ENDED,   /* always the last */
 	SONDE_RECORD_COMMAND,
 	SONDE_RECORD_WANT_INPUT, /* no body: asks for one SONDE_MESSAGE_INPUT */
+	SONDE_RECORD_STACK, /* these two are in stack.h */
+	SONDE_RECORD_IMAGE,
 	/* The agent's own start here. */
 	SONDE_RECORD_AGENT = 0x100,
 };
@@ -73,6 +75,9 @@ enum sonde_loss {
 	SONDE_LOST_ERRORS,	   /* suppressed */
 	SONDE_LOST_FILES,	   /* reads of a procfs file that were cut at its size */
 	SONDE_LOST_TASKS,	   /* no memory to follow a process or a thread */
+	SONDE_LOST_FRAMES, /* stacks deeper than MAXBACKTRACE */
+	SONDE_LOST_SYMBOLS, /* lookups before the image's table had come */
+	SONDE_LOST_IMAGES, /* images and mappings that there was no room for */
 	SONDE_N_LOSSES,
 };
 

@@ -99,6 +99,7 @@ enum sonde_script_flag {
 
 struct sonde_script {
 	u32 flags;
+	u32 uses; /* the flags of all the primitives that it calls */
 	u32 n_globals, n_handlers;
 	u32 globals_size, shard_size, frames_size;
 	const struct sonde_global *globals;

@@ -60,7 +60,8 @@ static void obey_console(struct relay *relay)
 
 	if (message && message->type == SONDE_MESSAGE_RELEASE && !relay->stopping)
 		target_release(&relay->agent->target);
-	else if (!message || message->type != SONDE_MESSAGE_INPUT ||
+	else if (!message ||
+		 (message->type != SONDE_MESSAGE_INPUT && message->type != SONDE_MESSAGE_TABLE) ||
 		 relay->agent->loader->control(message))
 		stop(relay);
 }

@@ -22,9 +22,12 @@ void stream_deinit(struct stream *stream)
 	strbuf_deinit(&stream->queue);
 }
 
-static void wait_for(const struct stream *stream, short events)
+static int wait_for(const struct stream *stream, short events)
 {
-	poll(&(struct pollfd){ .fd = stream->fd, .events = events }, 1, -1);
+	struct pollfd wanted = { .fd = stream->fd, .events = events };
+
+	poll(&wanted, 1, -1);
+	return wanted.revents;
 }
 
 static bool receive_until(struct stream *stream, size_t size)
@@ -84,8 +87,10 @@ void stream_send(struct stream *stream)
 		stream->sent = queue->len = 0;
 }
 
+/* The console reads nothing while it sends a table, which is of no use by now. */
 void stream_flush(struct stream *stream)
 {
 	for (stream_send(stream); stream->queue.len; stream_send(stream))
-		wait_for(stream, POLLOUT);
+		if (wait_for(stream, POLLIN | POLLOUT) & POLLIN)
+			stream_receive(stream);
 }

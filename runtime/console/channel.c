@@ -92,14 +92,16 @@ int channel_close(struct channel *channel)
 
 void channel_send(struct channel *channel, const void *messages, size_t size)
 {
+	stop_hold(true);
 	for (size_t done = 0; done < size;) {
 		ssize_t len = TEMP_FAILURE_RETRY(
 			send(channel->fd, messages + done, size - done, MSG_NOSIGNAL));
 
 		if (len < 0)
-			return;
+			break;
 		done += len;
 	}
+	stop_hold(false);
 }
 
 bool channel_receive(struct channel *channel)

@@ -14,6 +14,7 @@
 #include "runtime/console/print.h"
 #include "runtime/console/problems.h"
 #include "runtime/console/setup.h"
+#include "runtime/console/stack.h"
 #include "runtime/console/stop.h"
 #include "runtime/guest/guest.h"
 
@@ -29,6 +30,7 @@ struct console {
 	struct console_input input;
 	struct output out, err;
 	struct print print;
+	struct images images;
 	struct warnings warnings;
 	bool running, done, failed;
 };
@@ -116,6 +118,30 @@ static bool on_print(struct console *console, const struct sonde_header *record)
 	return true;
 }
 
+static bool on_stack(struct console *console, const struct sonde_stack_record *stack)
+{
+	if (console->out.error)
+		return true;
+	if (stack->header.size < sizeof(*stack) ||
+	    !stack_show(&console->images, stack, console->options->format, to_stdout(console)))
+		return false;
+	if (console->out.pending.len >= FLUSH_SIZE)
+		flush(console);
+	return true;
+}
+
+static bool on_image(struct console *console, const struct sonde_image_record *record)
+{
+	struct image *image = images_add(&console->images, record);
+	STRBUF(table);
+
+	if (image && record->wants) {
+		image_compose_table(&console->images, image, record, &table);
+		channel_send(&console->channel, table.data, table.len);
+	}
+	return image;
+}
+
 static bool on_problem(struct console *console, const struct sonde_problem_record *problem)
 {
 	if (!problem_record_ok(&console->module, problem))
@@ -174,6 +200,10 @@ static bool on_record(struct console *console, const struct sonde_header *record
 	switch (record->type) {
 	case SONDE_RECORD_PRINT:
 		return on_print(console, record);
+	case SONDE_RECORD_STACK:
+		return on_stack(console, (const void *)record);
+	case SONDE_RECORD_IMAGE:
+		return on_image(console, (const void *)record);
 	case SONDE_RECORD_HELLO:
 		return on_hello(console, (const void *)record);
 	case SONDE_RECORD_STARTED:
@@ -262,6 +292,8 @@ static int prepare(struct console *console, struct failure *why)
 	if (module_read(arena, options->module, &console->module, why) ||
 	    setup_compose(arena, &console->module, options, &console->setup, why))
 		return -1;
+	console->images = (struct images){ .kernel = options->kernel,
+		.hints = &options->objects, .local = !options->launch };
 	console->print.module = &console->module;
 	console->print.calls = calls_resolve(arena, &console->module, why);
 	if (!console->print.calls)
@@ -284,6 +316,7 @@ int console_run(const struct run_options *options)
 	strbuf_deinit(&console.err.pending);
 	strbuf_deinit(&console.setup);
 	print_deinit(&console.print);
+	images_deinit(&console.images);
 	module_deinit(&console.module);
 	arena_deinit(&console.warnings.arena);
 	arena_deinit(&console.arena);

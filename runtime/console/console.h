@@ -9,6 +9,7 @@
 #include <sys/types.h>
 
 #include "lib/failure.h"
+#include "lib/kernel.h"
 #include "lib/vec.h"
 
 enum output_format {
@@ -32,6 +33,8 @@ struct run_options {
 	bool warnings_fail;	 /* -W */
 	launch_fn *launch;	 /* NULL runs the agent on this machine */
 	void *launch_context;
+	const struct kernel *kernel; /* that the script runs on, or NULL if its files are not here */
+	struct strings objects; /* -d, and the modules that the script names: where symbols may be */
 };
 
 /* Runs a script to its end, reports all that went wrong, and returns Sonde's exit status. */

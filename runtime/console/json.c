@@ -49,7 +49,7 @@ static void add_ascii(struct strbuf *out, char c)
 		strbuf_addc(out, c);
 }
 
-static void add_string(struct strbuf *out, const char *text, size_t size)
+void json_add_string(struct strbuf *out, const char *text, size_t size)
 {
 	strbuf_addc(out, '"');
 	for (size_t i = 0, len; i < size; i += len ?: 1) {
@@ -70,7 +70,7 @@ static void add_text_members(struct strbuf *out, const char *text, size_t size, 
 	static const char digits[] = "0123456789abcdef";
 
 	strbuf_adds(out, "\"text\":");
-	add_string(out, text, size);
+	json_add_string(out, text, size);
 	if (!with_hex)
 		return;
 	strbuf_adds(out, ",\"hex\":\"");
@@ -84,7 +84,7 @@ static void add_value(struct strbuf *out, const struct print_value *value)
 	if (value->kind == 'l') {
 		strbuf_addf(out, "%lld", value->value.l);
 	} else if (value->kind == 's' && is_utf8(value->value.s, value->size)) {
-		add_string(out, value->value.s, value->size);
+		json_add_string(out, value->value.s, value->size);
 	} else {
 		strbuf_addc(out, '{');
 		add_text_members(out, value->value.s, value->size, true);
@@ -119,7 +119,7 @@ static void add_element(struct strbuf *out, const char *type, const struct print
 	const char *name = module_text(print->module, print->format->name);
 
 	strbuf_addf(out, "\"type\":\"%s\",\"name\":", type);
-	add_string(out, name, strlen(name));
+	json_add_string(out, name, strlen(name));
 	add_values(out, "keys", print, print_n_keys(print));
 }
 

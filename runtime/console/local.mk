@@ -3,6 +3,8 @@ runtime_console_libconsole_a_SOURCES = \
 	runtime/console/calls.c runtime/console/calls.h \
 	runtime/console/console.c runtime/console/console.h \
 	runtime/console/input.c runtime/console/input.h \
+	runtime/console/image_table.c \
+	runtime/console/images.c runtime/console/images.h \
 	runtime/console/json.c \
 	runtime/console/channel.c runtime/console/channel.h \
 	runtime/console/module.c runtime/console/module.h \
@@ -10,6 +12,7 @@ runtime_console_libconsole_a_SOURCES = \
 	runtime/console/print.c runtime/console/print.h \
 	runtime/console/problems.c runtime/console/problems.h \
 	runtime/console/setup.c runtime/console/setup.h \
+	runtime/console/stack.c runtime/console/stack.h \
 	runtime/console/stop.c runtime/console/stop.h \
 	runtime/console/tables.c \
 	runtime/console/text.c

@@ -35,6 +35,7 @@ bool print_decode(struct print *print, const struct sonde_header *record);
 
 void print_as_text(struct print *print, struct strbuf *out);
 void print_as_json(struct print *print, struct strbuf *out);
+void json_add_string(struct strbuf *out, const char *text, size_t size);
 
 /* The values that are the keys of an array's element come first. Not for SONDE_FORMAT_TEXT. */
 static inline u32 print_n_keys(const struct print *print)

@@ -12,14 +12,16 @@
 #define ECHO_NS 200000000
 
 static int stream_fd;
-static volatile sig_atomic_t running, stopping, interrupted, gave_up;
+static volatile sig_atomic_t running, stopping, interrupted, gave_up, held, postponed;
 
 void stop_now(void)
 {
 	static const struct sonde_header message = { sizeof(message), SONDE_MESSAGE_STOP, 0 };
 	int saved = errno;
 
-	if (running && !stopping) {
+	if (held) {
+		postponed = true;
+	} else if (running && !stopping) {
 		stopping = true;
 		/* A full stream means that the agent is still loading, and will soon take it. */
 		while (send(stream_fd, &message, sizeof(message), MSG_NOSIGNAL) < 0 &&
@@ -27,6 +29,13 @@ void stop_now(void)
 			;
 	}
 	errno = saved;
+}
+
+void stop_hold(bool hold)
+{
+	held = hold;
+	if (!hold && postponed)
+		stop_now();
 }
 
 static void on_timeout(int number __maybe_unused)

@@ -17,6 +17,8 @@ void stop_deinit(void);
 void stop_set_running(void);
 
 void stop_now(void);
+/* While held, a request to stop waits, so as not to land in the middle of another message. */
+void stop_hold(bool hold);
 void stop_after(uint64_t ns);
 
 bool stop_interrupted(void);

@@ -5,6 +5,8 @@ core_sources = \
 	runtime/core/control.c \
 	runtime/core/core.h \
 	runtime/core/decimal.c \
+	runtime/core/eh_frame.c \
+	runtime/core/eh_frame.h \
 	runtime/core/error.c \
 	runtime/core/error.h \
 	runtime/core/float.c \
@@ -15,6 +17,8 @@ core_sources = \
 	runtime/core/globals.h \
 	runtime/core/hit.c \
 	runtime/core/host.h \
+	runtime/core/image.c \
+	runtime/core/image.h \
 	runtime/core/input.c \
 	runtime/core/input.h \
 	runtime/core/lock.c \
@@ -41,13 +45,20 @@ core_sources = \
 	runtime/core/site.c \
 	runtime/core/site_text.c \
 	runtime/core/sort.c \
+	runtime/core/stack.c \
+	runtime/core/stack.h \
 	runtime/core/stat.c \
 	runtime/core/stats.h \
 	runtime/core/string.c \
+	runtime/core/symbol.c \
+	runtime/core/symbol.h \
 	runtime/core/table.c \
 	runtime/core/table.h \
 	runtime/core/text.c \
 	runtime/core/text.h \
+	runtime/core/unwind.c \
+	runtime/core/unwind.h \
+	runtime/core/unwind_x86_64.h \
 	runtime/core/variance.c
 
 nobase_dist_pkgdata_DATA += $(core_sources)

@@ -24,6 +24,7 @@ struct sonde_cpu {
 	char *message; /* of ctx.error */
 	u32 global;    /* that ctx.error is about */
 	u64 random;
+	struct sonde_stack *stack;
 	u64 losses[SONDE_N_LOSSES];
 
 	struct lock lock;

@@ -2,6 +2,7 @@
 /* Makes a run, gives it its memory, and takes it apart. */
 #include "globals.h"
 #include "record.h"
+#include "stack.h"
 
 #define KIB 1024ULL
 #define MIB (1024 * KIB)
@@ -112,7 +113,9 @@ static bool prepare_context(struct sonde_cpu *cpu, void *shard)
 	cpu->ctx.frames = sonde_run_alloc(run, run->script->frames_size, false);
 	cpu->message = sonde_run_alloc(run, run->message_size, false);
 	cpu->text.strings = sonde_run_alloc(run, (u64)TEXT_STRINGS * cpu->ctx.string_size, true);
-	return cpu->shard && cpu->ctx.frames && cpu->message && cpu->text.strings;
+	cpu->stack = sonde_run_alloc(
+		run, sonde_stack_memory((u32)run_limit(run, SONDE_MAXBACKTRACE)), false);
+	return cpu->shard && cpu->ctx.frames && cpu->stack && cpu->message && cpu->text.strings;
 }
 
 static u64 ring_size(const struct sonde_run *run)

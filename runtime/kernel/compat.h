@@ -74,6 +74,18 @@ static inline const void *compat_module_rodata(const struct module *module, size
 #endif
 }
 
+/*
+ * The path that a process opened, and when its contents last changed. Since 6.7 a file on an
+ * overlay has a second path, and an inode's times are private.
+ */
+#ifdef SONDE_HAVE_BACKING_FILES
+#define compat_file_path(file) file_user_path(file)
+#define compat_inode_mtime(inode) inode_get_mtime(inode)
+#else
+#define compat_file_path(file) (&(file)->f_path)
+#define compat_inode_mtime(inode) ((inode)->i_mtime)
+#endif
+
 /* A task that uses mm, or NULL; under RCU. Only the memory controller keeps a note of one. */
 static inline struct task_struct *compat_mm_user(struct mm_struct *mm)
 {

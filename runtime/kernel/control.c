@@ -14,6 +14,7 @@
 #include "runtime/kernel/anchor.h"
 #include "runtime/kernel/control.h"
 #include "runtime/kernel/guru.h"
+#include "runtime/kernel/images.h"
 #include "runtime/kernel/pids.h"
 
 #define POLL_MS 4
@@ -30,6 +31,14 @@ static void *read_buffer;
 static DECLARE_WAIT_QUEUE_HEAD(reader_queue);
 static struct timer_list reader_timer;
 
+struct notice {
+	struct list_head link;
+	struct sonde_header record[];
+};
+
+/* The records of control_send(), under reader_lock. */
+static LIST_HEAD(notices);
+
 /* The runner is the thread of SONDE_MESSAGE_RUN. */
 static DECLARE_WAIT_QUEUE_HEAD(runner_queue);
 static bool runner_has_news;
@@ -37,6 +46,46 @@ static bool runner_has_news;
 void host_wake_reader(void)
 {
 	wake_up_interruptible(&reader_queue);
+}
+
+bool control_send(const struct kvec *parts, size_t count)
+{
+	struct notice *notice;
+	size_t size = 0;
+	void *next;
+
+	for (size_t i = 0; i < count; i++)
+		size += parts[i].iov_len;
+	size = ALIGN(size, 8);
+	notice = size <= SONDE_MAX_RECORD ? host_alloc(sizeof(*notice) + size, true) : NULL;
+	if (!notice)
+		return false;
+	next = notice->record;
+	for (size_t i = 0; i < count; next += parts[i++].iov_len)
+		memcpy(next, parts[i].iov_base, parts[i].iov_len);
+	notice->record->size = size;
+	mutex_lock(&reader_lock);
+	list_add_tail(&notice->link, &notices);
+	mutex_unlock(&reader_lock);
+	host_wake_reader();
+	return true;
+}
+
+/* Moves as many as fit into the read buffer, and returns their size. */
+static size_t take_notices(size_t room)
+{
+	struct notice *notice, *next;
+	size_t used = 0;
+
+	list_for_each_entry_safe(notice, next, &notices, link) {
+		if (notice->record->size > room - used)
+			break;
+		memcpy(read_buffer + used, notice->record, notice->record->size);
+		used += notice->record->size;
+		list_del(&notice->link);
+		kvfree(notice);
+	}
+	return used;
 }
 
 /* A handler may hold a run queue's lock, so it wakes nobody. This timer does that for it. */
@@ -119,6 +168,8 @@ static int control_release(struct inode *inode, struct file *file)
 	guru_deinit();
 	anchors_deinit();
 	sonde_run_destroy(run);
+	while (take_notices(BUFFER_SIZE))
+		;
 	kvfree(read_buffer);
 	pids_deinit();
 	/* proc_remove() waits for this function, so its text outlives the reference. */
@@ -136,6 +187,11 @@ static ssize_t control_write(struct file *file, const char __user *from, size_t 
 	message = vmemdup_user(from, size);
 	if (IS_ERR(message))
 		return PTR_ERR(message);
+	/* Core refuses a table that nobody wants. */
+	if (message->type == SONDE_MESSAGE_TABLE && !images_take_table((void *)message, size)) {
+		wake_runner();
+		return size;
+	}
 	error = sonde_run_control(run, message, size);
 	if (!error && message->type == SONDE_MESSAGE_RUN) {
 		smp_store_release(&run_over, true);
@@ -152,7 +208,8 @@ static ssize_t copy_records(char __user *to, size_t room)
 
 	if (mutex_lock_interruptible(&reader_lock))
 		return -ERESTARTSYS;
-	size = sonde_run_read(run, read_buffer, min_t(size_t, room, BUFFER_SIZE));
+	room = min_t(size_t, room, BUFFER_SIZE);
+	size = take_notices(room) ?: sonde_run_read(run, read_buffer, room);
 	if (size) {
 		wake_runner();
 		if (copy_to_user(to, read_buffer, size))
@@ -164,7 +221,7 @@ static ssize_t copy_records(char __user *to, size_t room)
 
 static bool read_is_ready(void)
 {
-	return READ_ONCE(run_over) || sonde_run_readable(run);
+	return READ_ONCE(run_over) || !list_empty(&notices) || sonde_run_readable(run);
 }
 
 static ssize_t control_read(struct file *file, char __user *to, size_t room, loff_t *pos)

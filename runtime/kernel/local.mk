@@ -20,10 +20,14 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/hook.c \
 	runtime/kernel/hook.h \
 	runtime/kernel/host.c \
+	runtime/kernel/images.c \
+	runtime/kernel/images.h \
 	runtime/kernel/kprobe.c \
 	runtime/kernel/loaded_module.h \
 	runtime/kernel/mapping.c \
 	runtime/kernel/mapping.h \
+	runtime/kernel/mappings.c \
+	runtime/kernel/mappings.h \
 	runtime/kernel/memory.c \
 	runtime/kernel/memory_x86_64.h \
 	runtime/kernel/module.c \
@@ -33,18 +37,23 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/probed_file.c \
 	runtime/kernel/probed_file.h \
 	runtime/kernel/process.c \
-	runtime/kernel/registers_x86_64.c \
 	runtime/kernel/procfs.c \
+	runtime/kernel/registers_x86_64.c \
 	runtime/kernel/scope.c \
 	runtime/kernel/scope.h \
 	runtime/kernel/source.c \
 	runtime/kernel/source.h \
+	runtime/kernel/stack.c \
+	runtime/kernel/stack_x86_64.h \
+	runtime/kernel/survey.c \
+	runtime/kernel/survey.h \
 	runtime/kernel/timer.c \
 	runtime/kernel/tracepoint.c \
 	runtime/kernel/uprobe.c \
 	runtime/kernel/user_calls.c \
 	runtime/kernel/user_calls.h \
 	runtime/kernel/watchpoint.c \
+	runtime/kernel/user_stack.c \
 	runtime/kernel/x86_64.c \
 	runtime/kernel/x86_64.h
 

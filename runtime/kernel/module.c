@@ -3,6 +3,8 @@
 #include <linux/module.h>
 
 #include "runtime/kernel/control.h"
+#include "runtime/kernel/images.h"
+#include "runtime/kernel/mappings.h"
 
 static int __init sonde_init(void)
 {
@@ -13,6 +15,8 @@ module_init(sonde_init);
 static void __exit sonde_exit(void)
 {
 	control_destroy();
+	mappings_destroy();
+	images_destroy();
 }
 module_exit(sonde_exit);
 

@@ -8,6 +8,7 @@
 #include "runtime/kernel/hit.h"
 #include "runtime/kernel/probed_file.h"
 #include "runtime/kernel/source.h"
+#include "runtime/kernel/survey.h"
 
 /* In the order of arming. Timers come last, so that their first period is a whole one. */
 static const struct event_source *const sources[] = {
@@ -100,6 +101,8 @@ bool host_arm(struct sonde_run *run)
 	for_each_possible_cpu(cpu)
 		per_cpu(hit_cpus, cpu) = sonde_run_cpu(run, cpu);
 	error = anchors_init();
+	if (!error)
+		error = survey_start();
 	for (size_t i = 0; i < ARRAY_SIZE(sources) && !error; i++)
 		error = arm_source(i);
 	if (!error)
@@ -129,6 +132,7 @@ void host_disarm(struct sonde_run *run)
 		sites_of[i] = NULL;
 	}
 	probed_files_close();
+	survey_stop();
 	if (failure[0])
 		sonde_run_report(run, SONDE_ERROR_ARMING, failure_site, failure);
 }

@@ -163,6 +163,7 @@ static void emit_call(struct writer *w, struct node *call, const char *result)
 	} else {
 		start = code(w, "sonde_p_%s(c", call->primitive->name);
 		can_fail = call->primitive->flags & SONDE_FAILS;
+		w->emitter->uses |= call->primitive->flags;
 	}
 	if (!result)
 		put(w, "%s%s);", start, args);

@@ -251,6 +251,7 @@ static void emit_description(struct file *file)
 		    options->suppress_errors ? " | SONDE_SUPPRESS_ERRORS" : "",
 		    options->suppress_time_limits ? " | SONDE_SUPPRESS_TIME_LIMITS" : "",
 		    program->globals.n, file->rows.entries.n, frames_size(file));
+	strbuf_addf(file->out, "\t.uses = %#x,\n", file->emitter.uses);
 	for (int i = 0; i < SONDE_N_LIMITS; i++)
 		strbuf_addf(file->out, "\t.limits[SONDE_%s] = %lld,\n", limit_rows[i].name,
 			    (long long)program_limit(program, i));

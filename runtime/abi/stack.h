@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Stacks and symbols on the wire. An image is a program, a library, the kernel or a module. The
+ * runtime numbers those that it meets, from 1, and tells the console of each before any stack
+ * mentions it. If handlers need an image's symbols or lines, the console answers with a table.
+ */
+#ifndef SONDE_ABI_STACK_H
+#define SONDE_ABI_STACK_H
+
+#include "record.h"
+
+enum sonde_frame_kind {
+	SONDE_FRAME_EXACT,  /* the instruction that was about to run */
+	SONDE_FRAME_RETURN, /* the one after a call, so the byte before it says where that was */
+	SONDE_FRAME_LISTED, /* from a string: a return address, unless a symbol starts there */
+};
+
+/* The tapset has these numbers too. */
+enum sonde_stack_style {
+	SONDE_STACK_FULL,
+	SONDE_STACK_FILELINE,
+	SONDE_STACK_BRIEF,
+};
+
+/* The symbol and the object follow, each with its NUL, padded to 8 bytes. Both may be empty. */
+struct sonde_frame_row {
+	u64 address;
+	u64 offset; /* into the symbol or, with an image, the address that its linker gave */
+	u32 size;   /* of the symbol */
+	u32 image;  /* or 0 */
+	u32 kind;   /* enum sonde_frame_kind */
+	u32 names_size;
+};
+
+/* The rows of its frames follow, the innermost first. */
+struct sonde_stack_record {
+	struct sonde_header header;
+	u32 style;
+	u32 user;
+};
+
+enum sonde_image_kind {
+	SONDE_IMAGE_FILE,
+	SONDE_IMAGE_MEMORY, /* the vdso */
+	SONDE_IMAGE_KERNEL, /* or a module */
+};
+
+enum sonde_image_want {
+	SONDE_WANT_SYMBOLS = 1 << 0,
+	SONDE_WANT_LINES = 1 << 1,
+};
+
+/*
+ * The name and the build id follow, each with its NUL, and then the contents of an image that is no
+ * file. It may come again, to ask for a table.
+ */
+struct sonde_image_record {
+	struct sonde_header header;
+	u32 image;
+	u32 kind;
+	u32 wants;
+	u32 pid; /* of a process that maps it, or 0 */
+	u32 contents_size;
+	u32 unused;
+};
+
+struct sonde_table_row {
+	u64 key;    /* an address as linked or, for the kernel, a sonde_symbol_key() */
+	u32 number; /* a symbol's size; or a line, with 0 where the code before it ends */
+	u32 text;   /* its name, or its file */
+};
+
+/* The symbols and then the lines, each in order of key, and then strings that end in a NUL. */
+struct sonde_table_message {
+	struct sonde_header header;
+	u32 image;
+	u32 n_symbols, n_lines;
+	u32 strings_size;
+	struct sonde_table_row rows[];
+};
+
+#define SONDE_KEY_OFFSET_BITS 20
+
+/* The kernel and its modules are laid out as they load, so their code is known by its symbols. */
+static inline u64 sonde_symbol_key(const char *symbol, u64 offset)
+{
+	u64 hash = 0;
+
+	while (*symbol) {
+		hash = (hash + (u8)*symbol++) * 0x9e3779b97f4a7c15ULL;
+		hash ^= hash >> 29;
+	}
+	return hash << SONDE_KEY_OFFSET_BITS | (offset & ((1U << SONDE_KEY_OFFSET_BITS) - 1));
+}
+
+#endif

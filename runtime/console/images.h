@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The images that a run speaks of, and the files here that describe them. */
+#ifndef SONDE_CONSOLE_IMAGES_H
+#define SONDE_CONSOLE_IMAGES_H
+
+#include "debuginfo/debuginfo.h"
+#include "lib/strbuf.h"
+#include "lib/table.h"
+#include "runtime/abi/stack.h"
+
+struct image {
+	enum sonde_image_kind kind;
+	const char *name;
+	const char *build_id; /* empty if unknown */
+	struct object *object;
+	bool sought;
+	struct table sources; /* a struct source_frames for each address that has been printed */
+};
+
+/* Start from the kernel, the hints and local. */
+struct images {
+	const struct kernel *kernel; /* or NULL */
+	const struct strings *hints; /* paths of programs and modules that may be needed */
+	bool local;		     /* the run is on this machine, not in a guest */
+	struct arena arena;
+	struct debuginfo *debuginfo;
+	VEC(struct image *) numbered;
+	struct table modules;
+	VEC(int) memory_files;
+};
+
+void images_deinit(struct images *images);
+
+/* Takes note of a record's image. Returns NULL if the record makes no sense. */
+struct image *images_add(struct images *images, const struct sonde_image_record *record);
+
+/* NULL if the run has not spoken of it. */
+struct image *images_find(const struct images *images, u32 id);
+struct image *images_module(struct images *images, const char *name);
+
+/* NULL if there is no file here of that very build; a program's gets a warning. */
+struct object *image_object(struct images *images, struct image *image);
+
+/* The name of a symbol as people would write it. */
+const char *readable_name(struct arena *arena, const char *symbol);
+
+/* Appends the message that answers a record which wants a table. */
+void image_compose_table(struct images *images, struct image *image,
+			 const struct sonde_image_record *record, struct strbuf *message);
+
+#endif

@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "runtime/console/stack.h"
+
+#include "debuginfo/address.h"
+#include "debuginfo/symtab.h"
+#include "runtime/console/print.h"
+
+struct frame {
+	u64 address;
+	const char *symbol, *object; /* each may be NULL */
+	u64 offset, size;	     /* of the symbol or else, if size is not 0, of the object */
+	struct source_frame source;
+};
+
+struct stack {
+	struct images *images;
+	struct arena arena;
+	VEC(struct frame) frames;
+};
+
+static const struct source_frames *sources_at(struct images *images, struct image *image,
+					      u64 address)
+{
+	autofree char *key = xasprintf("%llx", address);
+	struct source_frames *sources = table_get(&image->sources, key);
+
+	if (!sources) {
+		sources = arena_new(&images->arena, struct source_frames);
+		object_source_frames(image->object, address, sources);
+		table_set(&images->arena, &image->sources, arena_strdup(&images->arena, key),
+			  sources);
+	}
+	return sources;
+}
+
+static void add_sources(struct stack *stack, struct frame frame, struct image *image, u64 address)
+{
+	vec_each(source, sources_at(stack->images, image, address)) {
+		frame.source = source;
+		vec_push(&stack->arena, &stack->frames, frame);
+	}
+}
+
+static bool follows_call(const struct sonde_frame_row *row, bool starts_symbol)
+{
+	return row->kind == SONDE_FRAME_RETURN || (row->kind == SONDE_FRAME_LISTED && !starts_symbol);
+}
+
+static void add_user_frame(struct stack *stack, const struct sonde_frame_row *row,
+			   struct image *image)
+{
+	const struct symtab *symtab = object_symtab(image->object);
+	const struct symtab_entry *symbol = symtab_at(symtab, row->offset);
+	u64 inside = row->offset - follows_call(row, symbol && symbol->address == row->offset);
+	struct frame frame = { .address = row->address, .object = image->name };
+	uint64_t start, end;
+
+	symbol = symtab_at(symtab, inside);
+	if (symbol) {
+		frame.symbol = readable_name(&stack->arena, symtab_name(symtab, symbol));
+		start = symbol->address;
+		end = start + symbol->size;
+	} else {
+		program_extent(image->object, &start, &end);
+	}
+	frame.offset = row->offset - start;
+	frame.size = end - start;
+	add_sources(stack, frame, image, inside);
+}
+
+/* Of several with one name, only the size can tell. */
+static const struct symtab_entry *find_kernel_symbol(struct object *object,
+						     const struct frame *frame)
+{
+	struct catalog_range range = catalog_named(&object_symtab(object)->catalog, frame->symbol);
+	const struct symtab_entry *found = NULL, *symbol;
+	bool unique = range.count == 1;
+
+	while ((symbol = catalog_next(&range))) {
+		if (!unique && symbol->size != frame->size)
+			continue;
+		if (found)
+			return NULL;
+		found = symbol;
+	}
+	return found;
+}
+
+static void add_kernel_frame(struct stack *stack, const struct sonde_frame_row *row,
+			     const char *name, const char *module)
+{
+	const struct frame frame = { row->address, name, module, row->offset, row->size, {} };
+	struct image *image = images_module(stack->images, module);
+	struct object *object = image_object(stack->images, image);
+	const struct symtab_entry *symbol = object ? find_kernel_symbol(object, &frame) : NULL;
+
+	if (symbol)
+		add_sources(stack, frame, image,
+			    symbol->address + row->offset - follows_call(row, !row->offset));
+	else
+		vec_push(&stack->arena, &stack->frames, frame);
+}
+
+static bool add_row(struct stack *stack, const struct sonde_frame_row *row)
+{
+	const char *names = (const char *)(row + 1);
+	struct image *image = images_find(stack->images, row->image);
+	size_t len = strnlen(names, row->names_size);
+
+	if (len + 1 >= row->names_size || names[row->names_size - 1] ||
+	    (image && image->kind == SONDE_IMAGE_KERNEL))
+		return false;
+	if (len)
+		add_kernel_frame(stack, row, names, names + len + 1);
+	else if (image && image_object(stack->images, image))
+		add_user_frame(stack, row, image);
+	else
+		vec_push(&stack->arena, &stack->frames,
+			 (struct frame){ .address = row->address,
+					 .object = image ? image->name : NULL });
+	return true;
+}
+
+static bool decode(struct stack *stack, const struct sonde_stack_record *record)
+{
+	const char *next = (const char *)(record + 1);
+	const char *end = (const char *)record + record->header.size;
+
+	while (next < end) {
+		const struct sonde_frame_row *row = (const void *)next;
+		size_t left = end - next;
+
+		if (left < sizeof(*row) || row->names_size > left - sizeof(*row) ||
+		    row->names_size % 8 || !add_row(stack, row))
+			return false;
+		next += sizeof(*row) + row->names_size;
+	}
+	return next == end;
+}
+
+static void add_brief(struct strbuf *out, const struct frame *frame)
+{
+	if (frame->source.inlined)
+		return;
+	if (frame->symbol)
+		strbuf_addf(out, "%s+0x%llx\n", frame->symbol, frame->offset);
+	else
+		strbuf_addf(out, "0x%llx\n", frame->address);
+}
+
+static void add_place(struct strbuf *out, const struct frame *frame)
+{
+	if (frame->source.file)
+		strbuf_addf(out, " at %s:%u", frame->source.file, frame->source.line);
+}
+
+static void add_full(struct strbuf *out, const struct frame *frame, enum sonde_stack_style style)
+{
+	strbuf_addf(out, " 0x%llx", frame->address);
+	if (frame->source.inlined)
+		strbuf_addf(out, " : %s (inlined)", frame->source.inlined);
+	else if (frame->symbol)
+		strbuf_addf(out, " : %s+0x%llx/0x%llx", frame->symbol, frame->offset, frame->size);
+	if (style == SONDE_STACK_FILELINE)
+		add_place(out, frame);
+	if (frame->object && !frame->symbol && frame->size)
+		strbuf_addf(out, " [%s+0x%llx/0x%llx]", frame->object, frame->offset, frame->size);
+	else if (frame->object)
+		strbuf_addf(out, " [%s]", frame->object);
+	if (style != SONDE_STACK_FILELINE)
+		add_place(out, frame);
+	strbuf_addc(out, '\n');
+}
+
+static void add_text(struct strbuf *out, const struct stack *stack, enum sonde_stack_style style)
+{
+	vec_each_ref(frame, &stack->frames)
+		if (style == SONDE_STACK_BRIEF)
+			add_brief(out, frame);
+		else
+			add_full(out, frame, style);
+}
+
+static void add_member(struct strbuf *out, const char *name, const char *text)
+{
+	if (!text)
+		return;
+	strbuf_addf(out, ",\"%s\":", name);
+	json_add_string(out, text, strlen(text));
+}
+
+/* An address is a string: as a number, most readers would round it. */
+static void add_json_frame(struct strbuf *out, const struct frame *frame)
+{
+	strbuf_addf(out, "{\"address\":\"0x%llx\"", frame->address);
+	add_member(out, "function", frame->source.inlined ?: frame->symbol);
+	if (frame->source.inlined)
+		strbuf_adds(out, ",\"inlined\":true");
+	else if (frame->symbol)
+		strbuf_addf(out, ",\"offset\":%llu", frame->offset);
+	add_member(out, "object", frame->object);
+	add_member(out, "file", frame->source.file);
+	if (frame->source.file)
+		strbuf_addf(out, ",\"line\":%u", frame->source.line);
+	strbuf_addc(out, '}');
+}
+
+static void add_json(struct strbuf *out, const struct stack *stack,
+		     const struct sonde_stack_record *record)
+{
+	STRBUF(text);
+
+	add_text(&text, stack, record->style);
+	strbuf_addf(out, "{\"type\":\"stack\",\"space\":\"%s\"", record->user ? "user" : "kernel");
+	add_member(out, "text", strbuf_str(&text));
+	strbuf_adds(out, ",\"frames\":[");
+	vec_each_ref(frame, &stack->frames) {
+		if (frame != stack->frames.v)
+			strbuf_addc(out, ',');
+		add_json_frame(out, frame);
+	}
+	strbuf_adds(out, "]}\n");
+}
+
+bool stack_show(struct images *images, const struct sonde_stack_record *record,
+		enum output_format format, struct strbuf *out)
+{
+	struct stack stack = { .images = images };
+	bool ok = decode(&stack, record);
+
+	if (ok && format == OUTPUT_JSON)
+		add_json(out, &stack, record);
+	else if (ok)
+		add_text(out, &stack, record->style);
+	arena_deinit(&stack.arena);
+	return ok;
+}

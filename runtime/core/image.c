@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Finds the code and the unwind rules in an ELF file. */
+#include "core.h"
+#include "eh_frame.h"
+#include "host.h"
+
+#define ELF_MAGIC_64_LSB 0x0102464c457fULL
+#define SEGMENT_LOAD 1
+#define SEGMENT_EH_FRAME_HEADER 0x6474e550
+#define SEGMENT_EXECUTABLE 1
+#define SECTION_NO_BITS 8
+
+#define MAX_HEADERS 256
+#define MAX_EH_FRAME (64 << 20)
+
+struct elf_header {
+	u64 magic, padding;
+	u16 type, machine;
+	u32 version;
+	u64 entry, segments, sections;
+	u32 flags;
+	u16 size, segment_size, n_segments, section_size, n_sections, section_of_names;
+};
+
+struct elf_segment {
+	u32 type, flags;
+	u64 offset, address, physical, file_size, memory_size, alignment;
+};
+
+struct elf_section {
+	u32 name, type;
+	u64 flags, address, offset, size;
+	u32 link, info;
+	u64 alignment, row_size;
+};
+
+struct elf {
+	const struct sonde_file *file;
+	struct elf_header header;
+};
+
+static bool read_segment(const struct elf *elf, u32 i, struct elf_segment *segment)
+{
+	return i < MIN(elf->header.n_segments, MAX_HEADERS) &&
+	       elf->file->read(elf->file, segment, elf->header.segments + i * sizeof(*segment),
+			       sizeof(*segment));
+}
+
+static bool read_section(const struct elf *elf, u32 i, struct elf_section *section)
+{
+	return i < MIN(elf->header.n_sections, MAX_HEADERS) &&
+	       elf->file->read(elf->file, section, elf->header.sections + i * sizeof(*section),
+			       sizeof(*section));
+}
+
+static void read_layout(const struct elf *elf, struct sonde_image *image)
+{
+	struct elf_segment segment;
+
+	image->start = U64_MAX;
+	for (u32 i = 0; read_segment(elf, i, &segment); i++) {
+		if (segment.type != SEGMENT_LOAD)
+			continue;
+		image->start = MIN(image->start, segment.address);
+		image->end = MAX(image->end, segment.address + segment.memory_size);
+		if (segment.flags & SEGMENT_EXECUTABLE &&
+		    image->n_segments < SONDE_MAX_CODE_SEGMENTS)
+			image->segments[image->n_segments++] =
+				(struct sonde_segment){ segment.offset, segment.file_size,
+							segment.address };
+	}
+}
+
+static bool find_by_name(const struct elf *elf, struct sonde_segment *found)
+{
+	static const char wanted[] = ".eh_frame";
+	struct elf_section names, section;
+	char name[sizeof(wanted)];
+
+	if (!read_section(elf, elf->header.section_of_names, &names))
+		return false;
+	for (u32 i = 0; read_section(elf, i, &section); i++) {
+		if (section.type == SECTION_NO_BITS ||
+		    !elf->file->read(elf->file, name, names.offset + section.name, sizeof(name)) ||
+		    name[sizeof(name) - 1] || sonde_string_compare(name, wanted))
+			continue;
+		*found = (struct sonde_segment){ section.offset, section.size, section.address };
+		return true;
+	}
+	return false;
+}
+
+/* The header says where the rules start, and they end with their segment at the latest. */
+static bool find_by_header(const struct elf *elf, struct sonde_segment *found)
+{
+	u8 bytes[12];
+	struct sonde_eh_frame header = { .data = bytes, .size = sizeof(bytes) };
+	struct cursor cursor = { &header, 4, sizeof(bytes), false };
+	struct elf_segment segment;
+	u64 address = 0;
+
+	for (u32 i = 0; !address && read_segment(elf, i, &segment); i++) {
+		header.address = segment.address;
+		if (segment.type == SEGMENT_EH_FRAME_HEADER &&
+		    elf->file->read(elf->file, bytes, segment.offset, sizeof(bytes)))
+			address = sonde_take_pointer(&cursor, bytes[1]);
+	}
+	for (u32 i = 0; address && !cursor.bad && read_segment(elf, i, &segment); i++) {
+		u64 into = address - segment.address;
+
+		if (segment.type == SEGMENT_LOAD && into < segment.file_size) {
+			*found = (struct sonde_segment){ segment.offset + into,
+							 segment.file_size - into, address };
+			return true;
+		}
+	}
+	return false;
+}
+
+bool sonde_image_init(struct sonde_image *image, const struct sonde_file *file, u64 room)
+{
+	struct sonde_eh_frame *rules = &image->eh_frame;
+	struct elf elf = { .file = file };
+	struct sonde_segment found;
+
+	if (!file->read(file, &elf.header, 0, sizeof(elf.header)) ||
+	    elf.header.magic << 16 != ELF_MAGIC_64_LSB << 16 ||
+	    elf.header.machine != UNWIND_ELF_MACHINE)
+		return true;
+	read_layout(&elf, image);
+	if (!(find_by_name(&elf, &found) || find_by_header(&elf, &found)) || !found.size)
+		return true;
+	if (found.size > MIN(room, MAX_EH_FRAME))
+		return false;
+	rules->data = host_alloc(found.size, false);
+	if (!rules->data)
+		return false;
+	rules->size = (u32)found.size;
+	rules->address = found.address;
+	rules->base = image->start;
+	return !file->read(file, rules->data, found.offset, found.size) ||
+	       sonde_eh_frame_index(rules);
+}
+
+void sonde_image_deinit(struct sonde_image *image)
+{
+	struct sonde_eh_frame *rules = &image->eh_frame;
+
+	if (rules->data)
+		host_free(rules->data, rules->size);
+	if (rules->index)
+		host_free(rules->index, rules->n_functions * sizeof(u64));
+}
+
+bool sonde_image_bias(const struct sonde_image *image, u64 start, u64 size, u64 offset, u64 *bias)
+{
+	for (u32 i = 0; i < image->n_segments; i++) {
+		const struct sonde_segment *segment = &image->segments[i];
+
+		if (offset < segment->offset + segment->size && segment->offset < offset + size) {
+			*bias = start - offset + segment->offset - segment->address;
+			return true;
+		}
+	}
+	return false;
+}

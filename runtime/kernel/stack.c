@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The kernel's stacks and symbols, from its own unwinder and its own tables. */
+#include <linux/kallsyms.h>
+#include <linux/module.h>
+#include <linux/sched/task_stack.h>
+
+#include "runtime/core/host.h"
+#include "runtime/core/stack.h"
+#include "runtime/kernel/images.h"
+#include "runtime/kernel/source.h"
+#include "runtime/kernel/stack_x86_64.h"
+#include "runtime/kernel/x86_64.h"
+
+static_assert(KSYM_SYMBOL_LEN <= SONDE_NAME_BUFFER);
+
+/* The kernel has only one way to tell: as "symbol+0xoffset/0xsize [module]". */
+static void locate(struct sonde_ctx *c, u64 address, u32 layer, struct sonde_spot *spot)
+{
+	char *text = sonde_stack_of(c)->buffer, *rest;
+
+	sprint_symbol(text, address);
+	rest = strchr(text, '+');
+	if (!rest)
+		return;
+	*rest = '\0';
+	spot->symbol = text;
+	spot->offset = simple_strtoull(rest + 1, &rest, 16);
+	spot->size = simple_strtoull(rest + 1, &rest, 16);
+	spot->object = "kernel";
+	if (*rest) {
+		spot->object = rest + strlen(" [");
+		*strchrnul(rest, ']') = '\0';
+	}
+}
+
+static void locate_with_image(struct sonde_ctx *c, u64 address, u32 layer, struct sonde_spot *spot)
+{
+	locate(c, address, layer, spot);
+	if (!spot->symbol)
+		return;
+	spot->image = image_of_module(spot->object);
+	spot->key = sonde_symbol_key(spot->symbol, spot->offset);
+}
+
+static const struct sonde_locator kernel_symbols = { .locate = locate };
+static const struct sonde_locator kernel_lines = { .locate = locate_with_image };
+
+/* Pushes the frames from where the unwinder stands, but for our own. */
+static void push_frames(struct sonde_ctx *c, struct unwind_state *state)
+{
+	for (; !unwind_done(state); unwind_next_frame(state)) {
+		struct sonde_frame frame = {
+			.address = unwind_get_return_address(state),
+			.kind = cpu_frame_is_exact(state) ? SONDE_FRAME_EXACT : SONDE_FRAME_RETURN,
+		};
+
+		if (!frame.address)
+			return;
+		if (!within_module(frame.address, THIS_MODULE) && !sonde_stack_push(c, frame))
+			return;
+	}
+}
+
+/* A site without registers has called the handler, so its frames lie beyond ours. */
+static void walk(struct sonde_ctx *c, s64 last)
+{
+	struct pt_regs *regs = c->regs;
+	struct unwind_state state;
+
+	sonde_stack_start(c, last);
+	if (regs) {
+		const struct sonde_frame first = {
+			.address = instruction_pointer(regs),
+			.kind = sonde_at_return(c) ? SONDE_FRAME_RETURN : SONDE_FRAME_EXACT,
+		};
+
+		if (user_mode(regs) || !sonde_stack_push(c, first))
+			return;
+	}
+	unwind_start(&state, current, regs, NULL);
+	push_frames(c, &state);
+}
+
+s64 sonde_p_addr(struct sonde_ctx *c)
+{
+	return c->regs && !user_mode(c->regs) ? instruction_pointer(c->regs) : 0;
+}
+
+s64 sonde_p_at_return(struct sonde_ctx *c)
+{
+	return sonde_at_return(c);
+}
+
+void sonde_p_probe_object(struct sonde_ctx *c, char *out)
+{
+	const struct sonde_site *site = c->site;
+	bool in_kernel = !site->object && (site->source == SONDE_SOURCE_KPROBE ||
+					   site->source == SONDE_SOURCE_TRACEPOINT);
+
+	sonde_string_copy(c, out, in_kernel ? "kernel" : site_text(site->object));
+}
+
+s64 sonde_p_stack(struct sonde_ctx *c, s64 level)
+{
+	walk(c, level);
+	return sonde_stack_at(c, level);
+}
+
+void sonde_p_backtrace(struct sonde_ctx *c, char *out, s64 last)
+{
+	walk(c, last);
+	sonde_stack_addresses(c, out);
+}
+
+void sonde_p_sprint_backtrace(struct sonde_ctx *c, char *out)
+{
+	walk(c, -1);
+	sonde_stack_names(c, out, &kernel_symbols);
+}
+
+void sonde_p_print_backtrace(struct sonde_ctx *c, s64 style)
+{
+	walk(c, -1);
+	sonde_stack_print(c, style, &kernel_symbols);
+}
+
+void sonde_p_sprint_syms(struct sonde_ctx *c, char *out, const char *addresses)
+{
+	sonde_stack_parse(c, addresses);
+	sonde_stack_names(c, out, &kernel_symbols);
+}
+
+void sonde_p_print_syms(struct sonde_ctx *c, const char *addresses)
+{
+	sonde_stack_parse(c, addresses);
+	sonde_stack_print(c, SONDE_STACK_FULL, &kernel_symbols);
+}
+
+void sonde_p_ksymbol(struct sonde_ctx *c, char *out, s64 address, s64 part)
+{
+	sonde_symbol(c, out, address, part, &kernel_symbols);
+}
+
+void sonde_p_source_line(struct sonde_ctx *c, char *out, s64 address, s64 part)
+{
+	sonde_symbol(c, out, address, part, &kernel_lines);
+}
+
+/* Under RCU. A task that its own id leads back to is real, and lasts until the unlock. */
+static bool is_task(struct task_struct *task)
+{
+	pid_t id;
+
+	return host_read(&id, (u64)&task->pid, sizeof(id), false) &&
+	       pid_task(find_pid_ns(id, &init_pid_ns), PIDTYPE_PID) == task;
+}
+
+/*
+ * A stack that is given up is freed only after a grace period, or else reused, where the unwinder
+ * keeps within its bounds. A task that has begun to exit may have lost it already.
+ */
+static void walk_task(struct sonde_ctx *c, struct task_struct *task)
+{
+	const union sonde_value value = { .l = (s64)task };
+	struct unwind_state state;
+
+	sonde_stack_start(c, -1);
+	rcu_read_lock();
+	if (!is_task(task)) {
+		sonde_fail(c, SONDE_ERROR_VALUE, "there is no task at %p", &value);
+	} else if (!(READ_ONCE(task->flags) & PF_EXITING)) {
+		unwind_start(&state, task, NULL, NULL);
+		push_frames(c, &state);
+	}
+	rcu_read_unlock();
+}
+
+void sonde_p_task_backtrace(struct sonde_ctx *c, char *out, s64 task)
+{
+	if ((struct task_struct *)task == current)
+		walk(c, -1);
+	else
+		walk_task(c, (struct task_struct *)task);
+	sonde_stack_addresses(c, out);
+}
+
+s64 sonde_p_stack_size(struct sonde_ctx *c)
+{
+	return THREAD_SIZE;
+}
+
+/* As the site found it, on whichever stack that was. */
+s64 sonde_p_stack_unused(struct sonde_ctx *c)
+{
+	unsigned long sp = current_stack_pointer, end = (unsigned long)task_stack_page(current);
+	struct pt_regs *regs = c->regs;
+
+	if (regs && user_mode(regs))
+		return THREAD_SIZE;
+	if (regs && kernel_stack_pointer(regs) - end < THREAD_SIZE)
+		sp = kernel_stack_pointer(regs);
+	if (sp - end >= THREAD_SIZE)
+		end = cpu_interrupt_stack_end(sp);
+	return min_t(unsigned long, sp - end, THREAD_SIZE);
+}

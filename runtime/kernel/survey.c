@@ -1,0 +1,303 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A process that has been forked, or has mapped code, looks itself over on its way back to user
+ * mode. There it may sleep, and has run none of that code yet, so the very first hit finds it all.
+ */
+#include <linux/file.h>
+#include <linux/kprobes.h>
+#include <linux/mm.h>
+#include <linux/module.h>
+#include <linux/sched/mm.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+#include <linux/task_work.h>
+
+#include "runtime/core/host.h"
+#include "runtime/kernel/hook.h"
+#include "runtime/kernel/images.h"
+#include "runtime/kernel/mappings.h"
+#include "runtime/kernel/pids.h"
+#include "runtime/kernel/source.h"
+#include "runtime/kernel/stack_x86_64.h"
+#include "runtime/kernel/survey.h"
+
+#define USES_TABLES (SONDE_USES_USER_SYMBOLS | SONDE_USES_USER_LINES)
+#define USES_PROCESSES (SONDE_USES_MAPPINGS | USES_TABLES)
+
+#define FAMILY_SOURCES (BIT(SONDE_SOURCE_BEGIN) | BIT(SONDE_SOURCE_END) | BIT(SONDE_SOURCE_ERROR) | BIT(SONDE_SOURCE_UPROBE) | BIT(SONDE_SOURCE_ANCHOR))
+
+/* The lines of a whole kernel take a while. */
+#define MAX_START_WAIT (120 * HZ)
+
+struct region {
+	struct file *file; /* NULL in the vdso */
+	unsigned long start, size, offset;
+};
+
+static u32 uses;
+static pid_t target;
+static bool only_family; /* no site fires in a process that does not descend from the target */
+static bool started, surveying;
+static atomic64_t last_serial;
+
+/* Without a target, every process counts. */
+static bool is_in_family(struct task_struct *task)
+{
+	bool found;
+
+	rcu_read_lock();
+	while (target && task->tgid != target && task->tgid > 1 && pid_alive(task))
+		task = rcu_dereference(task->real_parent);
+	found = !target || task->tgid == target;
+	rcu_read_unlock();
+	return found;
+}
+
+static bool holds_code(const struct vm_area_struct *vma)
+{
+	return vma->vm_flags & VM_EXEC && (vma->vm_file || vma->vm_start == cpu_vdso(vma->vm_mm));
+}
+
+/* Returns their number. With room for them, takes a reference to each file. */
+static u32 list_regions(struct mm_struct *mm, struct region *regions)
+{
+	VMA_ITERATOR(iterator, mm, 0);
+	struct vm_area_struct *vma;
+	u32 count = 0;
+
+	for_each_vma(iterator, vma) {
+		if (!holds_code(vma))
+			continue;
+		if (regions)
+			regions[count] = (struct region){
+				.file = vma->vm_file ? get_file(vma->vm_file) : NULL,
+				.start = vma->vm_start,
+				.size = vma->vm_end - vma->vm_start,
+				.offset = vma->vm_file ? vma->vm_pgoff << PAGE_SHIFT : 0,
+			};
+		count++;
+	}
+	return count;
+}
+
+static bool map_region(struct task_struct *task, const struct mm_struct *mm,
+		       const struct region *region, struct sonde_mapping *mapping)
+{
+	if (region->file) {
+		mapping->image = image_of_file(region->file, task);
+		fput(region->file);
+	} else {
+		mapping->image =
+			image_of_vdso(task, region->start, region->size, cpu_vdso_variant(mm));
+	}
+	return mapping->image && sonde_image_bias(mapping->image, region->start, region->size,
+						  region->offset, &mapping->bias);
+}
+
+/* Only the target's family is kept waiting. Others get their tables once a handler misses them. */
+static void fetch_tables(struct task_struct *task, const struct process_mappings *process)
+{
+	if (!(uses & USES_TABLES) || !is_in_family(task))
+		return;
+	for (u32 i = 0; i < process->count; i++)
+		image_ask(process->mappings[i].image);
+	for (u32 i = 0; i < process->count && task == current; i++)
+		image_await(process->mappings[i].image);
+}
+
+static void survey_mm(struct task_struct *task, struct mm_struct *mm)
+{
+	struct process_mappings process = { task->tgid, mm, .keep = task->tgid == target };
+	struct sonde_mapping *mappings;
+	struct region *regions;
+	u32 count;
+
+	if (mmap_read_lock_killable(mm))
+		return;
+	process.serial = atomic64_inc_return(&last_serial);
+	count = list_regions(mm, NULL);
+	regions = host_alloc((count + 1) * (sizeof(*regions) + sizeof(*mappings)), false);
+	if (regions)
+		list_regions(mm, regions);
+	mmap_read_unlock(mm);
+	if (!regions) {
+		images_lose();
+		return;
+	}
+	process.mappings = mappings = (struct sonde_mapping *)(regions + count);
+	for (u32 i = 0; i < count; i++)
+		process.count += map_region(task, mm, &regions[i], &mappings[process.count]);
+	mappings_set(&process);
+	fetch_tables(task, &process);
+	kvfree(regions);
+}
+
+static noinline void survey_task(struct task_struct *task)
+{
+	struct mm_struct *mm = READ_ONCE(surveying) ? get_task_mm(task) : NULL;
+
+	if (mm) {
+		survey_mm(task, mm);
+		mmput(mm);
+	}
+}
+
+/* A task that is stopped may come here long after the run, so each request holds the module. */
+static void survey_self(struct callback_head *request)
+{
+	kfree(request);
+	survey_task(current);
+	module_put(THIS_MODULE);
+}
+
+static void request_survey(struct task_struct *task)
+{
+	struct callback_head *request = kmalloc(sizeof(*request), GFP_ATOMIC | __GFP_NOWARN);
+
+	if (!request) {
+		images_lose();
+		return;
+	}
+	init_task_work(request, survey_self);
+	__module_get(THIS_MODULE);
+	if (task_work_add(task, request, TWA_RESUME)) {
+		kfree(request);
+		module_put(THIS_MODULE);
+	}
+}
+
+static bool is_followed(struct task_struct *task)
+{
+	return !(task->flags & PF_KTHREAD) && (!only_family || is_in_family(task));
+}
+
+/* The kernel tells perf of every new mapping and of every change of protection. */
+static int on_mmap(struct kprobe *kprobe, struct pt_regs *regs)
+{
+	const struct vm_area_struct *vma = (void *)regs_get_kernel_argument(regs, 0);
+
+	if (vma->vm_flags & VM_EXEC && vma->vm_file && is_followed(current))
+		request_survey(current);
+	return 0;
+}
+
+static void on_fork(void *unused, struct task_struct *parent, struct task_struct *child)
+{
+	if (child->tgid != parent->tgid && is_followed(child))
+		request_survey(child);
+}
+
+static void on_exit(void *unused, struct task_struct *task)
+{
+	if (!atomic_read(&task->signal->live))
+		mappings_forget(task->tgid);
+}
+
+static struct kprobe mmap_probe = { .symbol_name = "perf_event_mmap", .pre_handler = on_mmap };
+static struct hook hooks[] = {
+	{ "sched_process_exit", on_exit },
+	{ "sched_process_fork", on_fork },
+};
+
+/* Returns their number. Takes a reference to a thread of each that fits: the leader may be gone. */
+static u32 list_processes(struct task_struct **tasks, u32 room)
+{
+	struct task_struct *process, *thread;
+	u32 count = 0;
+
+	rcu_read_lock();
+	for_each_process(process) {
+		if (!is_followed(process))
+			continue;
+		for_each_thread(process, thread) {
+			if (!READ_ONCE(thread->mm))
+				continue;
+			if (count < room)
+				tasks[count] = get_task_struct(thread);
+			count++;
+			break;
+		}
+	}
+	rcu_read_unlock();
+	return count;
+}
+
+/* The list is in order of age. Those that no longer fit are new, and survey themselves. */
+static int survey_all(void)
+{
+	u32 room = list_processes(NULL, 0), count;
+	struct task_struct **tasks = host_alloc((room + 1) * sizeof(*tasks), false);
+
+	if (!tasks)
+		return -ENOMEM;
+	count = list_processes(tasks, room);
+	for (u32 i = 0; i < min(count, room); i++) {
+		survey_task(tasks[i]);
+		put_task_struct(tasks[i]);
+		cond_resched();
+	}
+	kvfree(tasks);
+	return 0;
+}
+
+/* A bit for each enum sonde_source. */
+static u64 sources_used(void)
+{
+	u32 count;
+	const struct sonde_site *sites = sonde_run_sites(armed_run, &count);
+	u64 used = 0;
+
+	for (u32 i = 0; i < count; i++)
+		used |= BIT(sites[i].source);
+	return used;
+}
+
+static int follow_processes(void)
+{
+	int error = register_kprobe(&mmap_probe);
+
+	if (error) {
+		source_fail(NULL, "user stacks and symbols need a probe on %s: %pe",
+			    mmap_probe.symbol_name, ERR_PTR(error));
+		return error;
+	}
+	only_family = !(sources_used() & ~FAMILY_SOURCES);
+	WRITE_ONCE(surveying, true);
+	return hooks_attach(hooks, ARRAY_SIZE(hooks)) ?: survey_all();
+}
+
+int survey_start(void)
+{
+	unsigned long deadline = jiffies + MAX_START_WAIT;
+	int error = 0;
+
+	uses = sonde_script.uses;
+	if (uses & SONDE_USES_PROBED_SYMBOL &&
+	    sources_used() & (BIT(SONDE_SOURCE_UPROBE) | BIT(SONDE_SOURCE_PERF)))
+		uses |= SONDE_USES_USER_SYMBOLS;
+	started = uses & (USES_PROCESSES | SONDE_USES_KERNEL_LINES);
+	if (!started)
+		return 0;
+	if (sonde_run_target(armed_run))
+		target = pids_find_process(sonde_run_target(armed_run));
+	images_start(uses, target && uses & USES_TABLES);
+	if (uses & USES_PROCESSES)
+		error = follow_processes();
+	if (!error && uses & SONDE_USES_KERNEL_LINES)
+		error = images_follow_modules();
+	while (!error && images_are_awaited() && time_before(jiffies, deadline))
+		if (!host_wait())
+			error = -EINTR;
+	return error;
+}
+
+void survey_stop(void)
+{
+	if (surveying) {
+		WRITE_ONCE(surveying, false);
+		unregister_kprobe(&mmap_probe);
+		hooks_detach(hooks, ARRAY_SIZE(hooks));
+	}
+	if (started)
+		images_stop();
+}
