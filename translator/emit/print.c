@@ -175,7 +175,8 @@ static void emit_aggregate(struct writer *w, struct node *node)
 	struct sonde_format_row row = { .kind = SONDE_FORMAT_AGGREGATE };
 	struct operand *keys = emit_operands(w, place->list.v, place->list.n, 0);
 
-	row.text = manifest_text(manifest, node->print->newline ? "\n" : "");
+	/* As in SystemTap, println() adds nothing to the empty line that ends a histogram. */
+	row.text = manifest_text(manifest, node->print->newline && !histogram ? "\n" : "");
 	row.values = manifest_text(manifest, kinds);
 	row.name = manifest_text(manifest, var->name);
 	if (node->print->shows_global)
@@ -199,8 +200,6 @@ static void emit_chart(struct writer *w, struct node *node, const char *out)
 	put(w, "sonde_hist_sprint(c, %s, %s, %s);", out, emit_statistic(w, histogram->list.v[0]),
 	    part_of(w, histogram));
 	put_check(w, histogram->loc);
-	if (node->print->newline)
-		put(w, "sonde_string_append(c, %s, \"\\n\");", out);
 }
 
 void emit_print(struct writer *w, struct node *node, const char *out)
