@@ -104,7 +104,8 @@ test_attaching_covers_the_family_and_no_other() {
 		[[ $(./family --code) != cc ]] || fail 'a stranger got a breakpoint'
 		./family
 		touch gate
-		finish
+		wait "$target"
+		kill -INT "$pid" && finish
 		cat stdout stderr
 	EOF
 	expect_output armed '111 2'
@@ -116,7 +117,7 @@ test_without_a_target_every_process_is_covered() {
 	guest_shell <<-'EOF'
 		start sonde counter.ko
 		eventually grep -q armed stdout
-		eventually test "$(./family --code)" = cc
+		eventually sh -c './family --code | grep -q cc'
 		./family && ./family
 		kill -INT "$pid" && finish
 		cat stdout stderr
@@ -138,7 +139,8 @@ test_threads_that_ran_before_the_attach() {
 		start sonde counter.ko -x "$target"
 		eventually grep -q armed stdout
 		touch gate
-		finish
+		wait "$target"
+		kill -INT "$pid" && finish
 		cat stdout stderr
 	EOF
 	expect_output armed 100000
