@@ -69,6 +69,10 @@ struct object *debuginfo_program(struct debuginfo *debuginfo, const char *name, 
 /* The program that a process runs. */
 struct object *debuginfo_process(struct debuginfo *debuginfo, int pid, struct failure *why);
 
+/* The file whose code a process has at an address, and where in the file that is. */
+struct object *debuginfo_process_code(struct debuginfo *debuginfo, int pid, uint64_t address,
+				      uint64_t *offset, struct failure *why);
+
 /*
  * Appends the libraries of a program that match a glob, a path or a name such as "libc.so.6" or
  * "libc", at least one. They are those that pid maps, if it is not 0, and those that the dynamic

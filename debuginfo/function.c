@@ -354,10 +354,15 @@ const char *place_return_hazard(const struct place *place)
 						       "swapcontext", NULL };
 	static const char *const never_called[] = { "restore_rt", "start_context", "dl_start_user",
 						    NULL };
+	static const char *const seeking_caller[] = { "dlsym", "dlvsym", NULL };
 	const struct object *object = place->object;
 
 	if (object->kind != OBJECT_PROGRAM)
 		return NULL;
+	if (is_one_of(place->function, seeking_caller))
+		return "it finds its caller's library by its return address";
+	if (starts_with(place->function, "_Unwind_") || starts_with(place->function, "uw_"))
+		return "it is part of the unwinder, which reads return addresses";
 	if (object->is_go)
 		return "Go moves and inspects its stacks";
 	if (place->address == object->data->file->header.e_entry ||

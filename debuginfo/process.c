@@ -21,7 +21,7 @@ bool same_file(const char *a, const char *b)
 static struct mapped_file describe(struct arena *arena, int pid, const char *link, const char *name)
 {
 	size_t len = strlen(name) - (ends_with(name, DELETED) ? strlen(DELETED) : 0);
-	struct mapped_file file = { arena_strndup(arena, name, len), link };
+	struct mapped_file file = { .name = arena_strndup(arena, name, len), .path = link };
 	const char *rooted = arena_printf(arena, "/proc/%d/root%s", pid, file.name);
 
 	/* Following map_files needs a privilege that reading root does not. */
@@ -64,6 +64,9 @@ void process_files(struct arena *arena, int pid, struct mapped_files *files)
 		link = arena_printf(arena, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, start,
 				    end);
 		vec_push(arena, files, describe(arena, pid, link, name));
+		vec_last(files).start = start;
+		vec_last(files).end = end;
+		vec_last(files).offset = strtoull(rest + strlen(" r-xp"), NULL, 16);
 	}
 	fclose(maps);
 }

@@ -6,8 +6,9 @@
 #include "lib/vec.h"
 
 struct mapped_file {
-	const char *name; /* the path as the process saw it */
-	const char *path; /* opens this very file from here */
+	const char *name;	     /* the path as the process saw it */
+	const char *path;	     /* opens this very file from here */
+	uint64_t start, end, offset; /* of the mapping, from process_files() */
 };
 
 struct mapped_files {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Programs and shared libraries as objects. */
 #include <errno.h>
+#include <inttypes.h>
 
 #include "debuginfo/debug_file.h"
 #include "debuginfo/elf_symbols.h"
@@ -78,6 +79,24 @@ struct object *debuginfo_process(struct debuginfo *debuginfo, int pid, struct fa
 			    pid);
 	else
 		failure_set(why, "there is no process %d", pid);
+	return NULL;
+}
+
+struct object *debuginfo_process_code(struct debuginfo *debuginfo, int pid, uint64_t address,
+				      uint64_t *offset, struct failure *why)
+{
+	struct mapped_files files = {};
+
+	if (!debuginfo_process(debuginfo, pid, why))
+		return NULL;
+	process_files(debuginfo->arena, pid, &files);
+	vec_each_ref(file, &files)
+		if (address >= file->start && address < file->end) {
+			*offset = address - file->start + file->offset;
+			return debuginfo_mapped_file(debuginfo, file, pid, why);
+		}
+	failure_set(why, "process %d has no code from a file at %#" PRIx64, pid, address);
+	failure_set_remedy(why, "/proc/%d/maps shows where it has", pid);
 	return NULL;
 }
 

@@ -34,8 +34,8 @@ enum sonde_source {
 	 */
 	SONDE_SOURCE_ANCHOR,
 	/*
-	 * The tracepoint named symbol, in the module named by object or in the kernel. __arg() gives
-	 * its first param[0] arguments.
+	 * The tracepoint named symbol, in the module named by object or in the kernel. __arg()
+	 * gives its first param[0] arguments.
 	 */
 	SONDE_SOURCE_TRACEPOINT,
 	/*
@@ -44,8 +44,8 @@ enum sonde_source {
 	 */
 	SONDE_SOURCE_PERF,
 	/*
-	 * Reads or, with SONDE_SITE_WRITE, writes of the file whose relative path is symbol. param[0]
-	 * is its mode, and param[1] the room for what is read, or 0.
+	 * Reads or, with SONDE_SITE_WRITE, writes of the file whose relative path is symbol.
+	 * param[0] is its mode, and param[1] the room for what is read, or 0.
 	 */
 	SONDE_SOURCE_PROCFS,
 	/* Each byte of the console's standard input; or each line, if param[0] is not 0. */
@@ -85,6 +85,13 @@ enum sonde_site_flag {
 	SONDE_SITE_OPTIONAL = 1 << 1, /* came from a glob or a `?`: the run may go on without it */
 	SONDE_SITE_JIFFIES = 1 << 2,
 	SONDE_SITE_WRITE = 1 << 8,
+	/*
+	 * Guards are uprobe sites without a handler, where an exception starts or goes on to unwind
+	 * the stack, and where it is caught. In between, no return address may be replaced.
+	 */
+	SONDE_SITE_UNWINDS = 1 << 9,
+	SONDE_SITE_CATCHES = 1 << 10,
+	SONDE_SITE_GUARDS = SONDE_SITE_UNWINDS | SONDE_SITE_CATCHES,
 };
 
 /* Any shorter, and a CPU would do little else than take the interrupts. */

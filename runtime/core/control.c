@@ -23,6 +23,9 @@ static bool valid_handlers(const struct sonde_script *script, const struct sonde
 {
 	if (site->source == SONDE_SOURCE_ANCHOR)
 		return true;
+	if (site->flags & SONDE_SITE_GUARDS)
+		return site->source == SONDE_SOURCE_UPROBE && !(site->flags & SONDE_SITE_RETURN) &&
+		       site->entry_handler == SONDE_NO_HANDLER;
 	if (site->handler >= script->n_handlers)
 		return false;
 	if (site->entry_handler == SONDE_NO_HANDLER)

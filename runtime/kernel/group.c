@@ -142,7 +142,8 @@ int group_refuse_build(struct site_groups *groups, struct site_group *group)
 
 static bool is_deaf(const struct group_member *member)
 {
-	return unlikely(member->audience) && !audience_has_current(member->audience);
+	return unlikely(member->audience) &&
+	       (member->site->flags & SONDE_SITE_GUARDS || !audience_has_current(member->audience));
 }
 
 bool group_call(const struct site_group *group, struct pt_regs *regs, void *saved)

@@ -52,6 +52,8 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/uprobe.c \
 	runtime/kernel/user_calls.c \
 	runtime/kernel/user_calls.h \
+	runtime/kernel/user_unwind.c \
+	runtime/kernel/user_unwind.h \
 	runtime/kernel/watchpoint.c \
 	runtime/kernel/user_stack.c \
 	runtime/kernel/x86_64.c \

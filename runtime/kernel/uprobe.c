@@ -10,11 +10,13 @@
 #include "runtime/kernel/probed_file.h"
 #include "runtime/kernel/scope.h"
 #include "runtime/kernel/user_calls.h"
+#include "runtime/kernel/user_unwind.h"
 
 struct user_probe {
 	struct compat_uprobe uprobe;
 	struct site_group *group;
 	const struct probed_file *file;
+	u32 guards; /* the SONDE_SITE_GUARDS flags of its sites */
 	bool armed;
 	bool choosy; /* some of its sites have an audience */
 };
@@ -91,6 +93,10 @@ static int on_hit(struct uprobe_consumer *consumer, struct pt_regs *regs)
 
 	if (!is_for_current(probe))
 		return is_for_mm(probe, current->mm) ? 0 : UPROBE_HANDLER_REMOVE;
+	if (unlikely(probe->guards & SONDE_SITE_UNWINDS))
+		user_unwind_begin(user_stack_pointer(regs));
+	else if (unlikely(probe->guards))
+		user_unwind_end(user_stack_pointer(regs));
 	if (group->n_returns)
 		group_call(group, regs, prepare_return(group, regs));
 	else if (probe->choosy)
@@ -146,7 +152,8 @@ static int prepare_member(struct user_probe *probe, struct group_member *member)
 
 	if (site->param[SONDE_PARAM_SEMAPHORE])
 		probe->uprobe.semaphore = site->param[SONDE_PARAM_SEMAPHORE];
-	if (!site_has_audience(site))
+	probe->guards |= site->flags & SONDE_SITE_GUARDS;
+	if (!site_has_audience(site) && !probe->guards)
 		return 0;
 	probe->choosy = true;
 	member->audience = audience;
@@ -193,11 +200,27 @@ static int register_probe(struct user_probe *probe)
 	return error ? refuse(probe, error) : 0;
 }
 
-static void register_probes(struct work_struct *work)
+static void register_some(bool guards)
 {
 	for (u32 i = 0; i < groups.count && !arming_error; i++) {
-		if (!probes[i].group->refused)
+		if (!probes[i].group->refused && !!probes[i].guards == guards)
 			arming_error = register_probe(&probes[i]);
+		cond_resched();
+	}
+}
+
+/* Guards are the first to come and the last to go. */
+static void register_probes(struct work_struct *work)
+{
+	register_some(true);
+	register_some(false);
+}
+
+static void unregister_some(bool guards)
+{
+	for (u32 i = 0; i < groups.count; i++) {
+		if (probes[i].armed && !!probes[i].guards == guards)
+			compat_uprobe_unregister(&probes[i].uprobe);
 		cond_resched();
 	}
 }
@@ -205,11 +228,9 @@ static void register_probes(struct work_struct *work)
 /* A thread that has been killed cannot write to other processes, and would leave breakpoints. */
 static void unregister_probes(struct work_struct *work)
 {
-	for (u32 i = 0; i < groups.count; i++) {
-		if (probes[i].armed)
-			compat_uprobe_unregister(&probes[i].uprobe);
-		cond_resched();
-	}
+	unregister_some(false);
+	user_unwind_wait();
+	unregister_some(true);
 	compat_uprobe_wait();
 }
 

@@ -114,3 +114,70 @@ test_ifunc_and_symbol_version() {
 		probe end { printdln(" ", lengths >= 1000 && lengths < 1100, numbers) }'
 	expect_output '1 3'
 }
+
+test_exceptions_and_overloads() {
+	need g++
+	compile g++ throw-shared throw.cc
+	compile g++ throw-static throw.cc -static-libgcc -static-libstdc++
+	trace -c './throw-shared && ./throw-static' '
+		global returns
+		probe process("./throw-*").function("check").return,
+		      process("./throw-*").function("wrap").return,
+		      process("./throw-*").function("run").return {
+			returns[ppfunc()] += @entry(1)
+		}
+		probe process("./throw-shared").plt("__cxa_*").return { returns[$$name]++ }
+		probe process("./throw-shared").function("ns::Box::area").return {
+			printdln(" ", ppfunc(), $return)
+		}
+		probe process("./throw-shared").function("area(int, int)") { println("overload") }
+		probe end {
+			printdln(" ", returns["check"], returns["wrap"], returns["run"],
+				 returns["__cxa_throw"], returns["__cxa_begin_catch"])
+		}'
+	expect_output 'ns::Box::area 9' overload 'ns::Box::area 20' '150 150 2 0 150'
+}
+
+test_switched_stacks_are_refused() {
+	compile gcc coroutines coroutines.c
+	trace -c ./coroutines 'probe process.function("step").return { println(1) }'
+	expect_status 1
+	expect_stdout
+	expect_match stderr 'could crash .*coroutines., which switches stacks with swapcontext'
+	trace -g -c ./coroutines '
+		global calls, returns
+		probe process.function("step") { calls++ }
+		probe process.function("leaf").return { returns++ }
+		probe end { printdln(" ", calls, returns) }'
+	expect_output '100 100'
+}
+
+# The script is compiled where the processes are. Their file is in a private mount, and replaced.
+test_one_process_whose_file_is_hidden() {
+	use_fixtures threads fib
+	guest_shell <<-'EOF'
+		mkdir private
+		unshare -m sh -c 'mount -t tmpfs none private && cp threads private/t
+			(private/t 1 7 gate & echo $! >other; exec private/t 2 50 gate) & echo $! >one
+			until [ "$(grep -c ready ready)" = 2 ]; do sleep 0.1; done
+			rm private/t && cp fib private/t' >>ready
+		one=$(<one)
+		base=0x$(sed -n '1s/-.*//p' "/proc/$one/maps")
+		address=$((base + 0x$(nm threads | sed -n 's/ . hit$//p')))
+		start sonde -x "$one" -e '
+			global all, hits, raw, ends
+			probe process.function("hit") { all++ }
+			probe process($1).function("hit") { hits++ }
+			probe process($1).statement($2).absolute { raw++ }
+			probe process($1).thread.end { ends++ }
+			probe begin { println("armed") }
+			probe end { printdln(" ", all, hits, raw, ends) }' "$one" "$address"
+		eventually grep -q . stdout stderr
+		touch gate
+		eventually is_gone "$one"
+		eventually is_gone "$(<other)"
+		kill -INT "$pid" && finish
+		cat stdout stderr
+	EOF
+	expect_output armed '107 100 100 2'
+}

@@ -56,8 +56,23 @@ test_tail_call() {
 	use_fixtures tail
 	trace -c ./tail '
 		global n
-		probe process("./tail").function("[ab]").return { println(ppfunc(), " ", @entry(++n)) }'
-	expect_output 'b 2' 'a 1'
+		probe process("./tail").function("[ab]").return {
+			printdln(" ", ppfunc(), @entry(++n), $return)
+		}'
+	expect_output 'b 2 42' 'a 1 42'
+}
+
+test_partly_inlined_function() {
+	compile gcc inlined inlined.c
+	trace -c ./inlined '
+		global hits, calls, returns
+		probe process.function("scale") { hits++ }
+		probe process.function("scale").call { calls++ }
+		probe process.function("scale").return { returns++ }
+		probe end { printdln(" ", hits, calls, returns) }'
+	expect_status 0
+	expect_stdout '300 100 100'
+	expect_match stderr "'scale' is also inlined in 2 places"
 }
 
 test_tiny_functions() {
@@ -127,22 +142,10 @@ test_without_a_target_every_process_is_covered() {
 
 test_threads_that_ran_before_the_attach() {
 	use_fixtures threads
-	save counter '
+	attach './threads 4 25000 gate' '
 		global n
 		probe process("./threads").function("hit") { n++ }
-		probe begin { println("armed") }
 		probe end { println(n) }'
-	guest_shell <<-'EOF'
-		./threads 4 25000 gate >ready &
-		target=$!
-		eventually test -s ready
-		start sonde counter.ko -x "$target"
-		eventually grep -q armed stdout
-		touch gate
-		wait "$target"
-		kill -INT "$pid" && finish
-		cat stdout stderr
-	EOF
 	expect_output armed 100000
 }
 

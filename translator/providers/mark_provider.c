@@ -100,6 +100,7 @@ static void add_arguments(struct arena *arena, const struct mark *mark, struct s
 			.name = arena_printf(arena, "arg%u", number),
 			.code = operand_code(arena, &mark->place, &operand, &why),
 			.is_parameter = true,
+			.keeps_dollar = true,
 		};
 
 		if (!variable.code)

@@ -5,7 +5,7 @@
 #include "debuginfo/program.h"
 #include "lib/suggest.h"
 #include "translator/providers/function_sites.h"
-#include "translator/providers/process_files.h"
+#include "translator/providers/process_returns.h"
 
 struct plt_query {
 	struct provider_env *env;
@@ -51,6 +51,7 @@ static int add_site(struct plt_query *query, const struct process_file *file,
 
 static int add_file(struct plt_query *query, const struct process_file *file, struct failure *why)
 {
+	uint32_t before = query->sites->n;
 	struct plt_entries entries = {};
 
 	find_plt_entries(file->object, &entries);
@@ -60,7 +61,9 @@ static int add_file(struct plt_query *query, const struct process_file *file, st
 		else if (add_site(query, file, entry, why))
 			return -1;
 	}
-	return 0;
+	if (!query->returns || query->sites->n == before)
+		return 0;
+	return process_returns_guard(query->env, file, why);
 }
 
 static bool is_imported(const struct plt_query *query, const struct process_files *files)

@@ -57,7 +57,7 @@ static struct object *open_program(const struct provider_env *env, const char *n
 	return program;
 }
 
-static struct object *open_target(const struct provider_env *env, int pid, struct failure *why)
+struct object *process_target(const struct provider_env *env, int pid, struct failure *why)
 {
 	if (pid || env->pid)
 		return debuginfo_process(env->debuginfo, pid ?: env->pid, why);
@@ -103,7 +103,8 @@ static int open_matches(const struct provider_env *env, const char *pattern,
 static int open_programs(const struct provider_env *env, const char *path, int pid,
 			 struct objects *programs, struct failure *why)
 {
-	struct object *program = path ? open_program(env, path, why) : open_target(env, pid, why);
+	struct object *program =
+		path ? open_program(env, path, why) : process_target(env, pid, why);
 
 	if (!program)
 		return path && is_glob(path) ? open_matches(env, path, programs, why) : -1;

@@ -25,6 +25,9 @@ struct process_files {
 /* The number of process(PID), 0 for the other forms, or -1. */
 int process_point_pid(const struct point *point, struct failure *why);
 
+/* The program that a process runs or, if pid is 0, that of -c or -x. */
+struct object *process_target(const struct provider_env *env, int pid, struct failure *why);
+
 /* Finds at least one. */
 int process_files_find(struct provider_env *env, const struct point *point,
 		       struct process_files *files, struct failure *why);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Functions and statements of programs and their libraries, which run on uprobes. */
 #include "translator/providers/function_sites.h"
-#include "translator/providers/process_files.h"
+#include "translator/providers/process_returns.h"
 
 static const char *hint_library(const struct function_query *query, const struct process_file *file)
 {
@@ -36,6 +36,27 @@ static int add_file(struct function_query *query, const struct process_file *fil
 		return -1;
 	for (uint32_t i = first; i < sites->n; i++)
 		process_file_confine(file, sites->v[i]);
+	return query->returns && sites->n > first ? process_returns_guard(query->env, file, why) :
+						    0;
+}
+
+/* An address in a running process. It is probed in the file that is mapped there. */
+static int add_absolute(struct provider_env *env, const struct point *point, struct sites *sites,
+			struct failure *why)
+{
+	uint64_t address = point_component(point, "statement")->arg->number, offset;
+	int pid = process_point_pid(point, why);
+	const struct object *object =
+		pid < 0 ? NULL : debuginfo_process_code(env->debuginfo, pid, address, &offset, why);
+	struct site *site;
+
+	if (!object)
+		return -1;
+	site = site_add(env, sites, point, SONDE_SOURCE_UPROBE);
+	site->object = object->path;
+	site->build_id = object->build_id;
+	site->offset = offset;
+	site->param[SONDE_PARAM_PID] = pid;
 	return 0;
 }
 
@@ -45,6 +66,8 @@ static int resolve(struct provider_env *env, const struct point *point, struct s
 	struct function_query query = { .env = env, .point = point, .sites = sites };
 	struct process_files files = {};
 
+	if (point_component(point, "absolute"))
+		return add_absolute(env, point, sites, why);
 	if (process_files_find(env, point, &files, why))
 		return -1;
 	query.any_object = files.from_glob;
@@ -61,6 +84,7 @@ static int resolve(struct provider_env *env, const struct point *point, struct s
 
 static const char *const forms[] = {
 	FUNCTION_FORMS(PROCESS_FILE_FORMS),
+	"process(N).statement(N).absolute",
 	NULL,
 };
 

@@ -20,6 +20,7 @@ struct provider_env {
 	const char *program; /* the file that -c or -x runs, or NULL */
 	int pid;	     /* of -x, or 0 */
 	bool guru;
+	VEC(struct site *) guards; /* sites without a handler, which keep the others safe */
 };
 
 struct data_type;
@@ -36,6 +37,7 @@ struct site_variable {
 	const char *appender;	      /* does `.=` in place of the setter; optional */
 	const struct data_type *type; /* code gives its bits; NULL for a plain number or string */
 	bool is_string;
+	bool keeps_dollar; /* in $$parms and the like */
 	bool is_parameter;   /* one of $$parms */
 	bool safe_to_set;    /* needs no -g */
 	bool in_user_memory; /* its pointers lead into the process */

@@ -217,7 +217,12 @@ struct node *pretty_group(struct lowering *lw, const struct strings *names, int 
 	struct text text = text_start(lw);
 
 	vec_each(name, names) {
+		struct found found;
+
 		add_words(&text, name_index ? " " : "");
+		if (!scope_find(lw->resolver, lw->scope, name, false, &found) && found.supplied &&
+		    found.supplied->keeps_dollar)
+			add_words(&text, "$");
 		add_words(&text, name);
 		add_words(&text, "=");
 		add_variable(&text, name, depth);

@@ -1,0 +1,107 @@
+# SPDX-License-Identifier: GPL-2.0
+# What process points resolve to, and what is said of those that cannot be had. Nothing runs.
+
+# shellcheck source=testsuite/probing.sh
+source "$SOURCE/testsuite/probing.sh"
+
+setup() {
+	KERNEL=6.12
+	need_guest
+}
+
+# says POINT BODY LINE...: the messages, without their source lines and our folder.
+says() {
+	run sonde -r "$KERNEL" -p2 -e "probe $1 { $2 }"
+	sed -E "/^ +[0-9]* \|/d; s/^<input>:1:[0-9]+: //; s|$PWD/||g" stderr >said
+	expect_file said "${@:3}"
+}
+
+# lists POINT LINE...
+lists() {
+	sonde -r "$KERNEL" -L "$1" | sed "s|$PWD/||g" >listed
+	expect_file listed "${@:2}"
+}
+
+test_markers() {
+	local t='process("./t")'
+
+	need ld.lld
+	compile gcc t marks.c
+	lists "$t"'.provider("f*").mark("[r-t]eal")' \
+		'process("t").provider("fixture").mark("real") $arg1:long'
+	says "$t"'.mark("widhts")' next "error: no marker in 't' matches 'widhts'" \
+		"  help: did you mean 'widths'?"
+	says "$t"'.provider("other").mark("real")' next \
+		"error: no marker of 'other' in 't' matches 'real'" "  help: its provider is 'fixture'"
+	strip t
+	says "$t"'.mark("memory")' 'println($arg1)' \
+		"error: cannot read '\$arg1' at process(\"t\").mark(\"memory\"): it lies at 'pair', and 't' has no symbol of that name"
+	objcopy --dump-section .note.stapsdt=notes t
+	truncate -s -8 notes
+	objcopy --update-section .note.stapsdt=notes t
+	says "$t"'.mark("*")' next "error: the notes on the markers of 't' are damaged"
+	compile gcc t fib.c
+	says "$t"'.mark("*")' next "error: there are no markers in 't'" \
+		'  help: for those of its libraries, put .library("*") before .mark'
+	compile gcc t marks.c -fuse-ld=lld
+	says "$t"'.mark("real")' next \
+		"warning: the kernel cannot raise the semaphore of 'real' in a file that is laid out like 't', so the program may skip the marker" \
+		'  help: link it with -Wl,-z,separate-loadable-segments'
+}
+
+test_notes_survive_fuzzing() {
+	need clang
+	compile gcc t marks.c
+	compile gcc intel marks.c -masm=intel -O0
+	mkdir corpus
+	objcopy --dump-section .note.stapsdt=corpus/att t
+	objcopy --dump-section .note.stapsdt=corpus/intel intel
+	clang -std=gnu11 -D_GNU_SOURCE -O1 -iquote "$SOURCE" -fsanitize=fuzzer,address,undefined \
+		-fno-sanitize-recover=all -o fuzzer "$SOURCE/testsuite/fuzz/mark_notes.c" \
+		"$SOURCE"/debuginfo/{mark_note,operand_x86_64}.c
+	run ./fuzzer -seed=1 -runs=20000 corpus
+	expect_status 0
+	expect_match stderr '^Done 20000 runs'
+}
+
+test_plt() {
+	local t='process("./t")'
+
+	compile gcc t imports.c -fno-builtin
+	lists "$t"'.plt("str*").return' 'process("t").plt("str'{len,tol}'").return $return:long'
+	says "$t"'.plt("strlem")' next "error: no PLT entry in 't' matches 'strlem'" \
+		"  help: did you mean 'strlen'?"
+	says "$t"'.plt("_setjmp").return' next \
+		"error: the return of '_setjmp' cannot be probed: it keeps its return address, to return there again"
+	compile gcc t imports.c -fno-builtin -fno-plt
+	says "$t"'.plt("strlen")' next "error: no PLT entry in 't' matches 'strlen'" \
+		'  help: the calls bypass the PLT, as with -fno-plt; probe .library("*").function("strlen")'
+}
+
+test_paths() {
+	mkdir bin
+	compile gcc bin/one fib.c
+	cp bin/one bin/two
+	ln -s one bin/link
+	printf '#!/usr/bin/env -S A=1 two -x\n' >bin/script
+	chmod +x bin/script
+	PATH=$PWD/bin:$PATH
+	lists 'process("bin/*").begin' 'process("bin/'{one,two}'").begin'
+	lists 'process("link").thread.end' 'process("bin/one").thread.end'
+	lists 'process("script").end' 'process("bin/two").end'
+	says 'process("tw*").begin' next "error: no program or library matches 'tw*'" \
+		'  help: a wildcard is not looked up in PATH'
+	compile gcc libplugin.so plugin.c -DPLUGIN -shared -fPIC
+	says 'process("./libplugin.so").begin' next \
+		"error: 'libplugin.so' is a library, which no process runs as its program" \
+		'  help: name a program, or leave the path out'
+	says 'process(0).syscall' next 'error: there is no process 0'
+}
+
+# The section is all that tells a Go program.
+test_returns_in_go_are_refused() {
+	compile gcc t fib.c
+	objcopy --add-section .go.buildinfo="$SOURCE/COPYING" t
+	says 'process("./t").function("fib").return' next \
+		"error: the return of 'fib' cannot be probed: Go moves and inspects its stacks"
+}

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A libFuzzer target for the notes on markers. The input serves as a section, and as arguments. */
+#include "debuginfo/mark_note.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void read_arguments(const char *arguments)
+{
+	struct operand operand;
+
+	for (const char *start = arguments; mark_operand_next(&arguments, &operand);
+	     start = arguments) {
+		const char *symbol = operand.symbol.data;
+
+		if (arguments <= start)
+			abort();
+		if (symbol && (symbol < start || symbol + operand.symbol.size > arguments))
+			abort();
+		if (operand.kind != OPERAND_UNKNOWN && (operand.size > 8 || operand.scale > 8))
+			abort();
+	}
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct bytes section = { (const char *)data, size };
+	autofree char *text = strndup(section.data, size);
+	struct mark_note note;
+
+	read_arguments(text);
+	while (mark_note_next(&section, &note) > 0)
+		read_arguments(note.arguments);
+	return 0;
+}
