@@ -3,7 +3,9 @@ nobase_dist_pkgdata_DATA += \
 	tapset/arguments.stp \
 	tapset/byte_order.stp \
 	tapset/clocks.stp \
+	tapset/cmdline.stp \
 	tapset/context.stp \
+	tapset/cpu_time.stp \
 	tapset/dates.stp \
 	tapset/devices.stp \
 	tapset/errno.stp \
@@ -19,6 +21,9 @@ nobase_dist_pkgdata_DATA += \
 	tapset/lifecycle.stp \
 	tapset/logging.stp \
 	tapset/macros.stpm \
+	tapset/memory_use.stp \
+	tapset/namespaces.stp \
+	tapset/paths.stp \
 	tapset/prometheus.stp \
 	tapset/prometheus.stpm \
 	tapset/queues.stp \
@@ -34,6 +39,8 @@ nobase_dist_pkgdata_DATA += \
 	tapset/stopwatch.stp \
 	tapset/strings.stp \
 	tapset/system.stp \
+	tapset/tasks.stp \
+	tapset/tasks.stpm \
 	tapset/this.stp \
 	tapset/this.stpm \
 	tapset/units.stp \

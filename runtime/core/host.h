@@ -52,4 +52,16 @@ bool host_read(void *to, u64 from, u32 size, bool user);
 /* Says in a few words what is wrong with an address that could not be read. */
 const char *host_fault_cause(u64 address, bool user);
 
+enum host_strings {
+	HOST_ARGUMENTS,
+	HOST_ENVIRONMENT,
+};
+
+struct host_range {
+	u64 start, end;
+};
+
+/* Where the current process got these when it started. Empty if there is no process. */
+struct host_range host_process_strings(struct sonde_ctx *c, enum host_strings which);
+
 #endif

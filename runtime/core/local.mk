@@ -2,6 +2,7 @@
 core_sources = \
 	runtime/core/base.h \
 	runtime/core/chart.c \
+	runtime/core/cmdline.c \
 	runtime/core/control.c \
 	runtime/core/core.h \
 	runtime/core/decimal.c \

@@ -60,6 +60,33 @@ void sonde_p_ppfunc(struct sonde_ctx *c, char *out)
 	sonde_string_copy(c, out, sonde_run_text(cpu_of(c)->run, c->site->function));
 }
 
+s64 sonde_p_is_return(struct sonde_ctx *c)
+{
+	return !!(c->site->flags & SONDE_SITE_RETURN);
+}
+
+void sonde_p_probe_type(struct sonde_ctx *c, char *out)
+{
+	/* The second name is that of a return site. */
+	static const char *const names[SONDE_N_SOURCES][2] = {
+		[SONDE_SOURCE_BEGIN] = { "begin_end" },
+		[SONDE_SOURCE_END] = { "begin_end" },
+		[SONDE_SOURCE_ERROR] = { "begin_end" },
+		[SONDE_SOURCE_TIMER] = { "hrtimer" },
+		[SONDE_SOURCE_KPROBE] = { "kprobe", "kretprobe" },
+		[SONDE_SOURCE_UPROBE] = { "uprobe", "uretprobe" },
+		[SONDE_SOURCE_TRACEPOINT] = { "tracepoint" },
+		[SONDE_SOURCE_PERF] = { "perf" },
+		[SONDE_SOURCE_PROCFS] = { "procfs" },
+		[SONDE_SOURCE_INPUT] = { "input" },
+		[SONDE_SOURCE_PROCESS] = { "utrace" },
+		[SONDE_SOURCE_WATCHPOINT] = { "hwbkpt" },
+	};
+	const char *const *name = names[c->site->source];
+
+	sonde_string_copy(c, out, name[sonde_p_is_return(c)] ?: name[0] ?: "unknown");
+}
+
 s64 sonde_p_tz_offset(struct sonde_ctx *c)
 {
 	return cpu_of(c)->run->settings.tz_offset;

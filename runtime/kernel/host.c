@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Memory and clocks, for core and for scripts. */
 #include <linux/mm.h>
+#include <linux/module.h>
+#include <linux/sched/clock.h>
 #include <linux/slab.h>
 #include <linux/timekeeping.h>
 #include <linux/timex.h>
 
-#include "runtime/abi/script.h"
+#include "runtime/core/core.h"
 #include "runtime/core/host.h"
+#include "runtime/kernel/hit.h"
 #include "runtime/kernel/x86_64.h"
 
 void *host_alloc(u64 size, bool zeroed)
@@ -60,4 +63,49 @@ s64 sonde_p_monotonic_ns(struct sonde_ctx *c)
 s64 sonde_p_cycles(struct sonde_ctx *c)
 {
 	return get_cycles();
+}
+
+s64 sonde_p_jiffies(struct sonde_ctx *c)
+{
+	return jiffies;
+}
+
+s64 sonde_p_hz(struct sonde_ctx *c)
+{
+	return HZ;
+}
+
+s64 sonde_p_local_clock_ns(struct sonde_ctx *c)
+{
+	return local_clock();
+}
+
+s64 sonde_p_cpu_clock_ns(struct sonde_ctx *c, s64 cpu)
+{
+	const union sonde_value value = { .l = cpu };
+
+	if (likely((u64)cpu < nr_cpu_ids && cpu_possible(cpu)))
+		return cpu_clock(cpu);
+	sonde_fail(c, SONDE_ERROR_VALUE, "there is no CPU %d", &value);
+	return 0;
+}
+
+s64 sonde_p_utime(struct sonde_ctx *c)
+{
+	return hit_task(c)->utime;
+}
+
+s64 sonde_p_stime(struct sonde_ctx *c)
+{
+	return hit_task(c)->stime;
+}
+
+s64 sonde_p_page_size(struct sonde_ctx *c)
+{
+	return PAGE_SIZE;
+}
+
+s64 sonde_p_module(struct sonde_ctx *c)
+{
+	return (unsigned long)THIS_MODULE;
 }

@@ -3,19 +3,30 @@
 #include <linux/cred.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
+#include <linux/user_namespace.h>
 
+#include "runtime/core/host.h"
 #include "runtime/kernel/hit.h"
 #include "runtime/kernel/pids.h"
 
-static struct pid_namespace *console_ns;
+static struct pid_namespace *console_ns, *target_pid_ns;
+static struct user_namespace *target_user_ns;
+static pid_t agent_pid;
+static uid_t agent_uid;
 
 void pids_init(void)
 {
 	console_ns = get_pid_ns(task_active_pid_ns(current));
+	target_pid_ns = get_pid_ns(console_ns);
+	target_user_ns = get_user_ns(current_user_ns());
+	agent_pid = task_tgid_vnr(current);
+	agent_uid = __kuid_val(current_uid());
 }
 
 void pids_deinit(void)
 {
+	put_user_ns(target_user_ns);
+	put_pid_ns(target_pid_ns);
 	put_pid_ns(console_ns);
 }
 
@@ -99,4 +110,100 @@ s64 sonde_p_egid(struct sonde_ctx *c)
 void sonde_p_execname(struct sonde_ctx *c, char *out)
 {
 	sonde_string_copy(c, out, hit_task(c)->comm);
+}
+
+void sonde_p_pexecname(struct sonde_ctx *c, char *out)
+{
+	struct task_struct *task = hit_task(c);
+
+	out[0] = '\0';
+	rcu_read_lock_sched_notrace();
+	if (pid_alive(task))
+		sonde_string_copy(c, out, rcu_dereference_raw(task->real_parent)->comm);
+	rcu_read_unlock_sched_notrace();
+}
+
+static pid_t shared_id(const struct task_struct *task, enum pid_type type)
+{
+	struct pid *pid;
+	pid_t id;
+
+	rcu_read_lock_sched_notrace();
+	pid = READ_ONCE(task->signal->pids[type]);
+	id = translate(pid, pid_nr(pid));
+	rcu_read_unlock_sched_notrace();
+	return id;
+}
+
+s64 sonde_p_pgrp(struct sonde_ctx *c)
+{
+	return shared_id(hit_task(c), PIDTYPE_PGID);
+}
+
+s64 sonde_p_sid(struct sonde_ctx *c)
+{
+	return shared_id(hit_task(c), PIDTYPE_SID);
+}
+
+s64 sonde_p_agent_pid(struct sonde_ctx *c)
+{
+	return agent_pid;
+}
+
+s64 sonde_p_agent_uid(struct sonde_ctx *c)
+{
+	return agent_uid;
+}
+
+s64 sonde_p_is_nested(struct sonde_ctx *c)
+{
+	return console_ns->level != 0;
+}
+
+/* The task is not held: scripts reach it through safe reads alone. */
+s64 sonde_p_find_task(struct sonde_ctx *c, s64 id)
+{
+	struct task_struct *task;
+	struct pid *pid;
+
+	if (id > INT_MAX || id < (console_ns->level ? -INT_MAX : 0))
+		return 0;
+	rcu_read_lock();
+	pid = id < 0 ? find_pid_ns(-id, &init_pid_ns) : find_pid_ns(id, console_ns);
+	task = pid_task(pid, PIDTYPE_PID);
+	rcu_read_unlock();
+	return (unsigned long)task;
+}
+
+s64 sonde_p_console_pid_ns(struct sonde_ctx *c)
+{
+	return (unsigned long)console_ns;
+}
+
+s64 sonde_p_target_pid_ns(struct sonde_ctx *c)
+{
+	return (unsigned long)target_pid_ns;
+}
+
+s64 sonde_p_target_user_ns(struct sonde_ctx *c)
+{
+	return (unsigned long)target_user_ns;
+}
+
+/* Only the current memory can be read. A child that is being forked has a copy of it. */
+static bool has_current_memory(const struct task_struct *task)
+{
+	return task->mm == current->mm ||
+	       (task->flags & PF_FORKNOEXEC && rcu_access_pointer(task->real_parent) == current);
+}
+
+struct host_range host_process_strings(struct sonde_ctx *c, enum host_strings which)
+{
+	const struct mm_struct *mm = current->mm;
+
+	if (!mm || (current->flags & PF_KTHREAD) || !has_current_memory(hit_task(c)))
+		return (struct host_range){};
+	if (which == HOST_ARGUMENTS)
+		return (struct host_range){ READ_ONCE(mm->arg_start), READ_ONCE(mm->arg_end) };
+	return (struct host_range){ READ_ONCE(mm->env_start), READ_ONCE(mm->env_end) };
 }

@@ -10,9 +10,6 @@
 #include "runtime/core/host.h"
 #include "runtime/user/user.h"
 
-/* A process cannot see the kernel's ticks, so they are those of Debian's kernels. */
-#define NS_PER_JIFFY (NS_PER_SECOND / 250)
-
 /* Hits that are late by less than this are made up for, so that counts hold on a busy machine. */
 #define MAX_LAG_NS (NS_PER_SECOND / 10)
 

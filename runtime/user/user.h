@@ -27,6 +27,8 @@ void sonde_user_abandon(void);
 /* The rest is shared by the runtime's own files. */
 
 #define NS_PER_SECOND 1000000000ULL
+/* A process cannot see the kernel's ticks, so they are those of Debian's kernels. */
+#define NS_PER_JIFFY (NS_PER_SECOND / 250)
 
 static inline u64 clock_ns(clockid_t clock)
 {
