@@ -35,7 +35,7 @@ static bool adopt(struct image *image, struct object *object)
 
 static bool try_program(struct images *images, struct image *image, const char *path)
 {
-	const struct mapped_file file = { path, path };
+	const struct mapped_file file = { .name = path, .path = path };
 	struct failure ignored;
 
 	return adopt(image, debuginfo_mapped_file(debuginfo_of(images), &file, 0, &ignored));
