@@ -38,6 +38,7 @@ nobase_dist_pkgdata_DATA += \
 	tapset/stack.stpm \
 	tapset/stopwatch.stp \
 	tapset/strings.stp \
+	tapset/syscalls.stp \
 	tapset/system.stp \
 	tapset/tasks.stp \
 	tapset/tasks.stpm \

@@ -3,6 +3,7 @@
 #include "lang/unparse.h"
 #include "translator/match.h"
 #include "translator/passes.h"
+#include "translator/syscall_aliases.h"
 
 #define MAX_ALIAS_DEPTH 64
 #define MAX_EXPANSIONS 100000
@@ -145,6 +146,7 @@ static struct node *compose_body(struct program *program, const struct step *las
 			vec_push(program->arena, &body->list,
 				 guard(program, step->point->condition));
 	add_bodies(program->arena, &body->list, last);
+	syscall_aliases_yield(program, body);
 	node_walk(body, answer_probewrite, &composition);
 	program->expansion_size += program->arena->used - before;
 	return body;

@@ -22,6 +22,7 @@ translator_libtranslator_a_SOURCES = \
 	translator/prune.c \
 	translator/regex.c translator/regex.h \
 	translator/stats.c \
+	translator/syscall_aliases.c translator/syscall_aliases.h \
 	translator/timing.c \
 	translator/translate.c translator/translator.h \
 	translator/types.c \

@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 
 #include "lang/unparse.h"
+#include "translator/syscall_aliases.h"
 
 #define MAX_COMPONENTS 32
 
@@ -174,6 +175,7 @@ void match_point(struct program *program, const struct point *point, struct matc
 	if (point->components.n > MAX_COMPONENTS)
 		return;
 	load_forms(program);
+	syscall_aliases_load(program, point);
 	vec_each(form, &program->forms)
 		try_candidate(arena, point, &form->point,
 			      (struct match){ .provider = form->provider }, matches);
@@ -185,8 +187,10 @@ void match_point(struct program *program, const struct point *point, struct matc
 			try_aliases(arena, point,
 				    table_get(aliases, dotted_name(arena, point, count)), matches);
 	}
-	if (matches->n > 1)
+	if (matches->n > 1) {
 		drop_shadowed(arena, matches);
+		syscall_aliases_drop_repeats(arena, matches);
+	}
 }
 
 /* A form as the user would write it: with the user's arguments where they fit. */
@@ -254,6 +258,7 @@ void explain_mismatch(struct program *program, const struct point *point, struct
 	const struct point *same;
 	STRBUF(text);
 
+	syscall_aliases_load(program, NULL);
 	unparse_point(&text, point);
 	failure_set(why, "unknown probe point '%s'", text.data);
 	vec_each(form, &program->forms) {

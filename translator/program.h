@@ -159,6 +159,7 @@ struct program {
 	struct lang lang;
 	struct provider_env env;
 	struct library library;
+	struct syscall_aliases *syscall_aliases; /* NULL until one is needed */
 	VEC(struct form *) forms; /* of all providers */
 
 	VEC(struct unit *) script;

@@ -18,4 +18,8 @@ nobase_dist_pkgdata_DATA += \
 	runtime/abi/site.h \
 	runtime/abi/stack.h \
 	runtime/abi/stat.h \
+	runtime/abi/syscall.h \
+	runtime/abi/syscall_formats.def \
+	runtime/abi/syscalls_i386.def \
+	runtime/abi/syscalls_x86_64.def \
 	runtime/abi/types.h

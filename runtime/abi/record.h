@@ -78,6 +78,7 @@ enum sonde_loss {
 	SONDE_LOST_FRAMES, /* stacks deeper than MAXBACKTRACE */
 	SONDE_LOST_SYMBOLS, /* lookups before the image's table had come */
 	SONDE_LOST_IMAGES, /* images and mappings that there was no room for */
+	SONDE_LOST_SYSCALL_RETURNS, /* no memory for their @entry values */
 	SONDE_N_LOSSES,
 };
 

@@ -57,6 +57,8 @@ enum sonde_source {
 	 * symbol in the module named by object, or past SONDE_KERNEL_ANCHOR; with no symbol, at offset.
 	 */
 	SONDE_SOURCE_WATCHPOINT,
+	/* The system call whose enum sonde_syscall is offset. */
+	SONDE_SOURCE_SYSCALL,
 	SONDE_N_SOURCES,
 };
 

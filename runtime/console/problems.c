@@ -37,6 +37,8 @@ static const struct loss {
 	[SONDE_LOST_USER_RETURNS] = { "return", "missed in calls nested too deeply", NO_LIMIT,
 				      "the kernel follows 64 returns in a thread; probe fewer of "
 				      "the nested functions" },
+	[SONDE_LOST_SYSCALL_RETURNS] = { "return", "of a system call missed for lack of memory",
+					 NO_LIMIT, "save fewer strings with @entry" },
 	[SONDE_LOST_SITES] = { "probe site", "could not be armed", NO_LIMIT,
 			       "a probe on one of them alone, without a wildcard or '?', tells why" },
 	[SONDE_LOST_STRINGS] = { "string", "cut short", SONDE_MAXSTRINGLEN, "allow longer ones" },

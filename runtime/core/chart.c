@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Histograms as bar charts. */
+#include "base.h"
 #include "sink.h"
 
 #define BAR_WIDTH 50

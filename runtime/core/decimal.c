@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Doubles to and from text, exactly: a long decimal number is multiplied or divided by two. */
+#include "base.h"
 #include "float.h"
 #include "run.h"
 #include "sink.h"

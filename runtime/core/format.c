@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The conversions of printf. Where SystemTap and C disagree, these follow SystemTap. */
+#include "base.h"
 #include "sink.h"
 
 #define MAX_DIGITS 22 /* 64 bits in octal */
@@ -18,6 +19,11 @@ void sonde_sink_add(struct sonde_sink *sink, const char *text, u64 len)
 	if (room)
 		memcpy(sink->data + sink->len, text, room);
 	sink->len += len;
+}
+
+void sonde_sink_puts(struct sonde_sink *sink, const char *s)
+{
+	sonde_sink_add(sink, s, string_length(s));
 }
 
 void sonde_sink_repeat(struct sonde_sink *sink, char c, s64 count)

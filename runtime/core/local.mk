@@ -53,6 +53,8 @@ core_sources = \
 	runtime/core/string.c \
 	runtime/core/symbol.c \
 	runtime/core/symbol.h \
+	runtime/core/syscall_table.c \
+	runtime/core/syscall_table.h \
 	runtime/core/table.c \
 	runtime/core/table.h \
 	runtime/core/text.c \

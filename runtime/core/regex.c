@@ -6,6 +6,7 @@
  * The match is the longest of those that start first. Where several paths make that match, the
  * groups come from the one that repeats most greedily and takes the earliest alternatives.
  */
+#include "base.h"
 #include "run.h"
 #include "sink.h"
 

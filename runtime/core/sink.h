@@ -1,19 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the parts of core that make strings share. */
+/* What makers of strings share. Without base.h, it can follow the kernel's headers. */
 #ifndef SONDE_CORE_SINK_H
 #define SONDE_CORE_SINK_H
 
-#include "base.h"
 #include "core.h"
 #include "format.h"
 
 /* Adds nothing for a negative count. */
 void sonde_sink_repeat(struct sonde_sink *sink, char c, s64 count);
 
-static inline void sonde_sink_puts(struct sonde_sink *sink, const char *s)
-{
-	sonde_sink_add(sink, s, string_length(s));
-}
+void sonde_sink_puts(struct sonde_sink *sink, const char *s);
 
 /* The format has one conversion. */
 static inline void sonde_sink_number(struct sonde_sink *sink, const char *format, s64 n)
@@ -33,10 +29,9 @@ void sonde_string_close(struct sonde_ctx *c, const struct sonde_sink *sink);
 
 static inline bool string_has(const char *s, u8 byte)
 {
-	for (; *s; s++)
-		if ((u8)*s == byte)
-			return true;
-	return false;
+	while (*s && (u8)*s != byte)
+		s++;
+	return *s;
 }
 
 static inline u8 lower_case(u8 byte)

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Statistics as a whole, and the buckets of their histograms. */
+#include "base.h"
 #include "run.h"
 #include "sink.h"
 #include "stats.h"

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The language's own operations on strings, all of which stop at MAXSTRINGLEN. */
+#include "base.h"
 #include "sink.h"
 
 void sonde_string_close(struct sonde_ctx *c, const struct sonde_sink *sink)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The primitives that search, cut, quote and read strings. */
+#include "base.h"
 #include "run.h"
 #include "sink.h"
 

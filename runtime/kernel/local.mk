@@ -47,6 +47,16 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/stack_x86_64.h \
 	runtime/kernel/survey.c \
 	runtime/kernel/survey.h \
+	runtime/kernel/syscall.c \
+	runtime/kernel/syscall.h \
+	runtime/kernel/syscall_constants.c \
+	runtime/kernel/syscall_primitives.c \
+	runtime/kernel/syscall_structures.c \
+	runtime/kernel/syscall_text.c \
+	runtime/kernel/syscall_text.h \
+	runtime/kernel/syscall_x86_64.h \
+	runtime/kernel/thread_data.c \
+	runtime/kernel/thread_data.h \
 	runtime/kernel/timer.c \
 	runtime/kernel/tracepoint.c \
 	runtime/kernel/uprobe.c \

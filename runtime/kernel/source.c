@@ -17,6 +17,7 @@ static const struct event_source *const sources[] = {
 	&kprobe_source,
 	&tracepoint_source,
 	&watchpoint_source,
+	&syscall_source,
 	&procfs_source,
 	&perf_source,
 	&timer_source,

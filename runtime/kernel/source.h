@@ -26,6 +26,7 @@ extern const struct event_source kprobe_source;
 extern const struct event_source perf_source;
 extern const struct event_source procfs_source;
 extern const struct event_source process_source;
+extern const struct event_source syscall_source;
 extern const struct event_source timer_source;
 extern const struct event_source tracepoint_source;
 extern const struct event_source uprobe_source;

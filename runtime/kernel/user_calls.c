@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/binfmts.h>
-#include <linux/hashtable.h>
 #include <linux/sched.h>
 #include <linux/slab.h>
-#include <linux/spinlock.h>
 #include <linux/uprobes.h>
 
 #include "runtime/kernel/hook.h"
 #include "runtime/kernel/source.h"
+#include "runtime/kernel/thread_data.h"
 #include "runtime/kernel/user_calls.h"
 
 struct user_call {
@@ -16,17 +15,13 @@ struct user_call {
 	u64 saved[];
 };
 
-/* Only its own thread uses it, once that runs. */
 struct call_stack {
-	struct hlist_node node;
-	const struct task_struct *task;
+	struct thread_data data;
 	u32 depth, capacity;
 	void *calls; /* the outermost first */
-	struct rcu_head rcu;
 };
 
-static DEFINE_HASHTABLE(stacks, 10);
-static DEFINE_RAW_SPINLOCK(stacks_lock);
+static struct thread_table stacks;
 static size_t call_size;
 
 static struct user_call *call_at(const struct call_stack *stack, u32 index)
@@ -36,36 +31,18 @@ static struct user_call *call_at(const struct call_stack *stack, u32 index)
 
 static struct call_stack *find_stack(const struct task_struct *task)
 {
-	struct call_stack *stack;
-
-	rcu_read_lock_sched();
-	hash_for_each_possible_rcu_notrace(stacks, stack, node, (unsigned long)task)
-		if (stack->task == task)
-			break;
-	rcu_read_unlock_sched();
-	return stack;
+	return thread_data_find(&stacks, task);
 }
 
 static struct call_stack *create_stack(const struct task_struct *task, gfp_t flags)
 {
-	struct call_stack *stack = kzalloc(sizeof(*stack), flags | __GFP_NOWARN);
-
-	if (!stack)
-		return NULL;
-	stack->task = task;
-	raw_spin_lock(&stacks_lock);
-	hash_add_rcu(stacks, &stack->node, (unsigned long)task);
-	raw_spin_unlock(&stacks_lock);
-	return stack;
+	return thread_data_create(&stacks, task, sizeof(struct call_stack), flags);
 }
 
 static void destroy_stack(struct call_stack *stack)
 {
-	raw_spin_lock(&stacks_lock);
-	hash_del_rcu(&stack->node);
-	raw_spin_unlock(&stacks_lock);
 	kfree(stack->calls);
-	kfree_rcu(stack, rcu);
+	thread_data_destroy(&stack->data);
 }
 
 static bool reserve(struct call_stack *stack, u32 depth, gfp_t flags)
@@ -201,10 +178,10 @@ int user_calls_init(u32 saved_size)
 void user_calls_deinit(void)
 {
 	struct hlist_node *next;
-	struct call_stack *stack;
+	struct thread_data *data;
 	size_t bucket;
 
 	hooks_detach(hooks, ARRAY_SIZE(hooks));
-	hash_for_each_safe(stacks, bucket, next, stack, node)
-		destroy_stack(stack);
+	thread_table_each(&stacks, bucket, next, data)
+		destroy_stack(container_of(data, struct call_stack, data));
 }

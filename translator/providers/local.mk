@@ -13,6 +13,8 @@ translator_providers_libproviders_a_SOURCES = \
 	translator/providers/procfs_provider.c \
 	translator/providers/profile_provider.c \
 	translator/providers/provider.c translator/providers/provider.h \
+	translator/providers/syscall_calls.c translator/providers/syscall_calls.h \
+	translator/providers/syscall_provider.c \
 	translator/providers/timer.c \
 	translator/providers/tracepoint_provider.c \
 	translator/providers/watchpoint_provider.c

@@ -8,6 +8,7 @@ const struct provider *const providers[] = {
 	&timer_provider,
 	&kernel_function_provider,
 	&tracepoint_provider,
+	&syscall_provider,
 	&profile_provider,
 	&watchpoint_provider,
 	&procfs_provider,

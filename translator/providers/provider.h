@@ -36,6 +36,7 @@ struct site_variable {
 	const char *setter;	      /* NULL if it cannot be assigned to */
 	const char *appender;	      /* does `.=` in place of the setter; optional */
 	const struct data_type *type; /* code gives its bits; NULL for a plain number or string */
+	const char *type_name; /* of a type of the kernel's, which is looked up at the first use */
 	bool is_string;
 	bool keeps_dollar; /* in $$parms and the like */
 	bool is_parameter;   /* one of $$parms */
@@ -87,6 +88,7 @@ extern const struct provider lifecycle_provider;
 extern const struct provider timer_provider;
 extern const struct provider kernel_function_provider;
 extern const struct provider tracepoint_provider;
+extern const struct provider syscall_provider;
 extern const struct provider profile_provider;
 extern const struct provider watchpoint_provider;
 extern const struct provider procfs_provider;

@@ -126,11 +126,26 @@ const struct variable *find_global_variable(struct resolver *resolver, struct ob
 	return NULL;
 }
 
-static bool find_supplied(const struct scope *scope, const char *name, struct found *found)
+/* A type that this kernel lacks leaves the variable a plain number. */
+static void look_up_type(struct resolver *resolver, struct site_variable *supplied)
+{
+	struct object *kernel;
+	struct failure unused;
+
+	if (!supplied->type_name)
+		return;
+	kernel = debuginfo_kernel(resolver->program->env.debuginfo, &unused);
+	supplied->type = kernel ? find_type(kernel, supplied->type_name, &unused) : NULL;
+	supplied->type_name = NULL;
+}
+
+static bool find_supplied(struct resolver *resolver, const struct scope *scope, const char *name,
+			  struct found *found)
 {
 	vec_each_ref(supplied, &scope->site->variables) {
 		if (!streq(supplied->name, name))
 			continue;
+		look_up_type(resolver, supplied);
 		found->supplied = supplied;
 		found->at_call = has_returned(scope) && supplied->is_parameter && !supplied->lasts;
 		return true;
@@ -170,7 +185,7 @@ int scope_find(struct resolver *resolver, struct scope *scope, const char *name,
 	const struct place *place = scope->site ? scope->site->place : NULL;
 
 	*found = (struct found){};
-	if (scope->site && find_supplied(scope, name, found))
+	if (scope->site && find_supplied(resolver, scope, name, found))
 		return 0;
 	if (!place || name[0] == '$')
 		return -1;
