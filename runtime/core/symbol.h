@@ -3,6 +3,7 @@
 #ifndef SONDE_CORE_SYMBOL_H
 #define SONDE_CORE_SYMBOL_H
 
+#include "base.h"
 #include "sink.h"
 #include "stack.h"
 
