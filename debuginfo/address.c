@@ -134,7 +134,8 @@ void object_line_starts(struct object *object, struct arena *arena, struct line_
 	Dwarf *dwarf = dwarf_if_any(object);
 	Dwarf_Die unit;
 
-	for (Dwarf_CU *cu = NULL; dwarf && !dwarf_get_units(dwarf, cu, &cu, NULL, NULL, &unit, NULL);)
+	for (Dwarf_CU *cu = NULL;
+	     dwarf && !dwarf_get_units(dwarf, cu, &cu, NULL, NULL, &unit, NULL);)
 		if (dwarf_tag(&unit) == DW_TAG_compile_unit ||
 		    dwarf_tag(&unit) == DW_TAG_skeleton_unit)
 			add_unit_starts(object, &unit, arena, starts);
@@ -154,7 +155,8 @@ void program_extent(const struct object *program, uint64_t *start, uint64_t *end
 		}
 }
 
-void debuginfo_module_paths(const struct debuginfo *debuginfo, struct arena *arena, struct strings *paths)
+void debuginfo_module_paths(const struct debuginfo *debuginfo, struct arena *arena,
+			    struct strings *paths)
 {
 	table_each(entry, &debuginfo->objects) {
 		const struct object *object = entry.value;

@@ -35,6 +35,7 @@ void object_line_starts(struct object *object, struct arena *arena, struct line_
 void program_extent(const struct object *program, uint64_t *start, uint64_t *end);
 
 /* Appends the paths of the modules that have been opened, copied into an arena. */
-void debuginfo_module_paths(const struct debuginfo *debuginfo, struct arena *arena, struct strings *paths);
+void debuginfo_module_paths(const struct debuginfo *debuginfo, struct arena *arena,
+			    struct strings *paths);
 
 #endif

@@ -120,6 +120,19 @@ static bool contradicts(Dwarf_Die *die, const struct variable *described,
 	return said && expected && said->number != expected->number && has_location_list(die);
 }
 
+/* Unoptimised code of the Windows convention will store its first register in the caller's frame.
+ */
+static bool is_homed(const struct survey *survey, const struct variable *described,
+		     const struct variable *usual)
+{
+	const struct formula *frame = survey->viewpoint.frame;
+	const struct formula *slot = described->pieces.n ? described->pieces.v->formula : NULL;
+
+	return only_register(usual) && slot && described->pieces.v->kind == PIECE_MEMORY &&
+	       slot->kind == FORMULA_ADD && slot->a == frame->a &&
+	       slot->b->number == frame->b->number;
+}
+
 /*
  * At an entry, the convention comes first: DWARF may give the slot that the prologue is yet to
  * fill, or nothing for a parameter that is not used. But clang lets callers pass junk for such a
@@ -134,6 +147,11 @@ static void apply_convention(struct survey *survey, struct dies *dies, struct va
 		usual[i].type = parameters[i].type;
 	cpu_place_parameters(survey->viewpoint.arena,
 			     type_of_die(survey->place->object, &survey->function), usual, dies->n);
+	if (is_homed(survey, parameters, usual)) {
+		for (uint32_t i = 0; i < dies->n; i++)
+			parameters[i].pieces.n = 0;
+		return;
+	}
 	for (uint32_t i = 0; i < dies->n; i++)
 		if (contradicts(&dies->v[i], &parameters[i], &usual[i]))
 			return;
@@ -193,13 +211,31 @@ static void add_locals(struct survey *survey, Dwarf_Die *scope, uint32_t first, 
 	}
 }
 
+/* With -g1 or -gline-tables-only, each function seems to take and return nothing. */
+static bool lacks_types(Dwarf_Die *function)
+{
+	Dwarf_Die origin = die_origin(function), unit;
+
+	if (dwarf_hasattr_integrate(function, DW_AT_type) || die_flag(function, DW_AT_prototyped) ||
+	    !dwarf_diecu(&origin, &unit, NULL, NULL))
+		return false;
+	die_each_child(child, &origin)
+		if (dwarf_hasattr(&child, DW_AT_type))
+			return false;
+	die_each_child(child, &unit)
+		if (dwarf_hasattr(&child, DW_AT_byte_size) || dwarf_hasattr(&child, DW_AT_type) ||
+		    dwarf_tag(&child) == DW_TAG_imported_unit)
+			return false;
+	return true;
+}
+
 bool dwarf_describes(const struct place *place)
 {
 	struct failure ignored;
 	Dwarf_Die die;
 
 	return place->die && !object_die(place->object, place->die, &die, &ignored) &&
-	       !die_is_from_assembly(&die);
+	       !die_is_from_assembly(&die) && !lacks_types(&die);
 }
 
 int dwarf_variables(const struct place *place, struct variables *variables, struct failure *why)

@@ -26,6 +26,8 @@ const struct formula *formula_select(struct arena *arena, const struct formula *
 {
 	if (!condition || !then || !otherwise)
 		return NULL;
+	if (condition->kind == FORMULA_CONSTANT)
+		return condition->number ? then : otherwise;
 	return keep(arena, (struct formula){ FORMULA_SELECT, 0, condition, then, otherwise });
 }
 
@@ -41,6 +43,9 @@ static bool fold(enum formula_kind kind, uint64_t a, uint64_t b, int64_t *result
 		return true;
 	case FORMULA_XOR:
 		*result = a ^ b;
+		return true;
+	case FORMULA_LT:
+		*result = (int64_t)a < (int64_t)b;
 		return true;
 	case FORMULA_SHL:
 		*result = a << b % 64;

@@ -104,7 +104,12 @@ static int fail_undescribed(const struct place *place, struct failure *why)
 		cause = xasprintf("nothing describes the variables of '%s'",
 				  place_is_clone(place) ? place_symbol_name(place) :
 							  place->function);
-	return fail_for_want_of_dwarf(place->object, cause, why);
+	fail_for_want_of_dwarf(place->object, cause, why);
+	if (*why->remedy)
+		return -1;
+	return remedy(
+		why,
+		"unless it is in assembly, build it with -g, and neither -g1 nor -gsplit-dwarf");
 }
 
 /* A system call that can be left out is described by the stub that would stand in for it. */

@@ -210,6 +210,10 @@ void cpu_place_parameters(struct arena *arena, const struct data_type *result,
 		const struct data_type *type = parameter->type;
 
 		passing = classify(type);
+		/* gcc and clang disagree on an __int128 that finds no two registers. */
+		if (type->kind == DATA_INTEGER && type->size > WORD_SIZE &&
+		    !has_room(&call, &passing))
+			passing.transport = IN_DOUBT;
 		if (passing.transport == BY_REFERENCE)
 			put_in_memory(&call, take_pointer(&call), parameter);
 		else if (passing.transport == IN_REGISTERS && has_room(&call, &passing))
