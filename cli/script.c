@@ -18,7 +18,7 @@ struct job {
 	struct arena arena; /* holds the compilation, and is freed before the run */
 	struct diag diag;
 	struct program *program;
-	struct strbuf code, manifest;
+	struct strbuf code, embedded, manifest;
 	struct strbuf report; /* what the last pass prints */
 	char *module;
 };
@@ -80,10 +80,10 @@ static int elaborate(struct job *job)
 
 static int translate(struct job *job)
 {
-	if (program_emit(job->program, &job->code, &job->manifest))
+	if (program_emit(job->program, &job->code, &job->embedded, &job->manifest))
 		return -1;
 	if (job->options->last_pass == PASS_TRANSLATE)
-		strbuf_add(&job->report, job->code.data, job->code.len);
+		strbuf_addf(&job->report, "%s%s", job->code.data, strbuf_str(&job->embedded));
 	return 0;
 }
 
@@ -114,9 +114,12 @@ static int compile(struct job *job)
 {
 	const struct options *options = job->options;
 	bool kernel = options->translate.runtime == SONDE_RUNTIME_KERNEL;
+	STRBUF(log);
 	struct build build = {
 		.arena = &job->arena,
 		.code = &job->code,
+		.embedded = job->embedded.len ? &job->embedded : NULL,
+		.embedded_log = &log,
 		.manifest = &job->manifest,
 		.kernel = kernel ? options->translate.kernel : NULL,
 		.name = options->module_name,
@@ -126,7 +129,9 @@ static int compile(struct job *job)
 	const char *path = build_script(&build, &why);
 
 	if (!path)
-		return report_failure(&why);
+		return program_report_c_errors(job->program, strbuf_str(&log)) ?
+			       -1 :
+			       report_failure(&why);
 	job->module = xstrdup(path);
 	if (options->module_name) {
 		path = arena_printf(&job->arena, "%s.%s", options->module_name,
@@ -147,6 +152,7 @@ static void finish_compilation(struct job *job)
 		program_destroy(job->program);
 	job->program = NULL;
 	strbuf_deinit(&job->code);
+	strbuf_deinit(&job->embedded);
 	strbuf_deinit(&job->manifest);
 	arena_deinit(&job->arena);
 }

@@ -3,6 +3,7 @@
  * Gives each name its variable and each call its function. Library functions and globals join the
  * program here, as they are first used, and bring their files' probes with them.
  */
+#include "translator/embedded.h"
 #include "translator/passes.h"
 
 struct binder {
@@ -302,6 +303,21 @@ static void bind_delete(struct binder *binder, struct node *node)
 			   "only a variable, an array or its elements can be deleted");
 }
 
+static void bind_embedded(struct binder *binder, struct node *code)
+{
+	embedded_prepare(binder->program, code);
+	vec_each(use, &code->left->list) {
+		struct node *name = use->left ?: use;
+
+		name->var = find_global(binder, name);
+		if (name->var)
+			continue;
+		diag_error(fault(binder), code->loc, "a pragma names '%s', which is not a global",
+			   name->text);
+		diag_help(binder->program->diag, "declare it: `global %s`", name->text);
+	}
+}
+
 static void bind_children(struct binder *binder, struct node *node)
 {
 	node_each_child(slot, node)
@@ -338,7 +354,17 @@ static void bind_kind(struct binder *binder, struct node *node)
 	case NODE_CALL:
 		bind_call(binder, node);
 		break;
+	case NODE_EMBEDDED:
+		bind_embedded(binder, node);
+		break;
 	case NODE_AT:
+		if (node->at == AT_CONST) {
+			if (embedded_from_const(binder->program, node))
+				bind_embedded(binder, node);
+			else
+				fault(binder);
+			break;
+		}
 		vec_each(arg, &node->list) {
 			if (!arg_index && at_reads_statistic(node->at))
 				bind_statistic(binder, arg);
@@ -417,6 +443,8 @@ static void bind_function(struct program *program, struct function *function)
 
 	function->stage = STAGE_BOUND;
 	bind_params(&binder);
+	if (function->body && function->body->kind == NODE_EMBEDDED)
+		embedded_prepare_body(program, function);
 	bind(&binder, function->body);
 	if (!binder.arguments.n)
 		return;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The call graph: which functions are in use, which recurse, and what running each can do. */
 #include "runtime/abi/primitives.h"
+#include "translator/embedded.h"
 #include "translator/passes.h"
 
 static void add_access_effects(struct var *var, unsigned int access,
@@ -38,8 +39,9 @@ static unsigned int own_effects(const struct node *node)
 	case NODE_INVALID:
 		return node->number == INVALID_ACTS ? EFFECT_ACTS : 0;
 	case NODE_MATCH: /* matched() remembers it */
-	case NODE_EMBEDDED:
 		return EFFECT_ACTS;
+	case NODE_EMBEDDED:
+		return embedded_has_marker(node, "pure") ? EFFECT_FAULTS : EFFECT_ACTS;
 	case NODE_AT:
 		return at_reads_statistic(node->at) ? EFFECT_RAISES : 0;
 	case NODE_FOR:

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Rules that hold only for code that will run, and warnings about likely slips. */
 #include "runtime/abi/primitives.h"
+#include "translator/embedded.h"
 #include "translator/passes.h"
 #include "translator/regex.h"
 
@@ -107,10 +108,8 @@ static void check_primitive(struct checker *checker, const struct node *node)
 	if ((node->primitive->flags & SONDE_KERNEL_ONLY) &&
 	    program->options->runtime != SONDE_RUNTIME_KERNEL)
 		program_needs_kernel(program, loc, arena_printf(program->arena, "'%s'", name));
-	if ((node->primitive->flags & SONDE_GURU) && !program->options->guru) {
-		diag_error(program->diag, loc, "'%s' can harm the system, and needs -g", name);
-		diag_help(program->diag, "run with -g if that is what you want");
-	}
+	if ((node->primitive->flags & SONDE_GURU) && !program->options->guru)
+		program_needs_guru(program, loc, name);
 }
 
 /* A value that could not be lowered, and has turned out to be needed. */
@@ -156,6 +155,7 @@ static bool check_node(struct node *node, void *context)
 		check_primitive(checker, node);
 		return true;
 	case NODE_CALL:
+		embedded_check_call(program, node);
 		if (!node_is_console_call(node))
 			return true;
 		diag_error(program->diag, node->loc,
@@ -166,11 +166,10 @@ static bool check_node(struct node *node, void *context)
 	case NODE_AT:
 		if (at_reads_statistic(node->at) || node->at == AT_ENTRY)
 			return true;
-		fallthrough;
+		diag_error(program->diag, node->loc, "@%s is not supported", at_spelling(node->at));
+		return false;
 	case NODE_EMBEDDED:
-		diag_error(
-			program->diag, node->loc,
-			"reading the probed code's variables, and embedded C, are not supported yet");
+		embedded_check(program, node);
 		return false;
 	case NODE_INVALID:
 		check_invalid(checker, node);
@@ -188,8 +187,6 @@ static void check_function(struct program *program, struct function *function)
 void check_program(struct program *program)
 {
 	program_each_body(program, check_function);
-	vec_each(code, &program->embedded)
-		check_node(code, &(struct checker){ .program = program });
 }
 
 static void warn_of_unset_locals(struct program *program, struct function *function)

@@ -7,6 +7,7 @@ translator_libtranslator_a_SOURCES = \
 	translator/check.c \
 	translator/display.c \
 	translator/dump.c \
+	translator/embedded.c translator/embedded.h \
 	translator/entry.c \
 	translator/expand.c \
 	translator/fold.c \
@@ -37,6 +38,7 @@ translator_libtranslator_a_SOURCES = \
 	translator/values/store.c \
 	translator/values/value.c \
 	translator/values/values.h \
+	translator/emit/embedded.c \
 	translator/emit/emit.h \
 	translator/emit/expr.c \
 	translator/emit/function.c \

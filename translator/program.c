@@ -84,3 +84,9 @@ void program_needs_kernel(struct program *program, struct loc loc, const char *w
 	if (!strstr(blocker->remedy, "--vm"))
 		diag_help(program->diag, "--vm runs the script in a throw-away guest");
 }
+
+void program_needs_guru(struct program *program, struct loc loc, const char *name)
+{
+	diag_error(program->diag, loc, "'%s' can harm the system, and needs -g", name);
+	diag_help(program->diag, "run with -g if that is what you want");
+}

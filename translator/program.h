@@ -167,7 +167,8 @@ struct program {
 	uint32_t n_expanded;		 /* how many of them have become handlers */
 	uint32_t n_expansions;
 	size_t expansion_size;
-	struct nodes embedded; /* the C at the top level of the files in use */
+	struct nodes embedded;		/* the C at the top level of the files in use */
+	VEC(struct source *) c_sources; /* the files whose embedded C has been written out */
 	struct handlers handlers;
 	struct functions functions; /* after trace_calls(): those in use, each after its callees */
 	struct vars globals;
@@ -250,5 +251,7 @@ void program_each_body(struct program *program,
 
 /* Reports that what is at loc cannot work on the user runtime. */
 void program_needs_kernel(struct program *program, struct loc loc, const char *what);
+/* Reports that the function of this name is not to be called without -g. */
+void program_needs_guru(struct program *program, struct loc loc, const char *name);
 
 #endif

@@ -48,7 +48,10 @@ void program_print_elaborated(const struct program *program, struct strbuf *out)
 /* In place of pass 2: a line for each place that the script's probe points match. */
 int program_list(struct program *program, bool variables, struct strbuf *out);
 
-/* Pass 3. */
-int program_emit(struct program *program, struct strbuf *out, struct strbuf *manifest);
+/* Pass 3. embedded gets a second file of C, or nothing. */
+int program_emit(struct program *program, struct strbuf *out, struct strbuf *embedded,
+		 struct strbuf *manifest);
+/* Reports the errors in what a compiler said of that file. Returns whether there were any. */
+bool program_report_c_errors(struct program *program, const char *log);
 
 #endif

@@ -3,6 +3,7 @@
  * Type inference, by unification: one walk joins the types that must be equal, and a second writes
  * the answers into the tree.
  */
+#include "translator/embedded.h"
 #include "translator/passes.h"
 
 /* A type that may not be known yet. Those that must be equal share a root. */
@@ -351,6 +352,14 @@ static struct unknown *infer_value(struct inference *in, struct node *node)
 		vec_each(arg, &node->list)
 			expect(in, arg, node->primitive->params[arg_index]);
 		return fresh(in, node->primitive->result, node->loc);
+	case NODE_EMBEDDED:
+		vec_each(param, &node->list)
+			infer(in, param);
+		if (node->function)
+			return node->function->unknown;
+		if (embedded_has_marker(node, "string"))
+			return fresh(in, TYPE_STRING, node->loc);
+		break;
 	case NODE_PRINT:
 		return fresh(in, infer_print(in, node), node->loc);
 	case NODE_AT:
@@ -498,7 +507,7 @@ static void check_scalar(struct inference *in, struct node *node)
 
 static bool find_returned_value(struct node *node, void *found)
 {
-	*(bool *)found |= (node->kind == NODE_RETURN && node->left) || node->kind == NODE_EMBEDDED;
+	*(bool *)found |= node->kind == NODE_RETURN && node->left;
 	return true;
 }
 

@@ -41,6 +41,13 @@
 			goto label;           \
 	} while (0)
 
+/* Runs a piece of embedded C, which lies in a file of its own. */
+#define EMBEDDED(n, values)                                                      \
+	do {                                                                     \
+		void sonde_embedded##n(struct sonde_ctx *, union sonde_value *); \
+		sonde_embedded##n(c, values);                                    \
+	} while (0)
+
 #define OUT_OF_STACK ((unsigned long)__builtin_frame_address(0) < c->stack_floor)
 
 #endif

@@ -165,5 +165,7 @@ bool sonde_read(struct sonde_ctx *c, void *to, u64 from, u32 size, bool user);
 
 /* MAXSTRINGLEN bytes that any primitive may overwrite. */
 char *sonde_scratch(struct sonde_ctx *c);
+/* As many again, in which embedded C composes an error. */
+char *sonde_error_room(struct sonde_ctx *c);
 
 #endif

@@ -12,6 +12,11 @@ char *sonde_scratch(struct sonde_ctx *c)
 	return sonde_text_string(c, TEXT_SCRATCH);
 }
 
+char *sonde_error_room(struct sonde_ctx *c)
+{
+	return sonde_text_string(c, TEXT_ERROR);
+}
+
 bool sonde_read(struct sonde_ctx *c, void *to, u64 from, u32 size, bool user)
 {
 	if (!size || host_read(to, from, size, user))

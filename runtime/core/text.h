@@ -10,6 +10,7 @@ enum text_string {
 	TEXT_MATCH, /* the part of its subject that the last =~ matched */
 	TEXT_TOKENS,
 	TEXT_SCRATCH,
+	TEXT_ERROR,
 	TEXT_STRINGS,
 };
 

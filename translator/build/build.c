@@ -6,6 +6,8 @@
  *	script	the compiled C
  *	module	both linked, with a name and the manifest
  *
+ * Embedded C has a stage of its own beside the script's.
+ *
  * A stage is only looked for when the next one is missing.
  */
 #include "translator/build/build.h"
@@ -34,14 +36,7 @@ static const char *const common_flags[] = {
 
 /* The runtime's functions stay undefined until the agent loads the script. */
 static const char *const user_flags[] = {
-	"-std=gnu11",
-	"-O2",
-	"-fno-strict-overflow",
-	"-fno-strict-aliasing",
-	"-fPIC",
-	"-shared",
-	"-nostdinc",
-	"-nostdlib",
+	"-std=gnu11", "-O2", "-fno-strict-overflow", "-fno-strict-aliasing", "-fPIC",
 };
 
 struct builder {
@@ -49,6 +44,8 @@ struct builder {
 	struct arena *arena;
 	struct kbuild kbuild;
 	struct cache_key *runtime_key, *script_key, *module_key;
+	struct cache_key *embedded_key; /* NULL without embedded C */
+	const char *embedded;		/* its object */
 	const char *name, *file;
 	const char *runtime; /* its folder */
 	struct recipe recipe;
@@ -74,6 +71,33 @@ static int run_objtool(const struct builder *b, const char *folder, struct failu
 	return job_run(&job, why);
 }
 
+static int compile_embedded(const char *folder, void *context, struct failure *why)
+{
+	const struct builder *b = context;
+	const struct build *build = b->build;
+	struct job job = job_in(b, folder, b->kbuild.tools.compiler);
+
+	if (build->kernel)
+		return kbuild_embedded(&b->kbuild, build->embedded, folder, build->embedded_log,
+				       why);
+	job.code = build->embedded;
+	job.log = build->embedded_log;
+	words_add(b->arena, &job.argv, user_flags, ARRAY_SIZE(user_flags));
+	if (!strstr(job.argv.v[0], "clang"))
+		vec_push(b->arena, &job.argv, "-ftrack-macro-expansion=0");
+	WORDS_ADD(b->arena, &job.argv, "-D_GNU_SOURCE", "-Werror=implicit-function-declaration",
+		  "-iquote", data_folder(), "-c", EMBEDDED_NAME ".c");
+	if (save_file(path_in(b->arena, folder, EMBEDDED_NAME ".c"), build->embedded, why))
+		return -1;
+	return job_run(&job, why);
+}
+
+static void add_user_flags(const struct builder *b, struct job *job)
+{
+	words_add(b->arena, &job->argv, user_flags, ARRAY_SIZE(user_flags));
+	WORDS_ADD(b->arena, &job->argv, "-shared", "-nostdinc", b->embedded ?: "-nostdlib");
+}
+
 static int compile_script(const char *folder, void *context, struct failure *why)
 {
 	const struct builder *b = context;
@@ -83,7 +107,7 @@ static int compile_script(const char *folder, void *context, struct failure *why
 	if (b->build->kernel)
 		words_add(b->arena, &job.argv, b->recipe.compile.v, b->recipe.compile.n);
 	else
-		words_add(b->arena, &job.argv, user_flags, ARRAY_SIZE(user_flags));
+		add_user_flags(b, &job);
 	WORDS_ADD(b->arena, &job.argv, "-iquote", data_folder());
 	words_add(b->arena, &job.argv, common_flags, ARRAY_SIZE(common_flags));
 	if (save_file(source, b->build->code, why) || job_run(&job, why))
@@ -113,6 +137,12 @@ static const char *get_object(struct builder *b, struct failure *why)
 		if (!b->runtime || recipe_load(b->arena, b->runtime, &b->recipe, why))
 			return NULL;
 	}
+	if (b->embedded_key) {
+		folder = stage(b, b->embedded_key, compile_embedded, why);
+		if (!folder)
+			return NULL;
+		b->embedded = path_in(b->arena, folder, EMBEDDED_NAME ".o");
+	}
 	folder = stage(b, b->script_key, compile_script, why);
 	return folder ? path_in(b->arena, folder, OBJECT) : NULL;
 }
@@ -127,9 +157,11 @@ static int link_module(const struct builder *b, const char *object, const char *
 	job.folder = b->runtime;
 	words_add(b->arena, &job.argv, b->recipe.link.v, b->recipe.link.n);
 	WORDS_ADD(b->arena, &job.argv, object, "-o", path);
+	if (b->embedded)
+		vec_push(b->arena, &job.argv, b->embedded);
 	if (object_load(object, &script, why) || job_run(&job, why) ||
 	    object_load(path, module, why) || module_check_calls(module, &script, why) ||
-	    module_add_versions(b->arena, module, b->build->kernel, why))
+	    module_add_versions(b->arena, module, b->build->kernel, b->embedded, why))
 		return -1;
 	return module_set_name(module, b->name, why);
 }
@@ -168,7 +200,13 @@ static int make_keys(struct builder *b, struct failure *why)
 	if (build->kernel ? kbuild_add_to_key(&b->kbuild, b->runtime_key, why) :
 			    sources_add_to_key(b->arena, "abi", b->runtime_key, why))
 		return -1;
-	b->script_key = key_after(b->arena, "script", b->runtime_key, build->code);
+	if (build->embedded) {
+		b->embedded_key = key_after(b->arena, "embedded", b->runtime_key, build->embedded);
+		if (sources_add_to_key(b->arena, "embedded", b->embedded_key, why))
+			return -1;
+	}
+	b->script_key =
+		key_after(b->arena, "script", b->embedded_key ?: b->runtime_key, build->code);
 	for (size_t i = 0; i < ARRAY_SIZE(common_flags); i++)
 		cache_key_add_string(b->script_key, common_flags[i]);
 	for (size_t i = 0; !build->kernel && i < ARRAY_SIZE(user_flags); i++)

@@ -8,7 +8,9 @@
 
 struct build {
 	struct arena *arena;
-	const struct strbuf *code; /* includes runtime/abi/ and nothing else */
+	const struct strbuf *code;     /* includes runtime/abi/ and nothing else */
+	const struct strbuf *embedded; /* C that may include any header; or NULL */
+	struct strbuf *embedded_log;   /* gets what the compiler said, if it failed on that */
 	const struct strbuf *manifest;
 	const struct kernel *kernel; /* NULL for the user runtime */
 	const char *name;	     /* of the module; NULL makes one from the contents */

@@ -33,6 +33,12 @@ static const char *const settings[] = {
 static const char top_kbuild[] =
 	"include $(src)/runtime/kernel/Kbuild\n" RUNTIME_NAME "-y += " TEMPLATE ".o\n";
 
+/* A module of one file, which has objtool run on that. Errors are placed where a macro is used. */
+static const char embedded_kbuild[] =
+	"obj-m := " EMBEDDED_NAME ".o\n"
+	"ccflags-y := -I$(src) -Wno-error $(call cc-option,-ftrack-macro-expansion=0)\n"
+	"ccflags-remove-y := $(CC_FLAGS_FTRACE)\n";
+
 static bool lacks_modules(struct arena *arena, const struct kernel *kernel)
 {
 	if (kernel->config)
@@ -183,25 +189,58 @@ static int usable_cpus(void)
 	return sched_getaffinity(0, sizeof(cpus), &cpus) ? 1 : CPU_COUNT(&cpus);
 }
 
-static int run_make(const struct kbuild *kbuild, const char *mirror, const char *work, int n_files,
-		    struct failure *why)
+/* A folder in which kbuild can build a module. */
+struct workshop {
+	const char *scratch, *mirror, *work;
+};
+
+static void workshop_close(struct workshop *shop)
+{
+	if (shop->scratch)
+		tree_remove(shop->scratch);
+}
+
+static int workshop_open(const struct kbuild *kbuild, struct workshop *shop, struct failure *why)
 {
 	struct arena *arena = kbuild->arena;
-	struct job job = {
-		.arena = arena,
-		.temporary = work,
-		.subject =
-			arena_printf(arena, "the runtime for kernel %s", kbuild->kernel->release),
-		.watch = isatty(STDERR_FILENO) ? show_progress : NULL,
-		.context = &n_files,
-	};
-	int result;
 
-	WORDS_ADD(arena, &job.argv, "make", "-C", mirror, arena_printf(arena, "M=%s", work),
+	shop->scratch = scratch_create(arena, why);
+	if (!shop->scratch)
+		return -1;
+	if (!path_is_plain(shop->scratch)) {
+		failure_set(why, "the kernel's makefiles cannot work in %s", shop->scratch);
+		return remedy(why, "set TMPDIR to a folder without spaces or punctuation");
+	}
+	shop->mirror = path_in(arena, shop->scratch, "linux");
+	shop->work = path_in(arena, shop->scratch, "module");
+	return mirror_kernel(arena, kbuild->kernel->build, shop->mirror, why);
+}
+
+static struct job make_job(const struct kbuild *kbuild, const struct workshop *shop,
+			   const char *target)
+{
+	struct arena *arena = kbuild->arena;
+	struct job job = { .arena = arena, .temporary = shop->work };
+
+	WORDS_ADD(arena, &job.argv, "make", "-C", shop->mirror,
+		  arena_printf(arena, "M=%s", shop->work),
 		  arena_printf(arena, "-j%d", usable_cpus()),
 		  arena_printf(arena, "CC=%s", kbuild->tools.compiler),
-		  arena_printf(arena, "LD=%s", kbuild->tools.linker), "modules");
+		  arena_printf(arena, "LD=%s", kbuild->tools.linker), target);
 	words_add(arena, &job.argv, settings, ARRAY_SIZE(settings));
+	return job;
+}
+
+static int make_runtime(const struct kbuild *kbuild, const struct workshop *shop, int n_files,
+			struct failure *why)
+{
+	struct job job = make_job(kbuild, shop, "modules");
+	int result;
+
+	job.subject =
+		arena_printf(kbuild->arena, "the runtime for kernel %s", kbuild->kernel->release);
+	job.watch = isatty(STDERR_FILENO) ? show_progress : NULL;
+	job.context = &n_files;
 	log_progress("compiling %s, which is done only once", job.subject);
 	result = job_run(&job, why);
 	if (job.watch)
@@ -209,34 +248,38 @@ static int run_make(const struct kbuild *kbuild, const char *mirror, const char 
 	return result;
 }
 
-static int build_in(const struct kbuild *kbuild, const char *scratch, const char *folder,
-		    struct failure *why)
-{
-	struct arena *arena = kbuild->arena;
-	const char *mirror = path_in(arena, scratch, "linux");
-	const char *work = path_in(arena, scratch, "module");
-	int n_files;
-
-	if (!path_is_plain(scratch)) {
-		failure_set(why, "the kernel's makefiles cannot work in %s", scratch);
-		return remedy(why, "set TMPDIR to a folder without spaces or punctuation");
-	}
-	n_files = lay_out_module(arena, work, why);
-	if (n_files < 0 || mirror_kernel(arena, kbuild->kernel->build, mirror, why) ||
-	    run_make(kbuild, mirror, work, n_files, why))
-		return -1;
-	return recipe_capture(arena, work, mirror, folder, why);
-}
-
 int kbuild_runtime(const char *folder, void *context, struct failure *why)
 {
 	const struct kbuild *kbuild = context;
-	const char *scratch = scratch_create(kbuild->arena, why);
-	int result;
+	struct workshop shop __cleanup(workshop_close) = {};
+	int n_files;
 
-	if (!scratch)
+	if (workshop_open(kbuild, &shop, why))
 		return -1;
-	result = build_in(kbuild, scratch, folder, why);
-	tree_remove(scratch);
-	return result;
+	n_files = lay_out_module(kbuild->arena, shop.work, why);
+	if (n_files < 0 || make_runtime(kbuild, &shop, n_files, why))
+		return -1;
+	return recipe_capture(kbuild->arena, shop.work, shop.mirror, folder, why);
+}
+
+int kbuild_embedded(const struct kbuild *kbuild, const struct strbuf *code, const char *folder,
+		    struct strbuf *log, struct failure *why)
+{
+	struct arena *arena = kbuild->arena;
+	struct workshop shop __cleanup(workshop_close) = {};
+	struct job job;
+
+	if (workshop_open(kbuild, &shop, why) || sources_copy(arena, "abi", shop.work, why) < 0 ||
+	    sources_copy(arena, "embedded", shop.work, why) < 0 ||
+	    write_text(path_in(arena, shop.work, "Kbuild"), embedded_kbuild, why) ||
+	    save_file(path_in(arena, shop.work, EMBEDDED_NAME ".c"), code, why))
+		return -1;
+	job = make_job(kbuild, &shop, EMBEDDED_NAME ".o");
+	job.subject = "the embedded C";
+	job.code = code;
+	job.log = log;
+	if (job_run(&job, why))
+		return -1;
+	return copy_file(path_in(arena, shop.work, EMBEDDED_NAME ".o"),
+			 path_in(arena, folder, EMBEDDED_NAME ".o"), why);
 }

@@ -59,8 +59,19 @@ static const char *find_export(struct arena *arena, const struct strbuf *exports
 	return at;
 }
 
+static int fail_unprovided(const struct kernel *kernel, const char *name, bool has_embedded_c,
+			   struct failure *why)
+{
+	if (!has_embedded_c)
+		return fail_internally(why, "neither kernel %s nor the runtime provides %s",
+				       kernel->release, name);
+	failure_set(why, "the embedded C uses '%s', which kernel %s does not export", name,
+		    kernel->release);
+	return remedy(why, "use only what its Module.symvers lists; @var reads any variable");
+}
+
 int module_add_versions(struct arena *arena, struct strbuf *module, const struct kernel *kernel,
-			struct failure *why)
+			bool has_embedded_c, struct failure *why)
 {
 	const Elf64_Shdr *section = object_find_section(module, "__versions");
 	struct symbols symbols = object_symbols(module);
@@ -79,8 +90,7 @@ int module_add_versions(struct arena *arena, struct strbuf *module, const struct
 			return -1;
 		line = find_export(arena, &exports, name);
 		if (!line)
-			return fail_internally(why, "neither kernel %s nor the runtime provides %s",
-					       kernel->release, name);
+			return fail_unprovided(kernel, name, has_embedded_c, why);
 		version.crc = strtoull(line, NULL, 16);
 		snprintf(version.name, sizeof(version.name), "%s", name);
 		strbuf_add(&added, &version, sizeof(version));

@@ -17,7 +17,7 @@ int module_set_name(struct strbuf *module, const char *name, struct failure *why
 
 /* Checks that the kernel exports all that the module needs, and adds the versions it lacks. */
 int module_add_versions(struct arena *arena, struct strbuf *module, const struct kernel *kernel,
-			struct failure *why);
+			bool has_embedded_c, struct failure *why);
 
 /* Checks that running objtool on the script and the runtime apart gave a sound module. */
 int module_check_calls(const struct strbuf *module, const struct strbuf *script,

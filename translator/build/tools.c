@@ -264,5 +264,7 @@ int job_run(const struct job *job, struct failure *why)
 		return -1;
 	log_verbose(2, "%s(status %d after %.1f ms)", log.data, status,
 		    (double)(monotonic_ns() - start) / 1e6);
+	if (status && job->log)
+		strbuf_add(job->log, log.data, log.len);
 	return status ? explain_failure(job, status, &log, why) : 0;
 }

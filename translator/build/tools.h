@@ -32,6 +32,7 @@ struct job {
 	const char *setting;	   /* NAME=value for its environment; optional */
 	const char *subject;	   /* what "cannot compile ..." names, if not the script */
 	const struct strbuf *code; /* kept beside the log of a failure; optional */
+	struct strbuf *log;	   /* gets the output of a failure; optional */
 	void (*watch)(void *context, const char *output); /* sees all output so far; optional */
 	void *context;
 };

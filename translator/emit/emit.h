@@ -20,6 +20,7 @@ struct emitter {
 	struct manifest manifest;
 	struct written *written; /* by function index */
 	uint32_t uses; /* the flags of the primitives called so far */
+	struct table pieces;	 /* from the text of a piece of embedded C to its number */
 };
 
 /*
@@ -111,6 +112,10 @@ const char *extractor_name(enum at at);
 void emit_print(struct writer *w, struct node *node, const char *out);
 /* Stores operands in the frame, each as its kind 's' or other says, and returns where they are. */
 const char *emit_values(struct writer *w, const struct operand *operands, const char *kinds);
+
+/* embedded.c: the file is left empty if there is no need for it. */
+struct operand emit_embedded(struct writer *w, struct node *node);
+void emit_embedded_file(struct emitter *emitter, struct strbuf *out);
 
 /* stmt.c */
 void emit_statement(struct writer *w, struct node *node);

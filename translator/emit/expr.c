@@ -298,6 +298,8 @@ struct operand emit_value(struct writer *w, struct node *node)
 	case NODE_SEQUENCE:
 		emit_effect(w, node->left);
 		return emit_value(w, node->right);
+	case NODE_EMBEDDED:
+		return emit_embedded(w, node);
 	case NODE_TERNARY:
 		result = new_number(w);
 		emit_choice(w, node, result);

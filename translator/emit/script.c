@@ -258,7 +258,8 @@ static void emit_description(struct file *file)
 	strbuf_adds(file->out, "};\n");
 }
 
-int program_emit(struct program *program, struct strbuf *out, struct strbuf *manifest)
+int program_emit(struct program *program, struct strbuf *out, struct strbuf *embedded,
+		 struct strbuf *manifest)
 {
 	struct file file = {
 		.emitter = {
@@ -276,6 +277,7 @@ int program_emit(struct program *program, struct strbuf *out, struct strbuf *man
 	emit_functions(&file);
 	emit_handlers(&file);
 	emit_description(&file);
+	emit_embedded_file(&file.emitter, embedded);
 	manifest_finish(&file.emitter.manifest, manifest);
 	manifest_deinit(&file.emitter.manifest);
 	return program->diag->errors ? -1 : 0;
