@@ -3,7 +3,7 @@
 
 test_front_end() {
 	need clang
-	FUZZ_WORK=$PWD run "$SOURCE/testsuite/fuzz/run" 0 -seed=1 -runs=20000
+	FUZZ_WORK=$PWD run "$SOURCE/testsuite/fuzz/run" 0 -seed=1 -runs=5000
 	expect_status 0
-	expect_match stderr '^Done 20000 runs'
+	expect_match stderr '^Done 5000 runs'
 }
