@@ -86,12 +86,15 @@ static const char *locate(const char *name, struct failure *why)
 	return NULL;
 }
 
+/* glibc will not touch the two signals that it keeps for itself, though its spawn ignores them. */
 static void reset_signals(void)
 {
+	/* All zeros means SIG_DFL in the kernel's form of this too. */
+	static const struct sigaction usual;
 	sigset_t none;
 
 	for (int number = 1; number < NSIG; number++)
-		signal(number, SIG_DFL);
+		syscall(SYS_rt_sigaction, number, &usual, NULL, sizeof(uint64_t));
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 }
