@@ -4,9 +4,6 @@
  * run its own handler: hit_task() names it, in the thread that forks it or in a worker.
  */
 #include <linux/binfmts.h>
-#include <linux/kthread.h>
-#include <linux/pid_namespace.h>
-#include <linux/sched/mm.h>
 #include <linux/slab.h>
 #include <linux/xarray.h>
 #include <asm/syscall.h>
@@ -139,44 +136,16 @@ static struct hook life_hooks[] = {
 static struct hook syscall_hook = { "sys_enter", on_syscall };
 static struct hook return_hook = { "sys_exit", on_syscall_return };
 
-/* Returns the task with the lowest id from *id on, with a reference. Sets *id to 0 at the end. */
-static struct task_struct *next_task_from(pid_t *id)
-{
-	struct task_struct *task;
-	struct pid *pid;
-
-	rcu_read_lock();
-	pid = find_ge_pid(*id, &init_pid_ns);
-	*id = pid ? pid_nr(pid) + 1 : 0;
-	task = get_pid_task(pid, PIDTYPE_PID);
-	rcu_read_unlock();
-	return task;
-}
-
+/* The command of -c begins with its exec, which may be under way. */
 static void greet_from_afar(struct task_struct *task)
 {
-	/* The command of -c begins with its exec, which may be under way. */
-	struct mm_struct *mm =
-		scope_has_task(task) && task->pid != scope_command ? get_task_mm(task) : NULL;
-
-	if (!mm)
-		return;
-	kthread_use_mm(mm);
-	greet(task, mm);
-	kthread_unuse_mm(mm);
-	mmput(mm);
+	if (task->pid != scope_command)
+		greet(task, current->mm);
 }
 
 static void greet_all(struct work_struct *work)
 {
-	for (pid_t id = 1; id; cond_resched()) {
-		struct task_struct *task = next_task_from(&id);
-
-		if (task) {
-			greet_from_afar(task);
-			put_task_struct(task);
-		}
-	}
+	scope_visit(greet_from_afar);
 }
 
 static bool follows_lives(void)

@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/kthread.h>
+#include <linux/pid_namespace.h>
+#include <linux/sched/mm.h>
 #include <linux/slab.h>
 #include <linux/spinlock.h>
 #include <linux/threads.h>
@@ -94,4 +97,42 @@ bool scope_has_mm(struct mm_struct *mm)
 	found = task && (scope_has_task(task) || (pid_alive(task) && parent_in_scope(task)));
 	rcu_read_unlock();
 	return found;
+}
+
+/* Returns the task with the lowest id from *id on, with a reference. Sets *id to 0 at the end. */
+static struct task_struct *next_task_from(pid_t *id)
+{
+	struct task_struct *task;
+	struct pid *pid;
+
+	rcu_read_lock();
+	pid = find_ge_pid(*id, &init_pid_ns);
+	*id = pid ? pid_nr(pid) + 1 : 0;
+	task = get_pid_task(pid, PIDTYPE_PID);
+	rcu_read_unlock();
+	return task;
+}
+
+static void visit_task(struct task_struct *task, void (*visit)(struct task_struct *task))
+{
+	struct mm_struct *mm = scope_has_task(task) ? get_task_mm(task) : NULL;
+
+	if (!mm)
+		return;
+	kthread_use_mm(mm);
+	visit(task);
+	kthread_unuse_mm(mm);
+	mmput(mm);
+}
+
+void scope_visit(void (*visit)(struct task_struct *task))
+{
+	for (pid_t id = 1; id; cond_resched()) {
+		struct task_struct *task = next_task_from(&id);
+
+		if (task) {
+			visit_task(task, visit);
+			put_task_struct(task);
+		}
+	}
 }

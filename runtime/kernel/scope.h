@@ -26,10 +26,12 @@ static inline bool scope_has_task(const struct task_struct *task)
 /* Until the target of -c executes its command, what it does is the agent's business. */
 static inline bool scope_shows_task(const struct task_struct *task)
 {
-	return scope_has_task(task) &&
-	       !(task->pid == scope_command && task->flags & PF_FORKNOEXEC);
+	return scope_has_task(task) && !(task->pid == scope_command && task->flags & PF_FORKNOEXEC);
 }
 
 bool scope_has_mm(struct mm_struct *mm);
+
+/* From a kernel thread, which borrows the memory of each user task in the scope for its visit. */
+void scope_visit(void (*visit)(struct task_struct *task));
 
 #endif

@@ -34,6 +34,12 @@ static const struct user_probe *probe_of(struct uprobe_consumer *consumer)
 	return container_of(consumer, struct user_probe, uprobe.consumer);
 }
 
+/* These are the first to come and the last to go. */
+static bool guards_unwinder(const struct user_probe *probe)
+{
+	return probe->guards & SONDE_SITE_UNWINDS;
+}
+
 static bool is_for_mm(const struct user_probe *probe, struct mm_struct *mm)
 {
 	const struct group_member *member;
@@ -93,7 +99,7 @@ static int on_hit(struct uprobe_consumer *consumer, struct pt_regs *regs)
 
 	if (!is_for_current(probe))
 		return is_for_mm(probe, current->mm) ? 0 : UPROBE_HANDLER_REMOVE;
-	if (unlikely(probe->guards & SONDE_SITE_UNWINDS))
+	if (unlikely(guards_unwinder(probe)))
 		user_unwind_begin(user_stack_pointer(regs));
 	else if (unlikely(probe->guards))
 		user_unwind_end(user_stack_pointer(regs));
@@ -203,35 +209,49 @@ static int register_probe(struct user_probe *probe)
 static void register_some(bool guards)
 {
 	for (u32 i = 0; i < groups.count && !arming_error; i++) {
-		if (!probes[i].group->refused && !!probes[i].guards == guards)
+		if (!probes[i].group->refused && guards_unwinder(&probes[i]) == guards)
 			arming_error = register_probe(&probes[i]);
 		cond_resched();
 	}
 }
 
-/* Guards are the first to come and the last to go. */
 static void register_probes(struct work_struct *work)
 {
 	register_some(true);
 	register_some(false);
 }
 
-static void unregister_some(bool guards)
+/* Returns whether any of the other kind are armed. */
+static bool unregister_some(bool guards)
 {
+	bool others = false;
+
 	for (u32 i = 0; i < groups.count; i++) {
-		if (probes[i].armed && !!probes[i].guards == guards)
+		if (probes[i].armed && guards_unwinder(&probes[i]) == guards)
 			compat_uprobe_unregister(&probes[i].uprobe);
+		else
+			others |= probes[i].armed;
 		cond_resched();
 	}
+	compat_uprobe_wait();
+	return others;
+}
+
+static bool had_return_probe(const struct inode *inode, loff_t offset)
+{
+	for (const struct user_probe *probe = probes; probe < probes + groups.count; probe++)
+		if (probe->uprobe.offset == offset && probe->uprobe.inode == inode)
+			return probe->group->n_returns;
+	return false;
 }
 
 /* A thread that has been killed cannot write to other processes, and would leave breakpoints. */
 static void unregister_probes(struct work_struct *work)
 {
-	unregister_some(false);
-	user_unwind_wait();
+	if (!unregister_some(false))
+		return;
+	user_unwind_release(had_return_probe);
 	unregister_some(true);
-	compat_uprobe_wait();
 }
 
 static int follow_calls(void)

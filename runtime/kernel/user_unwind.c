@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/delay.h>
+#include <linux/highmem.h>
 #include <linux/mm.h>
 #include <linux/uaccess.h>
 #include <linux/uprobes.h>
 
+#include "runtime/kernel/scope.h"
 #include "runtime/kernel/user_unwind.h"
+#include "runtime/kernel/x86_64.h"
 
-#define GRACE_MS 200
-
-static bool has_thrown;
+static bool (*is_ours)(const struct inode *inode, loff_t offset);
 
 static bool is_trampoline(struct vm_area_struct *area)
 {
@@ -63,8 +63,6 @@ static void switch_addresses(unsigned long lowest, bool to_trampoline)
 
 void user_unwind_begin(unsigned long sp)
 {
-	if (current->utask->return_instances && !READ_ONCE(has_thrown))
-		WRITE_ONCE(has_thrown, true);
 	switch_addresses(sp, false);
 }
 
@@ -74,8 +72,77 @@ void user_unwind_end(unsigned long sp)
 	switch_addresses(sp + 1, true);
 }
 
-void user_unwind_wait(void)
+/* The task may be running, and may free what this reads at any moment. */
+static const struct return_instance *latest_call(const struct task_struct *task)
 {
-	if (READ_ONCE(has_thrown))
-		msleep(GRACE_MS);
+	struct uprobe_task *state = READ_ONCE(task->utask);
+	struct return_instance *call;
+
+	return state && !get_kernel_nofault(call, &state->return_instances) ? call : NULL;
+}
+
+static bool is_our_call(const struct return_instance *call)
+{
+	struct vm_area_struct *area;
+	bool ours;
+
+	mmap_read_lock(current->mm);
+	area = vma_lookup(current->mm, call->func);
+	ours = area && area->vm_file &&
+	       is_ours(file_inode(area->vm_file),
+		       ((loff_t)area->vm_pgoff << PAGE_SHIFT) + (call->func - area->vm_start));
+	mmap_read_unlock(current->mm);
+	return ours;
+}
+
+/* While the task's latest call is the same, it has freed none, so the copy is good. */
+static void release_call(const struct task_struct *task, const struct return_instance *latest,
+			 const struct return_instance *copy, unsigned long trampoline)
+{
+	struct page *page;
+	unsigned long *slot;
+
+	if (!IS_ALIGNED(copy->stack, sizeof(*slot)) || !is_our_call(copy) ||
+	    pin_user_pages_fast(copy->stack, 1, FOLL_WRITE, &page) != 1)
+		return;
+	slot = kmap_local_page(page) + offset_in_page(copy->stack);
+	if (latest_call(task) == latest)
+		cmpxchg(slot, trampoline, copy->orig_ret_vaddr);
+	kunmap_local(slot);
+	unpin_user_pages_dirty_lock(&page, 1, true);
+}
+
+static void release_calls(const struct task_struct *task, const struct return_instance *latest)
+{
+	struct return_instance copy = { .next = (struct return_instance *)latest };
+	unsigned long trampoline = find_trampoline(), done = 0;
+
+	for (int i = 0; i < MAX_URETPROBE_DEPTH && copy.next; i++) {
+		if (copy_from_kernel_nofault(&copy, copy.next, sizeof(copy)))
+			return;
+		/* Of the calls that have used one slot, the latest has it now. */
+		if (copy.stack > done)
+			release_call(task, latest, &copy, trampoline);
+		done = max(done, copy.stack);
+	}
+}
+
+static void release_task_calls(struct task_struct *task)
+{
+	const struct return_instance *latest, *tried = NULL;
+
+	if (cpu_has_shadow_stack(task))
+		return;
+	for (int i = 0; i < MAX_URETPROBE_DEPTH; i++, tried = latest) {
+		latest = latest_call(task);
+		if (!latest || latest == tried)
+			return;
+		release_calls(task, latest);
+	}
+}
+
+void user_unwind_release(bool (*was_probed)(const struct inode *inode, loff_t offset))
+{
+	is_ours = was_probed;
+	scope_visit(release_task_calls);
 }

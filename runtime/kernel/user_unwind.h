@@ -6,13 +6,16 @@
 #ifndef SONDE_KERNEL_USER_UNWIND_H
 #define SONDE_KERNEL_USER_UNWIND_H
 
-#include <linux/types.h>
+#include <linux/fs.h>
 
 /* From a uprobe on the first instruction of a function, with the stack pointer there. */
 void user_unwind_begin(unsigned long sp);
 void user_unwind_end(unsigned long sp);
 
-/* Gives the calls that are under way a moment to throw, if the program is one that does. */
-void user_unwind_wait(void);
+/*
+ * Puts back for good the addresses in calls that are under way, as nothing will guard them after
+ * the run. From a kernel thread, once no more are being replaced.
+ */
+void user_unwind_release(bool (*was_probed)(const struct inode *inode, loff_t offset));
 
 #endif

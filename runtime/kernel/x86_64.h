@@ -17,6 +17,16 @@ static __always_inline unsigned long cpu_stack_end(void)
 	return likely(sp - end < THREAD_SIZE) ? end : cpu_interrupt_stack_end(sp);
 }
 
+/* Whether the CPU may check a task's return addresses against copies. */
+static inline bool cpu_has_shadow_stack(const struct task_struct *task)
+{
+#ifdef CONFIG_X86_USER_SHADOW_STACK
+	return task->thread.features;
+#else
+	return false;
+#endif
+}
+
 #define CPU_INSTRUCTION_HEAD 5
 
 /* Whether a program would still do the same with a uprobe on this instruction. */

@@ -97,7 +97,7 @@ test_library_is_armed_before_its_constructor() {
 	compile gcc host plugin.c
 	compile gcc stranger plugin.c
 	trace -c './host && ./stranger' '
-		probe process("./host").library("./libplugin.so").mark("loaded") { println($arg1) }
+		probe process("./host").library("./libp*.so").mark("loaded") { println($arg1) }
 		probe process("./host").library("./libplugin.so").function("greet").return {
 			printdln(" ", "only in", execname())
 		}
@@ -136,6 +136,25 @@ test_exceptions_and_overloads() {
 				 returns["__cxa_throw"], returns["__cxa_begin_catch"])
 		}'
 	expect_output 'ns::Box::area 9' overload 'ns::Box::area 20' '150 150 2 0 150'
+}
+
+test_exception_after_the_run() {
+	need g++
+	compile g++ throw throw.cc
+	save early '
+		probe begin { println("armed") }
+		probe process("./throw").function("late").return { println("returned") }
+		probe process("./throw").function("await_file") { exit() }'
+	guest_shell <<-'EOF'
+		start sonde early.ko
+		eventually grep -q armed stdout
+		./throw gate &
+		finish
+		touch gate
+		wait $!
+		cat stdout stderr
+	EOF
+	expect_output armed
 }
 
 test_switched_stacks_are_refused() {

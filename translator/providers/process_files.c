@@ -125,6 +125,9 @@ static void add_libraries(const struct provider_env *env, struct process_file fi
 	struct objects libraries = {};
 
 	process_file_libraries(env, &file, pattern, &libraries, why);
+	/* A path may lead to libraries that the program opens later. */
+	if (is_glob(pattern) && strchr(pattern, '/'))
+		open_matches(env, pattern, &libraries, why);
 	vec_each(library, &libraries) {
 		file.object = library;
 		file.head = arena_printf(env->arena, "%s.%s", head,
