@@ -104,3 +104,33 @@ test_variables_of_a_module_that_comes_and_goes() {
 	}'
 	expect_output "module 'brd' is not loaded" 3 "module 'brd' is not loaded"
 }
+
+test_variables_of_programs_libraries_and_threads() {
+	local source=$SOURCE/testsuite/fixtures/thread_variables.c script='' name
+
+	cc -O2 -g -fPIC -shared -DLIBRARY -o libpie.so "$source"
+	cc -O2 -g -fPIC -shared -DLIBRARY -ftls-model=initial-exec -o libfixed.so "$source"
+	cc -O2 -g -pthread -fPIE -pie -o pie "$source" ./libpie.so
+	cc -O2 -g -pthread -no-pie -o fixed "$source" ./libfixed.so
+	for name in pie fixed; do
+		script+='
+		probe process("./libNAME.so").function("in_library") { print($library_global, " ") }
+		probe process("./libNAME.so").function("in_library").return {
+			print($library_own, " ")
+		}
+		probe process("./NAME").function("in_program") {
+			printdln(" ", $program_global, $program_own,
+				 @var("library_global", "./libNAME.so"),
+				 @var("library_own", "./libNAME.so"))
+		}'
+		script=${script//NAME/$name}
+	done
+	trace -c 'sh -c "./pie && ./fixed"' "$script"'
+	probe begin {
+		try { println(@var("program_global", "./pie")) } catch (why) {
+			println(why =~ "/pie. is not loaded in this process$")
+		}
+	}'
+	expect_output 1 '41 101 42 201 41 101' '41 102 42 202 41 102' \
+		'41 101 42 201 41 101' '41 102 42 202 41 102'
+}
