@@ -1,2 +1,3 @@
 nobase_dist_pkgdata_DATA += \
-	examples/read-latency.stp
+	examples/read-latency.stp \
+	examples/zlib-errors.stp

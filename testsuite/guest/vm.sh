@@ -63,7 +63,7 @@ test_signals_are_passed_on() {
 
 test_ctrl_c_reaches_the_command() {
 	need script
-	echo "trap 'echo caught; exit 3' INT; echo ready; read -r line; echo \"got \$line\"; cat" >job
+	echo "trap 'echo caught; exit 3' INT; echo ready; sed -u 's/^/got /'" >job
 	: >stdout
 	# shellcheck disable=SC2094 # the keys wait for the screen
 	{
