@@ -41,13 +41,13 @@ static const struct {
 };
 
 /* Returns the number, which is positive, or -1. */
-static long parse_count(int letter, const char *text, long most, struct failure *why)
+static long parse_count(const char *option, const char *text, long most, struct failure *why)
 {
 	char *end;
 	long number = strtol(text, &end, 10);
 
 	if (end == text || *end || number < 1 || number > most)
-		return fail(why, "-%c takes a number from 1 to %ld, not '%s'", letter, most, text);
+		return fail(why, "%s takes a number from 1 to %ld, not '%s'", option, most, text);
 	return number;
 }
 
@@ -131,7 +131,11 @@ static int take_value(struct arena *arena, struct options *options, int option, 
 		return set_once(&options->run.command, "-c", value, why);
 	case 'x':
 		options->run.pid = options->translate.pid = number =
-			parse_count(option, value, INT_MAX, why);
+			parse_count("-x", value, INT_MAX, why);
+		break;
+	case OPTION_NAMESPACES:
+		options->run.namespaces = number =
+			parse_count("--target-namespaces", value, INT_MAX, why);
 		break;
 	case 'T':
 		return parse_timeout(value, &options->run.timeout_ns, why);
@@ -139,11 +143,11 @@ static int take_value(struct arena *arena, struct options *options, int option, 
 		options->run.output = value;
 		break;
 	case 's':
-		number = parse_count(option, value, MAX_RING_MIB, why);
+		number = parse_count("-s", value, MAX_RING_MIB, why);
 		options->run.ring_size = (uint32_t)number << 20;
 		break;
 	case 'p':
-		options->last_pass = number = parse_count(option, value, PASS_RUN, why);
+		options->last_pass = number = parse_count("-p", value, PASS_RUN, why);
 		break;
 	case 'l':
 	case 'L':

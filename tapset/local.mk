@@ -17,6 +17,7 @@ nobase_dist_pkgdata_DATA += \
 	tapset/json.stpm \
 	tapset/json_metrics.stp \
 	tapset/kernel_memory.stp \
+	tapset/kprocess.stp \
 	tapset/libc.stp \
 	tapset/lifecycle.stp \
 	tapset/logging.stp \
@@ -31,6 +32,8 @@ nobase_dist_pkgdata_DATA += \
 	tapset/regex.stp \
 	tapset/registers.stp \
 	tapset/rlimits.stp \
+	tapset/scheduler.stp \
+	tapset/signal_events.stp \
 	tapset/signals.stp \
 	tapset/sockets.stp \
 	tapset/speculation.stp \
@@ -40,6 +43,8 @@ nobase_dist_pkgdata_DATA += \
 	tapset/strings.stp \
 	tapset/syscalls.stp \
 	tapset/system.stp \
+	tapset/target_set.stp \
+	tapset/target_set_report.stp \
 	tapset/tasks.stp \
 	tapset/tasks.stpm \
 	tapset/this.stp \

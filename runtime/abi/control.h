@@ -63,6 +63,8 @@ struct sonde_run_message {
 	u64 seed;      /* for random numbers */
 	s64 tz_offset;
 	char tz_name[16];
+	u32 namespaces; /* the process of --target-namespaces, or 0 */
+	u32 unused;
 };
 
 #endif

@@ -25,6 +25,7 @@ struct run_options {
 	const char *module;  /* the path of a .ko or .so that carries a manifest */
 	const char *command; /* -c */
 	pid_t pid;	     /* -x */
+	pid_t namespaces;    /* --target-namespaces */
 	uint64_t timeout_ns; /* -T */
 	const char *output;  /* -o */
 	enum output_format format;
@@ -33,8 +34,10 @@ struct run_options {
 	bool warnings_fail;	 /* -W */
 	launch_fn *launch;	 /* NULL runs the agent on this machine */
 	void *launch_context;
-	const struct kernel *kernel; /* that the script runs on, or NULL if its files are not here */
-	struct strings objects; /* -d, and the modules that the script names: where symbols may be */
+	const struct kernel
+		*kernel; /* that the script runs on, or NULL if its files are not here */
+	struct strings
+		objects; /* -d, and the modules that the script names: where symbols may be */
 };
 
 /* Runs a script to its end, reports all that went wrong, and returns Sonde's exit status. */

@@ -122,6 +122,7 @@ static void add_run(struct strbuf *messages, const struct run_options *options)
 
 	if (getrandom(&message.seed, sizeof(message.seed), GRND_NONBLOCK) < 0)
 		message.seed = monotonic_ns();
+	message.namespaces = options->namespaces;
 	message.tz_offset = local->tm_gmtoff;
 	snprintf(message.tz_name, sizeof(message.tz_name), "%s", local->tm_zone);
 	add_message(messages, SONDE_MESSAGE_RUN, &message.header, sizeof(message), "", 0);

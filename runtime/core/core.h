@@ -55,6 +55,7 @@ const char *sonde_run_text(const struct sonde_run *run, sonde_text text);
 bool sonde_run_is_starting(const struct sonde_run *run);
 bool sonde_run_is_live(const struct sonde_run *run);
 u32 sonde_run_target(const struct sonde_run *run);
+u32 sonde_run_namespaces(const struct sonde_run *run);
 /* The bytes of @entry values that must travel from a call to its return. */
 u32 sonde_run_entry_size(const struct sonde_run *run, const struct sonde_site *site);
 struct sonde_cpu *sonde_run_cpu(struct sonde_run *run, u32 cpu);

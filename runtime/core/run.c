@@ -168,6 +168,11 @@ bool sonde_run_is_live(const struct sonde_run *run)
 	return load_acquire(&run->state) == RUN_LIVE;
 }
 
+u32 sonde_run_namespaces(const struct sonde_run *run)
+{
+	return run->settings.namespaces;
+}
+
 u32 sonde_run_target(const struct sonde_run *run)
 {
 	return run->settings.target;

@@ -248,6 +248,13 @@ void sonde_p_ustring(struct sonde_ctx *c, char *out, s64 address, s64 max)
 	read_string(c, out, address, max, true);
 }
 
+s64 sonde_p_node_of(struct sonde_ctx *c, s64 address)
+{
+	const struct page *page = cpu_page_at(address);
+
+	return page ? page_to_nid(page) : NUMA_NO_NODE;
+}
+
 s64 sonde_p_task(struct sonde_ctx *c)
 {
 	return (unsigned long)hit_task(c);

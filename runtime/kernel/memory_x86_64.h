@@ -37,7 +37,8 @@ static __always_inline bool maps_device(pte_t entry)
 }
 
 /* With interrupts off, the tables that a CPU uses are not freed. */
-static __always_inline enum page_kind walk_page_tables(const pte_t *table, unsigned long address)
+static __always_inline enum page_kind walk_page_tables(const pte_t *table, unsigned long address,
+						       unsigned long *pfn)
 {
 	for (unsigned int shift = PGDIR_SHIFT;; shift -= ilog2(PTRS_PER_PTE)) {
 		pte_t entry = READ_ONCE(table[(address >> shift) % PTRS_PER_PTE]);
@@ -45,14 +46,19 @@ static __always_inline enum page_kind walk_page_tables(const pte_t *table, unsig
 
 		if (!(bits & _PAGE_PRESENT))
 			return PAGE_IS_ABSENT;
-		if (shift == PAGE_SHIFT || (bits & _PAGE_PSE))
+		if (shift == PAGE_SHIFT || (bits & _PAGE_PSE)) {
+			if (pfn)
+				*pfn = PHYS_PFN((bits & PTE_PFN_MASK & -BIT(shift)) |
+						address % BIT(shift));
 			return maps_device(entry) ? PAGE_IS_DEVICE : PAGE_IS_MEMORY;
+		}
 		table = __va(pte_val(entry) & PTE_PFN_MASK);
 	}
 }
 
 /* A kernel thread, or a task in the middle of a switch, runs on another process's tables. */
-static __always_inline enum page_kind look_up_page(unsigned long address, bool user)
+static __always_inline enum page_kind look_up_page(unsigned long address, bool user,
+						   unsigned long *pfn)
 {
 	enum page_kind kind = PAGE_IS_ABSENT;
 	unsigned long flags;
@@ -61,7 +67,7 @@ static __always_inline enum page_kind look_up_page(unsigned long address, bool u
 	raw_local_irq_save(flags);
 	top = __va(read_cr3_pa());
 	if (!user || (current->mm && current->mm->pgd == top))
-		kind = walk_page_tables(top, address);
+		kind = walk_page_tables(top, address, pfn);
 	raw_local_irq_restore(flags);
 	return kind;
 }
@@ -78,12 +84,24 @@ static __always_inline bool is_never_device(unsigned long address)
 static __always_inline enum page_kind cpu_page_kind(unsigned long address, bool user)
 {
 	if (user)
-		return cpu_is_user_address(address) ? look_up_page(address, true) : PAGE_IS_ABSENT;
+		return cpu_is_user_address(address) ? look_up_page(address, true, NULL) :
+						      PAGE_IS_ABSENT;
 	if (likely(is_never_device(address)))
 		return PAGE_IS_MEMORY;
 	if (!cpu_is_kernel_address(address) || (address & PAGE_MASK) == VSYSCALL_ADDR)
 		return PAGE_IS_ABSENT;
-	return look_up_page(address, false);
+	return look_up_page(address, false, NULL);
+}
+
+/* The page of memory that is mapped at an address of either space, or NULL. */
+static inline struct page *cpu_page_at(unsigned long address)
+{
+	bool user = cpu_is_user_address(address);
+	unsigned long pfn;
+
+	if (!user && !cpu_is_kernel_address(address))
+		return NULL;
+	return look_up_page(address, user, &pfn) == PAGE_IS_MEMORY ? pfn_to_online_page(pfn) : NULL;
 }
 
 /* A fault at a kernel address never sleeps, so only user memory needs these. */

@@ -8,6 +8,7 @@
 #include "runtime/core/host.h"
 #include "runtime/kernel/hit.h"
 #include "runtime/kernel/pids.h"
+#include "runtime/kernel/source.h"
 
 static struct pid_namespace *console_ns, *target_pid_ns;
 static struct user_namespace *target_user_ns;
@@ -28,6 +29,30 @@ void pids_deinit(void)
 	put_user_ns(target_user_ns);
 	put_pid_ns(target_pid_ns);
 	put_pid_ns(console_ns);
+}
+
+int pids_target_namespaces(pid_t id)
+{
+	struct pid_namespace *pid_ns = NULL;
+	struct user_namespace *user_ns;
+	struct task_struct *task;
+	struct pid *pid;
+
+	rcu_read_lock();
+	pid = find_pid_ns(id, console_ns);
+	task = pid_task(pid, PIDTYPE_PID);
+	if (task) {
+		pid_ns = get_pid_ns(ns_of_pid(pid));
+		user_ns = get_user_ns(__task_cred(task)->user_ns);
+	}
+	rcu_read_unlock();
+	if (!pid_ns) {
+		source_fail(NULL, "--target-namespaces: there is no process %u", id);
+		return -ESRCH;
+	}
+	put_pid_ns(xchg(&target_pid_ns, pid_ns));
+	put_user_ns(xchg(&target_user_ns, user_ns));
+	return 0;
 }
 
 pid_t pids_find_process(pid_t id)
@@ -161,18 +186,28 @@ s64 sonde_p_is_nested(struct sonde_ctx *c)
 }
 
 /* The task is not held: scripts reach it through safe reads alone. */
-s64 sonde_p_find_task(struct sonde_ctx *c, s64 id)
+static unsigned long find_task(u64 id, struct pid_namespace *namespace)
 {
 	struct task_struct *task;
-	struct pid *pid;
 
-	if (id > INT_MAX || id < (console_ns->level ? -INT_MAX : 0))
+	if (id > PID_MAX_LIMIT || !namespace)
 		return 0;
 	rcu_read_lock();
-	pid = id < 0 ? find_pid_ns(-id, &init_pid_ns) : find_pid_ns(id, console_ns);
-	task = pid_task(pid, PIDTYPE_PID);
+	task = pid_task(find_pid_ns(id, namespace), PIDTYPE_PID);
 	rcu_read_unlock();
 	return (unsigned long)task;
+}
+
+s64 sonde_p_find_task(struct sonde_ctx *c, s64 id)
+{
+	if (id < 0 && console_ns->level)
+		return find_task(-(u64)id, &init_pid_ns);
+	return find_task(id, console_ns);
+}
+
+s64 sonde_p_find_local_task(struct sonde_ctx *c, s64 id)
+{
+	return find_task(id, task_active_pid_ns(current));
 }
 
 s64 sonde_p_console_pid_ns(struct sonde_ctx *c)

@@ -12,6 +12,9 @@
 void pids_init(void);
 void pids_deinit(void);
 
+/* Has ns_pid() and its kin use the namespaces of a process, and not the console's. */
+int pids_target_namespaces(pid_t id);
+
 /* Returns the global id of the process that the console knows as id, or 0 if there is none. */
 pid_t pids_find_process(pid_t id);
 

@@ -7,6 +7,7 @@
 #include "runtime/kernel/anchor.h"
 #include "runtime/kernel/hit.h"
 #include "runtime/kernel/probed_file.h"
+#include "runtime/kernel/pids.h"
 #include "runtime/kernel/source.h"
 #include "runtime/kernel/survey.h"
 
@@ -95,13 +96,16 @@ static int arm_source(size_t index)
 
 bool host_arm(struct sonde_run *run)
 {
+	u32 namespaces = sonde_run_namespaces(run);
 	unsigned int cpu;
 	int error;
 
 	armed_run = run;
 	for_each_possible_cpu(cpu)
 		per_cpu(hit_cpus, cpu) = sonde_run_cpu(run, cpu);
-	error = anchors_init();
+	error = namespaces ? pids_target_namespaces(namespaces) : 0;
+	if (!error)
+		error = anchors_init();
 	if (!error)
 		error = survey_start();
 	for (size_t i = 0; i < ARRAY_SIZE(sources) && !error; i++)

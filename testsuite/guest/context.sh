@@ -99,6 +99,25 @@ test_ids_are_those_of_the_consoles_namespace() {
 	expect_look
 }
 
+test_ids_in_the_namespaces_of_another_process() {
+	save inside 'probe oneshot {
+		task = pid2task(target())
+		printdln(" ", task_ns_pid(task), task_ns_tid(task), task_ns_uid(task), task_ns_egid(task),
+			 task_uid(task), ns_pid(), ns_uid())
+	}'
+	guest_shell <<-'EOF'
+		unshare --map-user=77 --map-group=88 --pid --fork --kill-child sleep 600 &
+		eventually pgrep -P $! -x sleep >child
+		sonde -x "$(<child)" --target-namespaces="$(<child)" inside.ko
+		kill -KILL "$(<child)"
+		wait 2>/dev/null
+		sonde --target-namespaces=4194303 inside.ko
+	EOF
+	expect_status 1
+	expect_stdout '1 1 77 88 0 0 77'
+	expect_match stderr 'target-namespaces: there is no process 4194303'
+}
+
 test_what_is_not_there() {
 	trace -m absent '
 		@define failure(call) %( try { println(@call) } catch (why) { println(why) } %)
@@ -107,6 +126,8 @@ test_what_is_not_there() {
 			printdln("|", pid2task(none), pid2task(-1), pid2task((1 << 32) + 1), pid2execname(none),
 				 task_utime(none), task_start_time(none), proc_mem_rss(none))
 			printdln(" ", pid2execname(2), task_exe_file(pid2task(2)), proc_mem_string(2))
+			printdln(" ", addr_to_node(task_current()), addr_to_node(task_current()->mm->arg_start),
+				 addr_to_node(0), addr_to_node(1 << 60))
 			@failure(d_name(0))
 			@failure(task_rlimit(task_current(), "NOFILE"))
 			@failure(get_loadavg_index(3))
@@ -118,6 +139,7 @@ test_what_is_not_there() {
 	expect_output <<-'EOF'
 		0|0|0||0|0|0
 		kthreadd 0 size:     0, rss:     0, shr:     0, txt:     0, data:     0
+		0 0 -1 -1
 		read fault
 		there is no resource limit named "NOFILE"
 		there is no load average 3; they are 0, 1 and 2

@@ -1,0 +1,175 @@
+# SPDX-License-Identifier: GPL-2.0
+# The aliases kprocess.*, scheduler.* and signal.*, and the target set.
+
+# shellcheck source=testsuite/probing.sh
+source "$SOURCE/testsuite/probing.sh"
+
+# Events on two CPUs come in no fixed order, and some more than once.
+readonly NOTES='
+	global notes
+	function note(text) { notes[pn() . " " . text] = 1 }
+	probe end { foreach (line+ in notes) println(line) }'
+
+test_the_life_of_a_process() {
+	use_fixtures moves
+	trace -c './moves' '
+		global child
+		probe kprocess.create {
+			if (pid() != target() || child) next
+			child = new_pid
+			printdln(" ", "create", task_execname(task), new_tid == new_pid)
+		}
+		@define say(text) %( if (pid() == child) println(@text) %)
+		probe kprocess.start { @say(sprintd(" ", "start", target_set_pid(pid()), target_set_pid(1))) }
+		probe kprocess.exec { @say(sprintd(" ", name, filename, args)) }
+		probe kprocess.exec_complete { @say(sprintd(" ", execname(), success, errno, retstr)) }
+		probe kprocess.exit { @say(sprintd(" ", "exit", code)) }
+		probe kprocess.release {
+			if (released_pid == child)
+				printdln(" ", "release", execname(), task_execname(task), released_tid == child)
+		}
+		probe end { printf("%d begat %d\n", target(), child); target_set_report() }'
+	local fork
+
+	sed -i '$d' stdout # the tracer's child
+	fork=$(tail -n 1 stdout)
+	expect_output <<-EOF
+		create moves 1
+		start 1 0
+		execve "/nowhere" ["nowhere"]
+		mover 0 -2 -2 (ENOENT)
+		execve "/bin/sh" ["sh", "-c", "exit 3"]
+		sh 1 0 0
+		exit 768
+		release moves sh 1
+		$fork
+		target set:
+		$fork
+	EOF
+}
+
+test_the_target_set_has_earlier_descendants() {
+	save members 'probe oneshot {
+		println(target_set_pid(target()), target_set_pid(stp_pid()), target_set_pid(1))
+	}'
+	guest_shell <<-'EOF'
+		sonde -x $$ members.ko
+	EOF
+	expect_output 110
+}
+
+test_the_scheduler() {
+	use_fixtures moves
+	# Turning huge pages off stops khugepaged. The script ends once the child has been freed.
+	cat >workload <<-'EOF'
+		./moves
+		setting=/sys/kernel/mm/transparent_hugepage/enabled
+		was=$(sed 's/.*\[\(.*\)].*/\1/' $setting)
+		for mode in always never $was; do echo $mode >$setting; done
+		exec sleep 600
+	EOF
+	trace -c 'sh workload' "$NOTES"'
+		global child, left, freed
+		probe scheduler.process_fork {
+			if (execname() != "moves") next
+			child = child_pid
+			note(sprintd(" ", name, parent_pid == pid(), child_tid == child))
+		}
+		probe scheduler.wakeup_new {
+			if (task_pid == child) note(sprintd(" ", task_priority, task_cpu, task_state))
+		}
+		probe scheduler.process_wait { if (execname() == "moves") note(sprint(pid == child)) }
+		probe scheduler.migrate {
+			if (child && pid == child) note(sprintd(" ", task_execname(task), priority, cpu_from, cpu_to))
+		}
+		probe scheduler.ctxswitch {
+			if (prev_task_name == "mover" && prevtsk_state & 1)
+				note(sprintd(" ", "sleeps", prev_pid == child, prev_tid == tid(), prev_priority))
+			if (next_task_name == "mover")
+				note(sprintd(" ", "runs", next_pid == child, next_priority, nexttsk_state == task_state(next_task)))
+		}
+		probe scheduler.wakeup {
+			if (task_execname(task) == "mover" && task_cpu == 1)
+				note(sprintd(" ", task_tid == child, task_priority))
+		}
+		probe scheduler.cpu_off {
+			left[cpu()] = task_prev
+			note(sprintd(" ", idle, task_prev == task_current(), task_next != task_prev))
+		}
+		probe scheduler.cpu_on { if (cpu() in left) note(sprintd(" ", idle, task_prev == left[cpu()])) }
+		probe scheduler.tick { note(sprint(idle == !tid())) }
+		probe scheduler.balance { note(name) }
+		probe scheduler.signal_send { if (child && pid == child) note(sprint(signal_number)) }
+		probe scheduler.process_exit, scheduler.process_free {
+			if (child && pid == child) note(sprintd(" ", name, priority))
+		}
+		probe scheduler.process_free { if (child && pid == child) freed = 1 }
+		probe timer.ms(50) { if (freed && pid2execname(target()) == "sleep") exit() }
+		probe scheduler.kthread_stop {
+			if (target_set_pid(pid())) note(sprintd(" ", pid2execname(thread_pid), thread_priority >= 120))
+		}
+		probe scheduler.kthread_stop.return { # EINTR if it has not run yet
+			if (target_set_pid(pid())) note(sprint(return_value == 0 || return_value == -4))
+		}
+		probe scheduler.wait_task {
+			if (execname() == "tracer") note(sprintd(" ", pid2execname(task_pid), task_priority))
+		}'
+	expect_output <<-'EOF'
+		scheduler.balance balance
+		scheduler.cpu_off 0 1 1
+		scheduler.cpu_off 1 1 1
+		scheduler.cpu_on 0 1
+		scheduler.cpu_on 1 1
+		scheduler.ctxswitch runs 1 125 1
+		scheduler.ctxswitch sleeps 1 1 125
+		scheduler.kthread_stop khugepaged 1
+		scheduler.kthread_stop.return 1
+		scheduler.migrate mover 125 0 1
+		scheduler.process_exit process_exit 125
+		scheduler.process_fork process_fork 1 1
+		scheduler.process_free process_free 125
+		scheduler.process_wait 1
+		scheduler.signal_send 17
+		scheduler.tick 1
+		scheduler.wait_task tracer 125
+		scheduler.wakeup 1 125
+		scheduler.wakeup_new 125 0 0
+	EOF
+}
+
+test_signals() {
+	use_fixtures signals
+	trace -c ./signals "$NOTES"'
+		function ours() { return execname() == "signals" }
+		@define say(text) %( if (ours()) note(@text) %)
+		probe signal.send {
+			if (pid_name == "signals") note(sprintd(" ", sig_name, si_code, shared, sig_pid == target()))
+		}
+		probe signal.send.return { if (ours() && !send2queue) note(sprintd(" ", shared, retstr)) }
+		probe signal.checkperm { @say(sprintd(" ", sig, pid_name, si_code)) }
+		probe signal.check_ignored { if (sig == 28) @say(sprintd(" ", sig_name, sig_pid == pid())) }
+		probe signal.send_sig_queue {
+			if (sig_pid == target()) note(sprintd(" ", sig_name, pid_name, is_sig_blocked(task, sig),
+							      is_sig_blocked(task, 10)))
+		}
+		probe signal.send_sig_queue.return {
+			if (@entry($q->info->si_signo) == 12) note(retstr)
+		}
+		probe signal.wakeup { if (pid_name == "signals" && !resume) note(state_mask) }
+		probe signal.syskill, signal.sys_tkill, signal.sys_tgkill {
+			@say(sprintd(" ", name, sig, pid_name, sig_pid == pid(), task == task_current()))
+		}
+		probe signal.handle {
+			@say(sprintd(" ", sig_name, sig_code, sig_mode, sa_flags_str(get_sa_flags(ka_addr))))
+		}
+		probe signal.do_action { @say(sprintd(" ", sig_name, sa_mask, sa_handler > 1, oldsigact_addr)) }
+		probe signal.procmask { if (sigset == 0x800) @say(sprintd(" ", how, oldsigset_addr)) }
+		probe signal.pending { @say(sprintd(" ", sigset_size, sigset_add > 0)) }
+		probe signal.force_segv { @say(sprintd(" ", sig_name, sig_pid == pid())) }
+		probe signal.{checkperm,check_ignored,syskill,systkill,sys_tgkill,handle}.return,
+		      signal.{do_action,procmask,pending,force_segv}.return { @say(retstr) }
+		probe signal.flush { if (sig_pid == target()) note(pid_name) } # only for kernel threads'
+	expect_output <<-'EOF'
+		x
+	EOF
+}
