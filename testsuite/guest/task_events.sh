@@ -149,7 +149,7 @@ test_signals() {
 		probe signal.checkperm { @say(sprintd(" ", sig, pid_name, si_code)) }
 		probe signal.check_ignored { if (sig == 28) @say(sprintd(" ", sig_name, sig_pid == pid())) }
 		probe signal.send_sig_queue {
-			if (sig_pid == target()) note(sprintd(" ", sig_name, pid_name, is_sig_blocked(task, sig),
+			if (sig_pid == target()) note(sprintd(" ", sig_name, pid_name, sigqueue_addr != 0,
 							      is_sig_blocked(task, 10)))
 		}
 		probe signal.send_sig_queue.return {
@@ -164,12 +164,47 @@ test_signals() {
 		}
 		probe signal.do_action { @say(sprintd(" ", sig_name, sa_mask, sa_handler > 1, oldsigact_addr)) }
 		probe signal.procmask { if (sigset == 0x800) @say(sprintd(" ", how, oldsigset_addr)) }
-		probe signal.pending { @say(sprintd(" ", sigset_size, sigset_add > 0)) }
+		probe signal.pending { @say(sprintd(" ", sigset_size, sigset_add > 0, is_sig_blocked(task_current(), 12))) }
 		probe signal.force_segv { @say(sprintd(" ", sig_name, sig_pid == pid())) }
 		probe signal.{checkperm,check_ignored,syskill,systkill,sys_tgkill,handle}.return,
 		      signal.{do_action,procmask,pending,force_segv}.return { @say(retstr) }
 		probe signal.flush { if (sig_pid == target()) note(pid_name) } # only for kernel threads'
 	expect_output <<-'EOF'
-		x
+		signal.check_ignored SIGWINCH 1
+		signal.check_ignored.return 0
+		signal.check_ignored.return 1
+		signal.checkperm 10 signals SI_USER
+		signal.checkperm 28 signals SI_TKILL
+		signal.checkperm 99 signals SI_TKILL
+		signal.checkperm.return -22 (EINVAL)
+		signal.checkperm.return 0
+		signal.do_action SIGUSR1 2 1 0
+		signal.do_action.return 0
+		signal.force_segv SIGUSR1 1
+		signal.force_segv.return N/A
+		signal.handle SIGUSR1 0 User Mode Signal ONSTACK|RESTORER
+		signal.handle.return -14 (EFAULT)
+		signal.handle.return 0
+		signal.pending 8 1 1
+		signal.pending.return 0
+		signal.procmask 0 0
+		signal.procmask.return 0
+		signal.send SIGCHLD SI_KERNEL 1 1
+		signal.send SIGSEGV SI_KERNEL 0 0
+		signal.send SIGUSR1 SI_USER 1 0
+		signal.send SIGUSR1 SI_USER 1 1
+		signal.send SIGUSR2 SI_TIMER 1 1
+		signal.send SIGWINCH SI_TKILL 0 1
+		signal.send.return 0 0
+		signal.send.return 1 0
+		signal.send_sig_queue SIGUSR2 signals 1 0
+		signal.send_sig_queue.return 0
+		signal.sys_tgkill sys_tgkill 99 signals 1 1
+		signal.sys_tgkill.return -22 (EINVAL)
+		signal.sys_tkill sys_tkill 28 signals 1 1
+		signal.syskill syskill 10 signals 1 1
+		signal.syskill.return 0
+		signal.systkill.return 0
+		signal.wakeup TASK_INTERRUPTIBLE
 	EOF
 }
