@@ -22,7 +22,7 @@ enum sonde_record_type {
 	SONDE_RECORD_ENDED,   /* always the last */
 	SONDE_RECORD_COMMAND,
 	SONDE_RECORD_WANT_INPUT, /* no body: asks for one SONDE_MESSAGE_INPUT */
-	SONDE_RECORD_STACK, /* these two are in stack.h */
+	SONDE_RECORD_STACK,	 /* these two are in stack.h */
 	SONDE_RECORD_IMAGE,
 	/* The agent's own start here. */
 	SONDE_RECORD_AGENT = 0x100,
@@ -62,22 +62,22 @@ struct sonde_command_record {
 
 /* Everything that a run can lose. Saved modules hold these numbers. */
 enum sonde_loss {
-	SONDE_LOST_RECORDS,	   /* the ring was full */
-	SONDE_LOST_REENTRY,	   /* hits inside another handler on the same CPU */
-	SONDE_LOST_LOCK,	   /* hits that could not get a lock */
-	SONDE_LOST_STACK,	   /* hits with too little kernel stack left */
-	SONDE_LOST_CONTEXT,	   /* hits where no handler may run, as in the idle loop */
-	SONDE_LOST_KERNEL_RETURNS, /* calls beyond .maxactive */
-	SONDE_LOST_USER_RETURNS,   /* calls nested too deeply */
-	SONDE_LOST_SITES,	   /* optional sites that could not be armed */
-	SONDE_LOST_STRINGS,	   /* cut at MAXSTRINGLEN */
-	SONDE_LOST_ELEMENTS,	   /* no room for them when shards were added up */
-	SONDE_LOST_ERRORS,	   /* suppressed */
-	SONDE_LOST_FILES,	   /* reads of a procfs file that were cut at its size */
-	SONDE_LOST_TASKS,	   /* no memory to follow a process or a thread */
-	SONDE_LOST_FRAMES, /* stacks deeper than MAXBACKTRACE */
-	SONDE_LOST_SYMBOLS, /* lookups before the image's table had come */
-	SONDE_LOST_IMAGES, /* images and mappings that there was no room for */
+	SONDE_LOST_RECORDS,	    /* the ring was full */
+	SONDE_LOST_REENTRY,	    /* hits inside another handler on the same CPU */
+	SONDE_LOST_LOCK,	    /* hits that could not get a lock */
+	SONDE_LOST_STACK,	    /* hits with too little kernel stack left */
+	SONDE_LOST_CONTEXT,	    /* hits where no handler may run, as in the idle loop */
+	SONDE_LOST_KERNEL_RETURNS,  /* calls beyond .maxactive */
+	SONDE_LOST_USER_RETURNS,    /* calls nested too deeply */
+	SONDE_LOST_SITES,	    /* optional sites that could not be armed */
+	SONDE_LOST_STRINGS,	    /* cut at MAXSTRINGLEN */
+	SONDE_LOST_ELEMENTS,	    /* no room for them when shards were added up */
+	SONDE_LOST_ERRORS,	    /* suppressed */
+	SONDE_LOST_FILES,	    /* reads of a procfs file that were cut at its size */
+	SONDE_LOST_TASKS,	    /* no memory to follow a process or a thread */
+	SONDE_LOST_FRAMES,	    /* stacks deeper than MAXBACKTRACE */
+	SONDE_LOST_SYMBOLS,	    /* lookups before the image's table had come */
+	SONDE_LOST_IMAGES,	    /* images and mappings that there was no room for */
 	SONDE_LOST_SYSCALL_RETURNS, /* no memory for their @entry values */
 	SONDE_N_LOSSES,
 };

@@ -30,7 +30,8 @@ static pid_t launch_here(void *context __maybe_unused, const char *const *argv, 
 }
 
 /* The agent's first three descriptors are for the command of -c, which must keep out of JSON. */
-static pid_t launch_agent(const struct run_options *options, bool keep_stdin, int stream, struct failure *why)
+static pid_t launch_agent(const struct run_options *options, bool keep_stdin, int stream,
+			  struct failure *why)
 {
 	autofree char *agent = xasprintf("%s/sonde-agent", helper_folder());
 	const int fds[] = {

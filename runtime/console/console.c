@@ -138,6 +138,9 @@ static bool on_image(struct console *console, const struct sonde_image_record *r
 	if (image && record->wants) {
 		image_compose_table(&console->images, image, record, &table);
 		channel_send(&console->channel, table.data, table.len);
+		/* Without a target, most tables are for processes that never come to a probe. */
+		if (console->options->command || console->options->pid)
+			image_report_missing(image);
 	}
 	return image;
 }
@@ -293,7 +296,8 @@ static int prepare(struct console *console, struct failure *why)
 	    setup_compose(arena, &console->module, options, &console->setup, why))
 		return -1;
 	console->images = (struct images){ .kernel = options->kernel,
-		.hints = &options->objects, .local = !options->launch };
+					   .hints = &options->objects,
+					   .local = !options->launch };
 	console->print.module = &console->module;
 	console->print.calls = calls_resolve(arena, &console->module, why);
 	if (!console->print.calls)

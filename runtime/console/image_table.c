@@ -33,8 +33,9 @@ static void add_symbols(struct draft *draft, const struct symtab *symtab)
 		if (symtab_at(symtab, at->address) != at)
 			continue;
 		name = readable_name(&draft->arena, symtab_name(symtab, at));
-		vec_push(&draft->arena, &draft->symbols,
-			 (struct sonde_table_row){ at->address, at->size, add_string(draft, name) });
+		vec_push(
+			&draft->arena, &draft->symbols,
+			(struct sonde_table_row){ at->address, at->size, add_string(draft, name) });
 	}
 }
 

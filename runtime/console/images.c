@@ -71,8 +71,15 @@ static void seek_program(struct images *images, struct image *image)
 	vec_each(path, images->hints)
 		if (*image->build_id && try_program(images, image, path))
 			return;
-	log_warning("no symbols for %s: it is gone, or is another build here; -d can name a copy",
-		    image->name);
+}
+
+void image_report_missing(struct image *image)
+{
+	if (image->kind == SONDE_IMAGE_FILE && !image->object && !image->reported)
+		log_warning(
+			"no symbols for %s: it is gone, or is another build here; -d can name a copy",
+			image->name);
+	image->reported = true;
 }
 
 struct object *image_object(struct images *images, struct image *image)
@@ -169,5 +176,6 @@ const char *readable_name(struct arena *arena, const char *symbol)
 {
 	if (!is_mangled(symbol))
 		return symbol;
-	return arena_printf(arena, "%s%s", source_name(arena, symbol), symbol + stem_length(symbol));
+	return arena_printf(arena, "%s%s", source_name(arena, symbol),
+			    symbol + stem_length(symbol));
 }

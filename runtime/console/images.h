@@ -13,7 +13,7 @@ struct image {
 	const char *name;
 	const char *build_id; /* empty if unknown */
 	struct object *object;
-	bool sought;
+	bool sought, reported;
 	struct table sources; /* a struct source_frames for each address that has been printed */
 };
 
@@ -38,8 +38,10 @@ struct image *images_add(struct images *images, const struct sonde_image_record 
 struct image *images_find(const struct images *images, u32 id);
 struct image *images_module(struct images *images, const char *name);
 
-/* NULL if there is no file here of that very build; a program's gets a warning. */
+/* NULL if there is no file here of that very build. */
 struct object *image_object(struct images *images, struct image *image);
+/* Warns, once, if image_object() found no file for a program or a library. */
+void image_report_missing(struct image *image);
 
 /* The name of a symbol as people would write it. */
 const char *readable_name(struct arena *arena, const char *symbol);

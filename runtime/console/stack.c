@@ -43,7 +43,8 @@ static void add_sources(struct stack *stack, struct frame frame, struct image *i
 
 static bool follows_call(const struct sonde_frame_row *row, bool starts_symbol)
 {
-	return row->kind == SONDE_FRAME_RETURN || (row->kind == SONDE_FRAME_LISTED && !starts_symbol);
+	return row->kind == SONDE_FRAME_RETURN ||
+	       (row->kind == SONDE_FRAME_LISTED && !starts_symbol);
 }
 
 static void add_user_frame(struct stack *stack, const struct sonde_frame_row *row,
@@ -118,6 +119,8 @@ static bool add_row(struct stack *stack, const struct sonde_frame_row *row)
 		vec_push(&stack->arena, &stack->frames,
 			 (struct frame){ .address = row->address,
 					 .object = image ? image->name : NULL });
+	if (image)
+		image_report_missing(image);
 	return true;
 }
 

@@ -182,7 +182,8 @@ static u32 list_functions(const struct sonde_eh_frame *section, u64 *index)
 
 	for (u32 offset = 0; cursor = open_entry(section, offset), cursor.at < cursor.end;
 	     offset = cursor.end) {
-		if (!read_entry(cursor, &entry) || !entry.size || (entry.start - section->base) >> 32)
+		if (!read_entry(cursor, &entry) || !entry.size ||
+		    (entry.start - section->base) >> 32)
 			continue;
 		if (index)
 			index[count] = (entry.start - section->base) << 32 | offset;
@@ -382,8 +383,9 @@ static void execute(struct machine *machine, u8 op)
 		machine->location = sonde_take_pointer(&machine->code, entry->encoding);
 		break;
 	case CFA_ADVANCE_LOC1 ... CFA_ADVANCE_LOC4:
-		machine->location += entry->code_unit *
-				     sonde_take_unsigned(&machine->code, 1U << (op - CFA_ADVANCE_LOC1));
+		machine->location +=
+			entry->code_unit *
+			sonde_take_unsigned(&machine->code, 1U << (op - CFA_ADVANCE_LOC1));
 		break;
 	case CFA_ADVANCE_LOC ... CFA_ADVANCE_LOC + CFA_OPERAND:
 		machine->location += entry->code_unit * (op & CFA_OPERAND);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finds the code and the unwind rules in an ELF file. */
-#include "core.h"
 #include "eh_frame.h"
 #include "host.h"
 
@@ -71,18 +70,27 @@ static void read_layout(const struct elf *elf, struct sonde_image *image)
 	}
 }
 
+static bool is_named(const struct elf *elf, u64 offset, const char *wanted)
+{
+	u32 size = string_length(wanted) + 1;
+	char name[16];
+
+	if (size > sizeof(name) || !elf->file->read(elf->file, name, offset, size))
+		return false;
+	while (size && name[size - 1] == wanted[size - 1])
+		size--;
+	return !size;
+}
+
 static bool find_by_name(const struct elf *elf, struct sonde_segment *found)
 {
-	static const char wanted[] = ".eh_frame";
 	struct elf_section names, section;
-	char name[sizeof(wanted)];
 
 	if (!read_section(elf, elf->header.section_of_names, &names))
 		return false;
 	for (u32 i = 0; read_section(elf, i, &section); i++) {
 		if (section.type == SECTION_NO_BITS ||
-		    !elf->file->read(elf->file, name, names.offset + section.name, sizeof(name)) ||
-		    name[sizeof(name) - 1] || sonde_string_compare(name, wanted))
+		    !is_named(elf, names.offset + section.name, ".eh_frame"))
 			continue;
 		*found = (struct sonde_segment){ section.offset, section.size, section.address };
 		return true;

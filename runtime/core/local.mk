@@ -90,3 +90,9 @@ testsuite_unit_shards_CFLAGS = $(rig_cflags)
 testsuite_unit_shards_LDADD = $(rig_libs)
 testsuite_unit_statistics_CFLAGS = $(rig_cflags)
 testsuite_unit_statistics_LDADD = $(rig_libs)
+
+check_PROGRAMS += testsuite/unit/unwind
+testsuite_unit_unwind_SOURCES = testsuite/unit/unwind.c runtime/core/eh_frame.c \
+	runtime/core/image.c runtime/core/unwind.c
+testsuite_unit_unwind_CFLAGS = $(rig_cflags)
+testsuite_unit_unwind_LDADD = lib/libutil.a $(CMOCKA_LIBS)

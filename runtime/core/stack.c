@@ -118,9 +118,9 @@ s64 sonde_stack_at(struct sonde_ctx *c, s64 level)
 
 static void add_address(struct sonde_sink *sink, const struct sonde_frame *frame)
 {
-	sonde_sink_puts(sink, sink->len ? " 0x" : "0x");
+	sonde_sink_puts(sink, "0x");
 	sonde_sink_repeat(sink, '0', frame->layer);
-	sonde_sink_number(sink, "%x", (s64)frame->address);
+	sonde_sink_number(sink, "%x ", (s64)frame->address);
 }
 
 static void add_name(struct sonde_ctx *c, struct sonde_sink *sink, const struct sonde_frame *frame,

@@ -124,7 +124,8 @@ static bool add_line(struct sonde_ctx *c, struct sonde_sink *sink, const struct 
 {
 	const struct sonde_table_message *table = table_of(c, spot->image);
 	const struct sonde_table_row *row =
-		table ? row_before(table->rows + table->n_symbols, table->n_lines, spot->key) : NULL;
+		table ? row_before(table->rows + table->n_symbols, table->n_lines, spot->key) :
+			NULL;
 
 	if (!row || !row->number)
 		return false;

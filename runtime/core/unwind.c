@@ -196,7 +196,8 @@ static bool step_by_rules(struct sonde_unwinder *unwinder, const struct sonde_eh
 			continue;
 		if (apply(unwinder, section, rule, &value))
 			set_register(next, i, value,
-				     rule->kind == RULE_AT_OFFSET || rule->kind == RULE_AT_EXPRESSION);
+				     rule->kind == RULE_AT_OFFSET ||
+					     rule->kind == RULE_AT_EXPRESSION);
 		else
 			next->known &= ~(1U << i);
 	}
@@ -256,12 +257,13 @@ bool sonde_unwind_next(struct sonde_unwinder *unwinder, const struct sonde_proce
 	if (find_code(unwinder, process, &pc, &mapping))
 		result = sonde_eh_frame_rules(&mapping.image->eh_frame,
 					      pc - mapping.bias - !unwinder->exact, unwinder);
-	/* Nothing called the code that a signal handler returns to, or was called by what it resumes. */
+	/* Nothing called the code that a signal handler returns to, or was called by what it
+	 * resumes. */
 	is_signal = result == RULES_FOUND && unwinder->in_signal_frame;
-	*frame = (struct sonde_frame){
-		pc, unwinder->exact || is_signal ? SONDE_FRAME_EXACT : SONDE_FRAME_RETURN,
-		mapping.layer
-	};
+	*frame = (struct sonde_frame){ pc,
+				       unwinder->exact || is_signal ? SONDE_FRAME_EXACT :
+								      SONDE_FRAME_RETURN,
+				       mapping.layer };
 	unwinder->exact = is_signal;
 	if (!(result == RULES_FOUND ? step_by_rules(unwinder, &mapping.image->eh_frame) :
 				      result == RULES_ABSENT && step_by_frame_pointer(unwinder)))

@@ -43,6 +43,8 @@ static long memory_used;
 static atomic_t n_awaited, n_lost;
 static DECLARE_WAIT_QUEUE_HEAD(table_queue);
 static bool active, following_modules;
+/* A wait has been in vain, and no table has come since. The console itself may be what waited. */
+static bool console_is_behind;
 
 static struct image *to_image(struct sonde_image *core)
 {
@@ -101,9 +103,11 @@ void image_await(struct sonde_image *image)
 {
 	long left = to_image(image)->deadline - jiffies;
 
-	if (to_image(image)->asked && left > 0)
-		wait_event_killable_timeout(table_queue,
-					    READ_ONCE(image->table) || !READ_ONCE(active), left);
+	if (!to_image(image)->asked || left <= 0 || READ_ONCE(console_is_behind))
+		return;
+	if (!wait_event_killable_timeout(table_queue, READ_ONCE(image->table) || !READ_ONCE(active),
+					 left))
+		WRITE_ONCE(console_is_behind, true);
 }
 
 bool images_are_awaited(void)
@@ -129,6 +133,7 @@ int images_take_table(const struct sonde_table_message *table, size_t size)
 		break;
 	}
 	mutex_unlock(&images_lock);
+	WRITE_ONCE(console_is_behind, false);
 	wake_up_all(&table_queue);
 	return error;
 }
@@ -151,9 +156,9 @@ static struct image *find_locked(const struct identity *identity)
 {
 	struct image *image;
 
-	hash_for_each_possible(by_inode, image, node, identity->inode)
-		if (!memcmp(&image->identity, identity, sizeof(*identity)))
-			return image;
+	hash_for_each_possible(by_inode, image, node,
+			       identity->inode) if (!memcmp(&image->identity, identity,
+							    sizeof(*identity))) return image;
 	return NULL;
 }
 
@@ -326,9 +331,9 @@ struct sonde_image *image_of_module(const char *name)
 {
 	struct image *image;
 
-	list_for_each_entry_lockless(image, &images, link)
-		if (image->kind == SONDE_IMAGE_KERNEL && !strcmp(image->name, name))
-			return &image->core;
+	list_for_each_entry_lockless(image, &images,
+				     link) if (image->kind == SONDE_IMAGE_KERNEL &&
+					       !strcmp(image->name, name)) return &image->core;
 	return NULL;
 }
 

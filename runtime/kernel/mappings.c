@@ -161,7 +161,7 @@ static struct layout *create_layout(const struct process_mappings *process)
 	for (u32 i = 0; i < process->count; i++) {
 		struct placement *new = create_placement(&process->mappings[i], process->keep);
 
-		if (new && end <= new->start && new->start < new->end && new->end <= TASK_SIZE_MAX) {
+		if (new &&end <= new->start &&new->start < new->end &&new->end <= TASK_SIZE_MAX) {
 			layout->placements[layout->count++] = new;
 			end = new->end;
 		} else {
@@ -211,8 +211,7 @@ void mappings_destroy(void)
 		drop_layout(layout);
 	for (u32 layer = 0; layer < SONDE_MAX_LAYER; layer++)
 		rbtree_postorder_for_each_entry_safe(placement, following, &layers[layer].tree[0],
-						     node.node[0])
-			kfree(placement);
+						     node.node[0]) kfree(placement);
 }
 
 static struct placement *find_in_current(u64 address)

@@ -61,6 +61,19 @@ static void push_frames(struct sonde_ctx *c, struct unwind_state *state)
 	}
 }
 
+/* A tracepoint with several users calls them from a loop, which is no more its place than we are.
+ */
+static void skip_to_site(struct sonde_ctx *c, struct unwind_state *state)
+{
+	struct sonde_spot spot = {};
+
+	while (!unwind_done(state) && within_module(unwind_get_return_address(state), THIS_MODULE))
+		unwind_next_frame(state);
+	locate(c, unwind_get_return_address(state), 0, &spot);
+	if (spot.symbol && str_has_prefix(spot.symbol, "__traceiter_"))
+		unwind_next_frame(state);
+}
+
 /* A site without registers has called the handler, so its frames lie beyond ours. */
 static void walk(struct sonde_ctx *c, s64 last)
 {
@@ -78,6 +91,8 @@ static void walk(struct sonde_ctx *c, s64 last)
 			return;
 	}
 	unwind_start(&state, current, regs, NULL);
+	if (!regs)
+		skip_to_site(c, &state);
 	push_frames(c, &state);
 }
 

@@ -3,6 +3,7 @@
  * A process that has been forked, or has mapped code, looks itself over on its way back to user
  * mode. There it may sleep, and has run none of that code yet, so the very first hit finds it all.
  */
+#include <linux/delay.h>
 #include <linux/file.h>
 #include <linux/kprobes.h>
 #include <linux/mm.h>
@@ -17,6 +18,7 @@
 #include "runtime/kernel/images.h"
 #include "runtime/kernel/mappings.h"
 #include "runtime/kernel/pids.h"
+#include "runtime/kernel/scope.h"
 #include "runtime/kernel/source.h"
 #include "runtime/kernel/stack_x86_64.h"
 #include "runtime/kernel/survey.h"
@@ -24,10 +26,20 @@
 #define USES_TABLES (SONDE_USES_USER_SYMBOLS | SONDE_USES_USER_LINES)
 #define USES_PROCESSES (SONDE_USES_MAPPINGS | USES_TABLES)
 
-#define FAMILY_SOURCES (BIT(SONDE_SOURCE_BEGIN) | BIT(SONDE_SOURCE_END) | BIT(SONDE_SOURCE_ERROR) | BIT(SONDE_SOURCE_UPROBE) | BIT(SONDE_SOURCE_ANCHOR))
+#define SCOPED_SOURCES                                                               \
+	(BIT(SONDE_SOURCE_BEGIN) | BIT(SONDE_SOURCE_END) | BIT(SONDE_SOURCE_ERROR) | \
+	 BIT(SONDE_SOURCE_UPROBE) | BIT(SONDE_SOURCE_ANCHOR) | BIT(SONDE_SOURCE_PROCESS))
+#define USER_CODE_SOURCES \
+	(BIT(SONDE_SOURCE_UPROBE) | BIT(SONDE_SOURCE_PROCESS) | BIT(SONDE_SOURCE_PERF))
 
 /* The lines of a whole kernel take a while. */
 #define MAX_START_WAIT (120 * HZ)
+#define MAX_STOP_WAIT (2 * HZ)
+
+struct request {
+	struct callback_head work;
+	bool in_scope;
+};
 
 struct region {
 	struct file *file; /* NULL in the vdso */
@@ -36,22 +48,11 @@ struct region {
 
 static u32 uses;
 static pid_t target;
-static bool only_family; /* no site fires in a process that does not descend from the target */
+static const struct task_struct *runner;
+static bool only_scope;	 /* no site fires outside it */
+static int n_references; /* to the module, without those of requests */
 static bool started, surveying;
 static atomic64_t last_serial;
-
-/* Without a target, every process counts. */
-static bool is_in_family(struct task_struct *task)
-{
-	bool found;
-
-	rcu_read_lock();
-	while (target && task->tgid != target && task->tgid > 1 && pid_alive(task))
-		task = rcu_dereference(task->real_parent);
-	found = !target || task->tgid == target;
-	rcu_read_unlock();
-	return found;
-}
 
 static bool holds_code(const struct vm_area_struct *vma)
 {
@@ -94,10 +95,10 @@ static bool map_region(struct task_struct *task, const struct mm_struct *mm,
 						  region->offset, &mapping->bias);
 }
 
-/* Only the target's family is kept waiting. Others get their tables once a handler misses them. */
+/* Only for a process in scope. Others are not kept waiting: a handler's miss gets their tables. */
 static void fetch_tables(struct task_struct *task, const struct process_mappings *process)
 {
-	if (!(uses & USES_TABLES) || !is_in_family(task))
+	if (!(uses & USES_TABLES))
 		return;
 	for (u32 i = 0; i < process->count; i++)
 		image_ask(process->mappings[i].image);
@@ -105,7 +106,7 @@ static void fetch_tables(struct task_struct *task, const struct process_mappings
 		image_await(process->mappings[i].image);
 }
 
-static void survey_mm(struct task_struct *task, struct mm_struct *mm)
+static void survey_mm(struct task_struct *task, struct mm_struct *mm, bool in_scope)
 {
 	struct process_mappings process = { task->tgid, mm, .keep = task->tgid == target };
 	struct sonde_mapping *mappings;
@@ -128,39 +129,44 @@ static void survey_mm(struct task_struct *task, struct mm_struct *mm)
 	for (u32 i = 0; i < count; i++)
 		process.count += map_region(task, mm, &regions[i], &mappings[process.count]);
 	mappings_set(&process);
-	fetch_tables(task, &process);
+	if (in_scope)
+		fetch_tables(task, &process);
 	kvfree(regions);
 }
 
-static noinline void survey_task(struct task_struct *task)
+static noinline void survey_task(struct task_struct *task, bool in_scope)
 {
 	struct mm_struct *mm = READ_ONCE(surveying) ? get_task_mm(task) : NULL;
 
 	if (mm) {
-		survey_mm(task, mm);
+		survey_mm(task, mm, in_scope);
 		mmput(mm);
 	}
 }
 
 /* A task that is stopped may come here long after the run, so each request holds the module. */
-static void survey_self(struct callback_head *request)
+static void survey_self(struct callback_head *work)
 {
+	struct request *request = container_of(work, struct request, work);
+
+	survey_task(current, request->in_scope);
 	kfree(request);
-	survey_task(current);
+	/* A tail call, since this code may be gone once it is made. */
 	module_put(THIS_MODULE);
 }
 
 static void request_survey(struct task_struct *task)
 {
-	struct callback_head *request = kmalloc(sizeof(*request), GFP_ATOMIC | __GFP_NOWARN);
+	struct request *request = kmalloc(sizeof(*request), GFP_ATOMIC | __GFP_NOWARN);
 
 	if (!request) {
 		images_lose();
 		return;
 	}
-	init_task_work(request, survey_self);
+	request->in_scope = scope_has_task(task);
+	init_task_work(&request->work, survey_self);
 	__module_get(THIS_MODULE);
-	if (task_work_add(task, request, TWA_RESUME)) {
+	if (task_work_add(task, &request->work, TWA_RESUME)) {
 		kfree(request);
 		module_put(THIS_MODULE);
 	}
@@ -168,7 +174,8 @@ static void request_survey(struct task_struct *task)
 
 static bool is_followed(struct task_struct *task)
 {
-	return !(task->flags & PF_KTHREAD) && (!only_family || is_in_family(task));
+	return !(task->flags & PF_KTHREAD) && task != runner &&
+	       (!only_scope || scope_has_task(task));
 }
 
 /* The kernel tells perf of every new mapping and of every change of protection. */
@@ -232,7 +239,7 @@ static int survey_all(void)
 		return -ENOMEM;
 	count = list_processes(tasks, room);
 	for (u32 i = 0; i < min(count, room); i++) {
-		survey_task(tasks[i]);
+		survey_task(tasks[i], scope_has_task(tasks[i]));
 		put_task_struct(tasks[i]);
 		cond_resched();
 	}
@@ -254,14 +261,17 @@ static u64 sources_used(void)
 
 static int follow_processes(void)
 {
-	int error = register_kprobe(&mmap_probe);
+	int error;
 
+	runner = current;
+	only_scope = !(sources_used() & ~SCOPED_SOURCES);
+	n_references = module_refcount(THIS_MODULE);
+	error = register_kprobe(&mmap_probe);
 	if (error) {
 		source_fail(NULL, "user stacks and symbols need a probe on %s: %pe",
 			    mmap_probe.symbol_name, ERR_PTR(error));
 		return error;
 	}
-	only_family = !(sources_used() & ~FAMILY_SOURCES);
 	WRITE_ONCE(surveying, true);
 	return hooks_attach(hooks, ARRAY_SIZE(hooks)) ?: survey_all();
 }
@@ -269,11 +279,10 @@ static int follow_processes(void)
 int survey_start(void)
 {
 	unsigned long deadline = jiffies + MAX_START_WAIT;
-	int error = 0;
+	int error;
 
 	uses = sonde_script.uses;
-	if (uses & SONDE_USES_PROBED_SYMBOL &&
-	    sources_used() & (BIT(SONDE_SOURCE_UPROBE) | BIT(SONDE_SOURCE_PERF)))
+	if (uses & SONDE_USES_PROBED_SYMBOL && sources_used() & USER_CODE_SOURCES)
 		uses |= SONDE_USES_USER_SYMBOLS;
 	started = uses & (USES_PROCESSES | SONDE_USES_KERNEL_LINES);
 	if (!started)
@@ -281,7 +290,8 @@ int survey_start(void)
 	if (sonde_run_target(armed_run))
 		target = pids_find_process(sonde_run_target(armed_run));
 	images_start(uses, target && uses & USES_TABLES);
-	if (uses & USES_PROCESSES)
+	error = scope_init();
+	if (!error && uses & USES_PROCESSES)
 		error = follow_processes();
 	if (!error && uses & SONDE_USES_KERNEL_LINES)
 		error = images_follow_modules();
@@ -291,13 +301,25 @@ int survey_start(void)
 	return error;
 }
 
+/* So that the module can be removed at once. */
+static void await_requests(void)
+{
+	unsigned long deadline = jiffies + MAX_STOP_WAIT;
+
+	while (module_refcount(THIS_MODULE) > n_references && time_before(jiffies, deadline))
+		msleep(1);
+}
+
 void survey_stop(void)
 {
+	if (!started)
+		return;
+	images_stop();
 	if (surveying) {
 		WRITE_ONCE(surveying, false);
 		unregister_kprobe(&mmap_probe);
 		hooks_detach(hooks, ARRAY_SIZE(hooks));
+		await_requests();
 	}
-	if (started)
-		images_stop();
+	scope_deinit();
 }

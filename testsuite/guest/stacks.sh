@@ -44,7 +44,7 @@ test_kernel_stacks_from_probes_returns_tracepoints_and_interrupts() {
 		}
 		probe $DRIVER.function(\"fixture_recurse\") {
 			say(\"call\")
-			assert(stack(0) == addr() && callers(1) == sprintf(\"%p %p\", addr(), caller_addr()))
+			assert(stack(0) == addr() && callers(1) == sprintf(\"%p %p \", addr(), caller_addr()))
 			assert(stack_used() > 100 && stack_used() + stack_unused() == stack_size())
 			assert(backtrace() == task_backtrace(__task()))
 		}
@@ -110,7 +110,7 @@ test_user_stacks_through_every_kind_of_frame_and_return_probes() {
 			stack = sprint_ubacktrace()
 			println(what, names(stack, \"[stacks]\"), isinstr(stack, \"[vdso\") ? \" (vdso)\" : \"\")
 			assert(sprint_usyms(ubacktrace()) == stack || isinstr(stack, \"ends_in\"), stack)
-			assert(ustack(0) == uaddr() && ucallers(1) == sprintf(\"%p %p\", uaddr(), ustack(1)))
+			assert(ustack(0) == uaddr() && ucallers(1) == sprintf(\"%p %p \", uaddr(), ustack(1)))
 		}
 		probe $GETPPID, kernel.function(\"process_cpu_clock_get\") {
 			if (pid() == target()) say(\"kernel\")
@@ -143,7 +143,7 @@ test_printed_user_stacks_have_lines_and_outlast_the_process() {
 		global kept
 		probe $GETPPID {
 			if (execname() != \"stacks\" || kept != \"\") next
-			kept = sprintf(\"%p %p\", ustack(0), ustack(1)) . substr(ucallers(2), strlen(ucallers(1)), 99)
+			kept = ucallers(2)
 			println(usymfileline(ustack(1) - 1), \" \", usymdata(ustack(1)), \" \", umodname(uaddr()))
 		}
 		probe end { print_ustack(kept); print(sprint_ustack(kept)) }"

@@ -19,7 +19,7 @@ struct emitter {
 	struct arena *arena;
 	struct manifest manifest;
 	struct written *written; /* by function index */
-	uint32_t uses; /* the flags of the primitives called so far */
+	uint32_t uses;		 /* the flags of the primitives called so far */
 	struct table pieces;	 /* from the text of a piece of embedded C to its number */
 };
 
