@@ -74,10 +74,13 @@ static void skip_to_site(struct sonde_ctx *c, struct unwind_state *state)
 		unwind_next_frame(state);
 }
 
-/* A site without registers has called the handler, so its frames lie beyond ours. */
+/*
+ * A site without registers has called the handler, so its frames lie beyond ours. So has a system
+ * call, whose registers are those of the process.
+ */
 static void walk(struct sonde_ctx *c, s64 last)
 {
-	struct pt_regs *regs = c->regs;
+	struct pt_regs *regs = c->site->source == SONDE_SOURCE_SYSCALL ? NULL : c->regs;
 	struct unwind_state state;
 
 	sonde_stack_start(c, last);

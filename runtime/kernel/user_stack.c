@@ -154,8 +154,8 @@ void sonde_p_uobject(struct sonde_ctx *c, char *out, s64 address)
 
 void sonde_p_probed_usymbol(struct sonde_ctx *c, char *out)
 {
-	if (c->regs && user_mode(c->regs))
+	if (c->regs && user_mode(c->regs) && c->site->source != SONDE_SOURCE_SYSCALL)
 		sonde_symbol(c, out, user_pc(c), SONDE_SYMBOL_NAME, &user_symbols);
 	else
-		*out = '\0';
+		sonde_p_ppfunc(c, out);
 }
