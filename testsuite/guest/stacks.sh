@@ -32,6 +32,7 @@ expect_clean_run() {
 }
 
 test_kernel_stacks_from_probes_returns_tracepoints_and_interrupts() {
+	# shellcheck disable=SC2119 # it takes settings, not our arguments
 	use_driver
 	trace -c 'insmod fixture.ko; for c in "recurse 3" "interrupts 1" "event 1"; do
 		echo $c >/proc/fixture; done; rmmod fixture' "$NAMES
@@ -73,6 +74,7 @@ test_kernel_stacks_from_probes_returns_tracepoints_and_interrupts() {
 test_kernel_lines_and_the_stacks_of_timers_and_other_tasks() {
 	local file=driver/fixture.c
 
+	# shellcheck disable=SC2119 # it takes settings, not our arguments
 	use_driver
 	trace -DMAXBACKTRACE=64 -c 'insmod fixture.ko; echo steps 1 >/proc/fixture
 		(echo sleep 1000 >/proc/fixture); rmmod fixture' "$NAMES
