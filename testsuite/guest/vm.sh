@@ -76,7 +76,7 @@ test_ctrl_c_reaches_the_command() {
 
 test_command_dies_with_its_client() {
 	start sonde-guest run "$KERNEL" sh -c \
-		'nohup sleep 1000 & trap "touch tidied" HUP; echo $!; wait'
+		'trap ": >tidied" HUP; nohup sh -c "echo \$\$; exec sleep 1000" & wait'
 	eventually test -s stdout
 	kill -KILL "$pid"
 	eventually in_guest test ! -e "/proc/$(<stdout)"
