@@ -24,10 +24,11 @@ static void read_arguments(const char *arguments)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct bytes section = { (const char *)data, size };
-	autofree char *text = strndup(section.data, size);
+	char *text = strndup(section.data, size);
 	struct mark_note note;
 
 	read_arguments(text);
+	free(text);
 	while (mark_note_next(&section, &note) > 0)
 		read_arguments(note.arguments);
 	return 0;

@@ -171,32 +171,52 @@ test_switched_stacks_are_refused() {
 	expect_output '100 100'
 }
 
-# The script is compiled where the processes are. Their file is in a private mount, and replaced.
+# The script is compiled against a process here. Its twin is probed, in a pid namespace where it has
+# the same id. That one's file is in a private mount and has been replaced, and it has a child.
 test_one_process_whose_file_is_hidden() {
-	use_fixtures threads fib
-	guest_shell <<-'EOF'
-		mkdir private
-		unshare -m sh -c 'mount -t tmpfs none private && cp threads private/t
-			(private/t 1 7 gate & echo $! >other; exec private/t 2 50 gate) & echo $! >one
-			until [ "$(grep -c ready ready)" = 2 ]; do sleep 0.1; done
-			rm private/t && cp fib private/t' >>ready
-		one=$(<one)
-		base=0x$(sed -n '1s/-.*//p' "/proc/$one/maps")
-		address=$((base + 0x$(nm threads | sed -n 's/ . hit$//p')))
-		start sonde -x "$one" -e '
-			global all, hits, raw, ends
-			probe process.function("hit") { all++ }
-			probe process($1).function("hit") { hits++ }
-			probe process($1).statement($2).absolute { raw++ }
-			probe process($1).thread.end { ends++ }
-			probe begin { println("armed") }
-			probe end { printdln(" ", all, hits, raw, ends) }' "$one" "$address"
-		eventually grep -q . stdout stderr
+	use_fixtures fib
+	compile gcc threads threads.c -D_GNU_SOURCE -no-pie
+	cp threads t
+	start ./t 1 1 released
+	eventually grep -q ready stdout
+	rm t
+	run sonde -r "$KERNEL" -p4 -m hidden -x "$pid" -e '
+		global all, hits, raw, ends
+		probe process.function("hit") { all++ }
+		probe process($1).function("hit") { hits++ }
+		probe process($1).statement($2).absolute { raw++ }
+		probe process($1).thread.end { ends++ }
+		probe begin { println("armed") }
+		probe end { printdln(" ", all, hits, raw, ends) }' \
+		"$pid" "0x$(nm threads | sed -n 's/ . hit$//p')"
+	touch released
+	wait "$pid"
+	expect_status 0
+	mkdir private
+	cat >twin <<-'EOF'
+		mount -t tmpfs none private && cp threads private/t
+		private/t 1 7 gate &
+		echo $! >child
+		exec private/t 2 50 gate
+	EOF
+	cat >inside <<-'EOF'
+		set -eu; source "$SOURCE/testsuite/lib.sh"
+		echo $(($1 - 1)) >/proc/sys/kernel/ns_last_pid
+		unshare -m sh twin >ready &
+		eventually awk 'END { exit NR != 2 }' ready
+		nsenter -m -w -t "$1" sh -c 'rm private/t && cp fib private/t'
+		start sonde hidden.ko -x "$1"
+		eventually test -s stdout -o -s stderr
 		touch gate
-		eventually is_gone "$one"
-		eventually is_gone "$(<other)"
+		wait "$1"
+		eventually is_gone "$(<child)"
 		kill -INT "$pid" && finish
 		cat stdout stderr
+	EOF
+	guest_shell <<-EOF
+		echo $((1 << 22)) >/proc/sys/kernel/pid_max
+		: >ready
+		unshare -pf --mount-proc bash inside $pid
 	EOF
 	expect_output armed '107 100 100 2'
 }

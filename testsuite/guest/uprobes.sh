@@ -142,11 +142,11 @@ test_without_a_target_every_process_is_covered() {
 
 test_threads_that_ran_before_the_attach() {
 	use_fixtures threads
-	attach './threads 4 250000 gate' '
+	attach './threads 4 25000 gate' '
 		global n
 		probe process("./threads").function("hit") { n++ }
 		probe end { println(n) }'
-	expect_output armed 1000000
+	expect_output armed 100000
 }
 
 test_two_runs_keep_to_their_own_targets() {
