@@ -38,7 +38,7 @@ struct site_variable {
 	const struct data_type *type; /* code gives its bits; NULL for a plain number or string */
 	const char *type_name; /* of a type of the kernel's, which is looked up at the first use */
 	bool is_string;
-	bool keeps_dollar; /* in $$parms and the like */
+	bool keeps_dollar;   /* in $$parms and the like */
 	bool is_parameter;   /* one of $$parms */
 	bool safe_to_set;    /* needs no -g */
 	bool in_user_memory; /* its pointers lead into the process */
