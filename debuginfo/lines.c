@@ -24,6 +24,7 @@ struct listing {
 	const char *file; /* as the line table spells it */
 	Dwarf_Lines *table;
 	size_t table_size;
+	int end_line; /* where a function further down starts, in which this one is inlined */
 	bool marks_starts; /* each row is the start of a statement, not just a change of line */
 	VEC(struct statement) statements;
 };
@@ -91,10 +92,34 @@ static void list_range(struct listing *listing, uint64_t start, uint64_t end)
 		if (!begins && !ends)
 			listing->marks_starts = die_is_from_gcc(&listing->die);
 		if (begins && !ends && statement.line >= (int)listing->function->line &&
-		    is_same_file(dwarf_linesrc(row, NULL, NULL), listing->file) &&
+		    statement.line < listing->end_line && is_same_file(dwarf_linesrc(row, NULL, NULL), listing->file) &&
 		    !is_callees(listing, &statement))
 			vec_push(listing->arena, &listing->statements, statement);
 	}
+}
+
+/* The rows of a call lie at the address where its inlined copy starts, but are the caller's. */
+static int find_end_line(struct listing *listing)
+{
+	const struct place *copy = listing->function;
+	const struct index_row *row =
+		copy->kind == PLACE_INLINED ? object_function_at(copy->object, copy->address) : NULL;
+	uint64_t end = INT32_MAX;
+	struct failure ignored;
+	Dwarf_Die outer, inner;
+
+	if (!row || object_die(copy->object, row->die, &outer, &ignored))
+		return (int)end;
+	for (int depth = 0; depth < MAX_DIE_DEPTH && outer.addr != listing->die.addr; depth++) {
+		uint64_t start = die_number(&outer, DW_AT_decl_line, 0);
+
+		if (start > copy->line && is_same_file(die_file(&outer, DW_AT_decl_file), copy->file))
+			end = MIN(end, start);
+		if (!die_inlined_at(&outer, copy->address, &inner))
+			break;
+		outer = inner;
+	}
+	return (int)end;
 }
 
 static int list_statements(const struct place *function, struct listing *listing,
@@ -112,6 +137,7 @@ static int list_statements(const struct place *function, struct listing *listing
 	    dwarf_getsrclines(&unit, &listing->table, &listing->table_size))
 		return 0;
 	listing->file = function->file;
+	listing->end_line = find_end_line(listing);
 	if (dwarf_haspc(&listing->die, function->address) <= 0)
 		list_range(listing, function->address, function->address + 1);
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(&listing->die, at, &base, &start, &end)) > 0;)

@@ -5,6 +5,7 @@ debuginfo_libdebuginfo_a_SOURCES = \
 	debuginfo/btf_types.c \
 	debuginfo/bytes.h \
 	debuginfo/calls.h \
+	debuginfo/callees.c debuginfo/callees.h \
 	debuginfo/catalog.c debuginfo/catalog.h \
 	debuginfo/cpu.h \
 	debuginfo/debug_file.c debuginfo/debug_file.h \

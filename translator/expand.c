@@ -80,7 +80,6 @@ static struct node *guard(struct program *program, struct node *condition)
 {
 	struct node *test = node_wrap(program, NODE_IF, node_clone(program->arena, condition));
 
-	node_walk(condition, check_condition, program);
 	test->then = node_create(program->arena, NODE_BLOCK, condition->loc);
 	test->otherwise = node_create(program->arena, NODE_NEXT, condition->loc);
 	return test;
@@ -135,16 +134,23 @@ static void add_bodies(struct arena *arena, struct nodes *list, const struct ste
 		vec_push(arena, list, node_clone(arena, step->decl->epilogue));
 }
 
-static struct node *compose_body(struct program *program, const struct step *last)
+static struct node *compose_body(struct program *program, const struct step *last, const struct sites *sites)
 {
 	struct composition composition = { program, outermost(last)->decl->body };
 	struct node *body = node_create(program->arena, NODE_BLOCK, composition.probe_body->loc);
 	size_t before = program->arena->used;
 
-	for (const struct step *step = last; step; step = step->outer)
-		if (step->point->condition)
-			vec_push(program->arena, &body->list,
-				 guard(program, step->point->condition));
+	if (sites->guarded)
+		vec_push(program->arena, &body->list,
+			 guard(program, &(struct node){ .kind = NODE_TARGET,
+							.loc = last->point->loc,
+							.text = "$" SITE_GUARD }));
+	for (const struct step *step = last; step; step = step->outer) {
+		if (!step->point->condition)
+			continue;
+		node_walk(step->point->condition, check_condition, program);
+		vec_push(program->arena, &body->list, guard(program, step->point->condition));
+	}
 	add_bodies(program->arena, &body->list, last);
 	syscall_aliases_yield(program, body);
 	node_walk(body, answer_probewrite, &composition);
@@ -167,7 +173,7 @@ static bool resolve(struct expansion *expansion, const struct step *last, const 
 	}
 	if (match->provider->resolve(&program->env, &match->point, &sites, &expansion->why))
 		return false;
-	handler = handler_create(program, loc, compose_body(program, last));
+	handler = handler_create(program, loc, compose_body(program, last, &sites));
 	handler->provider = match->provider;
 	handler->sites = sites;
 	vec_each(site, &sites)

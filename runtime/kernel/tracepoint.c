@@ -70,6 +70,11 @@ s64 sonde_p_arg(struct sonde_ctx *c, s64 n)
 	return 0;
 }
 
+void sonde_p_tracepoint(struct sonde_ctx *c, char *out)
+{
+	sonde_string_copy(c, out, site_text(c->site->symbol));
+}
+
 static bool is_in(const struct trace_probe *probe, const char *object)
 {
 	return !strcmp(site_text(group_site(probe->group)->object), object);

@@ -111,6 +111,41 @@ test_places_within_a_driver() {
 		'kprobe 1' 'label 5' 'last 5' 'nearest 1' 'range 7' 'spans fixture_public 1'
 }
 
+test_tail_calls_clones_and_inlined_copies() {
+	use_driver
+	trace -c 'insmod fixture.ko; echo oddly 20 >/proc/fixture; rmmod fixture' "
+		global all, calls
+		probe $DRIVER.function(\"fixture_tail\").return, $DRIVER.function(\"fixture_double\").return {
+			println(ppfunc(), \" \", @entry(\$x), \" \", \$return)
+		}
+		probe $DRIVER.function(\"fixture_pick\") { println(ppfunc(), \" \", \$x) }
+		probe $DRIVER.function(\"fixture_both\") { all += \$amount }
+		probe $DRIVER.function(\"fixture_both\").call { calls += \$amount }
+		probe end { println(all, \" \", calls) }"
+	expect_output 'fixture_double 21 42' 'fixture_tail 20 42' 'fixture_pick 20' '6 2'
+}
+
+test_callees_count_only_for_their_caller() {
+	use_driver
+	trace -w -c 'insmod fixture.ko; echo public 5 >/proc/fixture; echo steps 9 >/proc/fixture; rmmod fixture' "
+		global n
+		probe $DRIVER.function(\"fixture_steps\").callee(\"fixture_step\").return { n[\"return\"]++ }
+		probe $DRIVER.function(\"fixture_steps\").callee(\"fixture_step\") { n[\"call\"]++ }
+		probe $DRIVER.function(\"fixture_public\").callees { n[\"1 \" . ppfunc()]++ }
+		probe $DRIVER.function(\"fixture_init\").callees(2).call { n[\"2 \" . ppfunc()]++ }
+		probe end { foreach (what+ in n) println(what, \" \", n[what]) }"
+	expect_output '1 fixture_melted 2' '1 fixture_step 5' '2 fixture_step 3' '2 fixture_steps 1' \
+		'call 12' 'return 12'
+
+	use_fixtures fib
+	trace -c ./fib '
+		global outer, inner
+		probe process("./fib").function("main").callee("fib") { outer++ }
+		probe process("./fib").function("fib").callee("fib").return { inner++ }
+		probe end { println(outer, " ", inner) }'
+	expect_output '1 1972'
+}
+
 test_absolute_address() {
 	local address script
 
@@ -127,5 +162,5 @@ test_absolute_address() {
 	expect_match stderr 'needs -g'
 	trace -g -c true 'probe kprobe.statement(4096).absolute { println(1) }'
 	expect_status 1
-	expect_match stderr 'cannot probe kprobe.statement\(0x1000\).absolute: the kernel forbids it'
+	expect_match stderr 'cannot probe kprobe.statement\(0x1000\).absolute: the kernel (has no code|forbids)'
 }

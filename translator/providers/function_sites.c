@@ -5,6 +5,7 @@
 
 #include "debuginfo/names.h"
 #include "lang/unparse.h"
+#include "translator/providers/callee_sites.h"
 
 #define MAX_MAXACTIVE 1000000
 #define MAX_LINES_SHOWN 12
@@ -57,6 +58,7 @@ int function_query_parse(struct function_query *query, struct failure *why)
 
 	query->where = point_component(query->point, "function") ?:
 			       point_component(query->point, "statement");
+	query->callee = point_component(query->point, "callee") ?: point_component(query->point, "callees");
 	query->label = label ? label->arg->text : NULL;
 	query->returns = has(query, "return");
 	query->exported = has(query, "exported");
@@ -92,6 +94,8 @@ static int find_places(const struct function_query *query, struct object *object
 		vec_push(query->env->arena, places, place);
 		return 0;
 	}
+	if (query->callee)
+		return find_functions(object, &query->pattern, FIND_CALLED | FIND_INLINED | FIND_PARTS, places, why);
 	if (query->label)
 		return find_labels(object, &query->pattern, query->label, places, why);
 	if (is_statement(query))
@@ -110,32 +114,38 @@ static const char *refusal(const struct function_query *query, const struct plac
 	return query->returns ? place_return_hazard(place) : NULL;
 }
 
+static const char *place_spec(struct arena *arena, const struct place *place)
+{
+	if (!place->file)
+		return place->function;
+	return arena_printf(arena, "%s@%s:%u", place->function, place->file, place->line);
+}
+
 static const char *point_text(const struct function_query *query, const struct place *place,
-			      const char *head)
+			      const struct place *named, const char *head)
 {
 	const struct component *end = query->point->components.v + query->point->components.n;
-	STRBUF(spec);
+	struct arena *arena = query->env->arena;
 	STRBUF(text);
 
-	strbuf_adds(&spec, place->function);
-	if (place->file)
-		strbuf_addf(&spec, "@%s:%u", place->file, place->line);
 	strbuf_addf(&text, "%s.%s(", head, query->where->name);
 	if (by_address(query))
 		strbuf_addf(&text, "%#" PRIx64, place->address);
 	else
-		unparse_string(&text, strbuf_str(&spec));
+		unparse_string(&text, place_spec(arena, named));
 	strbuf_addc(&text, ')');
 	for (const struct component *at = query->where + 1; at < end; at++) {
 		if (streq(at->name, "label"))
 			strbuf_addf(&text, ".%s",
-				    component_text(query->env->arena, "label", place->label));
+				    component_text(arena, "label", place->label));
+		else if (at == query->callee)
+			strbuf_addf(&text, ".%s", component_text(arena, "callee", place_spec(arena, place)));
 		else if (at->arg)
 			strbuf_addf(&text, ".%s(%" PRId64 ")", at->name, at->arg->number);
 		else
 			strbuf_addf(&text, ".%s", at->name);
 	}
-	return strbuf_copy(&text, query->env->arena);
+	return strbuf_copy(&text, arena);
 }
 
 static int locate(const struct function_query *query, const struct place *place, struct site *site,
@@ -165,7 +175,8 @@ static void refuse(struct function_query *query, const struct place *place, cons
 	query->n_refused += !place->symbol || place->symbol->barrier != BARRIER_INIT;
 }
 
-static void add_site(struct function_query *query, const struct place *place, const char *head)
+struct site *function_query_add_site(struct function_query *query, const struct place *place,
+ const struct place *named, const char *head)
 {
 	struct arena *arena = query->env->arena;
 	const char *reason = refusal(query, place);
@@ -179,16 +190,17 @@ static void add_site(struct function_query *query, const struct place *place, co
 	};
 
 	if (query->exported && place->symbol && !place->symbol->exported)
-		return;
+		return NULL;
 	if (!reason && locate(query, place, &site, &why))
 		reason = arena_strdup(arena, why.cause);
 	if (reason) {
 		refuse(query, place, reason);
-		return;
+		return NULL;
 	}
-	site.point = point_text(query, place, head);
+	site.point = point_text(query, place, named, head);
 	vec_push(arena, query->sites, arena_memdup(arena, &site, sizeof(site)));
 	query->added++;
+	return vec_last(query->sites);
 }
 
 static unsigned int count_functions(const struct function_query *query, struct object *object,
@@ -239,9 +251,13 @@ int function_query_add(struct function_query *query, struct object *object, cons
 	/* Among many objects, one without DWARF is just one without a match. */
 	if (find_places(query, object, &places, why))
 		return query->any_object ? 0 : -1;
-	vec_each_ref(place, &places)
-		add_site(query, place, head);
-	if (query->added > before && function_query_name(query))
+	vec_each_ref(place, &places) {
+		if (!query->callee)
+			function_query_add_site(query, place, place, head);
+		else if (add_callee_sites(query, place, head, why))
+			return query->any_object ? 0 : -1;
+	}
+	if (query->added > before && !query->callee && function_query_name(query))
 		warn_of_missed_calls(query, places.v);
 	return 0;
 }
@@ -322,6 +338,11 @@ static int fail_other_form(const struct function_query *query, const struct plac
 		return function_query_name(query) ? remedy(why, "'%s' is defined at %s:%u", name,
 							   found->file, found->line) :
 						    -1;
+	}
+	if (query->callee) {
+		failure_set(why, "'%s' makes no such call that can be probed", name);
+		return remedy(why, "DWARF records the direct calls of optimised code, and only those within %s count",
+			      object_title(found->object));
 	}
 	if (query->label)
 		return fail_no_label(query, found->object, why);

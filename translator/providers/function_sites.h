@@ -11,7 +11,7 @@
 	objects ".function(S){.call,.inline,.exported,.call.exported,.exported.call,.label(S),}", \
 		objects ".function(S){.call,.exported,}.return{.maxactive(N),}",                  \
 		objects ".function(N){.call,.return,}", objects ".statement(S){.nearest,}",       \
-		objects ".statement(N)"
+		objects ".statement(N)", objects ".function(S){.callee(S),.callees,.callees(N)}{.call,.return,}"
 
 /* One point on its way to sites. */
 struct function_query {
@@ -23,6 +23,7 @@ struct function_query {
 	bool any_object; /* the objects came from a glob */
 
 	const struct component *where; /* function() or statement() */
+	const struct component *callee; /* callee(), callees or NULL */
 	const char *label;
 	struct place_pattern pattern;
 	unsigned int search;
@@ -40,6 +41,10 @@ int function_query_parse(struct function_query *query, struct failure *why);
 /* Adds the sites in one object. Their pp() starts with head, as in `module("brd")`. */
 int function_query_add(struct function_query *query, struct object *object, const char *head,
 		       struct failure *why);
+
+/* Adds one, or returns NULL. Its pp() names the place, or for a callee the function that calls. */
+struct site *function_query_add_site(struct function_query *query, const struct place *place,
+				     const struct place *named, const char *head);
 
 /*
  * Says why no site was added, and returns -1. The object is NULL if there were several. Elsewhere

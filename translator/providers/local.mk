@@ -1,5 +1,6 @@
 noinst_LIBRARIES += translator/providers/libproviders.a
 translator_providers_libproviders_a_SOURCES = \
+	translator/providers/callee_sites.c translator/providers/callee_sites.h \
 	translator/providers/function_sites.c translator/providers/function_sites.h \
 	translator/providers/input_provider.c \
 	translator/providers/kernel_function_provider.c \

@@ -60,8 +60,11 @@ struct site {
 	VEC(struct site_variable) variables; /* these come before those of the place */
 };
 
+#define SITE_GUARD "$guard"
+
 struct sites {
 	VEC_FIELDS(struct site *);
+	bool guarded; /* each has a variable named SITE_GUARD, and a hit counts only if that is true */
 };
 
 struct provider {

@@ -16,13 +16,16 @@ struct search {
 	unsigned int added;
 };
 
-static void add_text(struct arena *arena, struct site *site, const char *name, const char *text)
+/* The name is left to the site's row, or each site would need a handler of its own. */
+static void add_names(struct arena *arena, struct site *site, const struct tracepoint *tracepoint)
 {
-	STRBUF(code);
+	STRBUF(system);
 
-	unparse_string(&code, text);
+	unparse_string(&system, tracepoint->system);
 	vec_push(arena, &site->variables,
-		 { .name = name, .code = strbuf_copy(&code, arena), .is_string = true });
+		 { .name = "$system", .code = strbuf_copy(&system, arena), .is_string = true });
+	vec_push(arena, &site->variables,
+		 { .name = "$name", .code = "__tracepoint()", .is_string = true });
 }
 
 /* A large structure takes several words, which leaves unknown where the later arguments are. */
@@ -78,8 +81,7 @@ static void add_site(struct search *search, const struct tracepoint *tracepoint)
 	site->symbol = tracepoint->name;
 	site->build_id = object->build_id;
 	add_arguments(arena, site, tracepoint);
-	add_text(arena, site, "$name", tracepoint->name);
-	add_text(arena, site, "$system", tracepoint->system);
+	add_names(arena, site, tracepoint);
 	vec_push(arena, search->sites, site);
 	search->added++;
 }
