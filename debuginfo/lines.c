@@ -24,7 +24,7 @@ struct listing {
 	const char *file; /* as the line table spells it */
 	Dwarf_Lines *table;
 	size_t table_size;
-	int end_line; /* where a function further down starts, in which this one is inlined */
+	int end_line;	   /* where a function further down starts, in which this one is inlined */
 	bool marks_starts; /* each row is the start of a statement, not just a change of line */
 	VEC(struct statement) statements;
 };
@@ -92,7 +92,8 @@ static void list_range(struct listing *listing, uint64_t start, uint64_t end)
 		if (!begins && !ends)
 			listing->marks_starts = die_is_from_gcc(&listing->die);
 		if (begins && !ends && statement.line >= (int)listing->function->line &&
-		    statement.line < listing->end_line && is_same_file(dwarf_linesrc(row, NULL, NULL), listing->file) &&
+		    statement.line < listing->end_line &&
+		    is_same_file(dwarf_linesrc(row, NULL, NULL), listing->file) &&
 		    !is_callees(listing, &statement))
 			vec_push(listing->arena, &listing->statements, statement);
 	}
@@ -102,8 +103,9 @@ static void list_range(struct listing *listing, uint64_t start, uint64_t end)
 static int find_end_line(struct listing *listing)
 {
 	const struct place *copy = listing->function;
-	const struct index_row *row =
-		copy->kind == PLACE_INLINED ? object_function_at(copy->object, copy->address) : NULL;
+	const struct index_row *row = copy->kind == PLACE_INLINED ?
+					      object_function_at(copy->object, copy->address) :
+					      NULL;
 	uint64_t end = INT32_MAX;
 	struct failure ignored;
 	Dwarf_Die outer, inner;
@@ -113,7 +115,8 @@ static int find_end_line(struct listing *listing)
 	for (int depth = 0; depth < MAX_DIE_DEPTH && outer.addr != listing->die.addr; depth++) {
 		uint64_t start = die_number(&outer, DW_AT_decl_line, 0);
 
-		if (start > copy->line && is_same_file(die_file(&outer, DW_AT_decl_file), copy->file))
+		if (start > copy->line &&
+		    is_same_file(die_file(&outer, DW_AT_decl_file), copy->file))
 			end = MIN(end, start);
 		if (!die_inlined_at(&outer, copy->address, &inner))
 			break;

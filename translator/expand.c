@@ -134,7 +134,8 @@ static void add_bodies(struct arena *arena, struct nodes *list, const struct ste
 		vec_push(arena, list, node_clone(arena, step->decl->epilogue));
 }
 
-static struct node *compose_body(struct program *program, const struct step *last, const struct sites *sites)
+static struct node *compose_body(struct program *program, const struct step *last,
+				 const struct sites *sites)
 {
 	struct composition composition = { program, outermost(last)->decl->body };
 	struct node *body = node_create(program->arena, NODE_BLOCK, composition.probe_body->loc);

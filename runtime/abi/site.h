@@ -54,7 +54,8 @@ enum sonde_source {
 	SONDE_SOURCE_PROCESS,
 	/*
 	 * Accesses or, with SONDE_SITE_WRITE, writes of param[0] bytes. They lie offset bytes past
-	 * symbol in the module named by object, or past SONDE_KERNEL_ANCHOR; with no symbol, at offset.
+	 * symbol in the module named by object, or past SONDE_KERNEL_ANCHOR; with no symbol, at
+	 * offset.
 	 */
 	SONDE_SOURCE_WATCHPOINT,
 	/* The system call whose enum sonde_syscall is offset. */

@@ -11,9 +11,9 @@ struct channel {
 	int fd;
 	pid_t child;
 	struct strbuf received;
-	size_t used;  /* of what was received */
+	size_t used;	  /* of what was received */
 	bool keeps_stdin; /* from the command of -c; set before opening */
-	bool garbled; /* something came that is no record */
+	bool garbled;	  /* something came that is no record */
 };
 
 /* Starts the agent. Signals stop the run from here until channel_close(). */

@@ -10,7 +10,7 @@
 
 struct console_input {
 	bool used, by_key; /* by the script's sites */
-	bool wanted; /* the run has asked for more */
+	bool wanted;	   /* the run has asked for more */
 	bool terminal_changed;
 	struct termios terminal; /* as it was */
 };

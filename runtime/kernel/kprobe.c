@@ -186,8 +186,10 @@ static int refuse(struct kernel_probe *probe, int error)
 		reason = "it is part of this script's own module";
 		break;
 	case -ENOENT:
-		reason = group_site(probe->group)->symbol ?
-			"there is no such symbol now (init functions are freed once they have run)" : "the kernel has no code there";
+		reason =
+			group_site(probe->group)->symbol ?
+				"there is no such symbol now (init functions are freed once they have run)" :
+				"the kernel has no code there";
 		break;
 	case -EINVAL:
 		reason = "the kernel forbids it, as unsafe to probe";

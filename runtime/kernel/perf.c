@@ -19,7 +19,8 @@ static int arm_site(const struct sonde_site *site)
 		.size = sizeof(attr),
 		.type = site->param[0],
 		.config = site->param[1],
-		.sample_period = site->param[2] * (site->flags & SONDE_SITE_JIFFIES ? TICK_NSEC : 1),
+		.sample_period =
+			site->param[2] * (site->flags & SONDE_SITE_JIFFIES ? TICK_NSEC : 1),
 		.pinned = true,
 	};
 	struct cpu_event *event;

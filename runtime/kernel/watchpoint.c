@@ -84,7 +84,8 @@ static int arm_watchpoint(struct watchpoint *watchpoint)
 		return arm_in_module(watchpoint, loaded_module(site_text(site->object)));
 	build_id_of_kernel(&id);
 	/* The symbol is SONDE_KERNEL_ANCHOR. */
-	return arm_at(watchpoint, site_text(site->symbol)[0] ? (unsigned long)sprint_symbol : 0, &id);
+	return arm_at(watchpoint, site_text(site->symbol)[0] ? (unsigned long)sprint_symbol : 0,
+		      &id);
 }
 
 static int on_module(struct notifier_block *block, unsigned long state, void *data)

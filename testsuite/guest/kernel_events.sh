@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # Tracepoints, profiling timers, watchpoints, and places within a driver's functions.
+# shellcheck disable=SC2119
 
 # shellcheck source=testsuite/probing.sh
 source "$SOURCE/testsuite/probing.sh"

@@ -63,12 +63,14 @@ static int add_guard(const struct walk *walk, struct site *site, const struct fr
 			return -1;
 	}
 	strbuf_addc(&code, ')');
-	vec_push(arena, &site->variables, { .name = SITE_GUARD, .code = strbuf_copy(&code, arena) });
+	vec_push(arena, &site->variables,
+		 { .name = SITE_GUARD, .code = strbuf_copy(&code, arena) });
 	walk->query->sites->guarded = true;
 	return 0;
 }
 
-static int add_callee(const struct walk *walk, const struct place *place, const struct frame *frames)
+static int add_callee(const struct walk *walk, const struct place *place,
+		      const struct frame *frames)
 {
 	struct function_query *query = walk->query;
 	struct site *site;
@@ -132,8 +134,9 @@ int add_callee_sites(struct function_query *query, const struct place *caller, c
 	if (descend(&walk, caller, NULL, depth))
 		return -1;
 	if (walk.n_tail_calls)
-		diag_warning(query->env->diag, query->callee->loc,
-			     "%u tail call%s under '%s' cannot be told from other callers' calls, and will not be seen",
-			     walk.n_tail_calls, walk.n_tail_calls == 1 ? "" : "s", caller->function);
+		diag_warning(
+			query->env->diag, query->callee->loc,
+			"%u tail call%s under '%s' cannot be told from other callers' calls, and will not be seen",
+			walk.n_tail_calls, walk.n_tail_calls == 1 ? "" : "s", caller->function);
 	return 0;
 }

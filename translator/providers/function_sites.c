@@ -58,7 +58,8 @@ int function_query_parse(struct function_query *query, struct failure *why)
 
 	query->where = point_component(query->point, "function") ?:
 			       point_component(query->point, "statement");
-	query->callee = point_component(query->point, "callee") ?: point_component(query->point, "callees");
+	query->callee =
+		point_component(query->point, "callee") ?: point_component(query->point, "callees");
 	query->label = label ? label->arg->text : NULL;
 	query->returns = has(query, "return");
 	query->exported = has(query, "exported");
@@ -95,7 +96,8 @@ static int find_places(const struct function_query *query, struct object *object
 		return 0;
 	}
 	if (query->callee)
-		return find_functions(object, &query->pattern, FIND_CALLED | FIND_INLINED | FIND_PARTS, places, why);
+		return find_functions(object, &query->pattern,
+				      FIND_CALLED | FIND_INLINED | FIND_PARTS, places, why);
 	if (query->label)
 		return find_labels(object, &query->pattern, query->label, places, why);
 	if (is_statement(query))
@@ -136,10 +138,10 @@ static const char *point_text(const struct function_query *query, const struct p
 	strbuf_addc(&text, ')');
 	for (const struct component *at = query->where + 1; at < end; at++) {
 		if (streq(at->name, "label"))
-			strbuf_addf(&text, ".%s",
-				    component_text(arena, "label", place->label));
+			strbuf_addf(&text, ".%s", component_text(arena, "label", place->label));
 		else if (at == query->callee)
-			strbuf_addf(&text, ".%s", component_text(arena, "callee", place_spec(arena, place)));
+			strbuf_addf(&text, ".%s",
+				    component_text(arena, "callee", place_spec(arena, place)));
 		else if (at->arg)
 			strbuf_addf(&text, ".%s(%" PRId64 ")", at->name, at->arg->number);
 		else
@@ -176,7 +178,7 @@ static void refuse(struct function_query *query, const struct place *place, cons
 }
 
 struct site *function_query_add_site(struct function_query *query, const struct place *place,
- const struct place *named, const char *head)
+				     const struct place *named, const char *head)
 {
 	struct arena *arena = query->env->arena;
 	const char *reason = refusal(query, place);
@@ -341,8 +343,10 @@ static int fail_other_form(const struct function_query *query, const struct plac
 	}
 	if (query->callee) {
 		failure_set(why, "'%s' makes no such call that can be probed", name);
-		return remedy(why, "DWARF records the direct calls of optimised code, and only those within %s count",
-			      object_title(found->object));
+		return remedy(
+			why,
+			"DWARF records the direct calls of optimised code, and only those within %s count",
+			object_title(found->object));
 	}
 	if (query->label)
 		return fail_no_label(query, found->object, why);

@@ -11,7 +11,8 @@
 	objects ".function(S){.call,.inline,.exported,.call.exported,.exported.call,.label(S),}", \
 		objects ".function(S){.call,.exported,}.return{.maxactive(N),}",                  \
 		objects ".function(N){.call,.return,}", objects ".statement(S){.nearest,}",       \
-		objects ".statement(N)", objects ".function(S){.callee(S),.callees,.callees(N)}{.call,.return,}"
+		objects ".statement(N)",                                                          \
+		objects ".function(S){.callee(S),.callees,.callees(N)}{.call,.return,}"
 
 /* One point on its way to sites. */
 struct function_query {
@@ -22,7 +23,7 @@ struct function_query {
 	bool symbols_only;
 	bool any_object; /* the objects came from a glob */
 
-	const struct component *where; /* function() or statement() */
+	const struct component *where;	/* function() or statement() */
 	const struct component *callee; /* callee(), callees or NULL */
 	const char *label;
 	struct place_pattern pattern;

@@ -34,7 +34,9 @@ static int resolve(struct provider_env *env, const struct point *point, struct s
 	const char *path = given ? given->text : DEFAULT_PATH;
 	int64_t mask = umask ? umask->arg->number : DEFAULT_UMASK;
 	bool writes = point_component(point, "write");
-	struct site_variable value = { .name = "value", .code = "__site_text()", .is_string = true };
+	struct site_variable value = { .name = "value",
+				       .code = "__site_text()",
+				       .is_string = true };
 	struct site *site;
 
 	if (check(path, mask, maxsize, why))

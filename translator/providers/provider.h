@@ -64,7 +64,8 @@ struct site {
 
 struct sites {
 	VEC_FIELDS(struct site *);
-	bool guarded; /* each has a variable named SITE_GUARD, and a hit counts only if that is true */
+	bool guarded; /* each has a variable named SITE_GUARD, and a hit counts only if that is true
+		       */
 };
 
 struct provider {

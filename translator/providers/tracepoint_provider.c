@@ -48,7 +48,8 @@ static void add_arguments(struct arena *arena, struct site *site,
 			break;
 		site->param[0]++;
 		vec_push(arena, &site->variables,
-			 { .name = parameter.name ?: arena_printf(arena, "arg%u", parameter_index + 1),
+			 { .name = parameter.name ?:
+						    arena_printf(arena, "arg%u", parameter_index + 1),
 			   .code = arena_printf(arena, "__arg(%u)", parameter_index + 1),
 			   .type = parameter.type,
 			   .is_parameter = true });

@@ -56,7 +56,8 @@ static struct object *find_object(struct provider_env *env, const struct compone
 		return NULL;
 	if (modules.n == 1)
 		return modules.v[0];
-	failure_set(why, "'%s' matches several modules, and a variable is in one", module->arg->text);
+	failure_set(why, "'%s' matches several modules, and a variable is in one",
+		    module->arg->text);
 	return NULL;
 }
 
@@ -72,7 +73,8 @@ static int locate_symbol(struct provider_env *env, const struct point *point, co
 	site->build_id = object->build_id;
 	if (object->kind == OBJECT_MODULE) {
 		site->object = object->name;
-		return object_anchor(object, *address, &site->symbol, (int64_t *)&site->offset, why);
+		return object_anchor(object, *address, &site->symbol, (int64_t *)&site->offset,
+				     why);
 	}
 	site->symbol = SONDE_KERNEL_ANCHOR;
 	return kernel_distance(object, site->symbol, *address, (int64_t *)&site->offset, why);
@@ -90,7 +92,9 @@ static int set_length(struct site *site, uint64_t address, int64_t wanted, struc
 	while (length < wanted)
 		length *= 2;
 	if (address % length) {
-		failure_set(why, "watching %" PRId64 " bytes needs an address that is a multiple of %" PRId64,
+		failure_set(why,
+			    "watching %" PRId64
+			    " bytes needs an address that is a multiple of %" PRId64,
 			    wanted, length);
 		return remedy(why, "watch fewer bytes, or use two probes");
 	}
