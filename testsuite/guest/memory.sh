@@ -106,12 +106,12 @@ test_variables_of_a_module_that_comes_and_goes() {
 }
 
 test_variables_of_programs_libraries_and_threads() {
-	local source=$SOURCE/testsuite/fixtures/thread_variables.c script='' name
+	local file=$SOURCE/testsuite/fixtures/thread_variables.c script='' name
 
-	cc -O2 -g -fPIC -shared -DLIBRARY -o libpie.so "$source"
-	cc -O2 -g -fPIC -shared -DLIBRARY -ftls-model=initial-exec -o libfixed.so "$source"
-	cc -O2 -g -pthread -fPIE -pie -o pie "$source" ./libpie.so
-	cc -O2 -g -pthread -no-pie -o fixed "$source" ./libfixed.so
+	cc -O2 -g -fPIC -shared -DLIBRARY -o libpie.so "$file"
+	cc -O2 -g -fPIC -shared -DLIBRARY -ftls-model=initial-exec -o libfixed.so "$file"
+	cc -O2 -g -pthread -fPIE -pie -o pie "$file" ./libpie.so
+	cc -O2 -g -pthread -no-pie -o fixed "$file" ./libfixed.so
 	for name in pie fixed; do
 		script+='
 		probe process("./libNAME.so").function("in_library") { print($library_global, " ") }

@@ -86,8 +86,8 @@ static int compile_embedded(const char *folder, void *context, struct failure *w
 	if (!strstr(job.argv.v[0], "clang"))
 		vec_push(b->arena, &job.argv, "-ftrack-macro-expansion=0");
 	WORDS_ADD(b->arena, &job.argv, "-D_GNU_SOURCE", "-Werror=implicit-function-declaration",
-		  "-iquote", data_folder(), "-c", EMBEDDED_NAME ".c");
-	if (save_file(path_in(b->arena, folder, EMBEDDED_NAME ".c"), build->embedded, why))
+		  "-iquote", data_folder(), "-c", EMBEDDED_SOURCE);
+	if (save_file(path_in(b->arena, folder, EMBEDDED_SOURCE), build->embedded, why))
 		return -1;
 	return job_run(&job, why);
 }
@@ -141,7 +141,7 @@ static const char *get_object(struct builder *b, struct failure *why)
 		folder = stage(b, b->embedded_key, compile_embedded, why);
 		if (!folder)
 			return NULL;
-		b->embedded = path_in(b->arena, folder, EMBEDDED_NAME ".o");
+		b->embedded = path_in(b->arena, folder, EMBEDDED_OBJECT);
 	}
 	folder = stage(b, b->script_key, compile_script, why);
 	return folder ? path_in(b->arena, folder, OBJECT) : NULL;

@@ -35,7 +35,7 @@ static const char top_kbuild[] =
 
 /* A module of one file, which has objtool run on that. Errors are placed where a macro is used. */
 static const char embedded_kbuild[] =
-	"obj-m := " EMBEDDED_NAME ".o\n"
+	"obj-m := " EMBEDDED_OBJECT "\n"
 	"ccflags-y := -I$(src) -Wno-error $(call cc-option,-ftrack-macro-expansion=0)\n"
 	"ccflags-remove-y := $(CC_FLAGS_FTRACE)\n";
 
@@ -272,14 +272,14 @@ int kbuild_embedded(const struct kbuild *kbuild, const struct strbuf *code, cons
 	if (workshop_open(kbuild, &shop, why) || sources_copy(arena, "abi", shop.work, why) < 0 ||
 	    sources_copy(arena, "embedded", shop.work, why) < 0 ||
 	    write_text(path_in(arena, shop.work, "Kbuild"), embedded_kbuild, why) ||
-	    save_file(path_in(arena, shop.work, EMBEDDED_NAME ".c"), code, why))
+	    save_file(path_in(arena, shop.work, EMBEDDED_SOURCE), code, why))
 		return -1;
-	job = make_job(kbuild, &shop, EMBEDDED_NAME ".o");
+	job = make_job(kbuild, &shop, EMBEDDED_OBJECT);
 	job.subject = "the embedded C";
 	job.code = code;
 	job.log = log;
 	if (job_run(&job, why))
 		return -1;
-	return copy_file(path_in(arena, shop.work, EMBEDDED_NAME ".o"),
-			 path_in(arena, folder, EMBEDDED_NAME ".o"), why);
+	return copy_file(path_in(arena, shop.work, EMBEDDED_OBJECT),
+			 path_in(arena, folder, EMBEDDED_OBJECT), why);
 }

@@ -22,9 +22,10 @@ int kbuild_add_to_key(const struct kbuild *kbuild, struct cache_key *key, struct
 /* Fills a folder with the runtime and its recipe. The context is a struct kbuild. */
 cache_fill_fn kbuild_runtime;
 
-#define EMBEDDED_NAME "embedded"
+#define EMBEDDED_SOURCE "embedded.c"
+#define EMBEDDED_OBJECT "embedded.o"
 
-/* Leaves EMBEDDED_NAME.o in folder. log gets the output of a failure. */
+/* Leaves EMBEDDED_OBJECT in folder. log gets the output of a failure. */
 int kbuild_embedded(const struct kbuild *kbuild, const struct strbuf *code, const char *folder,
 		    struct strbuf *log, struct failure *why);
 
