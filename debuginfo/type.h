@@ -66,7 +66,7 @@ int data_type_member(const struct data_type *type, const char *name, struct data
  * Finds "file", "struct file", "union sigval", "enum pid_type", "size_t", "unsigned long" or
  * "ns::Box". A module knows the kernel's types too. The failure suggests near names.
  */
-const struct data_type *find_type(struct object *object, const char *name, struct failure *why);
+const struct data_type *find_type(struct object *object, const char *text, struct failure *why);
 int find_enumerator(struct object *object, const char *name, int64_t *value, struct failure *why);
 
 /* The parameters of a function of the kernel or a module, by its BTF, with no offsets. */

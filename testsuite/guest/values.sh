@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # The values of variables, from each source of types and locations.
+# shellcheck disable=SC2119 # use_driver takes settings, not the arguments of its caller
 
 # shellcheck source=testsuite/values.sh
 source "$SOURCE/testsuite/values.sh"
