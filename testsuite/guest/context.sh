@@ -84,7 +84,7 @@ expect_look() {
 	EOF
 }
 
-readonly IDENTITY="env -i AB=2 LONG=$(printf %03000d 0) A=x=y ./identity one '' 't w o'"
+printf -v IDENTITY "env -i AB=2 LONG=%03000d A=x=y ./identity one '' 't w o'" 0
 
 test_a_task_is_seen_as_it_sees_itself() {
 	use_fixtures identity
