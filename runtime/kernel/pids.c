@@ -192,9 +192,9 @@ static unsigned long find_task(u64 id, struct pid_namespace *namespace)
 
 	if (id > PID_MAX_LIMIT || !namespace)
 		return 0;
-	rcu_read_lock();
+	rcu_read_lock_sched_notrace();
 	task = pid_task(find_pid_ns(id, namespace), PIDTYPE_PID);
-	rcu_read_unlock();
+	rcu_read_unlock_sched_notrace();
 	return (unsigned long)task;
 }
 
