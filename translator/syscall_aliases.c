@@ -164,7 +164,8 @@ static void write_extra(const struct draft *draft, const char *extra, uint32_t i
 	if (ends_with(extra, ":text") || ends_with(name, "str") || ends_with(name, "_name"))
 		write_view(draft, name, "", "text", index);
 	else
-		write_view(draft, name, "", ends_with(name, "_unquoted") ? "string" : "value", index);
+		write_view(draft, name, "", ends_with(name, "_unquoted") ? "string" : "value",
+			   index);
 }
 
 static void write_argument(const struct draft *draft, const struct syscall_argument *argument,
@@ -289,8 +290,9 @@ static void write_family(struct draft *draft, const char *pattern)
 	for (const struct synonym *row = synonyms; row < synonyms + ARRAY_SIZE(synonyms); row++) {
 		draft->name = row->name;
 		draft->call = row->call;
-		draft->name_code =
-			row->is_variant ? own_name : arena_printf(program->arena, "\"%s\"", row->name);
+		draft->name_code = row->is_variant ?
+					   own_name :
+					   arena_printf(program->arena, "\"%s\"", row->name);
 		if (row->is_variant &&
 		    table_get(&program->syscall_aliases->probed, syscall_call_name(row->call)))
 			continue;
@@ -338,7 +340,8 @@ void syscall_aliases_load(struct program *program, const struct point *point)
 	}
 	if (!text.len)
 		return;
-	source = source_create(program->arena, SOURCE_NAME, text.data, text.len, ORIGIN_SYSTEM, &why);
+	source = source_create(program->arena, SOURCE_NAME, text.data, text.len, ORIGIN_SYSTEM,
+			       &why);
 	if (!source) {
 		diag_failure(program->diag, (struct loc){}, &why);
 		return;

@@ -51,6 +51,7 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/syscall.h \
 	runtime/kernel/syscall_constants.c \
 	runtime/kernel/syscall_primitives.c \
+	runtime/kernel/syscall_printer.h \
 	runtime/kernel/syscall_structures.c \
 	runtime/kernel/syscall_text.c \
 	runtime/kernel/syscall_text.h \
@@ -59,6 +60,8 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/thread_data.h \
 	runtime/kernel/timer.c \
 	runtime/kernel/tracepoint.c \
+	runtime/kernel/untouched.c \
+	runtime/kernel/untouched.h \
 	runtime/kernel/uprobe.c \
 	runtime/kernel/user_calls.c \
 	runtime/kernel/user_calls.h \

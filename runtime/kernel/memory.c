@@ -7,6 +7,7 @@
 #include "runtime/core/host.h"
 #include "runtime/kernel/hit.h"
 #include "runtime/kernel/memory_x86_64.h"
+#include "runtime/kernel/untouched.h"
 
 static __always_inline unsigned long rest_of_page(unsigned long address)
 {
@@ -81,7 +82,7 @@ fault:
 	return false;
 }
 
-bool host_read(void *to, u64 from, u32 size, bool user)
+static __always_inline bool read_mapped(void *to, u64 from, u32 size, bool user)
 {
 	u32 done = 0;
 	u64 value;
@@ -99,6 +100,21 @@ bool host_read(void *to, u64 from, u32 size, bool user)
 		((u8 *)to)[done] = value;
 	}
 	return true;
+}
+
+static noinline bool read_user_pages(void *to, u64 from, u32 size)
+{
+	for (u32 part; size; to += part, from += part, size -= part) {
+		part = min_t(unsigned long, size, rest_of_page(from));
+		if (!read_mapped(to, from, part, true) && !untouched_read(to, from, part))
+			return false;
+	}
+	return true;
+}
+
+bool host_read(void *to, u64 from, u32 size, bool user)
+{
+	return read_mapped(to, from, size, user) || (user && read_user_pages(to, from, size));
 }
 
 const char *host_fault_cause(u64 address, bool user)
@@ -135,6 +151,16 @@ static noinline void refuse(struct sonde_ctx *c, u64 address, s64 size, bool use
 	}
 }
 
+static noinline s64 retry_number(struct sonde_ctx *c, u64 address, s64 size, bool user)
+{
+	__le64 value = 0;
+
+	if (!user || (u64)size > 8 || !is_power_of_2(size) ||
+	    !read_user_pages(&value, address, size))
+		refuse(c, address, size, user, false);
+	return le64_to_cpu(value);
+}
+
 static __always_inline s64 read_number(struct sonde_ctx *c, u64 address, s64 size, bool user)
 {
 	u64 value;
@@ -142,8 +168,7 @@ static __always_inline s64 read_number(struct sonde_ctx *c, u64 address, s64 siz
 	if (likely((u64)size <= 8 && may_touch(address, size, user) &&
 		   load(&value, address, size, user)))
 		return value;
-	refuse(c, address, size, user, false);
-	return 0;
+	return retry_number(c, address, size, user);
 }
 
 s64 sonde_p_kread(struct sonde_ctx *c, s64 address, s64 size)
@@ -222,6 +247,8 @@ static __always_inline void read_string(struct sonde_ctx *c, char *out, u64 from
 		unsigned long part = min(size - done, rest_of_page(from + done));
 		int ended = copy_text(out + done, from + done, part, user);
 
+		if (unlikely(ended < 0) && user && untouched_read(out + done, from + done, part))
+			ended = !!memchr(out + done, 0, part);
 		if (likely(ended > 0))
 			return;
 		if (ended < 0) {

@@ -65,6 +65,18 @@ static void *recall(struct syscall_hit *hit)
 	return call->row == hit->row ? call->saved : NULL;
 }
 
+static __always_inline void publish(const struct syscall_hit *hit)
+{
+	preempt_disable_notrace();
+	__this_cpu_write(syscall_hits, hit);
+}
+
+static __always_inline void withdraw(void)
+{
+	__this_cpu_write(syscall_hits, NULL);
+	preempt_enable_notrace();
+}
+
 static __always_inline void run_at_call(const struct site_group *group, struct pt_regs *regs,
 					void *saved)
 {
@@ -82,11 +94,10 @@ static noinline void hit_call(struct pt_regs *regs, long number, enum sonde_sysc
 	const struct syscall_hit hit = { regs, number, row, compat, .returned = false };
 	void *saved = duties[row] & REMEMBER ? remember(row) : NULL;
 
-	preempt_disable_notrace();
-	__this_cpu_write(syscall_hits, &hit);
+	publish(&hit);
 	run_at_call(any, regs, saved);
 	run_at_call(by_row[row], regs, saved ? saved + own_saved_offset : NULL);
-	preempt_enable_notrace();
+	withdraw();
 }
 
 /* A new thread starts as if it returned from the call that made it. */
@@ -103,13 +114,12 @@ static noinline void hit_return(struct pt_regs *regs, long number, enum sonde_sy
 	void *saved = duties[row] & REMEMBER ? recall(&hit) : NULL;
 	const struct site_group *own = by_row[hit.row];
 
-	preempt_disable_notrace();
-	__this_cpu_write(syscall_hits, &hit);
+	publish(&hit);
 	if (own && own->n_returns && !is_birth(hit.row, regs_return_value(regs)))
 		group_return(own, regs, saved ? saved + own_saved_offset : NULL);
 	if (any && any->n_returns)
 		group_return(any, regs, saved);
-	preempt_enable_notrace();
+	withdraw();
 }
 
 static void on_call(void *unused, struct pt_regs *regs, long number)

@@ -15,7 +15,7 @@ struct syscall_hit {
 	bool returned;
 };
 
-/* Valid in the handlers of SONDE_SOURCE_SYSCALL. */
+/* NULL but while the handlers of SONDE_SOURCE_SYSCALL run. */
 DECLARE_PER_CPU(const struct syscall_hit *, syscall_hits);
 
 #endif

@@ -10,10 +10,7 @@
 #include <linux/un.h>
 #include <uapi/linux/futex.h>
 
-#include "runtime/kernel/syscall_text.h"
-
-#include "runtime/core/host.h"
-#include "runtime/core/sink.h"
+#include "runtime/kernel/syscall_printer.h"
 
 /* These bound the time that one hit takes, as well as its text. */
 #define MAX_BUFFER 50
@@ -31,46 +28,6 @@ const u8 syscall_widths[SONDE_N_SYSCALL_FORMATS] = {
 };
 
 static void show(struct syscall_printer *p, enum sonde_syscall_format format, s64 value);
-
-static void put(struct syscall_printer *p, const char *text)
-{
-	sonde_sink_puts(&p->sink, text);
-}
-
-static void put_number(struct syscall_printer *p, const char *format, s64 value)
-{
-	sonde_sink_number(&p->sink, format, value);
-}
-
-static bool fetch(struct syscall_printer *p, void *to, u64 address, u32 size)
-{
-	if (!p->faulted && !host_read(to, address, size, true))
-		p->faulted = true;
-	return !p->faulted;
-}
-
-/* 0 after a fault. */
-static u64 fetch_number(struct syscall_printer *p, u64 address, u32 size)
-{
-	__le64 value = 0;
-
-	return fetch(p, &value, address, size) ? le64_to_cpu(value) : 0;
-}
-
-static u32 word_size(const struct syscall_printer *p)
-{
-	return p->compat ? 4 : 8;
-}
-
-static u64 fetch_word(struct syscall_printer *p, u64 array, u32 index)
-{
-	return fetch_number(p, array + (u64)index * word_size(p), word_size(p));
-}
-
-static s64 next_argument(const struct syscall_printer *p)
-{
-	return p->args[p->index + 1];
-}
 
 /* Numbers */
 
@@ -93,6 +50,16 @@ SHOW_NUMBER(mode, "%#o")
 #define show_remap_target show_hex
 #define show_futex_word show_hex
 #define show_futex_value show_ulong
+
+/* If memory could not be read, its address stands in for all that was made of it since start. */
+static void recover(struct syscall_printer *p, u64 start, u64 address)
+{
+	if (!p->faulted)
+		return;
+	p->faulted = false;
+	p->sink.len = start;
+	show_hex(p, address);
+}
 
 /* Adds the names that apply, and returns the bits that they leave. */
 static u64 put_names(struct syscall_printer *p, const struct syscall_constant *list, u64 bits,
@@ -248,7 +215,8 @@ static void show_fcntl_argument(struct syscall_printer *p, s64 value)
 /* Adds size bytes at most, in quotes, with "..." after them if that is not all. */
 static void put_quoted(struct syscall_printer *p, u64 address, u64 size, u64 limit, bool to_nul)
 {
-	const u64 room = p->sink.size - min_t(u64, p->sink.size, SONDE_MAX_ESCAPE + strlen("\"..."));
+	const u64 room =
+		p->sink.size - min_t(u64, p->sink.size, SONDE_MAX_ESCAPE + strlen("\"..."));
 	char escape[SONDE_MAX_ESCAPE];
 	u8 chunk[CHUNK];
 	u64 done;
@@ -271,7 +239,12 @@ static void put_quoted(struct syscall_printer *p, u64 address, u64 size, u64 lim
 
 static void put_buffer(struct syscall_printer *p, u64 address, u64 size)
 {
+	u64 start = p->sink.len;
+
+	if (p->faulted)
+		return;
 	put_quoted(p, address, size, MAX_BUFFER, false);
+	recover(p, start, address);
 }
 
 static void show_string(struct syscall_printer *p, s64 address)
@@ -332,10 +305,9 @@ static void show_environment(struct syscall_printer *p, s64 array)
 /* Once the call has returned, its result says how much of the buffers it has used. */
 static void put_iovec(struct syscall_printer *p, u64 array, u64 count)
 {
-	u64 left = p->formats[p->index] == SONDE_AS_iovec_out ||
-				   p->formats[p->index] == SONDE_AS_message_out ?
-			   p->result :
-			   U64_MAX;
+	u8 format = p->formats[p->index];
+	bool filled = format == SONDE_AS_iovec_out || format == SONDE_AS_message_out;
+	u64 left = filled ? p->result : U64_MAX;
 
 	put(p, "[");
 	for (u32 i = 0; i < count && next_element(p, i, MAX_ELEMENTS); i++) {
@@ -510,12 +482,13 @@ static void put_unix_path(struct syscall_printer *p, u64 path, u32 size)
 
 static void put_sockaddr(struct syscall_printer *p, u64 address, u32 size)
 {
-	u16 family = fetch_number(p, address, sizeof(family));
+	u16 family;
 
 	if (size < sizeof(family)) {
 		show_hex(p, address);
 		return;
 	}
+	family = fetch_number(p, address, sizeof(family));
 	put(p, "{");
 	show(p, SONDE_AS_family, family);
 	put(p, size > sizeof(family) ? ", " : "");
@@ -640,7 +613,6 @@ static void show_unchecked(struct syscall_printer *p, enum sonde_syscall_format 
 	}
 }
 
-/* If memory cannot be read, the value stands in for all that was made of it. */
 static void show(struct syscall_printer *p, enum sonde_syscall_format format, s64 value)
 {
 	u64 start = p->sink.len;
@@ -648,11 +620,7 @@ static void show(struct syscall_printer *p, enum sonde_syscall_format format, s6
 	if (p->faulted)
 		return;
 	show_unchecked(p, format, value);
-	if (!p->faulted)
-		return;
-	p->faulted = false;
-	p->sink.len = start;
-	show_hex(p, value);
+	recover(p, start, value);
 }
 
 /* Whether the kernel looks at an argument, given the others. */

@@ -43,8 +43,8 @@ struct syscall_printer {
 	const u8 *formats;
 	s64 args[SONDE_SYSCALL_ARGS + 1]; /* the last is 0 */
 	s64 result;
-	u8 index;	/* of the argument that is being shown */
-	u8 time_size;	/* of a time_t */
+	u8 index;     /* of the argument that is being shown */
+	u8 time_size; /* of a time_t */
 	bool compat;
 	bool succeeded; /* the call is over, and has filled in its results */
 	bool faulted;

@@ -101,7 +101,7 @@ test_bad_pointers_32_bit_calls_and_odd_returns() {
 	use_fixtures odd_calls_x86_64
 	trace -c ./odd_calls_x86_64 "$marks"'
 		global births
-		probe syscall.{open,writev,fstat,connect,execve,getp*,pread,llseek} {
+		probe syscall.{open,writev,fstat,sendmsg,connect,execve,getp*,pread,llseek} {
 			@mine printf("%s(%s)\n", name, argstr)
 		}
 		probe syscall.open { @mine if (filename_unquoted != "") println(filename_unquoted) }
@@ -114,12 +114,15 @@ test_bad_pointers_32_bit_calls_and_odd_returns() {
 			who = 0
 		}'
 	expect_output <<-'EOF'
+		open("untouched", O_RDONLY)
+		untouched
 		open(0x10, O_RDONLY)
 		open(0xfffffffffffff000, O_RDONLY)
 		open(0x10000ffc, O_RDONLY)
 		open("xxx", O_RDONLY)
 		xxx
 		writev(-1, [{"good", 4}, {0x8, 3}], 2)
+		sendmsg(-1, {msg_name=0x0, msg_iov=[{"good", 4}], msg_controllen=0}, 0)
 		connect(-1, 0x18, 16)
 		execve(0x0, 0x20, 0x28)
 		execve -14 (EFAULT)

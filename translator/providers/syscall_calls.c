@@ -31,7 +31,10 @@ static const struct {
 	struct row_argument arguments[SONDE_SYSCALL_ARGS];
 } rows[SONDE_N_SYSCALLS] = {
 #define SYSCALL(number, name, result, ...) [SONDE_SYSCALL_##name] = { #name, { __VA_ARGS__ } },
-#define ARG(format, names) { SONDE_AS_##format, names }
+#define ARG(format, names)               \
+	{                                \
+		SONDE_AS_##format, names \
+	}
 #include "runtime/abi/syscalls_x86_64.def"
 };
 

@@ -43,7 +43,8 @@ static inline bool syscall_keeps_arguments(enum sonde_syscall call)
 	return call != SONDE_SYSCALL_execve && call != SONDE_SYSCALL_execveat;
 }
 
-#define each_syscall(call) \
-	for (enum sonde_syscall call = SONDE_SYSCALL_unknown + 1; (call) < SONDE_N_SYSCALLS; (call)++)
+#define each_syscall(call)                                                                   \
+	for (enum sonde_syscall call = SONDE_SYSCALL_unknown + 1; (call) < SONDE_N_SYSCALLS; \
+	     (call)++)
 
 #endif

@@ -30,7 +30,9 @@ static void add_parameters(struct arena *arena, struct site *site, enum sonde_sy
 static void add_result(struct arena *arena, struct site *site, const char *name)
 {
 	vec_push(arena, &site->variables,
-		 { .name = name, .code = "__syscall_result()", .setter = "__set_register(0, value)" });
+		 { .name = name,
+		   .code = "__syscall_result()",
+		   .setter = "__set_register(0, value)" });
 }
 
 static struct site *add_site(struct provider_env *env, const struct point *point,
@@ -83,7 +85,8 @@ static int explain(struct arena *arena, const char *pattern, struct failure *why
 		suggest(&near, syscall_call_name(call));
 	}
 	failure_set(why, "no system call matches '%s'", pattern);
-	return remedy(why, "%s", suggestions_text(&near, arena) ?: "`sonde -l 'syscall.*'` lists them");
+	return remedy(why, "%s",
+		      suggestions_text(&near, arena) ?: "`sonde -l 'syscall.*'` lists them");
 }
 
 static int resolve(struct provider_env *env, const struct point *point, struct sites *sites,
