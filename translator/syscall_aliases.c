@@ -310,13 +310,12 @@ static void write_family(struct draft *draft, const char *pattern)
 /* The pattern for the names in a family that a point could match, or NULL. */
 static const char *pattern_in(const struct point *point, const char *family)
 {
-	const char *first = point ? point->components.v[0].name : "**";
-	const char *stars = strstr(first, "**");
+	const char *first = point->components.v[0].name;
 
-	if (stars)
-		return memchr(first, '*', stars - first) || !strncmp(first, family, stars - first) ?
-			       "*" :
-			       NULL;
+	/* Such a component can take in the call's name too. */
+	if (strstr(first, "**"))
+		return strncmp(first, family, MIN(strcspn(first, "*"), strlen(family))) ? NULL :
+											  "*";
 	if (point->components.n < 2 || fnmatch(first, family, 0))
 		return NULL;
 	return strstr(point->components.v[1].name, "**") ? "*" : point->components.v[1].name;
@@ -330,7 +329,7 @@ void syscall_aliases_load(struct program *program, const struct point *point)
 	STRBUF(text);
 
 	for (size_t i = 0; i < ARRAY_SIZE(families); i++) {
-		const char *pattern = pattern_in(point, families[i]);
+		const char *pattern = point ? pattern_in(point, families[i]) : "*";
 
 		if (!pattern)
 			continue;
