@@ -74,3 +74,9 @@ systemtap_fetch_debuginfo() {
 	ln -sf "$folder/System.map-$release" "$SYSTEMTAP_WORK/build/System.map"
 	ln -sf "$folder/vmlinux-$release" "$SYSTEMTAP_WORK/build/vmlinux"
 }
+
+# Lets sonde find that vmlinux too.
+use_kernel_debuginfo() {
+	ln -sfn . "$SYSTEMTAP_WORK/debuginfo/boot"
+	export SONDE_DEBUGINFO_PATH=$SYSTEMTAP_WORK/debuginfo
+}
