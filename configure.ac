@@ -6,6 +6,7 @@ AM_INIT_AUTOMAKE([foreign subdir-objects tar-pax -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
+AM_PROG_AS
 AM_PROG_AR
 AC_PROG_RANLIB
 AC_PROG_LN_S
@@ -15,6 +16,7 @@ AS_IF([test -z "$FLEX" || test -z "$BISON"],
       [AC_MSG_ERROR([flex and bison are needed; ./bootstrap installs them])])
 
 PKG_CHECK_MODULES([ELFUTILS], [libdw libelf])
+PKG_CHECK_MODULES([LIBELF], [libelf])
 PKG_CHECK_MODULES([LIBBPF], [libbpf])
 PKG_CHECK_MODULES([LIBFFI], [libffi])
 PKG_CHECK_MODULES([COMPRESSION], [zlib liblzma libzstd])
@@ -22,6 +24,7 @@ AC_SEARCH_LIBS([nettle_sha256_init], [nettle], [],
 	       [AC_MSG_ERROR([nettle is needed; ./bootstrap installs it])])
 AC_SEARCH_LIBS([cplus_demangle_v3], [iberty], [],
 	       [AC_MSG_ERROR([libiberty is needed; ./bootstrap installs it])])
+AC_CHECK_HEADER([Zydis/Zydis.h], [], [AC_MSG_ERROR([Zydis is needed; ./bootstrap installs it])])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([make check needs cmocka])])
 
 dnl Unit tests compile the code under test with these.

@@ -88,6 +88,8 @@ int target_choose(struct arena *arena, struct options *options, struct target *t
 	translate->kernel = &target->kernel;
 	options->run.kernel = &target->kernel;
 	translate->program = target_program(arena, &options->run);
+	translate->lacks_target = !options->run.command && !options->run.pid && !options->listing &&
+				  options->last_pass == PASS_RUN;
 	translate->compile_headers = build_headers;
 	translate->runtime = SONDE_RUNTIME_USER;
 	if (options->runtime == RUNTIME_USER)

@@ -159,6 +159,20 @@ static struct node *compose_body(struct program *program, const struct step *las
 	return body;
 }
 
+static bool check_runtime(struct program *program, const struct provider *provider,
+			  const struct point *point)
+{
+	const struct translate_options *options = program->options;
+	bool lacks_target = provider->in_process && options->no_kernel && options->lacks_target;
+
+	if (options->runtime == SONDE_RUNTIME_KERNEL || (!provider->kernel_only && !lacks_target))
+		return true;
+	program_needs_kernel(program, point->loc,
+			     arena_printf(program->arena, "%s%s", point_text(program, point),
+					  lacks_target ? " without -c or -x" : ""));
+	return false;
+}
+
 static bool resolve(struct expansion *expansion, const struct step *last, const struct match *match,
 		    bool optional)
 {
@@ -167,8 +181,7 @@ static bool resolve(struct expansion *expansion, const struct step *last, const 
 	struct sites sites = {};
 	struct handler *handler;
 
-	if (match->provider->kernel_only && program->options->runtime != SONDE_RUNTIME_KERNEL) {
-		program_needs_kernel(program, loc, point_text(program, outermost(last)->point));
+	if (!check_runtime(program, match->provider, outermost(last)->point)) {
 		expansion->stuck = true;
 		return false;
 	}

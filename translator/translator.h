@@ -21,6 +21,7 @@ struct translate_options {
 	const char *(*compile_headers)(struct arena *arena, const struct kernel *kernel,
 				       const char *headers, struct failure *why);
 	int pid;
+	bool lacks_target; /* it is to run, without -c or -x */
 	bool guru;
 	bool unoptimized;
 	bool timing;

@@ -64,7 +64,7 @@ struct sonde_run_message {
 	s64 tz_offset;
 	char tz_name[16];
 	u32 namespaces; /* the process of --target-namespaces, or 0 */
-	u32 unused;
+	u32 verbose;	/* the console shows notes */
 };
 
 #endif

@@ -10,8 +10,7 @@ sonde_agent_SOURCES = \
 	runtime/agent/target.c runtime/agent/target.h \
 	runtime/agent/user.c
 
-# A script for the user runtime finds all of that runtime here, used by the agent or not.
-EXTRA_sonde_agent_DEPENDENCIES = runtime/user/libuser.a runtime/core/libcore.a
-sonde_agent_LDFLAGS = -pthread '-Wl,--export-dynamic-symbol=sonde_*' \
-	-Wl,--whole-archive,runtime/user/libuser.a,runtime/core/libcore.a,--no-whole-archive
-sonde_agent_LDADD = lib/libutil.a
+# The runtime's image takes from the agent what only begin and end handlers need.
+sonde_agent_LDFLAGS = -pthread '-Wl,--export-dynamic-symbol=host_*'
+sonde_agent_LDADD = runtime/user/libuser.a runtime/core/libcore.a runtime/user/libuser.a \
+	lib/libutil.a $(LIBELF_LIBS) -lZydis

@@ -151,6 +151,8 @@ static bool on_problem(struct console *console, const struct sonde_problem_recor
 		return false;
 	if (problem->header.type == SONDE_RECORD_ERROR) {
 		describe_error(to_stderr(console), &console->module, problem);
+	} else if (problem->header.type == SONDE_RECORD_NOTE) {
+		describe_note(to_stderr(console), &console->module, problem);
 	} else {
 		describe_warning(to_stderr(console), &console->warnings, problem->message);
 		console->failed |= console->options->warnings_fail;
@@ -211,6 +213,7 @@ static bool on_record(struct console *console, const struct sonde_header *record
 		return on_hello(console, (const void *)record);
 	case SONDE_RECORD_STARTED:
 		return on_started(console);
+	case SONDE_RECORD_NOTE:
 	case SONDE_RECORD_WARNING:
 	case SONDE_RECORD_ERROR:
 		return on_problem(console, (const void *)record);

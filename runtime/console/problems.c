@@ -35,8 +35,8 @@ static const struct loss {
 					NO_LIMIT,
 					"make room for more with .return.maxactive(CALLS)" },
 	[SONDE_LOST_USER_RETURNS] = { "return", "missed in calls nested too deeply", NO_LIMIT,
-				      "the kernel follows 64 returns in a thread; probe fewer of "
-				      "the nested functions" },
+				      "the kernel follows 64 returns in a thread, and the user runtime 1023; probe "
+				      "fewer of the nested functions" },
 	[SONDE_LOST_SYSCALL_RETURNS] = { "return", "of a system call missed for lack of memory",
 					 NO_LIMIT, "save fewer strings with @entry" },
 	[SONDE_LOST_SITES] = { "probe site", "could not be armed", NO_LIMIT,
@@ -74,6 +74,14 @@ bool problem_record_ok(const struct module *module, const struct sonde_problem_r
 static void add_line(struct strbuf *out, const char *prefix, const char *message)
 {
 	strbuf_addf(out, "%s%s%s", prefix, message, ends_with(message, "\n") ? "" : "\n");
+}
+
+void describe_note(struct strbuf *out, const struct module *module,
+		   const struct sonde_problem_record *note)
+{
+	if (note->site != SONDE_NO_SITE)
+		strbuf_addf(out, "sonde: %s: %s\n",
+			    module_text(module, module->sites.v[note->site].point), note->message);
 }
 
 void describe_warning(struct strbuf *out, struct warnings *warnings, const char *message)

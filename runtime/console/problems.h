@@ -17,6 +17,8 @@ bool problem_record_ok(const struct module *module, const struct sonde_problem_r
 
 /* Says nothing if the same was said before. */
 void describe_warning(struct strbuf *out, struct warnings *warnings, const char *message);
+void describe_note(struct strbuf *out, const struct module *module,
+		   const struct sonde_problem_record *note);
 void describe_error(struct strbuf *out, const struct module *module,
 		    const struct sonde_problem_record *problem);
 void describe_losses(struct strbuf *out, const struct module *module,

@@ -7,6 +7,7 @@
 #include <sys/random.h>
 #include <time.h>
 
+#include "lib/log.h"
 #include "lib/suggest.h"
 #include "runtime/abi/agent.h"
 
@@ -116,7 +117,8 @@ static int add_global(struct arena *arena, struct strbuf *messages, const struct
 
 static void add_run(struct strbuf *messages, const struct run_options *options)
 {
-	struct sonde_run_message message = { .ring_size = options->ring_size };
+	struct sonde_run_message message = { .ring_size = options->ring_size,
+					     .verbose = log_verbosity > 0 };
 	time_t now = time(NULL);
 	const struct tm *local = localtime(&now);
 

@@ -59,11 +59,19 @@ u32 sonde_run_namespaces(const struct sonde_run *run);
 /* The bytes of @entry values that must travel from a call to its return. */
 u32 sonde_run_entry_size(const struct sonde_run *run, const struct sonde_site *site);
 struct sonde_cpu *sonde_run_cpu(struct sonde_run *run, u32 cpu);
+/*
+ * For a CPU whose handlers run in ordinary threads. Locks are then waited for much longer, and the
+ * time that its handlers take, which holds up nobody else, never counts as overload.
+ */
+void sonde_cpu_allow_preemption(struct sonde_cpu *cpu);
 
 /* Reports from the thread of SONDE_MESSAGE_RUN; a warning if error is SONDE_OK. site may be NULL.
  */
 void sonde_run_report(struct sonde_run *run, enum sonde_error error, const struct sonde_site *site,
 		      const char *message);
+/* The same for what only -v shows. */
+void sonde_run_note(struct sonde_run *run, const struct sonde_site *site, const char *message);
+bool sonde_run_is_verbose(const struct sonde_run *run);
 /* Counts a loss. Safe in any context. */
 void sonde_run_lose(struct sonde_run *run, enum sonde_loss loss, u64 count);
 

@@ -130,6 +130,14 @@ void sonde_run_report(struct sonde_run *run, enum sonde_error error, const struc
 	sonde_records_publish(own_cpu(run));
 }
 
+void sonde_run_note(struct sonde_run *run, const struct sonde_site *site, const char *message)
+{
+	const struct problem note = { .site = site, .message = message, .is_note = true };
+
+	sonde_record_problem(own_cpu(run), &note, URGENCY_OUTPUT);
+	sonde_records_publish(own_cpu(run));
+}
+
 bool sonde_too_many_skipped(struct sonde_run *run)
 {
 	u64 skipped = load_relaxed(&run->losses[SONDE_LOST_LOCK]) +

@@ -59,6 +59,7 @@ core_sources = \
 	runtime/core/table.h \
 	runtime/core/text.c \
 	runtime/core/text.h \
+	runtime/core/thread_local.c \
 	runtime/core/unwind.c \
 	runtime/core/unwind.h \
 	runtime/core/unwind_x86_64.h \

@@ -47,7 +47,7 @@ bool sonde_overload_start(struct sonde_cpu *cpu, struct meter *meter, struct sto
 {
 	u64 before;
 
-	if (run_limit(cpu->run, SONDE_STP_NO_OVERLOAD) ||
+	if (cpu->preemptible || run_limit(cpu->run, SONDE_STP_NO_OVERLOAD) ||
 	    run_flag(cpu->run, SONDE_SUPPRESS_TIME_LIMITS)) {
 		meter->countdown = 0x7fffffff;
 		return false;

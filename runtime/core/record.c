@@ -77,7 +77,8 @@ void sonde_record_problem(struct sonde_cpu *cpu, const struct problem *problem,
 	struct sonde_problem_record *record;
 
 	len = MIN(len, cpu->run->message_size - 1);
-	record = sonde_record_add(cpu, type, sizeof(*record) + len + 1, urgency);
+	record = sonde_record_add(cpu, problem->is_note ? SONDE_RECORD_NOTE : type,
+				  sizeof(*record) + len + 1, urgency);
 	if (!record)
 		return;
 	record->error = problem->error;

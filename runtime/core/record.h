@@ -30,6 +30,7 @@ struct problem {
 	u32 place, global;
 	const struct sonde_site *site;
 	const char *message;
+	bool is_note;
 };
 
 void sonde_record_problem(struct sonde_cpu *cpu, const struct problem *problem,

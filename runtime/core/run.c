@@ -3,6 +3,8 @@
 #include "error.h"
 #include "input.h"
 
+#define PREEMPTED_PATIENCE_NS 10000000000ULL
+
 static bool has_site(const struct sonde_run *run, enum sonde_source source)
 {
 	for (u32 i = 0; i < run->n_sites; i++)
@@ -189,4 +191,17 @@ u32 sonde_run_entry_size(const struct sonde_run *run, const struct sonde_site *s
 struct sonde_cpu *sonde_run_cpu(struct sonde_run *run, u32 cpu)
 {
 	return &run->cpus[cpu];
+}
+
+void sonde_cpu_allow_preemption(struct sonde_cpu *cpu)
+{
+	struct sonde_run *run = cpu->run;
+
+	cpu->preemptible = true;
+	run->pool.patience_ns = run->patience_ns = MAX(run->patience_ns, PREEMPTED_PATIENCE_NS);
+}
+
+bool sonde_run_is_verbose(const struct sonde_run *run)
+{
+	return run->settings.verbose;
 }

@@ -16,6 +16,7 @@ struct sonde_cpu {
 	bool busy; /* in a handler */
 	bool own;  /* not a CPU, but the thread of the run, where begin, end and error handlers run
 		    */
+	bool preemptible;
 	u32 id;
 	const struct sonde_handler *handler;
 	void *shard;

@@ -2,37 +2,62 @@
 /* Core's hooks in user space, and the way in for whoever hosts the run. */
 #include "runtime/core/host.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/eventfd.h>
-#include <sys/mman.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
+#include "runtime/user/cpu.h"
+#include "runtime/user/proc.h"
+#include "runtime/user/space.h"
 #include "runtime/user/user.h"
 
 #define WAIT_NS 5000000
+#define MAX_SEATS 64
 
 static struct sonde_run *the_run;
+static u32 n_seats;
 static int readable_fd;
 static sem_t news; /* for host_wait(): a message came, or records were read */
 
-int sonde_user_open(const struct sonde_script *script)
+/* Hits are short, so a few more seats than CPUs serve any number of threads. */
+static u32 count_seats(void)
 {
-	readable_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	if (readable_fd < 0)
+	cpu_set_t cpus;
+
+	return MIN(2 * (sched_getaffinity(0, sizeof(cpus), &cpus) ? MAX_SEATS : CPU_COUNT(&cpus)),
+		   MAX_SEATS);
+}
+
+/* The agent's threads share one, of which they change nothing that matters. */
+static int set_up_threads(void)
+{
+	static struct thread thread;
+
+	thread.clock = (u64)clock_gettime;
+	thread.remote = getpid();
+	thread.agent = (struct agent_facts){ getpid(), getuid(), sysconf(_SC_NPROCESSORS_CONF) };
+	find_process_strings(getpid(), thread.strings);
+	return cpu_set_thread(&thread);
+}
+
+int sonde_user_open(const void *file, size_t size, struct failure *why)
+{
+	const struct sonde_script *script;
+
+	space_init();
+	script = load_script(file, size, why);
+	if (!script)
 		return -1;
+	readable_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (readable_fd < 0 || set_up_threads())
+		return fail_errno(why, "cannot load the script");
 	sem_init(&news, 0, 0);
-	/* One thread fires all timers, so one CPU's worth of state serves. */
-	the_run = sonde_run_create(script, 1);
-	if (the_run)
-		return readable_fd;
-	close(readable_fd);
-	errno = ENOMEM;
-	return -1;
+	n_seats = count_seats();
+	the_run = sonde_run_create(script, CPU_OF_FIRST_SEAT + n_seats);
+	return the_run ? readable_fd : fail_errno(why, "cannot get shared memory for the script");
 }
 
 void sonde_user_close(void)
@@ -70,27 +95,12 @@ void sonde_user_abandon(void)
 	sem_post(&news);
 }
 
-/* Fresh pages are zeroed anyway, and cost nothing until a script fills them. */
-void *host_alloc(u64 size, bool zeroed)
-{
-	void *memory =
-		mmap(NULL, size ?: 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-	(void)zeroed;
-	return memory == MAP_FAILED ? NULL : memory;
-}
-
-void host_free(void *memory, u64 size)
-{
-	if (memory)
-		munmap(memory, size ?: 1);
-}
-
 static bool can_arm(const struct sonde_site *site)
 {
 	return site->source == SONDE_SOURCE_BEGIN || site->source == SONDE_SOURCE_END ||
 	       site->source == SONDE_SOURCE_ERROR || site->source == SONDE_SOURCE_TIMER ||
-	       site->source == SONDE_SOURCE_INPUT;
+	       site->source == SONDE_SOURCE_INPUT || site->source == SONDE_SOURCE_UPROBE ||
+	       site->source == SONDE_SOURCE_PROCESS || site->source == SONDE_SOURCE_ANCHOR;
 }
 
 bool host_arm(struct sonde_run *run)
@@ -107,8 +117,11 @@ bool host_arm(struct sonde_run *run)
 				 "the user runtime has no probes of this kind");
 		return false;
 	}
+	if (!processes_arm(run, n_seats))
+		return false;
 	error = timers_start(run);
 	if (error) {
+		processes_disarm(run);
 		snprintf(message, sizeof(message), "cannot start the timers: %s", strerror(error));
 		sonde_run_report(run, SONDE_ERROR_ARMING, NULL, message);
 	}
@@ -118,12 +131,13 @@ bool host_arm(struct sonde_run *run)
 void host_start(struct sonde_run *run)
 {
 	(void)run;
+	processes_start();
 }
 
 void host_disarm(struct sonde_run *run)
 {
-	(void)run;
 	timers_stop();
+	processes_disarm(run);
 }
 
 /* The thread that waits here all through the run is also the host's timer. */
@@ -131,6 +145,8 @@ bool host_wait(void)
 {
 	struct timespec deadline = timespec_of(host_now_ns() + WAIT_NS);
 
+	if (sonde_run_is_live(the_run))
+		processes_report(the_run);
 	if (sonde_run_readable(the_run))
 		host_wake_reader();
 	sem_clockwait(&news, CLOCK_MONOTONIC, &deadline);
@@ -155,27 +171,4 @@ unsigned long host_stack_end(void)
 	pthread_attr_getstack(&attributes, &end, &size);
 	pthread_attr_destroy(&attributes);
 	return (unsigned long)end;
-}
-
-u64 host_now_ns(void)
-{
-	return clock_ns(CLOCK_MONOTONIC);
-}
-
-/* This process's memory is all that there is. The kernel copies it, and so takes the fault. */
-bool host_read(void *to, u64 from, u32 size, bool user)
-{
-	struct iovec local = { to, size }, remote = { (void *)from, size };
-	int saved = errno;
-	bool whole = process_vm_readv(getpid(), &local, 1, &remote, 1, 0) == (ssize_t)size;
-
-	(void)user;
-	errno = saved;
-	return whole;
-}
-
-const char *host_fault_cause(u64 address, bool user)
-{
-	(void)user;
-	return address < (u64)getpagesize() ? "a null pointer" : "not mapped";
 }

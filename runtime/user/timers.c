@@ -102,7 +102,7 @@ int timers_start(struct sonde_run *run)
 	u64 now = host_now_ns();
 	int error;
 
-	cpu = sonde_run_cpu(run, 0);
+	cpu = sonde_run_cpu(run, CPU_OF_TIMERS);
 	timers = calloc(count ?: 1, sizeof(*timers));
 	if (!timers)
 		return ENOMEM;

@@ -1,21 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The user runtime: core's host in an ordinary process, which has one run at a time. It offers what
- * the control file of a module does.
+ * The user runtime: core's host in an ordinary process, which has one run. It offers what the
+ * control file of a module does.
  */
 #ifndef SONDE_USER_USER_H
 #define SONDE_USER_USER_H
 
-#include <stdbool.h>
 #include <time.h>
 
-#include "runtime/core/core.h"
+#include "lib/failure.h"
+#include "runtime/user/inside/inside.h"
 
 /*
- * Returns a descriptor that polls as readable when there are records, or -1 with errno set. It
- * belongs to the run.
+ * Loads a script's shared object. Returns a descriptor, which belongs to the run, that polls as
+ * readable when there are records. Only this thread and those that it starts may go on.
  */
-int sonde_user_open(const struct sonde_script *script);
+int sonde_user_open(const void *file, size_t size, struct failure *why);
 /* No other call may be in progress. */
 void sonde_user_close(void);
 
@@ -26,17 +26,12 @@ void sonde_user_abandon(void);
 
 /* The rest is shared by the runtime's own files. */
 
-#define NS_PER_SECOND 1000000000ULL
-/* A process cannot see the kernel's ticks, so they are those of Debian's kernels. */
-#define NS_PER_JIFFY (NS_PER_SECOND / 250)
-
-static inline u64 clock_ns(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
-}
+/* Core's CPUs. The threads of probed processes take turns on the rest. */
+enum {
+	CPU_OF_TIMERS,
+	CPU_OF_TRACER,
+	CPU_OF_FIRST_SEAT,
+};
 
 static inline struct timespec timespec_of(u64 ns)
 {
@@ -46,5 +41,12 @@ static inline struct timespec timespec_of(u64 ns)
 /* Starts all timer sites. Returns 0 or an errno. */
 int timers_start(struct sonde_run *run);
 void timers_stop(void);
+
+/* Arms the sites in processes, if there are any. Returns false after reporting why it could not. */
+bool processes_arm(struct sonde_run *run, u32 n_seats);
+void processes_start(void);
+/* Passes on what the tracer has to say. */
+void processes_report(struct sonde_run *run);
+void processes_disarm(struct sonde_run *run);
 
 #endif

@@ -1,14 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "runtime/abi/script.h"
-#include "runtime/core/host.h"
+#include <asm/prctl.h>
+#include <elf.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
-s64 sonde_p_cycles(struct sonde_ctx *c)
+#include "runtime/user/cpu.h"
+
+bool cpu_is_address_relocation(u32 type)
 {
-	(void)c;
-	return (s64)__builtin_ia32_rdtsc();
+	return type == R_X86_64_RELATIVE || type == R_X86_64_64 || type == R_X86_64_GLOB_DAT ||
+	       type == R_X86_64_JUMP_SLOT;
 }
 
-void host_relax(void)
+int cpu_set_thread(struct thread *thread)
 {
-	__builtin_ia32_pause();
+	thread->self = thread;
+	return (int)syscall(SYS_arch_prctl, ARCH_SET_GS, thread);
 }

@@ -25,7 +25,7 @@
 #include "translator/build/sources.h"
 
 /* Is part of every key: change it with any change to how this folder builds. */
-#define METHOD "1"
+#define METHOD "2"
 
 #define SOURCE "script.c"
 #define OBJECT "script.o" /* for the user runtime, already a shared object */
@@ -78,7 +78,7 @@ static int compile_embedded(const char *folder, void *context, struct failure *w
 	struct job job = job_in(b, folder, b->kbuild.tools.compiler);
 
 	if (build->kernel)
-		return kbuild_embedded(&b->kbuild, build->embedded, folder, build->embedded_log,
+		return kbuild_embedded(&b->kbuild, build->embedded, "", folder, build->embedded_log,
 				       why);
 	job.code = build->embedded;
 	job.log = build->embedded_log;
@@ -96,6 +96,8 @@ static void add_user_flags(const struct builder *b, struct job *job)
 {
 	words_add(b->arena, &job->argv, user_flags, ARRAY_SIZE(user_flags));
 	WORDS_ADD(b->arena, &job->argv, "-shared", "-nostdinc", b->embedded ?: "-nostdlib");
+	/* It may run inside a program, which has no room for it to change vector registers. */
+	WORDS_ADD(b->arena, &job->argv, cpu_no_vectors_flag, "-fno-stack-protector");
 }
 
 static int compile_script(const char *folder, void *context, struct failure *why)

@@ -6,10 +6,10 @@
 #include "lib/kernel.h"
 
 /*
- * Returns a temporary file with the DWARF for "<a.h><b.h>": a module, or a shared library if the
+ * Returns a file with the DWARF for "<a.h><b.h>": a module, or a shared library if the
  * kernel is NULL.
  */
-const char *build_headers(struct arena *arena, const struct kernel *kernel, const char *headers,
+const char *build_headers(struct arena *arena, const struct kernel *kernel, const char *list,
 			  struct failure *why);
 
 #endif

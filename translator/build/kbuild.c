@@ -262,8 +262,8 @@ int kbuild_runtime(const char *folder, void *context, struct failure *why)
 	return recipe_capture(kbuild->arena, shop.work, shop.mirror, folder, why);
 }
 
-int kbuild_embedded(const struct kbuild *kbuild, const struct strbuf *code, const char *folder,
-		    struct strbuf *log, struct failure *why)
+int kbuild_embedded(const struct kbuild *kbuild, const struct strbuf *code, const char *flags,
+		    const char *folder, struct strbuf *log, struct failure *why)
 {
 	struct arena *arena = kbuild->arena;
 	struct workshop shop __cleanup(workshop_close) = {};
@@ -271,7 +271,8 @@ int kbuild_embedded(const struct kbuild *kbuild, const struct strbuf *code, cons
 
 	if (workshop_open(kbuild, &shop, why) || sources_copy(arena, "abi", shop.work, why) < 0 ||
 	    sources_copy(arena, "embedded", shop.work, why) < 0 ||
-	    write_text(path_in(arena, shop.work, "Kbuild"), embedded_kbuild, why) ||
+	    write_text(path_in(arena, shop.work, "Kbuild"),
+		       arena_printf(arena, "%sccflags-y += %s\n", embedded_kbuild, flags), why) ||
 	    save_file(path_in(arena, shop.work, EMBEDDED_SOURCE), code, why))
 		return -1;
 	job = make_job(kbuild, &shop, EMBEDDED_OBJECT);

@@ -26,7 +26,7 @@ cache_fill_fn kbuild_runtime;
 #define EMBEDDED_OBJECT "embedded.o"
 
 /* Leaves EMBEDDED_OBJECT in folder. log gets the output of a failure. */
-int kbuild_embedded(const struct kbuild *kbuild, const struct strbuf *code, const char *folder,
-		    struct strbuf *log, struct failure *why);
+int kbuild_embedded(const struct kbuild *kbuild, const struct strbuf *code, const char *flags,
+		    const char *folder, struct strbuf *log, struct failure *why);
 
 #endif

@@ -11,6 +11,8 @@
 
 /* What kbuild calls this CPU. */
 extern const char kernel_architecture[];
+/* Keeps the compiler from using vector registers. */
+extern const char cpu_no_vectors_flag[];
 
 /* Leaves room in .modinfo for the longest name, so that the module can be renamed in place. */
 int module_set_name(struct strbuf *module, const char *name, struct failure *why);

@@ -11,6 +11,7 @@
 #include "translator/build/tools.h"
 
 const char kernel_architecture[] = "x86";
+const char cpu_no_vectors_flag[] = "-mgeneral-regs-only";
 
 static bool defines_function(const struct strbuf *module, const char *name)
 {

@@ -219,7 +219,7 @@ static int resolve(struct provider_env *env, const struct point *point, struct s
 
 const struct provider mark_provider = {
 	.forms = (const char *const[]){ PROCESS_FILE_FORMS "{.provider(S),}.mark(S)", NULL },
-	.kernel_only = true,
+	.in_process = true,
 	.hot = true,
 	.resolve = resolve,
 };

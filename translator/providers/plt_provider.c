@@ -118,7 +118,7 @@ static int resolve(struct provider_env *env, const struct point *point, struct s
 
 const struct provider plt_provider = {
 	.forms = (const char *const[]){ PROCESS_FILE_FORMS "{.plt,.plt(S)}{.return,}", NULL },
-	.kernel_only = true,
+	.in_process = true,
 	.hot = true,
 	.resolve = resolve,
 };

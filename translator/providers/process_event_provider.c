@@ -88,8 +88,16 @@ static int resolve(struct provider_env *env, const struct point *point, struct s
 	return 0;
 }
 
+static const char *const life_forms[] = { PROCESS_FORMS "{.thread,}.{begin,end}", NULL };
+
+const struct provider process_life_provider = {
+	.forms = life_forms,
+	.in_process = true,
+	.hot = true,
+	.resolve = resolve,
+};
+
 static const char *const forms[] = {
-	PROCESS_FORMS "{.thread,}.{begin,end}",
 	PROCESS_FORMS ".syscall{.return,}",
 	"{process(S),process(N)}.insn{.block,}",
 	NULL,

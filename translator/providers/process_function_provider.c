@@ -90,7 +90,7 @@ static const char *const forms[] = {
 
 const struct provider process_function_provider = {
 	.forms = forms,
-	.kernel_only = true,
+	.in_process = true,
 	.hot = true,
 	.resolve = resolve,
 };

@@ -15,6 +15,7 @@ const struct provider *const providers[] = {
 	&input_provider,
 	&process_function_provider,
 	&process_event_provider,
+	&process_life_provider,
 	&mark_provider,
 	&plt_provider,
 	NULL,

@@ -75,6 +75,7 @@ struct provider {
 	 */
 	const char *const *forms;
 	bool kernel_only;
+	bool in_process; /* without the kernel runtime, it needs -c or -x */
 	/* Its sites fire so often that their handlers should share no cache line. */
 	bool hot;
 	/*
@@ -99,6 +100,7 @@ extern const struct provider procfs_provider;
 extern const struct provider input_provider;
 extern const struct provider process_function_provider;
 extern const struct provider process_event_provider;
+extern const struct provider process_life_provider;
 extern const struct provider mark_provider;
 extern const struct provider plt_provider;
 

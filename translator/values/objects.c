@@ -98,8 +98,12 @@ static const void *search_named(struct lowering *lw, struct search *search, cons
 	const void *found = NULL;
 
 	/* BTF has most of the headers' types already. */
-	if (starts_with(name, "kernel<"))
+	if (starts_with(name, "kernel<")) {
+		const char *cause = search->cause;
+
 		found = search_named(lw, search, "kernel");
+		search->cause = cause;
+	}
 	if (!found && add_named(lw, &objects, name))
 		keep_failure(lw, search);
 	vec_each(object, &objects)

@@ -1,0 +1,161 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The part of the user runtime that runs inside the probed program. It is linked with core into one
+ * image that needs no C library, and that lies at the same address in the agent and in each probed
+ * process, as do the script and the run's memory. So a pointer means the same in all of them.
+ *
+ * The tracer keeps signals from a thread that is in here, which does for core what turning
+ * interrupts off does in the kernel.
+ */
+#ifndef SONDE_USER_INSIDE_H
+#define SONDE_USER_INSIDE_H
+
+#include "runtime/core/core.h"
+#include "runtime/core/host.h"
+#include "runtime/user/inside/x86_64.h"
+
+#define PAGE 4096ULL
+#define NS_PER_SECOND 1000000000ULL
+/* A process cannot see the kernel's ticks, so they are those of Debian's kernels. */
+#define NS_PER_JIFFY (NS_PER_SECOND / 250)
+
+/* What core takes for a CPU. A thread borrows one for each hit. */
+struct seat {
+	u32 taken;
+	struct sonde_cpu *cpu;
+} CACHE_ALIGNED;
+
+/* In shared memory. */
+struct inside_run {
+	struct sonde_run *run;
+	u32 call_size; /* of a struct call with room for any site's values */
+	u32 n_seats;
+	struct seat seats[];
+};
+
+/* Places that the runtime watches for its own sake. */
+enum hook {
+	HOOK_NONE,
+	HOOK_LINKER, /* the dynamic linker has loaded or unloaded something */
+	HOOK_UNWIND, /* the unwinder is about to read return addresses, and leave frames */
+	HOOK_CATCH,
+	HOOK_WALK,  /* it is about to read them for a backtrace */
+	HOOK_FRAME, /* it is asked about a frame */
+};
+
+/* All that happens at one address. */
+struct probe {
+	u64 address;
+	u32 hook;
+	u32 n_calls, n_returns;
+	const struct sonde_site *sites[]; /* the return sites last */
+};
+
+/* An unfinished call, whose return address is now that of its thunk. */
+struct call {
+	u64 *slot;		       /* of the return address; NULL if this is not in use */
+	u64 resume;		       /* what was there; another thunk after a tail call */
+	u64 caller;		       /* the address at the end of such a chain */
+	const struct sonde_site *site; /* NULL where a backtrace ends */
+	struct call *next_free;
+	bool suspended; /* the unwinder has been given the true address */
+	u64 entry[];
+};
+
+/* What a thread that is not the current one would say of itself. */
+struct identity {
+	u32 ppid, uid, euid, gid, egid;
+	u64 utime, stime;
+	char name[16];
+};
+
+struct agent_facts {
+	u32 pid, uid, n_cpus;
+};
+
+/* Private to each process. */
+struct anchors {
+	u32 count;
+	struct {
+		u64 address; /* 0 while the file is not mapped */
+		const char *name;
+	} v[];
+};
+
+/* As thread->remote, in a process that finishes the handler of a dead one. */
+#define DEAD_PROCESS 0x7fffffff
+
+struct thread {
+	struct thread *self;
+	const u32 *tracer; /* a robust futex that the tracer holds */
+	u64 clock;	   /* the address of the vDSO's clock_gettime() */
+	u32 remote;	   /* the process whose memory is read, if it is not this one */
+	u8 busy;	   /* in a hit */
+	u8 held;   /* the tracer has blocked signals, and held_mask is to be set after the hit */
+	u8 seated; /* it may have a seat */
+	u64 held_mask;
+	struct frame *frame;
+	u64 clock_frame;
+	u64 resume;
+	u64 registers[N_REGISTERS];
+
+	struct inside_run *shared;
+	const struct anchors *anchors;
+	struct agent_facts agent;
+	struct host_range strings[2];	 /* by enum host_strings */
+	const struct identity *identity; /* NULL for the thread that runs the handler */
+	u32 pid, tid;			 /* 0 in the agent's threads */
+	u32 seat;			 /* the one that it had last */
+	u32 spins;
+	struct call *free_calls;
+	u64 *walk_slot; /* of the return address of an unfinished backtrace */
+	u64 walk_caller;
+
+	/* These outlast the thread, as the calls of a coroutine may. */
+	u32 n_calls CACHE_ALIGNED; /* that have ever been used */
+	u32 n_suspended;
+	u32 sweep_delay;
+	u64 thrown_from; /* the lowest stack pointer since calls were suspended */
+	char calls[] CACHE_ALIGNED;
+};
+
+/* A thread's area holds its thunks, its stack and its struct, in that order. */
+#define AREA_STRIDE (1ULL << 27)
+#define MAX_CALLS 1023
+#define AREA_THUNKS_SIZE ((MAX_CALLS + 1ULL) * THUNK_SIZE) /* the first place holds a pointer */
+#define AREA_STACK_SIZE (128 * 1024ULL)
+#define AREA_THREAD (AREA_THUNKS_SIZE + AREA_STACK_SIZE)
+
+static inline u64 area_of(u64 address)
+{
+	return address & ~(AREA_STRIDE - 1);
+}
+
+static inline u64 thunk_of(u64 area, u32 call)
+{
+	return area + (call + 1ULL) * THUNK_SIZE;
+}
+
+static inline bool site_is_for(const struct sonde_site *site, u32 pid)
+{
+	return !site->param[SONDE_PARAM_PID] || site->param[SONDE_PARAM_PID] == pid;
+}
+
+/* hit.c. The first two are called by the assembly, and so is the copy. */
+void inside_entered(struct thread *thread, struct frame *frame);
+void inside_returned(struct thread *thread, struct frame *frame);
+bool inside_copy_remote(void *to, const void *from, u64 size, bool writing);
+
+/* calls.c. A call is taken, given its @entry values, and then either started or released. */
+struct call *call_take(struct thread *thread);
+void call_start(struct thread *thread, struct call *call, u64 *slot, const struct sonde_site *site);
+void call_release(struct thread *thread, struct call *call);
+/* The call whose thunk holds an address. */
+struct call *call_of(const struct thread *thread, u64 address);
+/* Where a return address really leads, if it is one of this thread's thunks. */
+u64 true_return_address(const struct thread *thread, u64 address);
+void calls_suspend(struct thread *thread, u64 sp);
+/* Those at or below sp have been unwound. */
+void calls_resume(struct thread *thread, u64 sp);
+
+#endif

@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The probed process's memory and registers. */
+#include <asm/unistd.h>
+#include <linux/uio.h>
+
+#include "runtime/core/host.h"
+#include "runtime/user/inside/inside.h"
+
+#define TEXT_STEP 64
+
+bool inside_copy_remote(void *to, const void *from, u64 size, bool writing)
+{
+	struct iovec here = { writing ? (void *)from : to, size };
+	struct iovec there = { writing ? to : (void *)from, size };
+
+	return sonde_inside_syscall(writing ? __NR_process_vm_writev : __NR_process_vm_readv,
+				    this_thread()->remote, (long)&here, 1, (long)&there,
+				    1) == (long)size;
+}
+
+/* A fault takes a trip through the tracer, so the plainest cases are spared it. */
+static ALWAYS_INLINE bool may_be_mapped(u64 address)
+{
+	return (s64)address >= (s64)PAGE;
+}
+
+bool host_read(void *to, u64 from, u32 size, bool user)
+{
+	(void)user;
+	return may_be_mapped(from) && sonde_inside_copy(to, (const void *)from, size, false);
+}
+
+const char *host_fault_cause(u64 address, bool user)
+{
+	(void)user;
+	return address < PAGE ? "a null pointer" : "not mapped";
+}
+
+static bool check_size(struct sonde_ctx *c, s64 size)
+{
+	const union sonde_value value = { .l = size };
+
+	if (likely((u64)size - 1 < 8 && !(size & (size - 1))))
+		return true;
+	sonde_fail(c, SONDE_ERROR_VALUE, "cannot access %d bytes at once", &value);
+	return false;
+}
+
+s64 sonde_p_uread(struct sonde_ctx *c, s64 address, s64 size)
+{
+	s64 value = 0;
+
+	if (check_size(c, size) && !host_read(&value, address, (u32)size, true))
+		sonde_fail_read(c, address, true);
+	return value;
+}
+
+void sonde_p_uwrite(struct sonde_ctx *c, s64 address, s64 size, s64 value)
+{
+	union sonde_value values[] = { { .l = address }, { .s = "read-only" } };
+
+	if (!check_size(c, size) ||
+	    (may_be_mapped(address) && sonde_inside_copy((void *)address, &value, size, true)))
+		return;
+	if (!host_read(&value, address, (u32)size, true))
+		values[1].s = host_fault_cause(address, true);
+	sonde_fail(c, SONDE_ERROR_FAULT, "write fault at %p: %s", values);
+}
+
+void sonde_p_ustring(struct sonde_ctx *c, char *out, s64 address, s64 max)
+{
+	/* A byte in the place of the NUL shows that the string was cut. */
+	u64 size = MIN((u64)max, c->string_size), done = 0;
+
+	while (done < size) {
+		u64 from = address + done, end = MIN(size, done + TEXT_STEP - from % TEXT_STEP);
+
+		if (!host_read(out + done, from, (u32)(end - done), true)) {
+			out[0] = 0;
+			sonde_fail_read(c, from, true);
+			return;
+		}
+		for (; done < end; done++)
+			if (!out[done])
+				return;
+	}
+	if (done == c->string_size) {
+		sonde_lose(c, SONDE_LOST_STRINGS);
+		done--;
+	}
+	out[done] = 0;
+}
+
+s64 sonde_p_anchor(struct sonde_ctx *c, s64 index)
+{
+	const struct anchors *anchors = this_thread()->anchors;
+	union sonde_value name;
+
+	if (!anchors || (u64)index >= anchors->count) {
+		sonde_fail(c, SONDE_ERROR_FAULT, "this probe does not run in the probed process",
+			   NULL);
+		return 0;
+	}
+	name.s = anchors->v[index].name;
+	if (!anchors->v[index].address)
+		sonde_fail(c, SONDE_ERROR_FAULT, "%s is not loaded", &name);
+	return (s64)anchors->v[index].address;
+}
+
+static void refuse_register(struct sonde_ctx *c, const char *format, s64 number)
+{
+	const union sonde_value value = { .l = number };
+
+	sonde_fail(c, SONDE_ERROR_FAULT, c->regs ? format : "this probe has no registers", &value);
+}
+
+s64 sonde_p_register(struct sonde_ctx *c, s64 number)
+{
+	const u64 *registers = c->regs;
+	u64 value = 0;
+
+	if (likely(registers && (u64)number < N_REGISTERS))
+		return (s64)registers[number];
+	if (!registers || !other_register(this_thread(), number, &value))
+		refuse_register(c, "register %d cannot be read", number);
+	return (s64)value;
+}
+
+s64 sonde_p_user_register(struct sonde_ctx *c, s64 number)
+{
+	return sonde_p_register(c, number);
+}
+
+void sonde_p_set_register(struct sonde_ctx *c, s64 number, s64 value)
+{
+	u64 *registers = c->regs;
+
+	if (!registers || (u64)number >= REGISTER_PC || number == REGISTER_SP ||
+	    this_thread()->remote)
+		refuse_register(c, "register %d cannot be changed", number);
+	else
+		registers[number] = value;
+}
+
+s64 sonde_p_has_registers(struct sonde_ctx *c)
+{
+	return !!c->regs;
+}

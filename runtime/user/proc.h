@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What /proc says of a thread. */
+#ifndef SONDE_USER_PROC_H
+#define SONDE_USER_PROC_H
+
+#include <sys/types.h>
+
+#include "runtime/user/inside/inside.h"
+
+/* As proc(5) numbers them. */
+enum stat_field {
+	STAT_UTIME = 14,
+	STAT_STIME,
+	STAT_ARG_START = 48,
+	STAT_ARG_END,
+	STAT_ENV_START,
+	STAT_ENV_END,
+};
+
+/* Returns 0 if it cannot be read. */
+u64 stat_field(pid_t tid, enum stat_field wanted);
+
+/* One of the numbers after a name in its status file, counted from 0; or -1. */
+long task_status(pid_t tid, const char *name, int column);
+
+/* Where a process got its arguments and its environment. */
+void find_process_strings(pid_t pid, struct host_range strings[2]);
+
+#endif

@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The agent's side of the tracer: starts it, relays its news, and waits for it to finish. */
+#include <errno.h>
+#include <signal.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "runtime/core/host.h"
+#include "runtime/user/space.h"
+#include "runtime/user/tracer/news.h"
+#include "runtime/user/user.h"
+
+static pid_t tracer_pid;
+static int news_fd = -1;
+
+static bool is_in_process(const struct sonde_site *site)
+{
+	return site->source == SONDE_SOURCE_UPROBE || site->source == SONDE_SOURCE_PROCESS;
+}
+
+/* Returns NULL if no site needs it. */
+static const struct sonde_site *measure_sites(struct sonde_run *run, u32 *entry_size)
+{
+	u32 count;
+	const struct sonde_site *sites = sonde_run_sites(run, &count), *first = NULL;
+
+	for (const struct sonde_site *site = sites; site < sites + count; site++) {
+		if (!is_in_process(site))
+			continue;
+		first = first ?: site;
+		*entry_size = MAX(*entry_size, sonde_run_entry_size(run, site));
+	}
+	return first;
+}
+
+static struct inside_run *share_run(struct sonde_run *run, u32 n_seats, u32 entry_size)
+{
+	struct inside_run *shared =
+		host_alloc(sizeof(*shared) + n_seats * sizeof(struct seat), true);
+
+	if (!shared)
+		return NULL;
+	shared->run = run;
+	shared->call_size = ROUND_UP(sizeof(struct call) + entry_size, sizeof(u64));
+	shared->n_seats = n_seats;
+	for (u32 i = 0; i < n_seats; i++) {
+		shared->seats[i].cpu = sonde_run_cpu(run, CPU_OF_FIRST_SEAT + i);
+		sonde_cpu_allow_preemption(shared->seats[i].cpu);
+	}
+	sonde_cpu_allow_preemption(sonde_run_cpu(run, CPU_OF_TIMERS));
+	sonde_cpu_allow_preemption(sonde_run_cpu(run, CPU_OF_TRACER));
+	return shared;
+}
+
+/* Returns the kind of the news, or -1 if there is none. */
+static int relay_news(struct sonde_run *run, int flags)
+{
+	struct news news;
+	ssize_t size = TEMP_FAILURE_RETRY(recv(news_fd, &news, sizeof(news), flags));
+
+	if (!size) {
+		close_fd(&news_fd);
+		sonde_run_report(
+			run, SONDE_ERROR_ARMING, NULL,
+			"the tracer has died, and left the program's probes in place but idle");
+	}
+	if (size <= 0)
+		return -1;
+	if (news.kind == NEWS_DONE)
+		close_fd(&news_fd);
+	else if (news.kind == NEWS_NOTE)
+		sonde_run_note(run, news.site, news.text);
+	else if (news.kind != NEWS_ARMED)
+		sonde_run_report(run, news.kind == NEWS_ERROR ? SONDE_ERROR_ARMING : SONDE_OK,
+				 news.site, news.text);
+	return (int)news.kind;
+}
+
+static int start_tracer(struct inside_run *shared, struct failure *why)
+{
+	pthread_mutex_t *presence = host_alloc(sizeof(*presence), true);
+	int ends[2];
+
+	if (!shared || !presence)
+		return fail(why, "not enough memory to start");
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
+		return fail_errno(why, "cannot start the tracer");
+	tracer_pid = fork();
+	if (!tracer_pid)
+		run_tracer(shared, presence, ends[1]);
+	close_fd(&ends[1]);
+	if (tracer_pid < 0) {
+		close_fd(&ends[0]);
+		return fail_errno(why, "cannot start the tracer");
+	}
+	news_fd = ends[0];
+	return 0;
+}
+
+static int check_script(struct sonde_run *run, struct failure *why)
+{
+	if (!sonde_run_target(run))
+		return fail(why, "the user runtime probes only the process of -c or -x; "
+				 "give one of them, or use the kernel runtime");
+	if (space.needs_libc)
+		return fail(why,
+			    "embedded C cannot run inside another program; use the kernel runtime");
+	return 0;
+}
+
+bool processes_arm(struct sonde_run *run, u32 n_seats)
+{
+	u32 entry_size = 0;
+	const struct sonde_site *first = measure_sites(run, &entry_size);
+	struct failure why;
+
+	if (!first)
+		return true;
+	if (check_script(run, &why) || start_tracer(share_run(run, n_seats, entry_size), &why)) {
+		sonde_run_report(run, SONDE_ERROR_ARMING, first, why.cause);
+		return false;
+	}
+	while (news_fd >= 0)
+		if (relay_news(run, 0) == NEWS_ARMED)
+			return true;
+	processes_disarm(run);
+	return false;
+}
+
+void processes_start(void)
+{
+	if (tracer_pid > 0)
+		kill(tracer_pid, SIGNAL_START);
+}
+
+/* A report that has to wait for the console comes back here. */
+void processes_report(struct sonde_run *run)
+{
+	static bool reporting;
+
+	if (reporting)
+		return;
+	reporting = true;
+	while (news_fd >= 0 && relay_news(run, MSG_DONTWAIT) >= 0)
+		;
+	reporting = false;
+}
+
+void processes_disarm(struct sonde_run *run)
+{
+	if (tracer_pid <= 0)
+		return;
+	kill(tracer_pid, SIGNAL_LEAVE);
+	while (news_fd >= 0)
+		relay_news(run, 0);
+	waitpid(tracer_pid, NULL, 0);
+	tracer_pid = 0;
+}

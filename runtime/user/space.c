@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "runtime/user/space.h"
+
+#include <sys/mman.h>
+#include <sys/shm.h>
+#include <unistd.h>
+
+#include "runtime/core/host.h"
+
+/* Above programs, their heaps and AddressSanitizer's, and below where the kernel puts mappings. */
+#define FIRST_SPACE 0x680000000000ULL
+#define N_SPACES 8
+
+#define SEGMENT_SIZE (16ULL << 20)
+
+struct space space;
+
+/* They differ so that Sonde can be probed, too. */
+void space_init(void)
+{
+	space.start = FIRST_SPACE + getpid() % N_SPACES * SPACE_SIZE;
+	space.image_end = space.start;
+	space.shared_next = space.shared_end = space.start + SPACE_SHARED;
+}
+
+int space_add_private(u64 start, u64 size, int protection, struct failure *why)
+{
+	if (mmap((void *)start, size, PROT_READ | PROT_WRITE,
+		 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) == MAP_FAILED)
+		return fail_errno(why, "cannot load the script");
+	vec_push(&space.arena, &space.regions, { start, size, protection, -1 });
+	return 0;
+}
+
+/*
+ * A process can attach one of these by its number alone, whatever its root and its descriptors.
+ * Linux allows that even after the removal, which keeps the segment from outliving its last user.
+ */
+static bool add_segment(u64 size)
+{
+	int id = shmget(IPC_PRIVATE, size, SHM_NORESERVE | 0600);
+	void *start;
+
+	if (id < 0)
+		return false;
+	start = shmat(id, (void *)space.shared_end, 0);
+	shmctl(id, IPC_RMID, NULL);
+	if ((u64)start != space.shared_end)
+		return false;
+	vec_push(&space.arena, &space.regions, { (u64)start, size, PROT_READ | PROT_WRITE, id });
+	space.shared_end += size;
+	return true;
+}
+
+/* Fresh pages are zeroed anyway, and cost nothing until a script fills them. */
+void *host_alloc(u64 size, bool zeroed __maybe_unused)
+{
+	u64 start = space.shared_next, end = start + ROUND_UP(size, CACHE_LINE);
+
+	if (size > space.start + SPACE_AREAS - start ||
+	    (end > space.shared_end &&
+	     !add_segment(ROUND_UP(end - space.shared_end, SEGMENT_SIZE))))
+		return NULL;
+	space.shared_next = end;
+	return (void *)start;
+}
+
+/* The agent has one run, and ends with it. */
+void host_free(void *memory __maybe_unused, u64 size __maybe_unused)
+{
+}

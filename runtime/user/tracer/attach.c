@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Takes hold of a process and lets it go, both with all of its threads stopped. */
+#include <errno.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "lib/file.h"
+#include "runtime/user/tracer/tracer.h"
+
+#define OPTIONS                                                                                \
+	(PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC | \
+	 PTRACE_O_TRACEEXIT)
+
+static bool all_are_parked(void)
+{
+	each_task(task) if (!task->parked) return false;
+	return true;
+}
+
+static void await_parking(void)
+{
+	int status;
+	pid_t tid;
+
+	while (!all_are_parked() && (tid = waitpid(-1, &status, __WALL)) > 0)
+		handle_status(tid, status);
+}
+
+static void park_all(void)
+{
+	tracer.parking = true;
+	each_task(task) if (!task->parked) task_ptrace(task, PTRACE_INTERRUPT, NULL, 0);
+	await_parking();
+}
+
+static int explain_refusal(pid_t pid, pid_t tid, struct failure *why)
+{
+	long other = task_status(tid, "TracerPid", 0);
+	STRBUF(scope);
+
+	failure_set_errno(why, "cannot attach to process %d", pid);
+	file_read("/proc/sys/kernel/yama/ptrace_scope", &scope, PAGE);
+	if (other > 0)
+		return remedy(why, "process %ld is tracing it already", other);
+	if (geteuid() && task_status(tid, "Uid", 0) != geteuid())
+		return remedy(why, "it belongs to another user");
+	if (scope.len && scope.data[0] != '0')
+		return remedy(why,
+			      "start it with -c, or set the sysctl kernel.yama.ptrace_scope to 0");
+	return remedy(why, "ptrace is forbidden here, or the process has made itself undumpable");
+}
+
+/* Returns how many were new. A thread that one of ours starts is ours already. */
+static int seize_threads(pid_t pid, struct memory **memory, struct failure *why)
+{
+	struct arena arena __cleanup(arena_deinit) = {};
+	struct strings names = {};
+	int count = 0;
+
+	folder_list(&arena, arena_printf(&arena, "/proc/%d/task", pid), &names);
+	vec_each(name, &names) {
+		pid_t tid = (pid_t)strtol(name, NULL, 10);
+
+		if (task_find(tid))
+			continue;
+		if (!ptrace(PTRACE_SEIZE, tid, NULL, OPTIONS)) {
+			*memory = *memory ?: memory_open(tid);
+			task_create(tid, pid, *memory);
+			count++;
+		} else if (errno == EPERM && task_status(tid, "VmSize", 0) > 0 &&
+			   task_status(tid, "TracerPid", 0) != getpid()) {
+			errno = EPERM;
+			return explain_refusal(pid, tid, why);
+		}
+	}
+	return count;
+}
+
+/* The command of -c is a copy of the agent until it is released. */
+static bool is_held_command(pid_t pid, const struct memory *memory)
+{
+	return task_status(pid, "PPid", 0) == getppid() && runs_program(memory, "/proc/self/exe");
+}
+
+int attach(pid_t pid, struct failure *why)
+{
+	struct memory *memory = NULL;
+	int count;
+
+	while ((count = seize_threads(pid, &memory, why)) > 0)
+		;
+	if (count < 0)
+		return -1;
+	if (!memory)
+		return fail(why, "process %d has ended", pid);
+	if (is_held_command(pid, memory))
+		return 0;
+	park_all();
+	each_task(task) if (!task->thread &&
+			    ((!task->memory->entered && enter_process(task, why)) ||
+			     enter_thread(task, why))) return -1;
+	each_task(task) if (!task->memory->objects.n) arm_process(task);
+	if (tracer.failed)
+		return 0;
+	tracer.parking = false;
+	each_task(task) unpark(task);
+	return 0;
+}
+
+static bool let_out_of_our_code(void)
+{
+	bool any = false;
+
+	each_task(task)
+	{
+		if (task->interruption || !is_in_our_code(task))
+			continue;
+		unpark(task);
+		any = true;
+	}
+	await_parking();
+	return any;
+}
+
+void detach(void)
+{
+	tracer.leaving = true;
+	park_all();
+	each_task(task) unpatch(task->memory);
+	while (let_out_of_our_code())
+		;
+	each_task(task) leave_process(task);
+	each_task(task) task_ptrace(task, PTRACE_DETACH, NULL, 0);
+	await_finishers();
+}

@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Follows threads and processes from birth to death, and fires the sites of those events. */
+#include <sched.h>
+#include <sys/auxv.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "lib/file.h"
+#include "runtime/core/host.h"
+#include "runtime/user/cpu.h"
+#include "runtime/user/tracer/cpu.h"
+#include "runtime/user/user.h"
+
+static VEC(pid_t) early;
+
+static struct identity identify(pid_t tid)
+{
+	autofree char *path = xasprintf("/proc/%d/comm", tid);
+	struct identity identity = {
+		.ppid = task_status(tid, "PPid", 0),
+		.uid = task_status(tid, "Uid", 0),
+		.euid = task_status(tid, "Uid", 1),
+		.gid = task_status(tid, "Gid", 0),
+		.egid = task_status(tid, "Gid", 1),
+		.utime = stat_field(tid, STAT_UTIME) * NS_PER_SECOND / sysconf(_SC_CLK_TCK),
+		.stime = stat_field(tid, STAT_STIME) * NS_PER_SECOND / sysconf(_SC_CLK_TCK),
+	};
+	STRBUF(name);
+
+	if (!file_read(path, &name, PAGE) && name.len)
+		memcpy(identity.name, name.data, MIN(name.len, sizeof(identity.name)) - 1);
+	return identity;
+}
+
+/* The handler runs here, and reaches the task's memory through the kernel. */
+static void fire_site(const struct task *task, const struct sonde_site *site)
+{
+	struct arena arena __cleanup(arena_deinit) = {};
+	const struct identity identity = identify(task->tid);
+	struct thread *own = this_thread(), proxy = *own;
+	struct sonde_hit hit = { .site = site, .stack_end = host_stack_end() };
+	struct registers registers;
+	size_t size;
+
+	proxy.remote = proxy.tid = task->tid;
+	proxy.pid = task->pid;
+	proxy.identity = &identity;
+	proxy.anchors = make_anchors(&arena, task->memory, &size);
+	memcpy(proxy.strings, task->memory->strings, sizeof(proxy.strings));
+	if (registers_get(task, &registers)) {
+		registers_export(&registers, proxy.registers);
+		hit.regs = proxy.registers;
+	}
+	cpu_set_thread(&proxy);
+	sonde_hit(sonde_run_cpu(tracer.run, CPU_OF_TRACER), &hit);
+	cpu_set_thread(own);
+}
+
+static void fire(const struct task *task, enum sonde_process_event event)
+{
+	for (const struct sonde_site *site = tracer.sites; site < tracer.sites_end; site++)
+		if (site->source == SONDE_SOURCE_PROCESS &&
+		    site->param[SONDE_PARAM_EVENT] == event && site_is_for(site, task->pid) &&
+		    runs_program(task->memory, text_of(site->symbol)))
+			fire_site(task, site);
+}
+
+void task_begun(struct task *task)
+{
+	if (task->begun || !task->memory->entered || !sonde_run_is_live(tracer.run))
+		return;
+	task->begun = true;
+	fire(task, task->tid == task->pid ? SONDE_PROCESS_BEGIN : SONDE_THREAD_BEGIN);
+}
+
+void task_arrived_early(pid_t tid)
+{
+	vec_push(&tracer.arena, &early, tid);
+}
+
+/* Returns false if it died first. */
+static bool await_first_stop(pid_t tid)
+{
+	int status;
+
+	vec_each(arrived, &early) {
+		if (arrived != tid)
+			continue;
+		early.v[arrived_index] = early.v[--early.n];
+		return true;
+	}
+	if (waitpid(tid, &status, __WALL) < 0 || !WIFSTOPPED(status))
+		return false;
+	if (status >> 16 == PTRACE_EVENT_EXIT)
+		ptrace(PTRACE_DETACH, tid, NULL, NULL);
+	return status >> 16 != PTRACE_EVENT_EXIT;
+}
+
+static u64 clone_flags(const struct task *parent)
+{
+	struct registers registers;
+	u64 flags = 0;
+
+	if (!registers_get(parent, &registers))
+		return 0;
+	switch (registers_syscall(&registers, &flags)) {
+	case SYS_clone:
+		return flags;
+	case SYS_clone3:
+		return memory_read(parent->memory, flags, &flags, sizeof(flags)) ? flags : 0;
+	case SYS_vfork:
+		return CLONE_VM;
+	default:
+		return 0;
+	}
+}
+
+void task_spawned(struct task *parent, pid_t tid, bool vfork)
+{
+	u64 flags = clone_flags(parent);
+	struct failure why;
+	struct task *task;
+
+	if (!await_first_stop(tid))
+		return;
+	task = task_create(tid, flags & CLONE_THREAD ? parent->pid : tid,
+			   flags & CLONE_VM ? parent->memory : memory_fork(parent, tid));
+	task->holds_parent = vfork;
+	if (parent->thread && !(flags & CLONE_VM)) {
+		task->thread = parent->thread;
+		thread_set(task, pid, tid);
+		thread_set(task, tid, tid);
+	} else if (parent->thread && enter_thread(task, &why)) {
+		/* It has its parent's state, so it must not run until the patches are gone. */
+		tell(NEWS_ERROR, NULL, "%s; %s", why.cause, why.remedy);
+		task->parked = true;
+		return;
+	}
+	task_begun(task);
+	if (!task->interruption)
+		unpark(task);
+}
+
+/* Only for the target itself is it an error not to be probed. */
+static void enter_program(struct task *task)
+{
+	struct failure why;
+	u64 mask = task_swap_mask(task, ASYNCHRONOUS_SIGNALS);
+	bool out_of_exec = task_step(task);
+
+	task_swap_mask(task, mask);
+	if (!out_of_exec)
+		return;
+	if (!enter_process(task, &why) && !enter_thread(task, &why)) {
+		arm_process(task);
+		task_begun(task);
+	} else if (!task->interruption) {
+		tell(task->pid == (pid_t)sonde_run_target(tracer.run) ? NEWS_ERROR : NEWS_WARNING,
+		     NULL, "%s; %s", why.cause, why.remedy);
+		leave_process(task);
+	}
+}
+
+void task_executed(struct task *task)
+{
+	if (task->begun)
+		fire(task, SONDE_PROCESS_END);
+	if (task->thread)
+		vec_push(&task->memory->arena, &task->memory->free_areas, area_of(task->thread));
+	memory_put(task->memory);
+	*task = (struct task){ .next = task->next,
+			       .tid = task->tid,
+			       .pid = task->pid,
+			       .memory = memory_open(task->tid) };
+	task->memory->users++;
+	if (!tracer.leaving)
+		enter_program(task);
+}
+
+static bool is_last_of_process(const struct task *task)
+{
+	each_task(other) if (other != task && other->pid == task->pid) return false;
+	return true;
+}
+
+void task_ended(struct task *task, bool stopped)
+{
+	if (stopped)
+		finish_hit(task);
+	if (task->begun && task->tid != task->pid)
+		fire(task, SONDE_THREAD_END);
+	if (task->begun && is_last_of_process(task))
+		fire(task, SONDE_PROCESS_END);
+	task_destroy(task);
+}

@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The life of the tracer's process. */
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "runtime/user/tracer/tracer.h"
+
+#define NEWS_FD 3
+
+/* A run of stops must not keep the agent's signals waiting. */
+#define STOPS_PER_ROUND 64
+
+struct tracer tracer;
+
+/* Each process that loads a file would have the same to say of its sites. */
+static bool is_news(const struct sonde_site *site)
+{
+	static bool *told;
+
+	told = told ?: xzalloc(tracer.sites_end - tracer.sites);
+	if (told[site - tracer.sites])
+		return false;
+	told[site - tracer.sites] = true;
+	return true;
+}
+
+void tell(enum news_kind kind, const struct sonde_site *site, const char *format, ...)
+{
+	struct news news = { .kind = kind, .site = site };
+	va_list args;
+
+	if ((kind == NEWS_NOTE && (!sonde_run_is_verbose(tracer.run) || !is_news(site))) ||
+	    (kind == NEWS_ERROR && tracer.failed))
+		return;
+	tracer.failed |= kind == NEWS_ERROR;
+	va_start(args, format);
+	vsnprintf(news.text, sizeof(news.text), format, args);
+	va_end(args);
+	send(NEWS_FD, &news, offsetof(struct news, text) + strlen(news.text) + 1, MSG_NOSIGNAL);
+}
+
+static void part_from_agent(int news_fd, sigset_t *signals)
+{
+	struct rlimit files;
+
+	sigemptyset(signals);
+	sigaddset(signals, SIGCHLD);
+	sigaddset(signals, SIGNAL_START);
+	sigaddset(signals, SIGNAL_LEAVE);
+	sigprocmask(SIG_BLOCK, signals, NULL);
+	prctl(PR_SET_PDEATHSIG, SIGNAL_LEAVE);
+	prctl(PR_SET_NAME, "sonde-tracer");
+	dup2(news_fd, NEWS_FD);
+	close_range(NEWS_FD + 1, ~0U, 0);
+	/* It keeps one for each process. */
+	if (!getrlimit(RLIMIT_NOFILE, &files))
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
+}
+
+/* The kernel marks a robust mutex when its holder dies. */
+static const u32 *announce_presence(pthread_mutex_t *presence)
+{
+	pthread_mutexattr_t attributes;
+
+	pthread_mutexattr_init(&attributes);
+	pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+	pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+	pthread_mutex_init(presence, &attributes);
+	pthread_mutex_lock(presence);
+	return (const u32 *)&presence->__data.__lock;
+}
+
+static void serve_stops(void)
+{
+	int status;
+
+	for (int i = 0; i < STOPS_PER_ROUND; i++) {
+		pid_t tid = waitpid(-1, &status, __WALL | WNOHANG);
+
+		if (tid <= 0)
+			return;
+		handle_status(tid, status);
+	}
+	kill(getpid(), SIGCHLD);
+}
+
+static void serve(const sigset_t *signals)
+{
+	for (int signal = SIGCHLD; signal != SIGNAL_LEAVE; signal = sigwaitinfo(signals, NULL)) {
+		if (signal == SIGNAL_START)
+			each_task(task) task_begun(task);
+		serve_stops();
+	}
+}
+
+void run_tracer(struct inside_run *shared, pthread_mutex_t *presence, int news_fd)
+{
+	struct failure why;
+	sigset_t signals;
+	u32 n_sites;
+
+	part_from_agent(news_fd, &signals);
+	tracer.shared = shared;
+	tracer.run = shared->run;
+	tracer.presence = announce_presence(presence);
+	tracer.sites = sonde_run_sites(tracer.run, &n_sites);
+	tracer.sites_end = tracer.sites + n_sites;
+	if (!open_probed_files() && attach((pid_t)sonde_run_target(tracer.run), &why))
+		tell(NEWS_ERROR, NULL, "%s%s%s", why.cause, *why.remedy ? "; " : "", why.remedy);
+	if (!tracer.failed) {
+		tell(NEWS_ARMED, NULL, "%s", "");
+		serve(&signals);
+	}
+	/* If the agent has died, nothing else has told the handlers to stop. */
+	if (sonde_run_is_live(tracer.run))
+		sonde_run_abandon(tracer.run);
+	detach();
+	tell(NEWS_DONE, NULL, "%s", "");
+	_exit(0);
+}

@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What is to be done to a file's code, worked out once for all the processes that map it. */
+#ifndef SONDE_USER_TRACER_PATCH_H
+#define SONDE_USER_TRACER_PATCH_H
+
+#include <gelf.h>
+
+#include "lib/strbuf.h"
+#include "lib/vec.h"
+#include "runtime/user/inside/inside.h"
+
+#define MAX_JUMP 5
+#define TRAP_SIZE 1
+
+struct file_id {
+	u64 device, inode;
+};
+
+struct patch {
+	u64 address; /* as linked */
+	enum hook hook;
+	VEC(const struct sonde_site *) sites;
+	u8 first, moved; /* the bytes of the first instruction, and of all that a jump displaces */
+	const char *no_jump;  /* why it takes a trap, or NULL */
+	const char *no_patch; /* why it cannot even do that, or NULL */
+};
+
+struct file {
+	struct file_id id;
+	const char *path;
+	Elf *elf;
+	const u8 *bytes;
+	size_t size;
+	VEC(GElf_Phdr) segments; /* the loaded ones */
+	u64 start, end;		 /* of all of them */
+	u64 code_start, code_end;
+	VEC(u64) functions;	   /* where they start, in order; only if there are patches */
+	VEC(struct patch) patches; /* in order of address */
+	VEC(const struct sonde_site *) anchors;
+};
+
+struct mapping;
+
+/* files.c */
+struct file_id file_id_of(const char *path);
+/* Opens the files that sites name. Returns -1 after telling why the run cannot start. */
+int open_probed_files(void);
+/* Returns NULL if the mapping's file is of no interest. */
+const struct file *file_of_mapping(pid_t tid, const struct mapping *mapping);
+/* Returns NULL unless at least one byte is there, and else says how many are. */
+const u8 *file_bytes(const struct file *file, u64 address, size_t *available);
+/* Returns 0 if the offset is not loaded. */
+u64 file_address(const struct file *file, u64 offset);
+
+int compare_addresses(const void *a, const void *b);
+
+/* The rest depends on the CPU. */
+
+/* One bit for each byte of code, set where control may arrive other than from the byte before. */
+u8 *find_landings(const struct file *file);
+
+static inline bool is_landing(const struct file *file, const u8 *landings, u64 address)
+{
+	address -= file->code_start;
+	return address >= file->code_end - file->code_start ||
+	       landings[address / 8] >> address % 8 & 1;
+}
+
+/* The start of the first function after an address, or the end of the code. */
+u64 next_function(const struct file *file, u64 address);
+
+void plan_patch(const struct file *file, const u8 *landings, struct patch *patch);
+
+/* How far from its code a trampoline may lie, and how much it takes besides its probe. */
+#define MAX_REACH (1ULL << 30)
+#define MAX_TRAMPOLINE 192
+
+struct armed;
+
+/*
+ * Appends the trampoline of a patch to code that will lie at start, and fills in the rest of armed.
+ * Returns why that cannot be done, or NULL.
+ */
+const char *write_trampoline(struct strbuf *code, u64 start, u64 probe, const u8 *original,
+			     bool trap, struct armed *armed);
+/* What takes the place of the first armed->length bytes. */
+void write_detour(const struct armed *armed, u8 bytes[MAX_JUMP]);
+void write_thunks(struct strbuf *code, u32 count, u64 entry);
+
+#endif

@@ -1,0 +1,174 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The tracer patches the target and its descendants, and stays attached to them with ptrace. No hit
+ * involves it unless the site took a trap, or the handler made a bad read.
+ */
+#ifndef SONDE_USER_TRACER_H
+#define SONDE_USER_TRACER_H
+
+#include "runtime/user/proc.h"
+#include "runtime/user/space.h"
+#include "runtime/user/tracer/news.h"
+#include "runtime/user/tracer/patch.h"
+
+/* A line of /proc/PID/maps. */
+struct mapping {
+	u64 start, end, offset;
+	struct file_id id;
+	bool writable, executable;
+	const char *path;
+};
+
+struct mappings {
+	VEC_FIELDS(struct mapping);
+};
+
+/* A patch as one process has it. */
+struct armed {
+	const struct patch *patch;
+	u64 address, trampoline;
+	u8 length;	    /* of what was written */
+	u8 moved[MAX_JUMP]; /* where in the trampoline each covered instruction went; or 0 */
+};
+
+/* A file's code in one process. It does not change once it is armed, so forks share it. */
+struct object {
+	unsigned int users;
+	struct arena arena;
+	const struct file *file;
+	u64 bias;
+	u64 trampolines, trampolines_size;
+	VEC(struct armed) armed; /* in order of address */
+	VEC(u64) semaphores;
+};
+
+/* An address space. */
+struct memory {
+	struct arena arena;
+	unsigned int users;
+	int fd;
+	u64 vdso;
+	struct file_id program;
+	struct host_range strings[2];
+	bool entered; /* the run's space is mapped in it */
+	bool patched;
+	VEC(struct object *) objects;
+	u32 n_areas;
+	VEC(u64) free_areas;
+};
+
+struct task {
+	struct task *next;
+	pid_t tid, pid;
+	struct memory *memory;
+	u64 thread;	   /* the address of its struct thread, or 0 */
+	bool parked;	   /* stopped, and left so */
+	bool job_stopped;  /* by SIGSTOP or the like */
+	bool holds_parent; /* the child of a vfork() */
+	bool begun;	   /* its process has had its begin event */
+	bool stepping;	   /* out of our code, with signals blocked */
+	u64 mask;	   /* its own, meanwhile */
+	int interruption;  /* the status of a stop that cut a system call of ours short, or 0 */
+};
+
+struct tracer {
+	struct arena arena;
+	struct inside_run *shared;
+	struct sonde_run *run;
+	const u32 *presence;
+	const struct sonde_site *sites, *sites_end;
+	struct task *tasks;
+	bool parking; /* tasks are being stopped */
+	bool leaving;
+	bool failed;
+	VEC(pid_t) finishers; /* processes that are finishing hits */
+};
+
+extern struct tracer tracer;
+
+#define each_task(name) for (struct task *name = tracer.tasks; name; name = name->next)
+
+/* main.c */
+void tell(enum news_kind kind, const struct sonde_site *site, const char *format, ...)
+	__printf(3, 4);
+
+static inline const char *text_of(sonde_text text)
+{
+	return sonde_run_text(tracer.run, text);
+}
+
+/* task.c. All but the first three need the task to be stopped. */
+struct task *task_find(pid_t tid);
+struct task *task_create(pid_t tid, pid_t pid, struct memory *memory);
+void task_destroy(struct task *task);
+long task_ptrace(const struct task *task, int request, void *address, u64 data);
+/* Sets the signal mask, and returns the old one. */
+u64 task_swap_mask(const struct task *task, u64 mask);
+/* Has it stop again after one instruction, or at the end of the system call that it is in. */
+bool task_step(struct task *task);
+/* Makes a system call in its name. Returns as the kernel does. */
+long task_syscall(struct task *task, long number, u64 a, u64 b, u64 c, u64 d);
+
+/* Every signal but those that faults and steps raise, which it would be fatal to block. */
+#define SIGNAL_BIT(number) (1ULL << ((number)-1))
+#define ASYNCHRONOUS_SIGNALS                                                                    \
+	~(SIGNAL_BIT(SIGTRAP) | SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGILL) | \
+	  SIGNAL_BIT(SIGFPE) | SIGNAL_BIT(SIGSYS))
+
+/* memory.c */
+struct memory *memory_open(pid_t tid);
+struct memory *memory_fork(const struct task *parent, pid_t child);
+void memory_put(struct memory *memory);
+bool memory_read(const struct memory *memory, u64 address, void *to, size_t size);
+bool memory_write(const struct memory *memory, u64 address, const void *from, size_t size);
+/* True for any if the path is empty. */
+bool runs_program(const struct memory *memory, const char *path);
+int read_mappings(struct arena *arena, pid_t tid, struct mappings *mappings);
+/* Returns 0 or a negative errno. */
+long map_private(struct task *task, u64 start, u64 size, int protection);
+
+#define THREAD_FIELD(task, field) ((task)->thread + offsetof(struct thread, field))
+#define thread_get(task, field, to) \
+	memory_read((task)->memory, THREAD_FIELD(task, field), to, sizeof(*(to)))
+#define thread_set(task, field, value)                                \
+	memory_write((task)->memory, THREAD_FIELD(task, field),       \
+		     &(typeof(((struct thread *)0)->field)){ value }, \
+		     sizeof(((struct thread *)0)->field))
+
+/* enter.c: maps the run's space into a process, and gives each thread its area. */
+int enter_process(struct task *task, struct failure *why);
+int enter_thread(struct task *task, struct failure *why);
+u64 area_size(void);
+/* All of the process's tasks must be parked outside our code. */
+void leave_process(struct task *task);
+
+/* arm.c: brings the patches into line with what the task's process has mapped. */
+void arm_process(struct task *task);
+void unpatch(struct memory *memory);
+void object_put(struct object *object);
+const struct armed *find_armed(const struct memory *memory, u64 address);
+bool is_trampoline(const struct memory *memory, u64 address);
+struct anchors *make_anchors(struct arena *arena, const struct memory *memory, size_t *size);
+
+/* stops.c: deals with what waitpid() says of a task, and lets it go on unless it is parked. */
+void handle_status(pid_t tid, int status);
+void unpark(struct task *task);
+bool is_in_our_code(const struct task *task);
+
+/* life.c: births, execs and deaths. */
+void task_spawned(struct task *parent, pid_t tid, bool vfork);
+/* For a task that stopped before its parent said so. */
+void task_arrived_early(pid_t tid);
+void task_executed(struct task *task);
+void task_ended(struct task *task, bool stopped);
+void task_begun(struct task *task);
+
+/* attach.c */
+int attach(pid_t pid, struct failure *why);
+void detach(void);
+
+/* finish.c: has a new process run what is left of the hit that a task is dying in. */
+void finish_hit(const struct task *task);
+void await_finishers(void);
+
+#endif
