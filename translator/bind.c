@@ -306,6 +306,8 @@ static void bind_delete(struct binder *binder, struct node *node)
 static void bind_embedded(struct binder *binder, struct node *code)
 {
 	embedded_prepare(binder->program, code);
+	vec_each(name, &code->list)
+		bind_name(binder, name);
 	vec_each(use, &code->left->list) {
 		struct node *name = use->left ?: use;
 

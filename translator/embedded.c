@@ -2,7 +2,8 @@
 /* What can be known of embedded C without parsing it: its markers, and the compiler's errors. */
 #include "translator/embedded.h"
 
-#include <stdio.h>
+#include <ctype.h>
+#include <stdlib.h>
 
 #include "translator/passes.h"
 
@@ -48,11 +49,38 @@ static void add_use(struct program *program, struct node *code, const char *prag
 	vec_push(program->arena, &code->left->list, use);
 }
 
+#define ARGUMENT_PREFIX "STAP_ARG_"
+
+static void add_name(struct program *program, struct node *code, const char *name)
+{
+	vec_each(known, &code->list)
+		if (streq(known->text, name))
+			return;
+	vec_push(program->arena, &code->list, node_create(program->arena, NODE_NAME, code->loc));
+	code->list.v[code->list.n - 1]->text = name;
+}
+
+/* An expression can read the variables around it, as if they were its parameters. */
+static void add_names(struct program *program, struct node *code)
+{
+	for (const char *at = code->text; (at = strstr(at, ARGUMENT_PREFIX));) {
+		size_t len = 0;
+
+		at += strlen(ARGUMENT_PREFIX);
+		while (isalnum((unsigned char)at[len]) || at[len] == '_' || at[len] == '$')
+			len++;
+		if (len)
+			add_name(program, code, arena_strndup(program->arena, at, len));
+	}
+}
+
 void embedded_prepare(struct program *program, struct node *code)
 {
 	const char *text = code->text, *comment;
 	size_t len;
 
+	if (!code->function)
+		add_names(program, code);
 	code->left = node_create(program->arena, NODE_BLOCK, code->loc);
 	while ((comment = next_comment(&text, &len)))
 		add_use(program, code, arena_strndup(program->arena, comment, len));

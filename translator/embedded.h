@@ -3,7 +3,7 @@
  * Embedded C. Once bound, a NODE_EMBEDDED is always an expression:
  *
  *	function	whose body it is, or NULL
- *	list		that function's parameters
+ *	list		that function's parameters, or the variables that an expression names
  *	left		a block that shows the other passes how the C uses globals; it is never run
  */
 #ifndef SONDE_TRANSLATOR_EMBEDDED_H

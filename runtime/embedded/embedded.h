@@ -204,6 +204,13 @@ static inline void sonde_read_buffer(struct sonde_ctx *c, void *to, u64 from, u3
 
 #ifdef __KERNEL__
 
+/* Scripts test these for what every supported kernel has. */
+#define STAPCONF_DPATH_PATH 1
+#define STAPCONF_LINUX_UIDGID_H 1
+
+/* Its name before 5.11, which scripts still use. */
+#define fcheck_files files_lookup_fd_raw
+
 #define SONDE_STORE(how, size, address, value)                                            \
 	({                                                                                \
 		sonde_p_##how(CONTEXT->c, (unsigned long)(address), size, (long)(value)); \

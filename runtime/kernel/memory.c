@@ -112,9 +112,12 @@ static noinline bool read_user_pages(void *to, u64 from, u32 size)
 	return true;
 }
 
+/* objtool can only follow the opening and closing of user memory where user is a constant. */
 bool host_read(void *to, u64 from, u32 size, bool user)
 {
-	return read_mapped(to, from, size, user) || (user && read_user_pages(to, from, size));
+	if (!user)
+		return read_mapped(to, from, size, false);
+	return read_mapped(to, from, size, true) || read_user_pages(to, from, size);
 }
 
 const char *host_fault_cause(u64 address, bool user)
@@ -188,7 +191,8 @@ s64 sonde_p_read(struct sonde_ctx *c, s64 address, s64 size)
 	return sonde_p_kread(c, address, size);
 }
 
-static void write_number(struct sonde_ctx *c, u64 address, s64 size, u64 value, bool user)
+static __always_inline void write_number(struct sonde_ctx *c, u64 address, s64 size, u64 value,
+					 bool user)
 {
 	if ((u64)size > 8 || !may_touch(address, size, user) || !store(address, size, value, user))
 		refuse(c, address, size, user, true);
@@ -206,9 +210,12 @@ void sonde_p_uwrite(struct sonde_ctx *c, s64 address, s64 size, s64 value)
 
 void sonde_p_write_string(struct sonde_ctx *c, s64 address, const char *text, s64 user)
 {
-	do
-		write_number(c, address++, 1, *text, user);
-	while (*text++ && !c->error);
+	do {
+		if (user)
+			sonde_p_uwrite(c, address++, 1, *text);
+		else
+			sonde_p_kwrite(c, address++, 1, *text);
+	} while (*text++ && !c->error);
 }
 
 /* Copies up to size bytes of one page. Returns 1 if a NUL was among them, 0 if not, or -EFAULT. */
