@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # The tapsets for paths, tasks and processes.
+# shellcheck disable=SC2119 # expect_output reads its input where it has no arguments
 
 # shellcheck source=testsuite/probing.sh
 source "$SOURCE/testsuite/probing.sh"
