@@ -1,0 +1,199 @@
+# SPDX-License-Identifier: GPL-2.0
+# The user runtime inside a program, which must not notice.
+# shellcheck disable=SC2016
+
+inside() {
+	run sonde --runtime=user "${@:1:$#-1}" -e "${!#}"
+}
+
+# Leaves the program's id in $target.
+start_busy() {
+	cp "$FIXTURES/restless" .
+	./restless busy >busy &
+	target=$!
+	eventually grep -q ready busy
+}
+
+end_busy() {
+	touch gate
+	wait "$target" || fail "the program ended with status $?"
+	expect_file busy ready 'done'
+}
+
+need_attach() {
+	local scope=/proc/sys/kernel/yama/ptrace_scope
+
+	[[ $EUID == 0 || ! -e $scope || $(<$scope) == 0 ]] || skip 'Yama forbids attaching'
+}
+
+# The program's mappings, and the bytes of its code.
+snapshot() {
+	local range start
+
+	grep -v ' rw-p .* 0 *$\| ---p ' "/proc/$target/maps"
+	range=$(grep -m1 ' r-xp .*/restless$' "/proc/$target/maps" | cut -d' ' -f1)
+	start=$((16#${range%-*}))
+	dd if="/proc/$target/mem" bs=4096 skip=$((start / 4096)) \
+		count=$(((16#${range#*-} - start) / 4096)) status=none | cksum
+}
+
+# Keeps arrays changing under a lock, so that a thread is nearly always inside a handler.
+CHURN='
+	global last, calls, returns
+	probe process.function("step") { calls++; last[tid(), $i % 7] = sprint($i); if ($i % 3) delete last }
+	probe process.function("step").return { if ($return != $i + 1) error("wrong"); returns++ }
+	probe timer.ms(20) { if (calls > 1000 && !said++) println("hit") }
+	global said
+	probe end { foreach ([t, i] in last) assert(strtol(last[t, i], 10) % 7 == i); println(calls >= returns) }'
+
+test_awkward_sites() {
+	inside -v -c "$FIXTURES/sites_x86_64" '
+		global hits
+		probe process.function("site_*"), process.function("kept") { hits[ppfunc()]++ }
+		probe process.function("site_[bdlnpr]*").return, process.function("site_short").return {}
+		probe end { foreach (f+ in hits) printf("%s=%d ", f, hits[f]); println() }'
+	expect_status 0
+	expect_stdout undisturbed "$(printf '%s ' kept=3 site_{branch=2,call=1,data=1,data_immediate=1} \
+		site_{early_call=1,far_landing=1,jump=1,loop=1,neighbour=2,padded=1,rcx=2,short=1} \
+		site_{stack_call=1,switch=1})"
+	sed -n 's/.*function("\([a-z_]*\)[^)]*): armed with a trap, as /\1: /p' stderr | sort >traps
+	expect_file traps \
+		'site_early_call: a call returns to within its first bytes' \
+		'site_far_landing: a branch or another probe lands within its first bytes' \
+		'site_loop: a branch or another probe lands within its first bytes' \
+		'site_short: it is too short for a jump' \
+		'site_switch: a branch or another probe lands within its first bytes'
+}
+
+test_static_and_fixed_programs() {
+	local flags
+
+	for flags in -static -static-pie -no-pie; do
+		gcc -O2 -g -D_GNU_SOURCE -pthread "$flags" -o restless "$SOURCE/testsuite/fixtures/restless.c"
+		./restless unwind >expected
+		inside -c './restless unwind' '
+			global returns
+			probe process.{function("inner"),function("outer"),function("quit*"),function("main")}.return { returns++ }
+			probe end { println(returns) }'
+		echo 5 >>expected
+		expect_stderr </dev/null
+		expect_stdout <expected
+	done
+}
+
+test_signals_wait_for_the_end_of_a_hit() {
+	inside -c "$FIXTURES/restless signals" '
+		global alarms
+		probe process.function("on_alarm") { alarms++ }
+		probe process.function("step").return { if ($return != $i + 1) error("wrong") }
+		probe end { println(alarms >= 300) }'
+	expect_status 0
+	expect_stderr </dev/null
+	expect_stdout interrupted 1
+}
+
+test_all_of_the_c_library() {
+	seq 5000 | tac >numbers
+	inside -c 'sort -n --parallel=2 -o sorted numbers' '
+		global calls
+		probe process.library("libc.so.6").function("*").call { calls[ppfunc()] <<< gettimeofday_ns() }
+		probe process.library("libc.so.6").function("*").return { next }
+		probe end { println(@count(calls["malloc"]) > 0) }'
+	expect_status 0
+	expect_stdout 1
+	seq 5000 | expect_file sorted
+}
+
+test_bad_reads_and_a_crash() {
+	inside -c "$FIXTURES/restless crash" '
+		probe process.function("step") {
+			try { user_long_error(0x1000000) } catch (why) { println(why) }
+			try { user_string(1 << 60) } catch { println("caught") }
+		}
+		probe process.end { println("ended") }
+		probe end { println("reported") }'
+	expect_stdout 'read fault at 0x1000000: not mapped' caught ended reported
+	expect_match stderr 'Segmentation fault|SIGSEGV|signal 11'
+}
+
+test_target_killed_inside_a_handler() {
+	need_attach
+	for _ in 1 2 3; do
+		start_busy
+		start sonde --runtime=user -x "$target" -e "$CHURN"
+		eventually grep -q hit stdout
+		kill -KILL "$target"
+		wait "$target" || :
+		kill -INT "$pid" && finish
+		expect_status 0
+		expect_stderr </dev/null
+		expect_stdout hit 1
+		rm busy stdout
+	done
+}
+
+test_attaching_again_and_again_leaves_no_trace() {
+	need_attach
+	start_busy
+	snapshot >before
+	for _ in 1 2 3 4 5; do
+		inside -x "$target" -T 0.05 "$CHURN"
+		expect_status 0
+		expect_stderr </dev/null
+	done
+	snapshot | expect_file before
+	end_busy
+}
+
+test_stopped_target_stays_stopped() {
+	need_attach
+	start_busy
+	start sonde --runtime=user -x "$target" -e "$CHURN"
+	eventually grep -q hit stdout
+	kill -STOP "$target"
+	eventually grep -qi '^State:.t' "/proc/$target/status"
+	kill -INT "$pid" && finish
+	expect_status 0
+	eventually grep -q '^State:.T' "/proc/$target/status"
+	kill -KILL "$target"
+}
+
+is_untraced() {
+	grep -q '^TracerPid:.0$' "/proc/$target/status"
+}
+
+test_target_outlives_the_console() {
+	need_attach
+	start_busy
+	snapshot >before
+	start sonde --runtime=user -x "$target" -e "$CHURN"
+	eventually grep -q hit stdout
+	kill -KILL "$pid"
+	eventually is_untraced
+	snapshot | expect_file before
+	end_busy
+}
+
+test_target_outlives_the_tracer() {
+	need_attach
+	start_busy
+	start sonde --runtime=user -x "$target" -e "$CHURN"
+	eventually grep -q hit stdout
+	kill -KILL "$(sed -n 's/^TracerPid:.//p' "/proc/$target/status")"
+	finish
+	expect_status 1
+	expect_match stderr 'the tracer has died'
+	end_busy
+}
+
+test_refusals() {
+	inside "probe process(\"$FIXTURES/fib\").function(\"fib\") { println(1) }"
+	expect_status 1
+	expect_match stderr 'probes only the process of -c or -x'
+	inside -g -c "$FIXTURES/fib" 'probe process.function("fib") { println(%{ 1 %}) }'
+	expect_status 1
+	expect_match stderr 'embedded C cannot run inside another program'
+	inside -c "$FIXTURES/fib" 'probe process.function("fib") { println(kernel_long($n)) }'
+	expect_status 1
+	expect_match stderr "'kernel_long' needs the kernel runtime"
+}
