@@ -1,4 +1,4 @@
-BENCHMARKS = startup scaling guest
+BENCHMARKS = startup scaling inside guest
 
 .PHONY: bench
 bench: all

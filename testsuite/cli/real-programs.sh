@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: GPL-2.0
+# Debian's programs give the same results with probes on all of their functions.
+
+# every POINT: a script that counts the calls and returns of all functions there.
+every() {
+	local point
+
+	echo 'global calls, returns'
+	for point; do
+		echo "probe $point.function(\"*\").call { calls++ }"
+		echo "probe $point.function(\"*\").return { returns <<< gettimeofday_ns() - @entry(gettimeofday_ns()) }"
+	done
+	echo 'probe end { println(calls > 1000 && @count(returns) > 1000 ? "busy" : "idle") }'
+}
+
+test_sqlite() {
+	need sqlite3
+	cat >work.sql <<-'END'
+		create table t(a integer primary key, b text, c real);
+		with recursive n(i) as (select 1 union all select i + 1 from n where i < 5000)
+		insert into t select i, printf('%x', i * 7919 % 1009), i / 7.0 from n;
+		create index by_b on t(b);
+		select count(*), sum(c), max(b) from t;
+		select x.b, count(*), avg(y.c) from t x join t y on x.b = y.b group by 1 order by 2, 1 limit 9;
+		select json_group_array(a) from t where b glob '3?f';
+	END
+	sqlite3 <work.sql >expected
+	run sonde --runtime=user -w -o counted -c 'sqlite3 -init work.sql :memory: .quit' \
+		-e "$(every 'process.library("libsqlite3.so*")' 'process.library("libc.so.6")')"
+	expect_status 0
+	expect_stdout <expected
+	expect_file counted busy
+}
+
+redis() {
+	redis-cli -p "$port" "$@"
+}
+
+# The package of tools has the server too, and starts no service.
+start_redis() {
+	port=$((20000 + $$ % 10000))
+	ln -s "$(command -v redis-check-rdb)" redis-server
+	./redis-server --bind 127.0.0.1 --port "$port" --save '' --enable-debug-command local >log &
+	server=$!
+	eventually grep -q 'Ready to accept\|Failed listening' log
+	grep -q Ready log || skip "port $port is taken"
+}
+
+load_redis() {
+	redis flushall
+	redis-benchmark -p "$port" -q -n 3000 -t incr,lpush,sadd,hset,mset,lrange_100 >/dev/null
+	redis eval 'return {pcall(function() error("thrown") end), cjson.encode({1, 2})}' 0
+	redis debug reload
+	redis debug digest
+}
+
+# ATTACHES=100 makes this the long run that the manual speaks of.
+test_redis() {
+	need redis-benchmark redis-check-rdb
+	[[ $EUID == 0 || ! -e /proc/sys/kernel/yama ]] || skip 'Yama may forbid attaching'
+	start_redis
+	load_redis >expected
+	every "process($server)" >every.stp
+	start sonde --runtime=user -w -x "$server" every.stp -E 'probe begin { println("armed") }'
+	eventually grep -q armed stdout
+	load_redis | expect_file expected
+	kill -INT "$pid" && finish
+	expect_status 0
+	expect_stdout armed busy
+
+	redis-benchmark -p "$port" -q -l -t set,get,lpush,lpop >/dev/null 2>&1 &
+	load=$!
+	for ((i = 0; i < ${ATTACHES:-5}; i++)); do
+		run sonde --runtime=user -w -x "$server" -T 0.05 every.stp
+		expect_status 0
+	done
+	kill "$load" || fail 'the load ended by itself'
+	wait "$load" || :
+	load_redis | expect_file expected
+	redis shutdown nosave
+	wait "$server"
+}
