@@ -160,7 +160,7 @@ struct program {
 	struct provider_env env;
 	struct library library;
 	struct syscall_aliases *syscall_aliases; /* NULL until one is needed */
-	VEC(struct form *) forms; /* of all providers */
+	VEC(struct form *) forms;		 /* of all providers */
 
 	VEC(struct unit *) script;
 	VEC(struct probe_decl *) probes; /* the script's, then those of each tapset in use */
