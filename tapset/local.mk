@@ -1,6 +1,7 @@
 nobase_dist_pkgdata_DATA += \
 	tapset/ansi.stp \
 	tapset/arguments.stp \
+	tapset/block.stp \
 	tapset/byte_order.stp \
 	tapset/clocks.stp \
 	tapset/cmdline.stp \
@@ -9,10 +10,12 @@ nobase_dist_pkgdata_DATA += \
 	tapset/dates.stp \
 	tapset/devices.stp \
 	tapset/errno.stp \
+	tapset/events.stpm \
 	tapset/float.stp \
 	tapset/guru.stp \
 	tapset/indent.stp \
 	tapset/input.stp \
+	tapset/interrupts.stp \
 	tapset/json.stp \
 	tapset/json.stpm \
 	tapset/json_metrics.stp \
@@ -33,6 +36,7 @@ nobase_dist_pkgdata_DATA += \
 	tapset/registers.stp \
 	tapset/rlimits.stp \
 	tapset/scheduler.stp \
+	tapset/scsi.stp \
 	tapset/signal_events.stp \
 	tapset/signals.stp \
 	tapset/sockets.stp \
@@ -49,10 +53,13 @@ nobase_dist_pkgdata_DATA += \
 	tapset/tasks.stpm \
 	tapset/this.stp \
 	tapset/this.stpm \
+	tapset/tty.stp \
 	tapset/units.stp \
 	tapset/user_numbers.stp \
 	tapset/user_stack.stp \
-	tapset/user_strings.stp
+	tapset/user_strings.stp \
+	tapset/vfs.stp \
+	tapset/vm.stp
 
 # The tests of the primitives behind these, which need no run around them.
 check_PROGRAMS += testsuite/unit/float testsuite/unit/format testsuite/unit/regex \
