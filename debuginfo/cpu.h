@@ -23,6 +23,8 @@ int64_t cpu_first_thread_block(uint64_t address, uint64_t size, uint64_t alignme
 
 /* Where the dynamic linker looks last. Ends in NULL. */
 extern const char *const cpu_library_folders[];
+/* Where Debian and its kin keep what others keep in /usr/lib64. */
+extern const char cpu_multiarch_folder[];
 
 /* How far past a kernel function's start its call to ftrace may be. */
 extern const unsigned int cpu_max_fentry_offset;

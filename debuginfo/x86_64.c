@@ -28,9 +28,11 @@ int64_t cpu_first_thread_block(uint64_t address, uint64_t size, uint64_t alignme
 	return -(int64_t)(size + -(address + size) % alignment);
 }
 
+const char cpu_multiarch_folder[] = "/usr/lib/x86_64-linux-gnu";
+
 const char *const cpu_library_folders[] = {
 	"/lib/x86_64-linux-gnu",
-	"/usr/lib/x86_64-linux-gnu",
+	cpu_multiarch_folder,
 	"/lib64",
 	"/usr/lib64",
 	"/lib",

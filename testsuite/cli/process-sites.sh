@@ -22,6 +22,14 @@ lists() {
 	expect_file listed "${@:2}"
 }
 
+test_glob_for_lib64_finds_debians_libraries() {
+	[[ -e /usr/lib/x86_64-linux-gnu/libc.so.6 ]] || skip 'libraries are not laid out as on Debian'
+	run sonde -r "$KERNEL" -l 'process("/lib*/libc.so.*").function("getppid")'
+	expect_match stdout '^process."/usr/lib/x86_64-linux-gnu/libc.so.6"'
+	says 'process("/opt*/libc.so.6").function("getppid")' next \
+		"error: no program or library matches '/opt*/libc.so.6'"
+}
+
 test_markers() {
 	local t='process("./t")'
 

@@ -2,10 +2,12 @@
 #include "translator/providers/process_files.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <glob.h>
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "debuginfo/cpu.h"
 #include "lib/file.h"
 #include "lib/subprocess.h"
 #include "translator/providers/function_sites.h"
@@ -77,12 +79,25 @@ static void add_once(struct arena *arena, struct objects *objects, struct object
 	vec_push(arena, objects, object);
 }
 
+/* A glob that covers lib64 means wherever libraries are, which on Debian is elsewhere. */
+static void glob_multiarch(struct arena *arena, const char *pattern, glob_t *paths)
+{
+	const char *name = strrchr(pattern, '/');
+	const char *folder = name ? arena_strndup(arena, pattern, name - pattern) : "";
+
+	if (!fnmatch(folder, "/lib64", FNM_PATHNAME) ||
+	    !fnmatch(folder, "/usr/lib64", FNM_PATHNAME))
+		glob(arena_printf(arena, "%s%s", cpu_multiarch_folder, name), GLOB_APPEND, NULL,
+		     paths);
+}
+
 static int open_matches(const struct provider_env *env, const char *pattern,
 			struct objects *programs, struct failure *why)
 {
 	glob_t paths = {};
 
 	glob(pattern, 0, NULL, &paths);
+	glob_multiarch(env->arena, pattern, &paths);
 	for (size_t i = 0; i < paths.gl_pathc; i++) {
 		const char *path = paths.gl_pathv[i];
 		struct object *program = debuginfo_program(
