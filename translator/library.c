@@ -8,6 +8,9 @@
 #include "lib/file.h"
 #include "lib/paths.h"
 
+/* Scripts expect argv_1 and its kin up to this one, and as much spare room in argv. */
+#define MIN_ARGUMENTS 32
+
 struct search {
 	struct library *library;
 	struct lang *lang;
@@ -100,14 +103,20 @@ void library_open(struct library *library, struct lang *lang, const struct strin
 		search_path(&search, folder);
 }
 
-/* argv and argc are a tapset like any other, written for this run. */
+/* argv, argv_N and argc are a tapset like any other, written for this run. */
 static void add_arguments(struct library *library, struct lang *lang)
 {
 	struct failure why;
 	struct source *source;
 	STRBUF(text);
 
-	strbuf_addf(&text, "global argc = %u, argv[%u]\n", lang->args.n, lang->args.n + 32);
+	strbuf_addf(&text, "global argc = %u, argv[%u]\n", lang->args.n,
+		    lang->args.n + MIN_ARGUMENTS);
+	for (uint32_t i = 0; i < MAX(lang->args.n, MIN_ARGUMENTS); i++) {
+		strbuf_addf(&text, "global argv_%u = ", i + 1);
+		unparse_string(&text, i < lang->args.n ? lang->args.v[i] : "");
+		strbuf_addc(&text, '\n');
+	}
 	strbuf_adds(&text, "probe never { argv[argc] = \"\" }\n");
 	strbuf_addf(&text, "probe begin(%lld) {\n", (long long)INT64_MIN + 1);
 	vec_each(arg, &lang->args) {
