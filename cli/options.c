@@ -77,6 +77,17 @@ static int parse_timeout(const char *text, uint64_t *ns, struct failure *why)
 	return 0;
 }
 
+static int parse_output_limits(struct arena *arena, const char *text, struct output_limits *limits,
+			       struct failure *why)
+{
+	const char *comma = strchrnul(text, ',');
+	long size = parse_count("-S", arena_strndup(arena, text, comma - text), INT_MAX, why);
+	long count = *comma && size > 0 ? parse_count("-S", comma + 1, INT_MAX, why) : 0;
+
+	*limits = (struct output_limits){ (uint64_t)size << 20, count };
+	return size < 0 || count < 0 ? -1 : 0;
+}
+
 static int set_once(const char **field, const char *option, const char *value, struct failure *why)
 {
 	if (*field)
@@ -142,6 +153,8 @@ static int take_value(struct arena *arena, struct options *options, int option, 
 	case 'o':
 		options->run.output = value;
 		break;
+	case 'S':
+		return parse_output_limits(arena, value, &options->run.output_limits, why);
 	case 's':
 		number = parse_count("-s", value, MAX_RING_MIB, why);
 		options->run.ring_size = (uint32_t)number << 20;
@@ -251,6 +264,8 @@ static int check_together(const struct options *options, struct failure *why)
 		return fail(why, "-e and -l cannot be used together");
 	if (options->run.command && options->run.pid)
 		return fail(why, "-c and -x cannot be used together");
+	if (options->run.output_limits.size && !options->run.output)
+		return fail(why, "-S limits the files of -o, which is not given");
 	if (options->vm && options->run.pid) {
 		failure_set(why, "-x names a process on this machine, which a guest cannot see");
 		return remedy(why, "start the program in the guest with -c");

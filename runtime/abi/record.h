@@ -24,7 +24,8 @@ enum sonde_record_type {
 	SONDE_RECORD_WANT_INPUT, /* no body: asks for one SONDE_MESSAGE_INPUT */
 	SONDE_RECORD_STACK,	 /* these two are in stack.h */
 	SONDE_RECORD_IMAGE,
-	SONDE_RECORD_NOTE, /* struct sonde_problem_record, for -v */
+	SONDE_RECORD_NOTE,	  /* struct sonde_problem_record, for -v */
+	SONDE_RECORD_SWITCH_FILE, /* no body */
 	/* The agent's own start here. */
 	SONDE_RECORD_AGENT = 0x100,
 };

@@ -103,8 +103,17 @@ static bool on_started(struct console *console)
 	return true;
 }
 
+static void end_output_record(struct console *console, size_t start)
+{
+	output_end_record(&console->out, start);
+	if (console->out.pending.len >= FLUSH_SIZE)
+		flush(console);
+}
+
 static bool on_print(struct console *console, const struct sonde_header *record)
 {
+	size_t start = console->out.pending.len;
+
 	if (console->out.error)
 		return true;
 	if (!print_decode(&console->print, record))
@@ -113,20 +122,20 @@ static bool on_print(struct console *console, const struct sonde_header *record)
 		print_as_json(&console->print, to_stdout(console));
 	else
 		print_as_text(&console->print, to_stdout(console));
-	if (console->out.pending.len >= FLUSH_SIZE)
-		flush(console);
+	end_output_record(console, start);
 	return true;
 }
 
 static bool on_stack(struct console *console, const struct sonde_stack_record *stack)
 {
+	size_t start = console->out.pending.len;
+
 	if (console->out.error)
 		return true;
 	if (stack->header.size < sizeof(*stack) ||
 	    !stack_show(&console->images, stack, console->options->format, to_stdout(console)))
 		return false;
-	if (console->out.pending.len >= FLUSH_SIZE)
-		flush(console);
+	end_output_record(console, start);
 	return true;
 }
 
@@ -225,6 +234,9 @@ static bool on_record(struct console *console, const struct sonde_header *record
 		return on_failure(console, record);
 	case SONDE_RECORD_COMMAND:
 		return true;
+	case SONDE_RECORD_SWITCH_FILE:
+		output_switch(&console->out);
+		return true;
 	case SONDE_RECORD_WANT_INPUT:
 		console->input.wanted = true;
 		return true;
@@ -305,7 +317,7 @@ static int prepare(struct console *console, struct failure *why)
 	console->print.calls = calls_resolve(arena, &console->module, why);
 	if (!console->print.calls)
 		return -1;
-	return output_open(arena, &console->out, options->output, why);
+	return output_open(arena, &console->out, options->output, options->output_limits, why);
 }
 
 int console_run(const struct run_options *options)

@@ -11,6 +11,7 @@
 #include "lib/failure.h"
 #include "lib/kernel.h"
 #include "lib/vec.h"
+#include "runtime/console/output.h"
 
 enum output_format {
 	OUTPUT_TEXT,
@@ -28,6 +29,7 @@ struct run_options {
 	pid_t namespaces;    /* --target-namespaces */
 	uint64_t timeout_ns; /* -T */
 	const char *output;  /* -o */
+	struct output_limits output_limits;
 	enum output_format format;
 	uint32_t ring_size;	 /* -s, in bytes */
 	struct strings settings; /* -G: "NAME=VALUE" */

@@ -19,14 +19,29 @@ static const char *expand_time(struct arena *arena, const char *pattern)
 									pattern;
 }
 
-int output_open(struct arena *arena, struct output *output, const char *path, struct failure *why)
+static int open_next(struct output *output)
 {
-	*output = (struct output){ .fd = STDOUT_FILENO };
-	if (!path)
-		return 0;
-	output->path = expand_time(arena, path);
+	struct strings *files = &output->files;
+	uint32_t kept = output->limits.count;
+
+	output->path = expand_time(output->arena, output->pattern);
+	if (files->n || output->limits.size)
+		output->path = arena_printf(output->arena, "%s.%u", output->path, files->n);
+	if (kept && files->n >= kept)
+		unlink(files->v[files->n - kept]);
+	vec_push(output->arena, files, output->path);
+	output->written = 0;
 	output->fd = open(output->path, O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY | O_CLOEXEC, 0666);
-	return output->fd < 0 ? fail_errno(why, "cannot write to %s", output->path) : 0;
+	return output->fd < 0 ? -1 : 0;
+}
+
+int output_open(struct arena *arena, struct output *output, const char *path,
+		struct output_limits limits, struct failure *why)
+{
+	*output = (struct output){
+		.fd = STDOUT_FILENO, .pattern = path, .arena = arena, .limits = limits
+	};
+	return path && open_next(output) ? fail_errno(why, "cannot write to %s", output->path) : 0;
 }
 
 int output_close(struct output *output, struct failure *why)
@@ -55,5 +70,32 @@ void output_flush(struct output *output)
 		else if (errno != EINTR)
 			output->error = errno;
 	}
+	output->written += pending->len;
 	pending->len = 0;
+}
+
+void output_switch(struct output *output)
+{
+	int fd = output->fd;
+
+	output_flush(output);
+	if (!output->path || output->error)
+		return;
+	output->fd = -1;
+	if (close(fd) || open_next(output))
+		output->error = errno;
+}
+
+void output_end_record(struct output *output, size_t start)
+{
+	struct strbuf *pending = &output->pending;
+	size_t len = pending->len - start;
+
+	if (!output->limits.size || output->written + pending->len <= output->limits.size ||
+	    output->written + start == 0)
+		return;
+	pending->len = start;
+	output_switch(output);
+	memmove(pending->data, pending->data + start, len);
+	pending->len = len;
 }

@@ -5,19 +5,37 @@
 
 #include "lib/failure.h"
 #include "lib/strbuf.h"
+#include "lib/vec.h"
+
+/* Of -S. 0 sets no limit. */
+struct output_limits {
+	uint64_t size;	/* in bytes */
+	uint32_t count; /* of the files that are kept */
+};
 
 struct output {
 	int fd;
 	const char *path; /* of -o; NULL for a descriptor that we were given */
-	int error;	  /* of the write that failed */
+	const char *pattern;
+	struct arena *arena;
+	struct output_limits limits;
+	struct strings files; /* all so far; path is the last */
+	uint64_t written;     /* to that one */
+	int error;	      /* of the write that failed */
 	struct strbuf pending;
 };
 
 /* The path may hold strftime() conversions. NULL stands for stdout. */
-int output_open(struct arena *arena, struct output *output, const char *path, struct failure *why);
+int output_open(struct arena *arena, struct output *output, const char *path,
+		struct output_limits limits, struct failure *why);
 /* Fails if anything could not be written, unless that was because nobody reads it any more. */
 int output_close(struct output *output, struct failure *why);
 
 void output_flush(struct output *output);
+
+/* Goes on in the next file, if the output is to files. */
+void output_switch(struct output *output);
+/* Switches if the record that starts at this offset of pending would make the file too large. */
+void output_end_record(struct output *output, size_t start);
 
 #endif

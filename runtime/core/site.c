@@ -40,6 +40,12 @@ void sonde_p_system(struct sonde_ctx *c, const char *command)
 		memcpy(record->command, command, size);
 }
 
+void sonde_p_switch_file(struct sonde_ctx *c)
+{
+	sonde_record_add(cpu_of(c), SONDE_RECORD_SWITCH_FILE, sizeof(struct sonde_header),
+			 URGENCY_OUTPUT);
+}
+
 s64 sonde_p_target(struct sonde_ctx *c)
 {
 	return sonde_run_target(cpu_of(c)->run);

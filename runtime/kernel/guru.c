@@ -124,6 +124,19 @@ void sonde_p_printk(struct sonde_ctx *c, s64 level, const char *message)
 	send_on_errand(errand);
 }
 
+/* Unlike trace_printk(), this does not make the kernel announce a debugging build. */
+void sonde_p_ftrace(struct sonde_ctx *c, const char *message)
+{
+#ifdef CONFIG_TRACING
+	/* The kernel looks at the last byte, to see whether it must add a newline. */
+	const char *line = *message ? message : "\n";
+
+	__trace_puts(_THIS_IP_, line, strlen(line));
+#else
+	sonde_fail(c, SONDE_ERROR_VALUE, "this kernel has no ftrace buffer", NULL);
+#endif
+}
+
 void sonde_p_delay(struct sonde_ctx *c, s64 us)
 {
 	for (; us > 0; us -= USEC_PER_MSEC)

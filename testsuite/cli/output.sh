@@ -38,6 +38,30 @@ test_file_takes_the_script_output_alone() {
 	expect_stderr 'WARNING: w'
 }
 
+test_switching_files() {
+	local script='probe oneshot { println("a"); switch_file(); println("b"); switch_file() }'
+
+	sonde -o out -e "$script"
+	expect_equal "$(grep -c '' out*)" $'out:1\nout.1:1\nout.2:0'
+	expect_file out.1 b
+	run sonde -e "$script"
+	expect_stdout a b
+	mkdir taken.1
+	run sonde -o taken -e "$script"
+	expect_status 1
+	expect_stderr 'sonde: error: cannot write to taken.1: Is a directory'
+
+	# 10485 of these lines fit in a file.
+	sonde -o big -S 1,2 -e 'probe begin { exit() } probe end { while (i++ < 35000) printf("%99d\n", i) }'
+	expect_equal "$(echo big*)" 'big.2 big.3'
+	seq -f %99.0f 20971 31455 | cmp - big.2
+	seq -f %99.0f 31456 35000 | cmp - big.3
+	run sonde -S 1 -e "$script"
+	expect_status 2
+	run sonde -o out -S 1,x -e "$script"
+	expect_status 2
+}
+
 test_write_errors_end_the_run() {
 	local script='probe timer.ms(10) { println("x") }'
 

@@ -97,6 +97,21 @@ test_changing_a_process() {
 	expect_stderr read-only 'kjiihhhh cut 1' -1112 1
 }
 
+test_writing_to_the_kernels_logs() {
+	trace -g -c 'sh -c "sync; dmesg | grep -A 1 Comm:.sync, | tail -n 2 >&2
+		grep -o \"from $$.*\" /sys/kernel/tracing/trace >&2"' '
+	probe kernel.function("ksys_sync") {
+		if (ppid() == target() || pid() == target()) {
+			dump_stack()
+			ftrace(""); ftrace(sprintf("from %d: 100%%s", target()))
+		}
+	}'
+	expect_status 0
+	expect_match stderr 'Comm: sync, stack at kernel.function."ksys_sync'
+	expect_match stderr '\]  ksys_sync\+0x'
+	expect_match stderr '^from [0-9]+: 100%s$'
+}
+
 test_variables_of_a_module_that_comes_and_goes() {
 	trace -c 'sh -c "modprobe brd rd_nr=3 && sync && rmmod brd && sync"' '
 	probe begin, kernel.function("ksys_sync") {
