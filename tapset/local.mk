@@ -16,6 +16,8 @@ nobase_dist_pkgdata_DATA += \
 	tapset/indent.stp \
 	tapset/input.stp \
 	tapset/interrupts.stp \
+	tapset/ip.stp \
+	tapset/ip_mib.stp \
 	tapset/json.stp \
 	tapset/json.stpm \
 	tapset/json_metrics.stp \
@@ -27,6 +29,7 @@ nobase_dist_pkgdata_DATA += \
 	tapset/macros.stpm \
 	tapset/memory_use.stp \
 	tapset/namespaces.stp \
+	tapset/netdev.stp \
 	tapset/paths.stp \
 	tapset/prometheus.stp \
 	tapset/prometheus.stpm \
@@ -39,6 +42,7 @@ nobase_dist_pkgdata_DATA += \
 	tapset/scsi.stp \
 	tapset/signal_events.stp \
 	tapset/signals.stp \
+	tapset/socket_events.stp \
 	tapset/sockets.stp \
 	tapset/speculation.stp \
 	tapset/stack.stp \
@@ -51,9 +55,12 @@ nobase_dist_pkgdata_DATA += \
 	tapset/target_set_report.stp \
 	tapset/tasks.stp \
 	tapset/tasks.stpm \
+	tapset/tcp.stp \
+	tapset/tcp_mib.stp \
 	tapset/this.stp \
 	tapset/this.stpm \
 	tapset/tty.stp \
+	tapset/udp.stp \
 	tapset/units.stp \
 	tapset/user_numbers.stp \
 	tapset/user_stack.stp \
