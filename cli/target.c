@@ -68,9 +68,10 @@ static const char *target_program(struct arena *arena, const struct run_options 
 	    wordexp(run->command, &words, WRDE_NOCMD))
 		return NULL;
 	for (size_t i = 0; i < words.we_wordc && !program; i++) {
-		program = find_program(arena, arena_strdup(arena, words.we_wordv[i]));
-		if (!strchr(words.we_wordv[i], '='))
-			break;
+		const char *word = arena_strdup(arena, words.we_wordv[i]);
+
+		/* One that does not exist keeps its name, for the error to give. */
+		program = find_program(arena, word) ?: strchr(word, '=') ? NULL : word;
 	}
 	wordfree(&words);
 	return program;

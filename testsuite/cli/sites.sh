@@ -49,6 +49,8 @@ test_in_a_program() {
 	says 'process.function("main")' \
 		"error: 'process' without a path or a pid stands for the target, but there is none" \
 		'  help: give one with -c or -x, or write process("PATH")'
+	run sonde -r "$KERNEL" -p2 -c 'LANG=C no-such-program x' -e 'probe process.plt {}'
+	expect_match stderr "error: there is no program 'no-such-program' in PATH"
 	says 'process(2147483647).function("main")' 'error: there is no process 2147483647'
 }
 
