@@ -51,11 +51,13 @@ test_the_life_of_a_process() {
 test_the_target_set_has_earlier_descendants() {
 	save members 'probe oneshot {
 		println(target_set_pid(target()), target_set_pid(stp_pid()), target_set_pid(1))
+		println(in_scope(stp_pid()), in_scope(1))
 	}'
 	guest_shell <<-'EOF'
 		sonde -x $$ members.ko
+		sonde members.ko
 	EOF
-	expect_output 110
+	expect_output 110 10 000 11
 }
 
 test_the_scheduler() {
