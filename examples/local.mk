@@ -1,3 +1,29 @@
 nobase_dist_pkgdata_DATA += \
+	examples/README.md \
+	examples/block-latency.stp \
+	examples/call-trace.stp \
+	examples/callers.stp \
+	examples/cpu-profile.stp \
+	examples/dropped-packets.stp \
+	examples/function-errors.stp \
+	examples/function-latency.stp \
+	examples/futex-waits.stp \
+	examples/interrupt-time.stp \
+	examples/ioctls.stp \
+	examples/kmalloc-sizes.stp \
+	examples/library-calls.stp \
+	examples/lock-waits.stp \
+	examples/malloc-sizes.stp \
+	examples/new-processes.stp \
+	examples/off-cpu.stp \
+	examples/opened-files.stp \
+	examples/page-faults.stp \
 	examples/read-latency.stp \
+	examples/runqueue-latency.stp \
+	examples/signals.stp \
+	examples/slow-file-io.stp \
+	examples/syscall-counts.stp \
+	examples/syscall-errors.stp \
+	examples/usdt-markers.stp \
+	examples/watchpoint.stp \
 	examples/zlib-errors.stp
