@@ -30,6 +30,8 @@ nobase_dist_pkgdata_DATA += \
 	tapset/memory_use.stp \
 	tapset/namespaces.stp \
 	tapset/netdev.stp \
+	tapset/nfs.stp \
+	tapset/nfsd.stp \
 	tapset/paths.stp \
 	tapset/prometheus.stp \
 	tapset/prometheus.stpm \
@@ -49,6 +51,7 @@ nobase_dist_pkgdata_DATA += \
 	tapset/stack.stpm \
 	tapset/stopwatch.stp \
 	tapset/strings.stp \
+	tapset/sunrpc.stp \
 	tapset/syscalls.stp \
 	tapset/system.stp \
 	tapset/target_set.stp \

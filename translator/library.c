@@ -255,7 +255,8 @@ static int64_t priority(const struct function_decl *decl)
 
 /*
  * Of the functions that fit a call, only the closest count: a file's private ones hide all others,
- * and within our tapsets ours hide the user's. 0 is no fit.
+ * and within our tapsets ours hide the user's, but for defaults, which have a priority. 0 is no
+ * fit.
  */
 static int closeness(const struct symbol *symbol, uint32_t arity, const struct source *from)
 {
@@ -263,6 +264,8 @@ static int closeness(const struct symbol *symbol, uint32_t arity, const struct s
 		return 0;
 	if (symbol->private)
 		return 3;
+	if (symbol->function_decl->has_priority)
+		return 1;
 	return from->origin == ORIGIN_SYSTEM &&
 			       symbol->member->unit->source->origin == ORIGIN_SYSTEM ?
 		       2 :
