@@ -24,6 +24,8 @@ nobase_dist_pkgdata_DATA += \
 	examples/slow-file-io.stp \
 	examples/syscall-counts.stp \
 	examples/syscall-errors.stp \
+	examples/tcp-connections.stp \
+	examples/tcp-retransmits.stp \
 	examples/usdt-markers.stp \
 	examples/watchpoint.stp \
 	examples/zlib-errors.stp

@@ -24,3 +24,16 @@ test_the_index_has_no_other() {
 		[[ -e $SOURCE/examples/$file ]] || fail "examples/README.md names $file, which is not there"
 	done < <(grep -o '[a-z-]*\.stp' "$SOURCE/examples/README.md")
 }
+
+# The index says that these need no kernel module.
+test_in_the_user_runtime() {
+	local command=(sonde --runtime=user) examples=$SOURCE/examples
+
+	cp "$FIXTURES"/{fib,tail,workload} .
+	"${command[@]}" "$examples/function-latency.stp" 'process.function("fib")' -c ./fib >stdout
+	expect_match stdout '^fib: 1973 calls, '
+	"${command[@]}" "$examples/call-trace.stp" 'process.function("[ab]")' -c ./tail >stdout
+	expect_match stdout ':   <- b return=0x2a$'
+	"${command[@]}" "$examples/library-calls.stp" -c './workload malloc' >stdout
+	expect_match stdout '^ +100 malloc$'
+}

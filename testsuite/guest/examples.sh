@@ -172,7 +172,7 @@ test_malloc_sizes() {
 }
 
 test_dropped_packets() {
-	example -c './workload drop 2>/dev/null'
+	example -c './workload drop'
 	expect_match stdout '^ +17 SOCKET_FILTER +udp_queue_rcv_one_skb$'
 }
 
@@ -198,21 +198,39 @@ test_slow_file_io() {
 }
 
 test_block_latency() {
-	cat >write <<-'EOF'
+	cat >writes <<-'EOF'
 		modprobe loop
 		truncate -s 1M disk
 		device=$(losetup --find --show disk)
 		dd if=/dev/zero of="$device" bs=4k count=23 oflag=direct status=none
 		losetup --detach "$device"
 	EOF
-	example -c 'sh -e write'
+	example -c 'sh -e writes'
 	expect_match stdout '^loop[0-9]+ write: 23 requests, mean [1-9][0-9]* us, max [1-9][0-9]* us$'
 	expect_match stdout '\|@+ +[0-9]+$'
 }
 
 # The guest reads the workload through a virtio device, and takes in loopback's packets in a softirq.
 test_interrupt_time() {
-	example -c './workload drop 2>/dev/null'
+	example -c './workload drop'
 	expect_match stdout '^ +[1-9][0-9]* +[0-9]+ +[0-9]+ hard virtio.* \(irq [0-9]+\)$'
 	expect_match stdout '^ +[1-9][0-9]* +[0-9]+ +[0-9]+ soft net_rx_action$'
+}
+
+test_tcp_connections() {
+	example -c './workload connect'
+	awk 'NR > 1 { print $2, $3, $4, $5 }' stdout >connections
+	expect_file connections <<-'EOF'
+		workload connect 127.0.0.1:5000 127.0.0.2:80
+		workload accept 127.0.0.2:80 127.0.0.1:5000
+		workload connect [::1]:5000 [::1]:80
+		workload accept [::1]:80 [::1]:5000
+		workload connect 127.0.0.3:5000 127.0.0.4:80
+		workload accept 127.0.0.4:80 127.0.0.3:5000
+	EOF
+}
+
+test_tcp_retransmits() {
+	example -c './workload retransmit'
+	expect_match stdout ' 127.0.0.1:5000 -> 127.0.0.2:80 TCP_ESTABLISHED, cwnd 10?, rto [0-9]{3,} ms$'
 }
