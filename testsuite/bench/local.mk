@@ -1,4 +1,4 @@
-BENCHMARKS = startup scaling inside guest
+BENCHMARKS = startup library scaling inside guest
 
 .PHONY: bench
 bench: all

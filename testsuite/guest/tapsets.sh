@@ -1,0 +1,77 @@
+# SPDX-License-Identifier: GPL-2.0
+# The whole library builds without debuginfo.
+
+setup() {
+	export SONDE_DEBUGINFO_PATH=$PWD
+}
+
+# The aliases of which docs/tapsets.md says that this kernel lacks them altogether.
+lacking() {
+	awk -F '|' -v kernel=" $KERNEL " '/^## / { here = /What a kernel lacks/ }
+		here && ($4 == kernel || $4 == " both ") && $3 == " " { print $2 }
+		' "$SOURCE/docs/tapsets.md" | grep -oP '[\w.]+' | sort -u
+}
+
+# Prints a call of each public function, with a value of the right type for each parameter.
+calls() {
+	cat "$SOURCE"/tapset/*.stp | tr '\n\t' '@ ' | grep -oP '(?<=@)function \K[^)]*\)( = @console)?' |
+		sed -E 's/\w+:string([,)])/execname()\1/g; s/\w+:(long|int)([,)])/pid()\2/g; s/@ //g
+			s/^(\w+):\w+(\(.*\)).*/println(\1\2)/'
+}
+
+aliases() {
+	cat "$SOURCE"/tapset/*.stp | tr '\n\t' '@ ' | grep -oP '(?<=@)probe \K[\w.,@ ]+(?=\+?=)' |
+		grep -oP '[\w.]+' | grep -v '^_' | sort -u
+}
+
+test_every_function_and_system_call_builds() {
+	calls >called
+	expect_equal "$(wc -l <called)" "$(cat "$SOURCE"/tapset/*.stp | grep -c '^function ')"
+	sed 's/.*/probe kernel.function("vfs_read") { & }/' called >all.stp
+	printf 'probe %s {}\n' {,nd_}'syscall.*'{,.return} >>all.stp
+	run sonde -r "$KERNEL" -g -u -W -p4 all.stp
+	expect_status 0
+}
+
+# Each alias prints its variables, except those that the manual says this kernel lacks.
+test_every_alias_builds() {
+	local alias variables variable skipped
+
+	aliases | comm -23 - <(lacking) >wanted
+	expect_match wanted '^scheduler\.ctxswitch$'
+	sonde -g -r "$KERNEL" -L "$(paste -s -d , wanted)" | sed 's/ \$.*//; s/:[a-z]*//g' >listed
+	# An alias whose points are all optional would build even if it led nowhere.
+	cut -d ' ' -f 1 listed | sort -u | expect_file wanted
+	while read -r alias variables; do
+		skipped=$(grep -F "\`$alias\`" "$SOURCE/docs/tapsets.md" | cut -d '|' -f 3,4 |
+			grep -E " (both|$KERNEL) $" || true)
+		echo "probe $alias {"
+		for variable in $variables; do
+			[[ $skipped == *\`$variable\`* ]] || echo "print($variable)"
+		done
+		echo '}'
+	done <listed >all.stp
+	run sonde -r "$KERNEL" -g -p4 all.stp
+	expect_status 0
+}
+
+test_what_is_missing_is_named() {
+	local alias
+
+	for alias in $(lacking); do
+		run sonde -r "$KERNEL" -p2 -e "probe $alias {}"
+		expect_match stderr "error: '$alias' is not available: .*'"
+	done
+	run sonde -r "$KERNEL" -p2 -e 'probe ioblock.end { print(hw_segments) }'
+	expect_match stderr "not available: 'struct bio' has no member 'bi_hw_segments'"
+}
+
+test_near_names() {
+	run sonde -r "$KERNEL" -p2 -e 'probe scheduler.ctxswich {} probe begin { task_execnam(0) }'
+	expect_match stderr "did you mean 'scheduler.ctxswitch'"
+	expect_match stderr "did you mean 'task_execname'"
+	run sonde -r "$KERNEL" -p2 -e 'probe vfs.read { println(bytes_to_raed) }
+		probe syscall.openat { println(filenam) }'
+	expect_match stderr "did you mean 'bytes_to_read'"
+	expect_match stderr "did you mean 'filename'"
+}
