@@ -30,6 +30,7 @@ nobase_dist_pkgdata_DATA += \
 	tapset/memory_use.stp \
 	tapset/namespaces.stp \
 	tapset/netdev.stp \
+	tapset/netfilter.stp \
 	tapset/nfs.stp \
 	tapset/nfsd.stp \
 	tapset/paths.stp \

@@ -9,6 +9,7 @@ nobase_dist_pkgdata_DATA += \
 	runtime/abi/limits.h \
 	runtime/abi/manifest.h \
 	runtime/abi/map.h \
+	runtime/abi/netfilter.h \
 	runtime/abi/primitives.def \
 	runtime/abi/primitives.h \
 	runtime/abi/procfs.h \

@@ -60,6 +60,8 @@ enum sonde_source {
 	SONDE_SOURCE_WATCHPOINT,
 	/* The system call whose enum sonde_syscall is offset. */
 	SONDE_SOURCE_SYSCALL,
+	/* The hook that offset describes; see netfilter.h. __arg() gives its param[0] arguments. */
+	SONDE_SOURCE_NETFILTER,
 	SONDE_N_SOURCES,
 };
 

@@ -42,6 +42,7 @@ static bool never_returns(const struct sonde_site *site)
 	case SONDE_SOURCE_PROCFS:
 	case SONDE_SOURCE_INPUT:
 	case SONDE_SOURCE_WATCHPOINT:
+	case SONDE_SOURCE_NETFILTER:
 		return true;
 	default:
 		return site_is_own(site);

@@ -88,6 +88,7 @@ void sonde_p_probe_type(struct sonde_ctx *c, char *out)
 		[SONDE_SOURCE_PROCESS] = { "utrace" },
 		[SONDE_SOURCE_WATCHPOINT] = { "hwbkpt" },
 		[SONDE_SOURCE_SYSCALL] = { "tracepoint" },
+		[SONDE_SOURCE_NETFILTER] = { "netfilter" },
 	};
 	const char *const *name = names[c->site->source];
 

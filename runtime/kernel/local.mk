@@ -31,6 +31,7 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/memory.c \
 	runtime/kernel/memory_x86_64.h \
 	runtime/kernel/module.c \
+	runtime/kernel/netfilter.c \
 	runtime/kernel/perf.c \
 	runtime/kernel/pids.c \
 	runtime/kernel/pids.h \

@@ -13,8 +13,8 @@
 
 /* In the order of arming. Timers come last, so that their first period is a whole one. */
 static const struct event_source *const sources[] = {
-	&uprobe_source,	 &process_source, &kprobe_source, &tracepoint_source, &watchpoint_source,
-	&syscall_source, &procfs_source,  &perf_source,	  &timer_source,
+	&uprobe_source,	 &process_source,   &kprobe_source, &tracepoint_source, &watchpoint_source,
+	&syscall_source, &netfilter_source, &procfs_source, &perf_source,	&timer_source,
 };
 
 struct sonde_run *armed_run;

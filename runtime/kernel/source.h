@@ -23,6 +23,7 @@ struct event_source {
 };
 
 extern const struct event_source kprobe_source;
+extern const struct event_source netfilter_source;
 extern const struct event_source perf_source;
 extern const struct event_source procfs_source;
 extern const struct event_source process_source;

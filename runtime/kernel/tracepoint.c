@@ -60,11 +60,16 @@ static void *function_of(const struct trace_probe *probe)
 	return probe->n_arguments <= FEW_ARGUMENTS ? (void *)on_few : (void *)on_many;
 }
 
+static bool has_arguments(const struct sonde_site *site)
+{
+	return site->source == SONDE_SOURCE_TRACEPOINT || site->source == SONDE_SOURCE_NETFILTER;
+}
+
 s64 sonde_p_arg(struct sonde_ctx *c, s64 n)
 {
 	const union sonde_value value = { .l = n };
 
-	if (likely(c->site->source == SONDE_SOURCE_TRACEPOINT && n >= 1 && n <= c->site->param[0]))
+	if (likely(has_arguments(c->site) && n >= 1 && n <= c->site->param[0]))
 		return ((const s64 *)c->entry)[n - 1];
 	sonde_fail(c, SONDE_ERROR_VALUE, "this probe has no argument %d", &value);
 	return 0;

@@ -6,6 +6,7 @@ translator_providers_libproviders_a_SOURCES = \
 	translator/providers/kernel_function_provider.c \
 	translator/providers/lifecycle.c \
 	translator/providers/mark_provider.c \
+	translator/providers/netfilter_provider.c \
 	translator/providers/plt_provider.c \
 	translator/providers/process_event_provider.c \
 	translator/providers/process_files.c translator/providers/process_files.h \

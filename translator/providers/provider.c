@@ -11,6 +11,7 @@ const struct provider *const providers[] = {
 	&syscall_provider,
 	&profile_provider,
 	&watchpoint_provider,
+	&netfilter_provider,
 	&procfs_provider,
 	&input_provider,
 	&process_function_provider,

@@ -96,6 +96,7 @@ extern const struct provider tracepoint_provider;
 extern const struct provider syscall_provider;
 extern const struct provider profile_provider;
 extern const struct provider watchpoint_provider;
+extern const struct provider netfilter_provider;
 extern const struct provider procfs_provider;
 extern const struct provider input_provider;
 extern const struct provider process_function_provider;
