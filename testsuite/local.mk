@@ -12,5 +12,6 @@ check-local:
 
 .PHONY: lint
 lint: all
-	@BUILD='$(abs_top_builddir)' LINT_CFLAGS='$(AM_CPPFLAGS) $(CMOCKA_CFLAGS)' \
+	@BUILD='$(abs_top_builddir)' \
+		LINT_CFLAGS='$(ELFUTILS_CFLAGS) $(LIBBPF_CFLAGS) $(LIBFFI_CFLAGS) $(CMOCKA_CFLAGS)' \
 		'$(abs_top_srcdir)/testsuite/lint'

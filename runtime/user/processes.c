@@ -79,7 +79,7 @@ static int relay_news(struct sonde_run *run, int flags)
 
 static int start_tracer(struct inside_run *shared, struct failure *why)
 {
-	pthread_mutex_t *presence = host_alloc(sizeof(*presence), true);
+	pthread_mutex_t *presence = host_alloc(sizeof(pthread_mutex_t), true);
 	int ends[2];
 
 	if (!shared || !presence)

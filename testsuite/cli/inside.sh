@@ -9,15 +9,15 @@ inside() {
 # Leaves the program's id in $target.
 start_busy() {
 	cp "$FIXTURES/restless" .
-	./restless busy >busy &
+	./restless busy >said &
 	target=$!
-	eventually grep -q ready busy
+	eventually grep -q ready said
 }
 
 end_busy() {
 	touch gate
 	wait "$target" || fail "the program ended with status $?"
-	expect_file busy ready 'done'
+	expect_file said ready 'done'
 }
 
 need_attach() {
@@ -128,7 +128,7 @@ test_target_killed_inside_a_handler() {
 		expect_status 0
 		expect_stderr </dev/null
 		expect_stdout hit 1
-		rm busy stdout
+		rm said stdout
 	done
 }
 

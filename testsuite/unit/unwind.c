@@ -174,7 +174,7 @@ static void agrees_with_libgcc(void **state __maybe_unused)
 	qsort(pair, 2, sizeof(*pair), compare_in_callback);
 	realigned(100);
 	assert_int_equal(n_exact, 0);
-	signal(SIGUSR1, on_signal);
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = on_signal }, NULL);
 	raise(SIGUSR1);
 	assert_int_equal(n_exact, 2);
 }

@@ -158,7 +158,7 @@ static const char *why_trap(const struct arming *arming, const struct patch *pat
 {
 	if (patch->no_jump)
 		return patch->no_jump;
-	for (u8 at = 1; at < MIN(patch->moved, MAX_JUMP); at++)
+	for (int at = 1; at < MIN(patch->moved, MAX_JUMP); at++)
 		if (is_landing(arming->object->file, arming->in_use, patch->address + at))
 			return "a thread is to return to within its first bytes";
 	return arming->near ? NULL : "there is no free memory within a jump's reach";

@@ -85,7 +85,7 @@ u64 rig_random(void);
 
 static inline u32 below(u32 n)
 {
-	return n ? rig_random() % n : 0;
+	return (rig_random() >> 32) * n >> 32;
 }
 
 /* Short numbers are as likely as long ones. */
