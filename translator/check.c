@@ -99,14 +99,23 @@ static struct loc users_place(struct checker *checker, struct loc loc, const cha
 	return is_in(loc, ORIGIN_SYSTEM) ? function->loc : loc;
 }
 
+static bool needs_kernel(const struct node *call)
+{
+	const struct node *is_user;
+
+	if (!(call->primitive->flags & SONDE_EITHER_SPACE))
+		return call->primitive->flags & SONDE_KERNEL_ONLY;
+	is_user = call->list.v[call->list.n - 1];
+	return is_user->kind == NODE_NUMBER && !is_user->number;
+}
+
 static void check_primitive(struct checker *checker, const struct node *node)
 {
 	struct program *program = checker->program;
 	const char *name = node->text;
 	struct loc loc = users_place(checker, node->loc, &name);
 
-	if ((node->primitive->flags & SONDE_KERNEL_ONLY) &&
-	    program->options->runtime != SONDE_RUNTIME_KERNEL)
+	if (needs_kernel(node) && program->options->runtime != SONDE_RUNTIME_KERNEL)
 		program_needs_kernel(program, loc, arena_printf(program->arena, "'%s'", name));
 	if ((node->primitive->flags & SONDE_GURU) && !program->options->guru)
 		program_needs_guru(program, loc, name);

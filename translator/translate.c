@@ -30,6 +30,7 @@ struct program *program_create(struct arena *arena, struct diag *diag,
 		.program = options->program,
 		.pid = options->pid,
 		.guru = options->guru,
+		.user_runtime = options->runtime == SONDE_RUNTIME_USER,
 	};
 	return program;
 }

@@ -10,6 +10,9 @@ enum sonde_primitive_flag {
 	SONDE_FAILS = 1 << 1, /* may set c->error */
 	SONDE_KERNEL_ONLY = 1 << 2,
 	SONDE_GURU = 1 << 3, /* needs -g */
+	/* Its last argument says whether an address is a user one. If that is 0, it needs the
+	 * kernel. */
+	SONDE_EITHER_SPACE = 1 << 4,
 	/* What the runtime must load for it. sonde_script.uses has those of a whole script. */
 	SONDE_USES_KERNEL_LINES = 1 << 16,
 	SONDE_USES_MAPPINGS = 1 << 17,

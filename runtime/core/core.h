@@ -72,6 +72,9 @@ void sonde_run_report(struct sonde_run *run, enum sonde_error error, const struc
 /* The same for what only -v shows. */
 void sonde_run_note(struct sonde_run *run, const struct sonde_site *site, const char *message);
 bool sonde_run_is_verbose(const struct sonde_run *run);
+/* Sends a record of the host's own through a CPU that is in no hit. Returns false without room. */
+bool sonde_cpu_send(struct sonde_cpu *cpu, enum sonde_record_type type, const void *record,
+		    u32 size);
 /* Counts a loss. Safe in any context. */
 void sonde_run_lose(struct sonde_run *run, enum sonde_loss loss, u64 count);
 

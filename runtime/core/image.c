@@ -8,6 +8,8 @@
 #define SEGMENT_EH_FRAME_HEADER 0x6474e550
 #define SEGMENT_EXECUTABLE 1
 #define SECTION_NO_BITS 8
+#define NOTE_BUILD_ID 3
+#define NOTE_OWNER_GNU 0x554e47
 
 #define MAX_HEADERS 256
 #define MAX_EH_FRAME (64 << 20)
@@ -31,6 +33,11 @@ struct elf_section {
 	u64 flags, address, offset, size;
 	u32 link, info;
 	u64 alignment, row_size;
+};
+
+struct elf_note {
+	u32 owner_size, size, type, owner;
+	u8 bytes[];
 };
 
 struct elf {
@@ -171,4 +178,20 @@ bool sonde_image_bias(const struct sonde_image *image, u64 start, u64 size, u64 
 		}
 	}
 	return false;
+}
+
+void sonde_find_build_id(char text[SONDE_BUILD_ID_ROOM], const void *data, u64 size)
+{
+	for (const char *at = data; size >= sizeof(struct elf_note); at += 4, size -= 4) {
+		const struct elf_note *note = (const struct elf_note *)at;
+
+		if (note->type != NOTE_BUILD_ID || note->owner_size != sizeof(note->owner) ||
+		    note->owner != NOTE_OWNER_GNU || note->size > size - sizeof(*note) ||
+		    note->size > SONDE_BUILD_ID_ROOM / 2)
+			continue;
+		for (u32 i = 0; i < 2 * note->size; i++)
+			*text++ = "0123456789abcdef"[note->bytes[i / 2] >> (i % 2 ? 0 : 4) & 0xf];
+		*text = '\0';
+		return;
+	}
 }

@@ -51,6 +51,11 @@ static inline u64 sonde_image_memory(const struct sonde_image *image)
 /* Finds how far an image was moved, given that code from offset in its file lies at start. */
 bool sonde_image_bias(const struct sonde_image *image, u64 start, u64 size, u64 offset, u64 *bias);
 
+#define SONDE_BUILD_ID_ROOM (2 * 64 + 1)
+
+/* Writes it in hexadecimal, if its note is anywhere in data, which is aligned to 4 bytes. */
+void sonde_find_build_id(char text[SONDE_BUILD_ID_ROOM], const void *data, u64 size);
+
 /* Whether a message, whose header is right, holds a table that is safe to search. */
 bool sonde_table_is_valid(const struct sonde_table_message *table);
 

@@ -37,6 +37,8 @@ core_sources = \
 	runtime/core/record.c \
 	runtime/core/record.h \
 	runtime/core/regex.c \
+	runtime/core/registers_x86_64.c \
+	runtime/core/registers_x86_64.h \
 	runtime/core/ring.c \
 	runtime/core/ring.h \
 	runtime/core/run.c \
@@ -63,6 +65,8 @@ core_sources = \
 	runtime/core/unwind.c \
 	runtime/core/unwind.h \
 	runtime/core/unwind_x86_64.h \
+	runtime/core/user_stack.c \
+	runtime/core/user_stack.h \
 	runtime/core/variance.c
 
 nobase_dist_pkgdata_DATA += $(core_sources)

@@ -69,6 +69,18 @@ void *sonde_record_add(struct sonde_cpu *cpu, enum sonde_record_type type, u32 s
 	return words;
 }
 
+bool sonde_cpu_send(struct sonde_cpu *cpu, enum sonde_record_type type, const void *record,
+		    u32 size)
+{
+	struct sonde_header *header = sonde_record_add(cpu, type, size, URGENCY_OUTPUT);
+
+	if (!header)
+		return false;
+	memcpy(header + 1, (const struct sonde_header *)record + 1, size - sizeof(*header));
+	sonde_records_publish(cpu);
+	return true;
+}
+
 void sonde_record_problem(struct sonde_cpu *cpu, const struct problem *problem,
 			  enum urgency urgency)
 {

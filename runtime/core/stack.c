@@ -36,6 +36,21 @@ bool sonde_at_return(struct sonde_ctx *c)
 	       cpu->handler == &cpu->run->handlers[c->site->handler];
 }
 
+s64 sonde_p_at_return(struct sonde_ctx *c)
+{
+	return sonde_at_return(c);
+}
+
+void sonde_p_probe_object(struct sonde_ctx *c, char *out)
+{
+	const struct sonde_site *site = c->site;
+	bool in_kernel = !site->object && (site->source == SONDE_SOURCE_KPROBE ||
+					   site->source == SONDE_SOURCE_TRACEPOINT);
+
+	sonde_string_copy(c, out,
+			  in_kernel ? "kernel" : sonde_run_text(cpu_of(c)->run, site->object));
+}
+
 void sonde_stack_start(struct sonde_ctx *c, s64 last)
 {
 	struct sonde_stack *stack = sonde_stack_of(c);

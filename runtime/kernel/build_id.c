@@ -6,30 +6,7 @@
 #include "runtime/kernel/build_id.h"
 #include "runtime/kernel/compat.h"
 
-#define GNU_BUILD_ID 3
 #define MAX_NOTES_SIZE (64 * 1024)
-
-struct gnu_note {
-	struct elf64_note header;
-	char owner[4];
-	u8 bytes[];
-};
-
-/* Looks at every word, since nothing says where among a module's data its notes are. */
-static void find_note(struct build_id *id, const void *data, size_t size)
-{
-	for (; size >= sizeof(struct gnu_note); data += 4, size -= 4) {
-		const struct gnu_note *note = data;
-		size_t length = note->header.n_descsz;
-
-		if (note->header.n_type == GNU_BUILD_ID && note->header.n_namesz == 4 &&
-		    !memcmp(note->owner, "GNU", 4) && length <= size - sizeof(*note) &&
-		    2 * length < sizeof(id->text)) {
-			*bin2hex(id->text, note->bytes, length) = '\0';
-			return;
-		}
-	}
-}
 
 static void read_notes(struct build_id *id, struct file *file, loff_t offset, u64 size)
 {
@@ -42,7 +19,7 @@ static void read_notes(struct build_id *id, struct file *file, loff_t offset, u6
 		return;
 	length = kernel_read(file, notes, size, &offset);
 	if (length > 0)
-		find_note(id, notes, length);
+		sonde_find_build_id(id->text, notes, length);
 	kvfree(notes);
 }
 
@@ -63,7 +40,7 @@ void build_id_of_module(struct build_id *id, const struct module *module)
 	const void *data = compat_module_rodata(module, &size);
 
 	id->text[0] = '\0';
-	find_note(id, data, size);
+	sonde_find_build_id(id->text, data, size);
 }
 
 union file_header {

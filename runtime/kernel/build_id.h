@@ -5,12 +5,14 @@
 
 #include <linux/string.h>
 
+#include "runtime/core/image.h"
+
 struct file;
 struct module;
 
 /* In hexadecimal. Empty if the object has none, or if it cannot be read. */
 struct build_id {
-	char text[2 * 64 + 1];
+	char text[SONDE_BUILD_ID_ROOM];
 };
 
 void build_id_of_kernel(struct build_id *id);

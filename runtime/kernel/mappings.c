@@ -235,8 +235,7 @@ static struct placement *find_in_current(u64 address)
 
 static struct placement *find_seen(u64 address, u32 layer)
 {
-	struct placement *placement =
-		layer < SONDE_MAX_LAYER ? overlap_in(layer, address, address + 1) : NULL;
+	struct placement *placement = overlap_in(layer, address, address + 1);
 
 	return placement && READ_ONCE(placement->seen) ? placement : NULL;
 }
@@ -251,7 +250,7 @@ static bool hand_out(struct placement *placement, struct sonde_mapping *mapping)
 	return true;
 }
 
-bool mappings_find(u64 address, struct sonde_mapping *mapping)
+bool host_find_mapping(u64 address, struct sonde_mapping *mapping)
 {
 	bool found;
 
@@ -261,25 +260,12 @@ bool mappings_find(u64 address, struct sonde_mapping *mapping)
 	return found;
 }
 
-static struct placement *recall(u64 address, u32 layer, bool try_current)
-{
-	struct placement *own = try_current ? find_in_current(address) : NULL, *found;
-
-	if (own && own->mapping.layer == layer)
-		return own;
-	found = find_seen(address, layer) ?: own;
-	/* A script that writes addresses itself gives them no zeros. */
-	for (u32 i = 0; !found && (!layer || layer == SONDE_ANY_LAYER) && i < SONDE_MAX_LAYER; i++)
-		found = find_seen(address, i);
-	return found;
-}
-
-bool mappings_recall(u64 address, u32 layer, bool try_current, struct sonde_mapping *mapping)
+bool host_recall_mapping(u64 address, u32 layer, struct sonde_mapping *mapping)
 {
 	bool found;
 
 	rcu_read_lock_sched_notrace();
-	found = hand_out(recall(address, layer, try_current), mapping);
+	found = hand_out(find_seen(address, layer), mapping);
 	rcu_read_unlock_sched_notrace();
 	return found;
 }

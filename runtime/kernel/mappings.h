@@ -8,7 +8,7 @@
 
 #include <linux/types.h>
 
-#include "runtime/core/unwind.h"
+#include "runtime/core/user_stack.h"
 
 struct mm_struct;
 
@@ -26,10 +26,5 @@ void mappings_set(const struct process_mappings *process);
 void mappings_forget(pid_t tgid);
 /* No other call may be in progress. */
 void mappings_destroy(void);
-
-/* These are safe in any context. The first looks in the current process alone. */
-bool mappings_find(u64 address, struct sonde_mapping *mapping);
-/* For an address that may be from another process, or from earlier. */
-bool mappings_recall(u64 address, u32 layer, bool try_current, struct sonde_mapping *mapping);
 
 #endif

@@ -104,20 +104,6 @@ s64 sonde_p_addr(struct sonde_ctx *c)
 	return c->regs && !user_mode(c->regs) ? instruction_pointer(c->regs) : 0;
 }
 
-s64 sonde_p_at_return(struct sonde_ctx *c)
-{
-	return sonde_at_return(c);
-}
-
-void sonde_p_probe_object(struct sonde_ctx *c, char *out)
-{
-	const struct sonde_site *site = c->site;
-	bool in_kernel = !site->object && (site->source == SONDE_SOURCE_KPROBE ||
-					   site->source == SONDE_SOURCE_TRACEPOINT);
-
-	sonde_string_copy(c, out, in_kernel ? "kernel" : site_text(site->object));
-}
-
 s64 sonde_p_stack(struct sonde_ctx *c, s64 level)
 {
 	walk(c, level);

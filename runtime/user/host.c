@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "runtime/user/cpu.h"
+#include "runtime/user/images.h"
 #include "runtime/user/proc.h"
 #include "runtime/user/space.h"
 #include "runtime/user/user.h"
@@ -51,6 +52,7 @@ int sonde_user_open(const void *file, size_t size, struct failure *why)
 	script = load_script(file, size, why);
 	if (!script)
 		return -1;
+	space.uses = script->uses;
 	readable_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (readable_fd < 0 || set_up_threads())
 		return fail_errno(why, "cannot load the script");
@@ -69,7 +71,10 @@ void sonde_user_close(void)
 
 int sonde_user_control(const void *message, u32 size)
 {
-	int result = sonde_run_control(the_run, message, size);
+	const struct sonde_header *header = message;
+	int result = header->type == SONDE_MESSAGE_TABLE ?
+			     images_take_table(message, size) :
+			     sonde_run_control(the_run, message, size);
 
 	sem_post(&news);
 	return result;
@@ -119,6 +124,7 @@ bool host_arm(struct sonde_run *run)
 	}
 	if (!processes_arm(run, n_seats))
 		return false;
+	images_await(run);
 	error = timers_start(run);
 	if (error) {
 		processes_disarm(run);

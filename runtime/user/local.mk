@@ -1,11 +1,13 @@
 # What runs inside probed programs. The agent has a copy too, for the core that is linked into it.
 inside_sources = \
+	runtime/user/inside/atlas.h \
 	runtime/user/inside/calls.c \
 	runtime/user/inside/entry_x86_64.S \
 	runtime/user/inside/hit.c \
 	runtime/user/inside/inside.h \
 	runtime/user/inside/memory.c \
 	runtime/user/inside/primitives.c \
+	runtime/user/inside/stack.c \
 	runtime/user/inside/x86_64.c runtime/user/inside/x86_64.h
 
 noinst_LIBRARIES += runtime/user/libuser.a
@@ -13,6 +15,7 @@ runtime_user_libuser_a_SOURCES = $(inside_sources) \
 	runtime/user/cpu.h \
 	runtime/user/host.c \
 	runtime/user/image.c \
+	runtime/user/images.c runtime/user/images.h \
 	runtime/user/inside_image.S \
 	runtime/user/proc.c runtime/user/proc.h \
 	runtime/user/processes.c \
@@ -27,6 +30,7 @@ runtime_user_libuser_a_SOURCES = $(inside_sources) \
 	runtime/user/tracer/enter.c \
 	runtime/user/tracer/files.c \
 	runtime/user/tracer/finish.c \
+	runtime/user/tracer/images.c \
 	runtime/user/tracer/landings_x86_64.c \
 	runtime/user/tracer/life.c \
 	runtime/user/tracer/main.c \
@@ -36,6 +40,7 @@ runtime_user_libuser_a_SOURCES = $(inside_sources) \
 	runtime/user/tracer/patch_x86_64.c \
 	runtime/user/tracer/registers_x86_64.c \
 	runtime/user/tracer/stops.c \
+	runtime/user/tracer/survey.c \
 	runtime/user/tracer/task.c \
 	runtime/user/tracer/tracer.h
 

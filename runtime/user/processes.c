@@ -7,9 +7,13 @@
 #include <unistd.h>
 
 #include "runtime/core/host.h"
+#include "runtime/user/images.h"
 #include "runtime/user/space.h"
 #include "runtime/user/tracer/news.h"
 #include "runtime/user/user.h"
+
+/* Any handler may name an address of the target. */
+#define NAMES_ADDRESSES (SONDE_USES_MAPPINGS | SONDE_USES_USER_SYMBOLS | SONDE_USES_USER_LINES)
 
 static pid_t tracer_pid;
 static int news_fd = -1;
@@ -50,7 +54,8 @@ static struct inside_run *share_run(struct sonde_run *run, u32 n_seats, u32 entr
 	}
 	sonde_cpu_allow_preemption(sonde_run_cpu(run, CPU_OF_TIMERS));
 	sonde_cpu_allow_preemption(sonde_run_cpu(run, CPU_OF_TRACER));
-	return shared;
+	this_thread()->shared = shared;
+	return images_prepare(shared) ? shared : NULL;
 }
 
 /* Returns the kind of the news, or -1 if there is none. */
@@ -115,7 +120,7 @@ bool processes_arm(struct sonde_run *run, u32 n_seats)
 	const struct sonde_site *first = measure_sites(run, &entry_size);
 	struct failure why;
 
-	if (!first)
+	if (!first && !(sonde_run_target(run) && space.uses & NAMES_ADDRESSES))
 		return true;
 	if (check_script(run, &why) || start_tracer(share_run(run, n_seats, entry_size), &why)) {
 		sonde_run_report(run, SONDE_ERROR_ARMING, first, why.cause);

@@ -52,11 +52,36 @@ static bool add_segment(u64 size)
 	return true;
 }
 
+static void *take_from_reserve(u64 size)
+{
+	u64 start = load_relaxed(space.reserve_next);
+
+	do {
+		if (size > space.shared_end - start)
+			return NULL;
+	} while (!__atomic_compare_exchange_n(space.reserve_next, &start,
+					      start + ROUND_UP(size, CACHE_LINE), false,
+					      __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+	return (void *)start;
+}
+
+bool space_reserve(u64 size)
+{
+	u64 *next = host_alloc(size, true);
+
+	if (next)
+		*next = (u64)next + CACHE_LINE;
+	space.reserve_next = next;
+	return next;
+}
+
 /* Fresh pages are zeroed anyway, and cost nothing until a script fills them. */
 void *host_alloc(u64 size, bool zeroed __maybe_unused)
 {
 	u64 start = space.shared_next, end = start + ROUND_UP(size, CACHE_LINE);
 
+	if (space.reserve_next)
+		return take_from_reserve(size);
 	if (size > space.start + SPACE_AREAS - start ||
 	    (end > space.shared_end &&
 	     !add_segment(ROUND_UP(end - space.shared_end, SEGMENT_SIZE))))

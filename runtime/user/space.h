@@ -33,13 +33,17 @@ struct space {
 	VEC(struct region) regions;
 	u64 image_end;
 	u64 shared_next, shared_end;
-	bool needs_libc; /* the script has embedded C, and can run only in the agent */
+	u64 *reserve_next; /* in shared memory, once space_reserve() has been called */
+	u32 uses;	   /* as in the script */
+	bool needs_libc;   /* the script has embedded C, and can run only in the agent */
 };
 
 extern struct space space;
 
 void space_init(void);
 int space_add_private(u64 start, u64 size, int protection, struct failure *why);
+/* Sets shared memory aside, from which host_alloc() then serves the agent and the tracer alike. */
+bool space_reserve(u64 size);
 
 static inline bool space_has(u64 address)
 {

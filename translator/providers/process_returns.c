@@ -49,7 +49,8 @@ static int check_one_stack(struct object *object, struct failure *why)
 		return 0;
 	failure_set(why, "a return probe could crash %s, which switches stacks with %s()",
 		    object_title(object), switcher);
-	return remedy(why, "if no stack is switched during the probed calls, allow it with -g");
+	return remedy(why,
+		      "use --runtime=user or, if no stack is switched during the probed calls, -g");
 }
 
 static void add_guard(struct provider_env *env, struct site *site)
@@ -131,6 +132,9 @@ int process_returns_guard(struct provider_env *env, const struct process_file *f
 {
 	struct process_file confined = *file;
 
+	/* That runtime follows any stack, and finds the unwinders for itself. */
+	if (env->user_runtime)
+		return 0;
 	confined.only_in_program |= !file->object->is_library;
 	if (file->object != file->program) {
 		if (!env->guru && check_one_stack(file->object, why))

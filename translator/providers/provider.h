@@ -20,6 +20,7 @@ struct provider_env {
 	const char *program; /* the file that -c or -x runs, or NULL */
 	int pid;	     /* of -x, or 0 */
 	bool guru;
+	bool user_runtime;
 	VEC(struct site *) guards; /* sites without a handler, which keep the others safe */
 };
 

@@ -28,7 +28,8 @@ struct seat {
 /* In shared memory. */
 struct inside_run {
 	struct sonde_run *run;
-	u32 call_size; /* of a struct call with room for any site's values */
+	struct atlas *atlas; /* NULL if the script wants no stacks or symbols */
+	u32 call_size;	     /* of a struct call with room for any site's values */
 	u32 n_seats;
 	struct seat seats[];
 };
@@ -75,6 +76,7 @@ struct agent_facts {
 
 /* Private to each process. */
 struct anchors {
+	const struct layout *layout; /* or NULL */
 	u32 count;
 	struct {
 		u64 address; /* 0 while the file is not mapped */

@@ -67,6 +67,14 @@ void sonde_p_uwrite(struct sonde_ctx *c, s64 address, s64 size, s64 value)
 	sonde_fail(c, SONDE_ERROR_FAULT, "write fault at %p: %s", values);
 }
 
+void sonde_p_write_string(struct sonde_ctx *c, s64 address, const char *text, s64 user)
+{
+	(void)user;
+	do
+		sonde_p_uwrite(c, address++, 1, *text);
+	while (*text++ && !c->error);
+}
+
 void sonde_p_ustring(struct sonde_ctx *c, char *out, s64 address, s64 max)
 {
 	/* A byte in the place of the NUL shows that the string was cut. */
@@ -145,4 +153,9 @@ void sonde_p_set_register(struct sonde_ctx *c, s64 number, s64 value)
 s64 sonde_p_has_registers(struct sonde_ctx *c)
 {
 	return !!c->regs;
+}
+
+s64 sonde_p_user_mode(struct sonde_ctx *c)
+{
+	return sonde_p_has_registers(c);
 }

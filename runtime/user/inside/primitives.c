@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The primitives that tell of the current thread, and the clocks. */
 #include <asm/unistd.h>
+#include <linux/errno.h>
 #include <linux/fcntl.h>
 #include <linux/prctl.h>
 #include <linux/resource.h>
@@ -101,6 +102,24 @@ void sonde_p_pexecname(struct sonde_ctx *c, char *out)
 	}
 	name[length > 0 ? length - 1 : 0] = '\0';
 	sonde_string_copy(c, out, name);
+}
+
+/* The tracer holds the signal back until the hit is over. */
+void sonde_p_raise(struct sonde_ctx *c, s64 signal)
+{
+	if (signal != (int)signal || sonde_inside_syscall(__NR_tgkill, sonde_p_pid(c),
+							  sonde_p_tid(c), signal, 0, 0) == -EINVAL)
+		sonde_fail(c, SONDE_ERROR_VALUE, "there is no signal %d",
+			   &(union sonde_value){ .l = signal });
+}
+
+void sonde_p_delay(struct sonde_ctx *c, s64 us)
+{
+	u64 start = host_now_ns();
+
+	(void)c;
+	while ((s64)((host_now_ns() - start) / 1000) < us)
+		host_relax();
 }
 
 struct host_range host_process_strings(struct sonde_ctx *c, enum host_strings which)

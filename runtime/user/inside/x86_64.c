@@ -2,6 +2,7 @@
 #include <asm/prctl.h>
 #include <asm/unistd.h>
 
+#include "runtime/core/registers_x86_64.h"
 #include "runtime/user/inside/inside.h"
 
 #define CHECK_OFFSET(field, offset) \
@@ -18,14 +19,6 @@ CHECK_OFFSET(frame, THREAD_FRAME);
 CHECK_OFFSET(clock_frame, THREAD_CLOCK_FRAME);
 CHECK_OFFSET(resume, THREAD_RESUME);
 CHECK_OFFSET(registers, THREAD_REGISTER(0));
-
-enum {
-	DWARF_XMM0 = 17,
-	DWARF_FLAGS = 49,
-	DWARF_CS = 51,
-	DWARF_SS = 52,
-	DWARF_FS_BASE = 58,
-};
 
 #define OVERFLOW_BIT 11
 #define INTERRUPT_FLAG 0x200
@@ -56,6 +49,9 @@ bool other_register(const struct thread *thread, s64 number, u64 *value)
 		    : *value = (u8)(thread->frame->flags >> 8) | INTERRUPT_FLAG |
 			       (thread->frame->flags & 1) << OVERFLOW_BIT;
 		return true;
+	case DWARF_ORIG_AX:
+		*value = -1;
+		return true;
 	case DWARF_CS:
 		__asm__("mov %%cs, %0" : "=r"(*value));
 		return true;
@@ -67,4 +63,39 @@ bool other_register(const struct thread *thread, s64 number, u64 *value)
 	default:
 		return false;
 	}
+}
+
+static const u8 argument_registers[REGISTER_ARGUMENTS] = { 5, 4, 1, 2, 8, 9 };
+
+static bool has_argument(struct sonde_ctx *c, s64 n)
+{
+	if (!c->regs || n < 1)
+		sonde_fail(c, SONDE_ERROR_FAULT, c->regs ? "there is no argument %d" : NO_REGISTERS,
+			   &(union sonde_value){ .l = n });
+	return !c->error;
+}
+
+/* The rest lie above the return address. */
+static s64 argument_address(struct sonde_ctx *c, s64 n)
+{
+	return (s64)(sonde_p_register(c, DWARF_SP) + (n - REGISTER_ARGUMENTS) * sizeof(u64));
+}
+
+s64 sonde_p_argument(struct sonde_ctx *c, s64 n)
+{
+	if (!has_argument(c, n))
+		return 0;
+	if (n <= REGISTER_ARGUMENTS)
+		return sonde_p_register(c, argument_registers[n - 1]);
+	return sonde_p_uread(c, argument_address(c, n), sizeof(u64));
+}
+
+void sonde_p_set_argument(struct sonde_ctx *c, s64 n, s64 value)
+{
+	if (!has_argument(c, n))
+		return;
+	if (n <= REGISTER_ARGUMENTS)
+		sonde_p_set_register(c, argument_registers[n - 1], value);
+	else
+		sonde_p_uwrite(c, argument_address(c, n), sizeof(u64), value);
 }

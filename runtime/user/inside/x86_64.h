@@ -48,6 +48,12 @@ static inline struct thread *this_thread(void)
 	return thread;
 }
 
+/* Where the return address was, given where the return leaves the stack pointer. */
+static inline u64 return_slot(u64 sp)
+{
+	return sp - sizeof(u64);
+}
+
 long sonde_inside_syscall(long number, long a, long b, long c, long d, long e);
 /* Returns false if either address is bad. */
 bool sonde_inside_copy(void *to, const void *from, u64 size, bool writing);

@@ -69,6 +69,7 @@ struct anchors *make_anchors(struct arena *arena, const struct memory *memory, s
 		count += site->source == SONDE_SOURCE_ANCHOR;
 	*size = sizeof(*anchors) + count * sizeof(anchors->v[0]);
 	anchors = (struct anchors *)arena_array(arena, u64, *size / sizeof(u64));
+	anchors->layout = memory->layout;
 	for (const struct sonde_site *site = tracer.sites; anchors->count < count; site++) {
 		if (site->source != SONDE_SOURCE_ANCHOR)
 			continue;
@@ -365,6 +366,7 @@ void arm_process(struct task *task)
 
 	if (tracer.leaving || read_mappings(&arming.arena, task->tid, &mappings) || !mappings.n)
 		return;
+	survey(task, &mappings);
 	vec_each(mapping, &mappings)
 		vec_push(&arming.arena, &arming.mappings, mapping);
 	vec_each_ref(mapping, &mappings) {

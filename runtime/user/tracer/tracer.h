@@ -53,6 +53,7 @@ struct memory {
 	bool entered; /* the run's space is mapped in it */
 	bool patched;
 	VEC(struct object *) objects;
+	const struct layout *layout; /* in the atlas, or NULL */
 	u32 n_areas;
 	VEC(u64) free_areas;
 };
@@ -149,6 +150,12 @@ void object_put(struct object *object);
 const struct armed *find_armed(const struct memory *memory, u64 address);
 bool is_trampoline(const struct memory *memory, u64 address);
 struct anchors *make_anchors(struct arena *arena, const struct memory *memory, size_t *size);
+
+/* survey.c: brings the layout of the task's memory up to date, if the run has an atlas. */
+void survey(const struct task *task, const struct mappings *mappings);
+/* images.c. Returns NULL unless it is code from a file or the vDSO, and there is room for it. */
+struct sonde_image *image_of_mapping(const struct task *task, const struct mappings *mappings,
+				     const struct mapping *code);
 
 /* stops.c: deals with what waitpid() says of a task, and lets it go on unless it is parked. */
 void handle_status(pid_t tid, int status);

@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What core needs to know of the current thread and of the atlas, for stacks and symbols. */
+#include "runtime/user/inside/atlas.h"
+#include "runtime/user/inside/inside.h"
+
+bool host_in_process(struct sonde_ctx *c)
+{
+	return c->regs;
+}
+
+u64 host_user_pc(struct sonde_ctx *c)
+{
+	return sonde_p_register(c, REGISTER_PC);
+}
+
+bool host_user_is_native(struct sonde_ctx *c)
+{
+	(void)c;
+	return true;
+}
+
+static struct atlas *the_atlas(void)
+{
+	return this_thread()->shared ? this_thread()->shared->atlas : NULL;
+}
+
+static bool hand_out(struct placement *placement, struct sonde_mapping *mapping)
+{
+	if (!load_relaxed(&placement->seen)) {
+		store_relaxed(&placement->seen, true);
+		if (placement->mapping.layer == SONDE_MAX_LAYER)
+			sonde_run_lose(this_thread()->shared->run, SONDE_LOST_IMAGES, 1);
+	}
+	*mapping = placement->mapping;
+	return true;
+}
+
+bool host_find_mapping(u64 address, struct sonde_mapping *mapping)
+{
+	const struct anchors *anchors = this_thread()->anchors;
+	const struct layout *layout = anchors ? load_acquire(&anchors->layout) : NULL;
+	u32 low = 0, high = layout ? layout->count : 0;
+
+	while (low < high) {
+		u32 middle = low + (high - low) / 2;
+		struct placement *placement = layout->placements[middle];
+
+		if (address < placement->start)
+			high = middle;
+		else if (address >= placement->end)
+			low = middle + 1;
+		else
+			return hand_out(placement, mapping);
+	}
+	return false;
+}
+
+bool host_recall_mapping(u64 address, u32 layer, struct sonde_mapping *mapping)
+{
+	const struct listing *listing =
+		the_atlas() ? load_acquire(zone_list(the_atlas(), address)) : NULL;
+
+	for (; listing; listing = listing->next) {
+		struct placement *placement = listing->placement;
+
+		if (placement->mapping.layer == layer && load_relaxed(&placement->seen) &&
+		    address >= placement->start && address < placement->end)
+			return hand_out(placement, mapping);
+	}
+	return false;
+}
+
+/* The thunk may be another thread's, and the handler may be running in another process. */
+u64 host_displaced_return(u64 sp)
+{
+	const struct atlas *atlas = the_atlas();
+	u64 thunk, caller;
+
+	if (!atlas || !host_read(&thunk, return_slot(sp), sizeof(thunk), true) ||
+	    thunk < atlas->areas || thunk >= atlas->areas_end ||
+	    !host_read(&caller, (u64)&call_of(this_thread(), thunk)->caller, sizeof(caller), true))
+		return 0;
+	return caller;
+}

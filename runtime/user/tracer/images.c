@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reads the unwind rules of what processes map, and tells the console of each image once. */
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/table.h"
+#include "runtime/user/inside/atlas.h"
+#include "runtime/user/tracer/tracer.h"
+#include "runtime/user/user.h"
+
+#define DELETED " (deleted)"
+#define MAX_VDSO_SIZE (64 << 10)
+
+/* A file, or what a process has mapped of it. */
+struct source {
+	int fd;
+	const struct task *task;
+	const struct mappings *mappings;
+	const struct mapping *code;
+};
+
+static struct table by_identity;
+static u32 n_images;
+
+static bool is_vdso(const struct mapping *mapping)
+{
+	return streq(mapping->path, "[vdso]");
+}
+
+static bool is_same_file(const struct mapping *a, const struct mapping *b)
+{
+	return a->id.inode == b->id.inode && streq(a->path, b->path);
+}
+
+static bool read_source(const struct sonde_file *file, void *to, u64 offset, u64 size)
+{
+	const struct source *source = file->context;
+
+	if (source->fd >= 0)
+		return pread(source->fd, to, size, (off_t)offset) == (ssize_t)size;
+	vec_each_ref(mapping, source->mappings) {
+		u64 into = offset - mapping->offset, length = mapping->end - mapping->start;
+
+		if (is_same_file(mapping, source->code) && into < length && size <= length - into)
+			return memory_read(source->task->memory, mapping->start + into, to, size);
+	}
+	return false;
+}
+
+/* Returns -1 if the path now leads to another file, or to none. */
+static int open_mapped_file(pid_t tid, const struct mapping *mapping, struct stat *status)
+{
+	autofree char *path = xasprintf("/proc/%d/root%s", tid, mapping->path);
+
+	if (!stat(path, status) && S_ISREG(status->st_mode) && status->st_ino == mapping->id.inode)
+		return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	*status = (struct stat){};
+	return -1;
+}
+
+static const char *share_name(const struct mapping *mapping)
+{
+	const char *path = is_vdso(mapping) ? "vdso" : mapping->path;
+	size_t length = strlen(path) - (ends_with(path, DELETED) ? strlen(DELETED) : 0);
+	char *name = host_alloc(length + 1, true);
+
+	return name ? memcpy(name, path, length) : NULL;
+}
+
+static bool announce(const struct sonde_image *image, const struct sonde_file *file,
+		     const char *build_id)
+{
+	const struct source *source = file->context;
+	struct sonde_image_record record = { .image = image->id,
+					     .kind = SONDE_IMAGE_FILE,
+					     .wants = tracer.shared->atlas->wants,
+					     .pid = source->task->tid };
+	STRBUF(bytes);
+
+	if (is_vdso(source->code)) {
+		record.kind = SONDE_IMAGE_MEMORY;
+		record.contents_size = MIN(source->code->end - source->code->start, MAX_VDSO_SIZE);
+	}
+	strbuf_add(&bytes, &record, sizeof(record));
+	strbuf_add(&bytes, image->name, strlen(image->name) + 1);
+	strbuf_add(&bytes, build_id, strlen(build_id) + 1);
+	return (!record.contents_size ||
+		read_source(file, strbuf_reserve(&bytes, record.contents_size), 0,
+			    record.contents_size)) &&
+	       sonde_cpu_send(sonde_run_cpu(tracer.run, CPU_OF_TRACER), SONDE_RECORD_IMAGE,
+			      bytes.data, bytes.len + record.contents_size);
+}
+
+/* The agent must be able to find the image by the time that the console answers. */
+static bool publish(struct atlas_image *image, const struct sonde_file *file, const char *build_id)
+{
+	struct atlas *atlas = tracer.shared->atlas;
+
+	image->core.id = ++n_images;
+	image->older = atlas->newest;
+	store_release(&atlas->newest, image);
+	__atomic_add_fetch(&atlas->n_awaited, !!atlas->wants, __ATOMIC_RELAXED);
+	if (announce(&image->core, file, build_id))
+		return true;
+	__atomic_sub_fetch(&atlas->n_awaited, !!atlas->wants, __ATOMIC_RELAXED);
+	return false;
+}
+
+static struct sonde_image *load_image(const struct sonde_file *file, const char *build_id)
+{
+	const struct source *source = file->context;
+	struct atlas_image *image = host_alloc(sizeof(*image), true);
+
+	if (!image)
+		return NULL;
+	image->core.name = share_name(source->code);
+	if (!image->core.name)
+		return NULL;
+	if (!sonde_image_init(&image->core, file, U64_MAX))
+		sonde_run_lose(tracer.run, SONDE_LOST_IMAGES, 1);
+	return !image->core.n_segments || publish(image, file, build_id) ? &image->core : NULL;
+}
+
+struct sonde_image *image_of_mapping(const struct task *task, const struct mappings *mappings,
+				     const struct mapping *code)
+{
+	struct source source = { -1, task, mappings, code };
+	const struct sonde_file file = { read_source, &source };
+	char build_id[SONDE_BUILD_ID_ROOM] = "";
+	u32 head[PAGE / sizeof(u32)];
+	struct sonde_image *image;
+	autofree char *key = NULL;
+	autoclose int fd = -1;
+	struct stat status;
+
+	if (!code->executable || (code->path[0] != '/' && !is_vdso(code)))
+		return NULL;
+	if (read_source(&file, head, 0, sizeof(head)))
+		sonde_find_build_id(build_id, head, sizeof(head));
+	source.fd = fd = open_mapped_file(task->tid, code, &status);
+	/* An inode may be written again, or be used for another file. */
+	key = xasprintf("%llx %llx %s %lx %lx", code->id.device, code->id.inode, build_id,
+			*build_id ? 0 : status.st_mtim.tv_sec,
+			*build_id ? 0 : status.st_mtim.tv_nsec);
+	image = table_get(&by_identity, key);
+	if (image)
+		return image;
+	image = load_image(&file, build_id);
+	if (image)
+		table_set(&tracer.arena, &by_identity, arena_strdup(&tracer.arena, key), image);
+	else
+		sonde_run_lose(tracer.run, SONDE_LOST_IMAGES, 1);
+	return image;
+}

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Enters a process in the atlas, before it runs any of the code that it has just mapped. */
+#include <unistd.h>
+
+#include "runtime/user/inside/atlas.h"
+#include "runtime/user/tracer/tracer.h"
+
+#define MAX_WAIT_NS (5 * NS_PER_SECOND)
+#define POLL_US 500
+#define MAX_IMAGE_SIZE (1ULL << 36)
+
+#define each_zone(zone, placement)                                                             \
+	for (u64 zone = (placement)->start / ZONE_SIZE * ZONE_SIZE; (zone) < (placement)->end; \
+	     (zone) += ZONE_SIZE)
+
+static bool console_is_behind;
+
+/* Returns an equal one if there is one, and else gives this one a layer that has room for it. */
+static struct placement *find_equal(struct placement *wanted)
+{
+	u64 taken = 0;
+
+	each_zone(zone, wanted) {
+		const struct listing *listing = *zone_list(tracer.shared->atlas, zone);
+
+		for (; listing; listing = listing->next) {
+			struct placement *old = listing->placement;
+
+			if (old->mapping.image == wanted->mapping.image &&
+			    old->start == wanted->start)
+				return old;
+			if (old->start < wanted->end && wanted->start < old->end)
+				taken |= 1ULL << old->mapping.layer;
+		}
+	}
+	wanted->mapping.layer = MIN(__builtin_ctzll(~taken), SONDE_MAX_LAYER);
+	return NULL;
+}
+
+static struct placement *place(struct placement wanted)
+{
+	struct placement *placement = find_equal(&wanted);
+	u64 n_zones = (wanted.end - wanted.start) / ZONE_SIZE + 2;
+	struct listing *listing;
+
+	if (placement)
+		return placement;
+	placement = host_alloc(sizeof(*placement) + n_zones * sizeof(*listing), false);
+	if (!placement) {
+		sonde_run_lose(tracer.run, SONDE_LOST_IMAGES, 1);
+		return NULL;
+	}
+	*placement = wanted;
+	listing = (struct listing *)(placement + 1);
+	each_zone(zone, placement) {
+		const struct listing **list = zone_list(tracer.shared->atlas, zone);
+
+		*listing = (struct listing){ *list, placement };
+		store_release(list, listing++);
+	}
+	return placement;
+}
+
+/* Leaves out an image that starts below lowest, as for further parts of one image's code. */
+static struct placement *place_mapping(const struct task *task, const struct mappings *mappings,
+				       const struct mapping *code, u64 lowest)
+{
+	struct sonde_image *image = image_of_mapping(task, mappings, code);
+	struct placement wanted = { .mapping.image = image };
+
+	if (!image || !sonde_image_bias(image, code->start, code->end - code->start, code->offset,
+					&wanted.mapping.bias))
+		return NULL;
+	wanted.start = wanted.mapping.bias + image->start;
+	wanted.end = wanted.mapping.bias + image->end;
+	if (wanted.start < lowest || (s64)(wanted.start | wanted.end) < 0 ||
+	    wanted.end - wanted.start - 1 > MAX_IMAGE_SIZE)
+		return NULL;
+	return place(wanted);
+}
+
+/* After a wait in vain, there is no other until the console has caught up: it may be stopped. */
+static void await_tables(void)
+{
+	const u32 *n_awaited = &tracer.shared->atlas->n_awaited;
+	u64 deadline = console_is_behind ? 0 : host_now_ns() + MAX_WAIT_NS;
+
+	while (load_acquire(n_awaited) && sonde_run_is_live(tracer.run)) {
+		if (host_now_ns() > deadline) {
+			console_is_behind = true;
+			return;
+		}
+		usleep(POLL_US);
+	}
+}
+
+static bool is_same(const struct layout *layout, struct placement **placements, u32 count)
+{
+	return layout && layout->count == count &&
+	       !memcmp(layout->placements, placements, count * sizeof(void *));
+}
+
+void survey(const struct task *task, const struct mappings *mappings)
+{
+	struct arena arena __cleanup(arena_deinit) = {};
+	VEC(struct placement *) found = {};
+	struct layout *layout;
+
+	if (!tracer.shared->atlas)
+		return;
+	if (!load_acquire(&tracer.shared->atlas->n_awaited))
+		console_is_behind = false;
+	vec_each_ref(mapping, mappings) {
+		struct placement *placement = place_mapping(
+			task, mappings, mapping, found.n ? found.v[found.n - 1]->end : 0);
+
+		if (!placement)
+			continue;
+		/* Any handler may name an address of the target. */
+		if (task->pid == (pid_t)sonde_run_target(tracer.run))
+			store_relaxed(&placement->seen, true);
+		vec_push(&arena, &found, placement);
+	}
+	if (!found.n || is_same(task->memory->layout, found.v, found.n))
+		return;
+	task->memory->layout = layout =
+		host_alloc(sizeof(*layout) + found.n * sizeof(void *), false);
+	if (!layout) {
+		sonde_run_lose(tracer.run, SONDE_LOST_IMAGES, 1);
+		return;
+	}
+	layout->count = found.n;
+	memcpy(layout->placements, found.v, found.n * sizeof(void *));
+	await_tables();
+}
