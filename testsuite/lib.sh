@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# What the test_* functions in cli/ and guest/ are written with. Each runs in a shell of its own, in
-# an empty folder, with `set -eu`, and with the built programs first in PATH. It is given:
+# What the test_* functions in cli/, guest/ and process/ are written with. Each runs in a shell of
+# its own, in an empty folder, with `set -eu`, and with the built programs first in PATH. It is given:
 #
 #   SOURCE, BUILD   the tops of the two trees, which it must not write to
 #   FIXTURES        the built fixtures
-#   KERNEL          6.1 or 6.12, in guest/ only
+#   KERNEL          6.1 or 6.12, unless it runs on the host alone
+#   VARIANT         how to build fixtures, such as clang-Os, if its file asks for variants
 
 fail() {
 	printf '%s\n' "$*" >&2

@@ -1,9 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0
-# What the guest tests of probes have in common, beyond lib.sh.
+# What the tests of probes have in common, beyond lib.sh. Without a $KERNEL, they use the user runtime.
 
-# trace OPTION... SCRIPT: runs a script in the guest, as `run` does.
+on_user_runtime() {
+	[[ -z ${KERNEL-} ]]
+}
+
+# by_runtime USER KERNEL: prints the one that applies.
+by_runtime() {
+	if on_user_runtime; then printf '%s\n' "$1"; else printf '%s\n' "$2"; fi
+}
+
+# trace OPTION... SCRIPT: runs a script, as `run` does.
 trace() {
-	run sonde --vm="$KERNEL" "${@:1:$#-1}" -e "${!#}"
+	run sonde "$(by_runtime --runtime=user "--vm=${KERNEL-}")" "${@:1:$#-1}" -e "${!#}"
 }
 
 # expect_output [LINE...]: the run went well, lost nothing, and printed this.
@@ -13,16 +22,28 @@ expect_output() {
 	expect_stdout "$@"
 }
 
-# save NAME SCRIPT: leaves NAME.ko, for sonde to run inside the guest.
+# translate ARGUMENT...: sonde for the same runtime, where nothing is to be run.
+translate() {
+	if on_user_runtime; then sonde --runtime=user "$@"; else sonde -r "$KERNEL" "$@"; fi
+}
+
+# save NAME SCRIPT: leaves NAME.$SAVED, for sonde to run in a guest_shell.
 save() {
-	sonde -r "$KERNEL" -p4 -m "$1" -e "$2" >/dev/null
+	export SAVED
+	SAVED=$(by_runtime so ko)
+	translate -p4 -m "$1" -e "$2" >/dev/null
 }
 
 # guest_shell: runs the commands on stdin in the guest, as `run` does, with lib.sh's helpers. The
-# files that they write stay in the guest.
+# files that they write stay there. For the user runtime, a folder of links stands in for a guest.
 guest_shell() {
 	{ echo 'set -eu; source "$SOURCE/testsuite/lib.sh"' && cat; } >commands
-	run in_guest bash commands
+	if on_user_runtime; then
+		rm -rf .guest stdout stderr && mkdir .guest && cp -al -- * .guest
+		run env -C .guest bash commands
+	else
+		run in_guest bash commands
+	fi
 }
 
 # attach COMMAND SCRIPT: as `trace -x`, on a command that prints "ready" and then waits for the file
@@ -33,7 +54,7 @@ attach() {
 		$1 >ready &
 		target=\$!
 		eventually test -s ready
-		start sonde attached.ko -x "\$target"
+		start sonde "attached.$SAVED" -x "\$target"
 		eventually grep -q armed stdout
 		touch gate
 		wait "\$target"
@@ -48,9 +69,23 @@ compile() {
 	"$1" -O2 -g -Wl,--build-id -o "$2" "$SOURCE/testsuite/fixtures/$3" "${@:4}"
 }
 
-# use_fixtures PROGRAM...: copies them here.
+# build TO SOURCE [OPTION...]: the same with the compiler and the level of $VARIANT, or with gcc -O2.
+build() {
+	local compiler level
+
+	IFS=- read -r compiler level <<<"${VARIANT:-gcc-O2}"
+	[[ $2 != *.cc ]] || compiler=${compiler/gcc/g}++
+	need "$compiler"
+	compile "$compiler" "$1" "$2" -D_GNU_SOURCE -pthread "-$level" "${@:3}"
+}
+
+# use_fixtures PROGRAM...: copies them here, or builds them as $VARIANT says.
 use_fixtures() {
-	cp "${@/#/$FIXTURES/}" .
+	local program
+
+	for program; do
+		if [[ -n ${VARIANT-} ]]; then build "$program" "$program.c"; else cp "$FIXTURES/$program" .; fi
+	done
 }
 
 # build_driver TO [KBUILD-SETTING...]: kbuild takes no spaces in paths, so it works elsewhere.
@@ -77,3 +112,20 @@ use_driver() {
 	fi
 	cp "$kept" fixture.ko
 }
+
+# Counts what the fixture named family does.
+# shellcheck disable=SC2034 # for the tests
+readonly FAMILY='
+	global work, splits
+	probe process("./family").function("work") { work++ }
+	probe process("./family").function("split").return { splits += @entry(1) }
+	probe begin { println("armed") }
+	probe end { println(work, " ", splits) }'
+
+# Prints a value, or the error in its place without its address, which differs from run to run.
+# shellcheck disable=SC2034 # for the tests
+readonly ATTEMPT='@define attempt(value) %(
+	try { println(@value) } catch (why) {
+		println(why =~ "(.* at) 0x[0-9a-f]+(.*)" ? matched(1) . " X" . matched(2) : why)
+	}
+%)'

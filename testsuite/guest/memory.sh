@@ -1,100 +1,29 @@
 # SPDX-License-Identifier: GPL-2.0
-# Registers, arguments, and reading and writing memory.
+# Registers, arguments and memory, as only the kernel sees them.
+
 # shellcheck source=testsuite/probing.sh
 source "$SOURCE/testsuite/probing.sh"
 
-# Prints a value, or the error in its place without its address, which differs from run to run.
-attempt='@define attempt(value) %(
-	try { println(@value) } catch (why) {
-		println(why =~ "(.* at) 0x[0-9a-f]+(.*)" ? matched(1) . " X" . matched(2) : why)
-	}
-%)'
 
-test_reading_a_process() {
+test_address_spaces_and_kernel_arguments() {
 	use_fixtures memory
-	trace -DMAXSTRINGLEN=8192 -c './memory device' "$attempt"'
+	trace -g -c 'sh -c "./memory device >/dev/null; dmesg | grep -c \"sonde says $$\" >&2"' "$ATTEMPT"'
 	probe process("./memory").function("show") {
-		n = pointer_arg(1); text = pointer_arg(2); edge = pointer_arg(5)
-		printdln(" ", user_char(n), user_short(n), user_ushort(n), user_int(n), user_long(n),
-			 user_int8(n), user_uint8(n), user_uint16(n), user_uint32(n), user_int64(n))
-		printdln(" ", user_string(text), user_string_n(text, 3), user_string_quoted(text),
-			 user_string_n_quoted(text, 4), user_string_n_quoted(text, 9, 8))
-		printdln(" ", user_buffer_quoted(n + 7, 6, 30), user_buffer_quoted(n + 8, 5, 8))
-		printf("%#.3m %#.2M %s\n", text, n, sprintf("%#5.3m %#.*M", text, 3, n))
-		printdln(" ", user_string_utf16(pointer_arg(3)), user_string_utf32(pointer_arg(4)),
-			 kernel_or_user_string_quoted_utf16(pointer_arg(3)))
-		@attempt(user_string_utf16(pointer_arg(3) + 10))
-		printdln(" ", user_string(edge), user_string_n(edge + 4, 4), user_int(edge + 5),
-			 strlen(user_string(edge - 4090)))
-		@attempt(user_string(edge + 4))
-		@attempt(user_long_error(edge + 1))
-		@attempt(kernel_string(text))
+		@attempt(kernel_string(pointer_arg(2)))
+		@attempt(sprint(set_kernel_char(pointer_arg(2), 0) + 0))
+		@attempt(user_string(pointer_arg(5) + 4))
 		@attempt(user_char_error(pointer_arg(6)))
-	}
-	probe process("./memory").function("sum") {
-		printdln(" ", int_arg(1), uint_arg(2), long_arg(3), s64_arg(6), s32_arg(7), u64_arg(8))
-		printdln(" ", register("edi"), u_register("edi"), register("r8"), register("cx"),
-			 user_mode(), registers_valid(), fp_to_string(__register(17), 1))
-		@attempt(register("eyes"))
-		@attempt(int_arg(0))
-	}
-	probe process("./memory").function("sum").return {
-		printdln(" ", returnval(), returnstr(2), @entry(int_arg(7)))
+		printk(6, sprintf("sonde says %d", target()))
 	}
 	probe kernel.function("do_futex") {
-		if (pid() == target() && uint_arg(7) == 0x5eed)
+		if (execname() == "memory" && uint_arg(7) == 0x5eed)
 			printdln(" ", int_arg(3), user_mode(), __user_register(9) == 0x5eed,
 				 register("rip") - __symbol("do_futex") <= 4)
 	}'
 	expect_status 0
-	expect_stderr </dev/null
-	grep -qx 4294967314 stdout || fail 'the program was disturbed'
-	sed -i '/^4294967314$/d' stdout
-	expect_stdout <<-'END'
-		-2 -2 65534 -2 -2 -2 254 65534 4294967294 -2
-		tab	here tab "tab\there" "tab\t" "tab"...
-		"\377a\0b\0007" "a\0"...
-		tab feff   tab feffff
-		é😀! é😀! "\u00E9\U0001F600!"
-		invalid UTF-16 character U+D800 at X
-		end more 0 4093
-		read fault at X: not mapped, or not paged in
-		read fault at X: not mapped, or not paged in
-		read fault at X: a user address, where a kernel one is needed
-		read fault at X: device memory
-		1 0 1 1
-		-1 4294967294 3 6 -7 8
-		-1 4294967295 5 4 1 1 2.5
-		there is no register named 'eyes'
-		there is no argument 0
-		4294967314 0x100000012 -7
-	END
-}
-
-test_changing_a_process() {
-	use_fixtures memory
-	trace -g -c 'sh -c "./memory change >&2; dmesg | grep -c \"sonde says $$\" >&2"' "$attempt"'
-	probe process("./memory").function("change") {
-		room = pointer_arg(1)
-		set_user_long(room, 0x6868686868686868); set_user_int(room, 0x69696969)
-		set_user_short(room, 0x6a6a); set_user_char(room, 0x6b)
-		set_user_string(room + 16, "long text"); set_user_string_n(room + 16, 3, "cut here")
-		@attempt(sprint(set_user_char(pointer_arg(2), 0) + 0))
-		@attempt(sprint(set_kernel_char(room, 0) + 0))
-		raise(10)
-		printk(6, sprintf("sonde says %d", target()))
-	}
-	probe process("./memory").function("sum") { set_uint_arg(2, 100); set_long_arg(8, 1000) }
-	probe process("./memory").function("sum").return { set_returnval(-returnval()) }
-	probe begin {
-		/* Under emulation, the kernel calibrates its delays badly. */
-		start = ktime_get_ns(); mdelay(50); udelay(50000)
-		println(ktime_get_ns() - start >= 2000000)
-	}'
-	expect_status 0
-	expect_stdout 1 'write fault at X: read-only, or still to be copied on write' \
-		'write fault at X: a user address, where a kernel one is needed'
-	expect_stderr read-only 'kjiihhhh cut 1' -1112 1
+	expect_stderr 1
+	expect_stdout {read,write}' fault at X: a user address, where a kernel one is needed' \
+		'read fault at X: not mapped, or not paged in' 'read fault at X: device memory' '1 0 1 1'
 }
 
 test_writing_to_the_kernels_logs() {
@@ -118,34 +47,4 @@ test_variables_of_a_module_that_comes_and_goes() {
 		try { println(kernel_int(__symbol("brd:rd_nr"))) } catch (why) { println(why) }
 	}'
 	expect_output "module 'brd' is not loaded" 3 "module 'brd' is not loaded"
-}
-
-test_variables_of_programs_libraries_and_threads() {
-	local file=$SOURCE/testsuite/fixtures/thread_variables.c script='' name
-
-	cc -O2 -g -fPIC -shared -DLIBRARY -o libpie.so "$file"
-	cc -O2 -g -fPIC -shared -DLIBRARY -ftls-model=initial-exec -o libfixed.so "$file"
-	cc -O2 -g -pthread -fPIE -pie -o pie "$file" ./libpie.so
-	cc -O2 -g -pthread -no-pie -o fixed "$file" ./libfixed.so
-	for name in pie fixed; do
-		script+='
-		probe process("./libNAME.so").function("in_library") { print($library_global, " ") }
-		probe process("./libNAME.so").function("in_library").return {
-			print($library_own, " ")
-		}
-		probe process("./NAME").function("in_program") {
-			printdln(" ", $program_global, $program_own,
-				 @var("library_global", "./libNAME.so"),
-				 @var("library_own", "./libNAME.so"))
-		}'
-		script=${script//NAME/$name}
-	done
-	trace -c 'sh -c "./pie && ./fixed"' "$script"'
-	probe begin {
-		try { println(@var("program_global", "./pie")) } catch (why) {
-			println(why =~ "/pie. is not loaded in this process$")
-		}
-	}'
-	expect_output 1 '41 101 42 201 41 101' '41 102 42 202 41 102' \
-		'41 101 42 201 41 101' '41 102 42 202 41 102'
 }

@@ -1,30 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 # Stacks and symbols, of the kernel and of processes.
 
-# shellcheck source=testsuite/probing.sh
-source "$SOURCE/testsuite/probing.sh"
+# shellcheck source=testsuite/stacks.sh
+source "$SOURCE/testsuite/stacks.sh"
 
 readonly GETPPID='kernel.function("__do_sys_getppid")'
 readonly DRIVER='module("./fixture.ko")'
-
-# names(STACK) gives the symbols of sprint_backtrace()'s lines that match a pattern, on one line.
-readonly NAMES='
-	function names(stack, wanted) {
-		for (line = tokenize(stack, "\n"); line != ""; line = tokenize("", "\n"))
-			if (isinstr(line, wanted))
-				all .= " " . substr(line, 0, strpos(line, "+"))
-		return all
-	}'
-
-# line_of FILE TEXT: the number of the first line of a fixture that holds the text.
-line_of() {
-	grep -nF -m1 -- "$2" "$SOURCE/testsuite/fixtures/$1" | cut -d: -f1
-}
-
-# Takes addresses, offsets and folders out of stdout.
-generalise() {
-	sed -Ei 's/0x[0-9a-f]+/N/g; s,/[^] :]*/,,g; s,\+NN,+N/N,' stdout
-}
 
 expect_clean_run() {
 	expect_status 0
@@ -132,32 +113,6 @@ test_user_stacks_through_every_kind_of_frame_and_return_probes() {
 		'kernel leaf realigned main _start' \
 		'kernel through_vdso main _start (vdso)' \
 		'kernel leaf leave ends_in_call main _start'
-}
-
-test_printed_user_stacks_have_lines_and_outlast_the_process() {
-	local leaf folded plain
-
-	use_fixtures stacks
-	leaf=$(line_of stacks.c 'in leaf')
-	folded=$(line_of stacks.c 'in folded')
-	plain=$(line_of stacks.c 'in plain')
-	trace -c './stacks; true' "
-		global kept
-		probe $GETPPID {
-			if (execname() != \"stacks\" || kept != \"\") next
-			kept = ucallers(2)
-			println(usymfileline(ustack(1) - 1), \" \", usymdata(ustack(1)), \" \", umodname(uaddr()))
-		}
-		probe end { print_ustack(kept); print(sprint_ustack(kept)) }"
-	generalise
-	sed -Ei 's/(libc.so.6\]) at .*/\1/' stdout
-	expect_output \
-		"stacks.c:$leaf leaf+N/N [stacks] libc.so.6" \
-		' N : getppid+N/N [libc.so.6]' \
-		" N : leaf+N/N [stacks] at stacks.c:$leaf" \
-		" N : folded (inlined) [stacks] at stacks.c:$folded" \
-		" N : plain+N/N [stacks] at stacks.c:$plain" \
-		'getppid+N [libc.so.6]' 'leaf+N [stacks]' 'plain+N [stacks]'
 }
 
 test_plugins_at_one_address_keep_their_names() {
