@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "cli/doctor_user.h"
 #include "lib/cache.h"
 #include "lib/file.h"
 #include "lib/paths.h"
@@ -30,7 +31,9 @@ enum way {
 	USER = 1 << 0,
 	KERNEL = 1 << 1,
 	GUEST = 1 << 2,
-	ALL_WAYS = USER | KERNEL | GUEST,
+	COMMAND = 1 << 3,
+	PROCESS = 1 << 4,
+	ALL_WAYS = USER | KERNEL | GUEST | COMMAND | PROCESS,
 };
 
 static const char *own_file(struct machine *m, const char *folder, const char *name,
@@ -66,6 +69,21 @@ static const char *check_cache(struct machine *m, struct failure *why)
 static const char *check_compiler(struct machine *m, struct failure *why)
 {
 	return build_compiler(&m->arena, NULL, why);
+}
+
+static const char *check_shared_memory(struct machine *m __maybe_unused, struct failure *why)
+{
+	return try_shared_memory(why) ? NULL : "System V shared memory can be had";
+}
+
+static const char *check_ptrace(struct machine *m __maybe_unused, struct failure *why)
+{
+	return try_tracing(why) ? NULL : "a command of our own can be traced and patched";
+}
+
+static const char *check_attach(struct machine *m __maybe_unused, struct failure *why)
+{
+	return try_attaching(why) ? NULL : "so can a running process of this user";
 }
 
 static const char *check_modules(struct machine *m, struct failure *why)
@@ -131,6 +149,9 @@ static const struct check {
 	{ "agent", check_agent, ALL_WAYS },
 	{ "cache", check_cache, 0 },
 	{ "compiler", check_compiler, ALL_WAYS },
+	{ "memory", check_shared_memory, USER | COMMAND | PROCESS },
+	{ "ptrace", check_ptrace, COMMAND | PROCESS },
+	{ "attach", check_attach, PROCESS },
 	{ "modules", check_modules, KERNEL },
 	{ "headers", check_headers, KERNEL },
 	{ "BTF", check_btf, 0 },
@@ -145,6 +166,8 @@ static const struct {
 	{ KERNEL, "in this kernel (--runtime=kernel)" },
 	{ GUEST, "in a guest's kernel (--vm)" },
 	{ USER, "in user space (--runtime=user)" },
+	{ COMMAND, "inside a command (--runtime=user -c)" },
+	{ PROCESS, "inside a running process (--runtime=user -x)" },
 };
 
 static void print_row(const char *verdict, const char *name, const char *text)

@@ -2,6 +2,7 @@ bin_PROGRAMS += sonde
 sonde_SOURCES = \
 	cli/doc.c cli/doc.h \
 	cli/doctor.c cli/doctor.h \
+	cli/doctor_user.c cli/doctor_user.h \
 	cli/help.c \
 	cli/main.c \
 	cli/options.c cli/options.def cli/options.h \

@@ -101,6 +101,11 @@ struct node *address_node(struct program *program, struct loc loc, struct object
 	};
 	int64_t distance;
 
+	if (object->kind != OBJECT_PROGRAM && program->options->runtime != SONDE_RUNTIME_KERNEL) {
+		failure_set(why, "the variables of %s need the kernel runtime", anchor.point);
+		failure_set_remedy(why, "run as root, or in a guest with --vm");
+		return NULL;
+	}
 	if (find_anchor(object, address, &anchor, &distance, why))
 		return NULL;
 	return plus(&b, call(&b, "__anchor", number(&b, add_anchor(program, &anchor)), NULL),

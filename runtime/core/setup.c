@@ -152,6 +152,9 @@ bool sonde_run_prepare(struct sonde_run *run)
 	for (u32 i = 0; i < run->n_sites; i++)
 		if (!site_is_own(&run->sites[i]) && run->sites[i].source != SONDE_SOURCE_ANCHOR)
 			run->n_shards = run->n_cpus;
+	/* A host may tell of the target's images through a CPU. */
+	if (run->settings.target && run->script->uses & SONDE_USES_PROCESSES)
+		run->n_shards = run->n_cpus;
 	for (u32 i = 0; i < run->n_shards; i++)
 		if (!prepare_cpu(&run->cpus[i]))
 			return false;

@@ -24,7 +24,6 @@
 #include "runtime/kernel/survey.h"
 
 #define USES_TABLES (SONDE_USES_USER_SYMBOLS | SONDE_USES_USER_LINES)
-#define USES_PROCESSES (SONDE_USES_MAPPINGS | USES_TABLES)
 
 #define SCOPED_SOURCES                                                               \
 	(BIT(SONDE_SOURCE_BEGIN) | BIT(SONDE_SOURCE_END) | BIT(SONDE_SOURCE_ERROR) | \
@@ -284,14 +283,14 @@ int survey_start(void)
 	uses = sonde_script.uses;
 	if (uses & SONDE_USES_PROBED_SYMBOL && sources_used() & USER_CODE_SOURCES)
 		uses |= SONDE_USES_USER_SYMBOLS;
-	started = uses & (USES_PROCESSES | SONDE_USES_KERNEL_LINES);
+	started = uses & (SONDE_USES_PROCESSES | SONDE_USES_KERNEL_LINES);
 	if (!started)
 		return 0;
 	if (sonde_run_target(armed_run))
 		target = pids_find_process(sonde_run_target(armed_run));
 	images_start(uses, target && uses & USES_TABLES);
 	error = scope_init();
-	if (!error && uses & USES_PROCESSES)
+	if (!error && uses & SONDE_USES_PROCESSES)
 		error = follow_processes();
 	if (!error && uses & SONDE_USES_KERNEL_LINES)
 		error = images_follow_modules();

@@ -12,9 +12,6 @@
 #include "runtime/user/tracer/news.h"
 #include "runtime/user/user.h"
 
-/* Any handler may name an address of the target. */
-#define NAMES_ADDRESSES (SONDE_USES_MAPPINGS | SONDE_USES_USER_SYMBOLS | SONDE_USES_USER_LINES)
-
 static pid_t tracer_pid;
 static int news_fd = -1;
 
@@ -120,7 +117,8 @@ bool processes_arm(struct sonde_run *run, u32 n_seats)
 	const struct sonde_site *first = measure_sites(run, &entry_size);
 	struct failure why;
 
-	if (!first && !(sonde_run_target(run) && space.uses & NAMES_ADDRESSES))
+	/* Any handler may name an address of the target. */
+	if (!first && !(sonde_run_target(run) && space.uses & SONDE_USES_PROCESSES))
 		return true;
 	if (check_script(run, &why) || start_tracer(share_run(run, n_seats, entry_size), &why)) {
 		sonde_run_report(run, SONDE_ERROR_ARMING, first, why.cause);

@@ -230,7 +230,18 @@ test_doctor_reports_what_works() {
 	expect_match stdout "^ok  compiler +$(command -v gcc)$"
 	expect_match stdout '^ok  tapsets +/.*/tapset$'
 	expect_match stdout '^Scripts can run in user space'
+	expect_match stdout '^Scripts can run inside a command'
 	expect_equal "$(ls -A cache)" ''
+}
+
+test_doctor_tries_what_the_user_runtime_needs() {
+	need strace
+	run strace -f -o calls -e trace=shmget -e inject=shmget:error=ENOSPC sonde doctor
+	expect_match stdout '^no  memory +cannot get System V shared memory: No space left'
+	expect_match stdout 'help: raise the sysctls kernel.shmmax'
+	expect_match stdout '^no  ptrace +cannot trace and patch a command of our own: Operation not'
+	expect_match stdout '^no  attach '
+	expect_no_match stdout '^Scripts can run.*--runtime=user'
 }
 
 test_doctor_names_each_cure() {

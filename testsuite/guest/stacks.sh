@@ -120,7 +120,7 @@ test_plugins_at_one_address_keep_their_names() {
 	trace --ldd --all-modules -d kernel -c './stacks ./plugin_a.so ./plugin_b.so' "
 		global stacks, samples, starts
 		probe $GETPPID { if (pid() == target()) { stacks[ubacktrace()]++; starts[ustack(1)]++ } }
-		probe timer.ms(2) { if (pid() == target()) samples[usymname(uaddr())]++ }
+		probe timer.profile { if (pid() == target()) samples[usymname(uaddr())]++ }
 		probe end {
 			foreach (stack in stacks) print_usyms(stack)
 			foreach (start in starts) println(starts[start], \" at one address\")

@@ -108,5 +108,21 @@ test_mistakes() {
 	run translate -p2 mistakes.stp
 	expect_status 1
 	sed -n -e "s|$PWD/||" -e 's/@[^"]*"/"/' -e 's/^mistakes.stp://p' stderr >errors
-	expect_file errors </dev/null
+	expect_file errors <<-'END'
+		2:9: error: there is no '$shap' at process("shapes").function("draw")
+		2:16: error: '$return' does not exist before the function returns
+		2:33: error: 'box' does not fit in a number: its type is 'struct box'
+		2:51: error: 'struct box' has no member 'depth'
+		2:66: error: '$scale' has no members: its type is 'int'
+		2:75: error: '$scale' cannot be indexed: its type is 'int'
+		3:23: error: 'points' has 3 elements, so none is number 3
+		3:28: error: 'tilt' has no address: it is a bit field
+		3:43: error: '$scale' has no address: it is not in memory here
+		3:52: error: 'shapes' has no type 'shap'
+		6:9: error: 'either' may point to more than one type here
+		6:24: error: there is no '$nothing' at process("shapes").function("draw")
+		6:33: error: it is not known what 'pid()' points to
+		6:51: error: the size for @kderef must be 1, 2, 4 or 8
+		7:1: error: assigning to '$scale' changes the probed code's data, and needs -g
+	END
 }

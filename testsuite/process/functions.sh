@@ -221,6 +221,7 @@ test_program_whose_file_was_replaced_on_user() {
 		probe end { foreach ([callee, caller] in n) printdln(" ", callee, caller, n[callee, caller]) }'
 	eventually test -s stdout -o -s stderr
 	touch gate
-	finish
+	wait "$target"
+	kill -INT "$pid" && finish
 	expect_output armed 'hit work 100'
 }

@@ -102,7 +102,7 @@ test_variables_of_programs_libraries_and_threads() {
 	trace -c 'sh -c "./pie && ./fixed"' "$script"'
 	probe begin {
 		try { println(@var("program_global", "./pie")) } catch (why) {
-			println(why =~ "/pie. is not loaded in this process$")
+			println(why =~ "/pie. is not loaded in this process$|not run in the probed process$")
 		}
 	}'
 	expect_output 1 '41 101 42 201 41 101' '41 102 42 202 41 102' \

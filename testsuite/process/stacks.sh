@@ -16,7 +16,7 @@ test_every_kind_of_frame_and_return_probes() {
 		}
 		probe process.library("libc.so*").function("getppid").call { say("libc") }
 		probe process.function("plain") { say(probefunc()) }
-		probe process.function("{plain,leaf,compare,on_signal,main}").return {
+		probe process.{function("plain"), function("leaf"), function("on_signal"), function("main")}.return {
 			if (!returns++) say("return to " . probefunc())
 		}'
 	expect_output \

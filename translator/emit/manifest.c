@@ -181,9 +181,8 @@ void manifest_finish(struct manifest *manifest, struct strbuf *out)
 	};
 	struct sonde_extent extent = { .offset = sizeof(header) + SONDE_N_TABLES * sizeof(extent) };
 
-	if (kernel)
-		vec_each(anchor, &manifest->program->anchors)
-			add_site(manifest, anchor, NULL, SONDE_NO_HANDLER, SONDE_NO_HANDLER);
+	vec_each(anchor, &manifest->program->anchors)
+		add_site(manifest, anchor, NULL, SONDE_NO_HANDLER, SONDE_NO_HANDLER);
 	vec_each(guard, &manifest->program->env.guards)
 		add_site(manifest, guard, NULL, SONDE_NO_HANDLER, SONDE_NO_HANDLER);
 	add_globals_and_limits(manifest);

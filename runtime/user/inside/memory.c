@@ -111,7 +111,7 @@ s64 sonde_p_anchor(struct sonde_ctx *c, s64 index)
 	}
 	name.s = anchors->v[index].name;
 	if (!anchors->v[index].address)
-		sonde_fail(c, SONDE_ERROR_FAULT, "%s is not loaded", &name);
+		sonde_fail(c, SONDE_ERROR_FAULT, "%s is not loaded in this process", &name);
 	return (s64)anchors->v[index].address;
 }
 

@@ -12,6 +12,8 @@
 	(PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC | \
 	 PTRACE_O_TRACEEXIT)
 
+#define MAX_CHILDREN_TEXT (16 << 20)
+
 static bool all_are_parked(void)
 {
 	each_task(task) if (!task->parked) return false;
@@ -83,6 +85,68 @@ static bool is_held_command(pid_t pid, const struct memory *memory)
 	return task_status(pid, "PPid", 0) == getppid() && runs_program(memory, "/proc/self/exe");
 }
 
+/* The target may be the shell that started us. */
+static bool leads_to_us(pid_t pid)
+{
+	long ancestor = getpid();
+
+	while (ancestor > 0 && ancestor != pid)
+		ancestor = task_status((pid_t)ancestor, "PPid", 0);
+	return ancestor == pid;
+}
+
+static void seize_child(pid_t pid)
+{
+	struct memory *memory = NULL;
+	struct failure why;
+	int count;
+
+	if (task_find(pid) || leads_to_us(pid))
+		return;
+	while ((count = seize_threads(pid, &memory, &why)) > 0)
+		;
+	if (count < 0)
+		tell(NEWS_WARNING, NULL, "%s; %s", why.cause, why.remedy);
+}
+
+/* The children of a parked task are known for certain, and none of them shares its memory. */
+static bool seize_next_generation(void)
+{
+	each_task(task) {
+		autofree char *path = xasprintf("/proc/%d/task/%d/children", task->pid, task->tid);
+		STRBUF(children);
+		pid_t child;
+
+		if (!task->parked || task->children_seized)
+			continue;
+		task->children_seized = true;
+		if (file_read(path, &children, MAX_CHILDREN_TEXT) || !children.len)
+			continue;
+		for (char *rest = children.data; (child = (pid_t)strtol(rest, &rest, 10));)
+			seize_child(child);
+	}
+	return !all_are_parked();
+}
+
+/* Only for the target itself is it an error not to be probed. */
+static int enter_all(pid_t target, struct failure *why)
+{
+	each_task(task) {
+		if (task->thread || task->memory->refused)
+			continue;
+		if (!task->memory->entered && enter_process(task, why)) {
+			if (task->pid == target)
+				return -1;
+			tell(NEWS_WARNING, NULL, "%s; %s", why->cause, why->remedy);
+			leave_process(task);
+			task->memory->refused = true;
+		} else if (enter_thread(task, why)) {
+			return -1;
+		}
+	}
+	return 0;
+}
+
 int attach(pid_t pid, struct failure *why)
 {
 	struct memory *memory = NULL;
@@ -96,11 +160,14 @@ int attach(pid_t pid, struct failure *why)
 		return fail(why, "process %d has ended", pid);
 	if (is_held_command(pid, memory))
 		return 0;
-	park_all();
-	each_task(task) if (!task->thread &&
-			    ((!task->memory->entered && enter_process(task, why)) ||
-			     enter_thread(task, why))) return -1;
-	each_task(task) if (!task->memory->objects.n) arm_process(task);
+	do
+		park_all();
+	while (seize_next_generation());
+	if (enter_all(pid, why))
+		return -1;
+	each_task(task)
+		if (task->thread && !task->memory->objects.n)
+			arm_process(task);
 	if (tracer.failed)
 		return 0;
 	tracer.parking = false;

@@ -16,11 +16,13 @@ struct task *task_find(pid_t tid)
 
 struct task *task_create(pid_t tid, pid_t pid, struct memory *memory)
 {
-	struct task *task = xzalloc(sizeof(*task));
+	struct task *task = xzalloc(sizeof(*task)), **link = &tracer.tasks;
 
-	*task = (struct task){ .next = tracer.tasks, .tid = tid, .pid = pid, .memory = memory };
+	*task = (struct task){ .tid = tid, .pid = pid, .memory = memory };
 	memory->users++;
-	tracer.tasks = task;
+	while (*link)
+		link = &(*link)->next;
+	*link = task;
 	return task;
 }
 

@@ -51,6 +51,7 @@ struct memory {
 	struct file_id program;
 	struct host_range strings[2];
 	bool entered; /* the run's space is mapped in it */
+	bool refused; /* that could not be done at the attach */
 	bool patched;
 	VEC(struct object *) objects;
 	const struct layout *layout; /* in the atlas, or NULL */
@@ -66,6 +67,7 @@ struct task {
 	bool parked;	   /* stopped, and left so */
 	bool job_stopped;  /* by SIGSTOP or the like */
 	bool holds_parent; /* the child of a vfork() */
+	bool children_seized;
 	bool begun;	   /* its process has had its begin event */
 	bool stepping;	   /* out of our code, with signals blocked */
 	u64 mask;	   /* its own, meanwhile */

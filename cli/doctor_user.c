@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cli/doctor_user.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/shm.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "lib/file.h"
+
+#define YAMA_SCOPE "/proc/sys/kernel/yama/ptrace_scope"
+#define SEGMENT_SIZE (16 << 20)
+
+int try_shared_memory(struct failure *why)
+{
+	int id = shmget(IPC_PRIVATE, SEGMENT_SIZE, SHM_NORESERVE | 0600);
+
+	if (id >= 0)
+		return shmctl(id, IPC_RMID, NULL) ? fail_errno(why, "cannot remove a segment") : 0;
+	failure_set_errno(why, "cannot get System V shared memory");
+	return remedy(why, "raise the sysctls kernel.shmmax, kernel.shmall and kernel.shmmni, "
+			   "or allow shmget() in this sandbox");
+}
+
+/* Returns 0 or an errno. The target has our code, so writing a byte of it back does no harm. */
+static int seize_and_patch(pid_t target)
+{
+	autofree char *path = xasprintf("/proc/%d/mem", target);
+	const void *code = seize_and_patch;
+	autoclose int fd = -1;
+
+	if (ptrace(PTRACE_SEIZE, target, NULL, NULL))
+		return errno;
+	fd = open(path, O_RDWR | O_CLOEXEC);
+	return fd < 0 || pwrite(fd, code, 1, (off_t)code) < 0 ? errno : 0;
+}
+
+static pid_t start_target(bool willing)
+{
+	pid_t parent = getpid(), target = fork();
+
+	if (target)
+		return target > 0 && waitpid(target, NULL, WUNTRACED) == target ? target : -1;
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (willing)
+		prctl(PR_SET_PTRACER, parent);
+	if (getppid() == parent)
+		raise(SIGSTOP);
+	_exit(0);
+}
+
+/* The tracer is the target's sibling, as in a run. Returns 0 or an errno. */
+static int trace_sibling(bool willing)
+{
+	pid_t target = start_target(willing), tracer;
+	int status = 0, error;
+
+	if (target < 0)
+		return errno;
+	tracer = fork();
+	if (!tracer)
+		_exit(seize_and_patch(target));
+	if (tracer < 0 || waitpid(tracer, &status, 0) < 0)
+		error = errno;
+	else
+		error = WIFEXITED(status) ? WEXITSTATUS(status) : EPERM;
+	kill(target, SIGKILL);
+	waitpid(target, NULL, 0);
+	return error;
+}
+
+/* Yama forbids it from a certain scope on. */
+static int try_ptrace(bool willing, const char *whom, struct failure *why)
+{
+	int allowed_scope = willing, error = trace_sibling(willing);
+	STRBUF(scope);
+
+	if (!error)
+		return 0;
+	failure_set(why, "cannot trace and patch %s: %s", whom, strerror(error));
+	if (error == EIO)
+		return remedy(why, "boot the kernel with proc_mem.force_override=ptrace");
+	if (!file_read(YAMA_SCOPE, &scope, 64) && scope.len && scope.data[0] - '0' > allowed_scope)
+		return remedy(why, "the sysctl kernel.yama.ptrace_scope is %c; set it to %d",
+			      scope.data[0], allowed_scope);
+	return remedy(why, "allow ptrace() in this sandbox, and run Sonde outside any debugger");
+}
+
+int try_tracing(struct failure *why)
+{
+	return try_ptrace(true, "a command of our own", why);
+}
+
+int try_attaching(struct failure *why)
+{
+	return try_ptrace(false, "a running process", why);
+}
