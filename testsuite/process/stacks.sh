@@ -80,7 +80,7 @@ test_running_process_and_its_children() {
 	local hit
 
 	compile gcc threads threads.c -D_GNU_SOURCE -no-pie
-	hit=0x$(nm threads | sed -n 's/ . hit$//p')
+	hit=0x$(nm threads | sed -n 's/^0*\(.*\) . hit$/\1/p')
 	attach './threads 1 1 gate' "probe begin { print(sprint_usyms(\"$hit\"), uaddr(), ubacktrace(), \"\\n\") }"
 	expect_output armed 'hit+0x0 [threads]' 0
 

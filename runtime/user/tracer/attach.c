@@ -112,7 +112,8 @@ static void seize_child(pid_t pid)
 /* The children of a parked task are known for certain, and none of them shares its memory. */
 static bool seize_next_generation(void)
 {
-	each_task(task) {
+	each_task(task)
+	{
 		autofree char *path = xasprintf("/proc/%d/task/%d/children", task->pid, task->tid);
 		STRBUF(children);
 		pid_t child;
@@ -131,7 +132,8 @@ static bool seize_next_generation(void)
 /* Only for the target itself is it an error not to be probed. */
 static int enter_all(pid_t target, struct failure *why)
 {
-	each_task(task) {
+	each_task(task)
+	{
 		if (task->thread || task->memory->refused)
 			continue;
 		if (!task->memory->entered && enter_process(task, why)) {
@@ -165,9 +167,7 @@ int attach(pid_t pid, struct failure *why)
 	while (seize_next_generation());
 	if (enter_all(pid, why))
 		return -1;
-	each_task(task)
-		if (task->thread && !task->memory->objects.n)
-			arm_process(task);
+	each_task(task) if (task->thread && !task->memory->objects.n) arm_process(task);
 	if (tracer.failed)
 		return 0;
 	tracer.parking = false;

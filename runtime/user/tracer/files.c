@@ -128,8 +128,7 @@ static struct file *get_file(struct table *by_path, const struct sonde_site *sit
 	if (!file) {
 		tell(NEWS_ERROR, site, "cannot open %s: %s", path, strerror(errno));
 	} else if (!has_build_id(file, text_of(site->build_id))) {
-		tell(NEWS_ERROR, site, "%s has changed since the script was compiled",
-		     path);
+		tell(NEWS_ERROR, site, "%s has changed since the script was compiled", path);
 		return NULL;
 	} else {
 		table_set(&tracer.arena, by_path, path, file);

@@ -68,10 +68,10 @@ struct task {
 	bool job_stopped;  /* by SIGSTOP or the like */
 	bool holds_parent; /* the child of a vfork() */
 	bool children_seized;
-	bool begun;	   /* its process has had its begin event */
-	bool stepping;	   /* out of our code, with signals blocked */
-	u64 mask;	   /* its own, meanwhile */
-	int interruption;  /* the status of a stop that cut a system call of ours short, or 0 */
+	bool begun;	  /* its process has had its begin event */
+	bool stepping;	  /* out of our code, with signals blocked */
+	u64 mask;	  /* its own, meanwhile */
+	int interruption; /* the status of a stop that cut a system call of ours short, or 0 */
 };
 
 struct tracer {
