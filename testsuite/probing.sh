@@ -10,6 +10,13 @@ by_runtime() {
 	if on_user_runtime; then printf '%s\n' "$1"; else printf '%s\n' "$2"; fi
 }
 
+# Events on two CPUs come in no fixed order, and some more than once.
+# shellcheck disable=SC2034
+readonly NOTES='
+	global notes
+	function note(text) { notes[pn() . " " . text] = 1 }
+	probe end { foreach (line+ in notes) println(line) }'
+
 # trace OPTION... SCRIPT: runs a script, as `run` does.
 trace() {
 	run sonde "$(by_runtime --runtime=user "--vm=${KERNEL-}")" "${@:1:$#-1}" -e "${!#}"

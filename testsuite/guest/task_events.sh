@@ -4,12 +4,6 @@
 # shellcheck source=testsuite/probing.sh
 source "$SOURCE/testsuite/probing.sh"
 
-# Events on two CPUs come in no fixed order, and some more than once.
-readonly NOTES='
-	global notes
-	function note(text) { notes[pn() . " " . text] = 1 }
-	probe end { foreach (line+ in notes) println(line) }'
-
 test_the_life_of_a_process() {
 	use_fixtures moves
 	trace -c './moves' '
