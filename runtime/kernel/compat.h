@@ -74,6 +74,17 @@ static inline const void *compat_module_rodata(const struct module *module, size
 #endif
 }
 
+/* Whether ftrace would serve a kprobe at this address of a module. */
+static inline bool compat_kprobe_uses_ftrace(const struct module *module, unsigned long address)
+{
+#ifdef CONFIG_KPROBES_ON_FTRACE
+	for (unsigned int i = 0; i < module->num_ftrace_callsites; i++)
+		if (module->ftrace_callsites[i] == address)
+			return true;
+#endif
+	return false;
+}
+
 /*
  * The path that a process opened, and when its contents last changed. Since 6.7 a file on an
  * overlay has a second path, and an inode's times are private.

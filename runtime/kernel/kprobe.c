@@ -7,6 +7,7 @@
 #include "runtime/core/host.h"
 #include "runtime/kernel/build_id.h"
 #include "runtime/kernel/group.h"
+#include "runtime/kernel/last_function.h"
 #include "runtime/kernel/loaded_module.h"
 
 /* Return probes share this much memory for their unfinished calls, unless a site asks for more. */
@@ -200,6 +201,9 @@ static int refuse(struct kernel_probe *probe, int error)
 	case -EBUSY:
 		reason = "the kernel patches that code itself";
 		break;
+	case -EFAULT:
+		reason = "it ends its module's code, and the kernel would crash reading past that";
+		break;
 	case -ENOMEM:
 		reason = "not enough kernel memory";
 		break;
@@ -210,11 +214,15 @@ static int refuse(struct kernel_probe *probe, int error)
 	return group_refuse(&groups, probe->group, "%s", reason);
 }
 
-static int arm_probe(struct kernel_probe *probe)
+static int arm_probe(struct kernel_probe *probe, const struct module *module)
 {
+	const struct sonde_site *site = group_site(probe->group);
 	struct kprobe *kprobe = &probe->kretprobe.kp;
-	int error = register_probe(probe);
+	int error;
 
+	if (module && last_function_is_unsafe(module, site_text(site->symbol), site->offset))
+		return refuse(probe, -EFAULT);
+	error = register_probe(probe);
 	if (error)
 		return refuse(probe, error);
 	if (within_module((unsigned long)kprobe->addr, THIS_MODULE))
@@ -235,9 +243,13 @@ static bool is_in(const struct kernel_probe *probe, const char *object)
 	return !strcmp(site_text(group_site(probe->group)->object), object);
 }
 
-/* Backwards, since of two probes at one address the kernel runs the later first. */
-static int arm_object(const char *object, const struct build_id *id)
+/*
+ * NULL stands for the kernel. It goes backwards, since of two probes at one address the kernel runs
+ * the later first.
+ */
+static int arm_object(const struct module *module, const struct build_id *id)
 {
+	const char *object = module ? module->name : "";
 	int error = 0;
 
 	for (u32 i = groups.count; i-- && !error;) {
@@ -250,7 +262,7 @@ static int arm_object(const char *object, const struct build_id *id)
 		if (group_is_of_other_build(probe->group, id))
 			error = group_refuse_build(&groups, probe->group);
 		else
-			error = arm_probe(probe);
+			error = arm_probe(probe, module);
 		cond_resched();
 	}
 	return error;
@@ -261,7 +273,7 @@ static int arm_module(const struct module *module)
 	struct build_id id;
 
 	build_id_of_module(&id, module);
-	return arm_object(module->name, &id);
+	return arm_object(module, &id);
 }
 
 static void count_misses(const struct kretprobe *kretprobe)
@@ -333,7 +345,7 @@ static int arm_loaded_objects(void)
 	int error;
 
 	build_id_of_kernel(&id);
-	error = arm_object("", &id);
+	error = arm_object(NULL, &id);
 	for (u32 i = 0; i < groups.count && !error; i++) {
 		const char *name = site_text(group_site(probes[i].group)->object);
 

@@ -23,6 +23,8 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/images.c \
 	runtime/kernel/images.h \
 	runtime/kernel/kprobe.c \
+	runtime/kernel/last_function.c \
+	runtime/kernel/last_function.h \
 	runtime/kernel/loaded_module.h \
 	runtime/kernel/mapping.c \
 	runtime/kernel/mapping.h \

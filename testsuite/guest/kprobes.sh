@@ -86,6 +86,20 @@ test_driver_that_comes_and_goes() {
 	expect_output 'in with 3' 'out with 13' 'in with 16' 'out with 216'
 }
 
+# An odd number of zeros then follows the module's last function. Only 6.1 has memory after those.
+test_function_that_the_kernel_would_overrun() {
+	use_driver KCFLAGS=-DONE_MORE_BYTE
+	trace -c 'insmod fixture.ko; rmmod fixture' "
+		probe $DRIVER.{function(\"fixture_init\"), function(\"fixture_exi[t]\")} { println(ppfunc()) }"
+	expect_status 0
+	if [[ $KERNEL == 6.1 ]]; then
+		expect_output fixture_init fixture_exit
+	else
+		expect_stdout fixture_init
+		expect_match stderr ' 1 probe site could not be armed'
+	fi
+}
+
 test_driver_of_another_build_is_refused() {
 	local script="probe $DRIVER.function(\"fixture_step\") { println(\"hit\") }"
 
