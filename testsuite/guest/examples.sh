@@ -90,7 +90,9 @@ test_ioctls() {
 }
 
 test_cpu_profile() {
-	example -c './workload spin'
+	strip -o stripped workload
+	example -c './workload spin; ./stripped spin'
+	expect_match stdout '^ +[0-9]+ +[0-9]+% stripped +user +\[/.*/stripped\]$'
 	expect_match stdout '^ +[0-9]+ +[0-9]+% workload +user +spin$'
 }
 
