@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -111,6 +112,8 @@ static __noreturn void become_command(const char *command, int leash)
 
 	close(SONDE_AGENT_FD);
 	reset_signals();
+	/* Yama lets only ancestors attach, and the tracer of the user runtime is a sibling. */
+	prctl(PR_SET_PTRACER, getppid());
 	argv = split(command, &why);
 	path = argv ? locate(argv[0], &why) : NULL;
 	if (path) {

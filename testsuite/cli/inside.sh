@@ -197,3 +197,18 @@ test_refusals() {
 	expect_status 1
 	expect_match stderr "'kernel_long' needs the kernel runtime"
 }
+
+# The threads die wherever they are, while the tracer wants their lock for a handler of its own.
+test_exit_with_threads_inside_handlers() {
+	touch gate
+	for _ in 1 2 3; do
+		inside -c "$FIXTURES/restless busy" "$CHURN"'
+			probe process.function("step") { if (!($i % 64)) try { user_long_error(1 << 30) } catch { calls++ } }
+			probe process.thread.begin, process.thread.end { events++; delete last }
+			global events
+			probe end { println(events, " events") }'
+		expect_status 0
+		expect_stderr </dev/null
+		expect_match stdout '^6 events$'
+	done
+}

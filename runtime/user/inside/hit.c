@@ -11,10 +11,15 @@
 /* The holder of a lock may have been preempted. */
 void host_relax(void)
 {
-	if (++this_thread()->spins % SPINS_PER_YIELD)
+	struct thread *thread = this_thread();
+
+	if (++thread->spins % SPINS_PER_YIELD) {
 		__builtin_ia32_pause();
-	else
-		sonde_inside_syscall(__NR_sched_yield, 0, 0, 0, 0, 0);
+		return;
+	}
+	if (thread->while_waiting)
+		thread->while_waiting();
+	sonde_inside_syscall(__NR_sched_yield, 0, 0, 0, 0, 0);
 }
 
 static ALWAYS_INLINE bool try_seat(struct seat *seat)

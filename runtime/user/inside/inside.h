@@ -109,6 +109,7 @@ struct thread {
 	u32 pid, tid;			 /* 0 in the agent's threads */
 	u32 seat;			 /* the one that it had last */
 	u32 spins;
+	void (*while_waiting)(void); /* for a lock; only in the tracer */
 	struct call *free_calls;
 	u64 *walk_slot; /* of the return address of an unfinished backtrace */
 	u64 walk_caller;

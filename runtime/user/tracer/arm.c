@@ -286,7 +286,8 @@ static void arm_object(struct arming *arming)
 	}
 	arming->in_use =
 		arena_array(&arming->arena, u8, (file->code_end - file->code_start) / 8 + 1);
-	each_task(task) find_code_in_use(arming, task);
+	each_task(task)
+		find_code_in_use(arming, task);
 	strbuf_set_len(&arming->code, 0);
 	vec_each_ref(patch, &file->patches) {
 		u64 probe = put_probe(arming, patch);
@@ -308,7 +309,6 @@ static void arm_object(struct arming *arming)
 		memory_write(memory, armed->address, detour, armed->length);
 	}
 	add_to_semaphores(memory, object, 1);
-	memory->patched = true;
 }
 
 static struct object *take_object(struct memory *memory, const struct file *file, u64 bias)
@@ -355,10 +355,16 @@ static struct object *object_of_mapping(struct arming *arming, const struct mapp
 	return object;
 }
 
+static void arming_deinit(struct arming *arming)
+{
+	strbuf_deinit(&arming->code);
+	arena_deinit(&arming->arena);
+}
+
 void arm_process(struct task *task)
 {
 	struct memory *memory = task->memory;
-	struct arming arming = { .task = task };
+	struct arming arming __cleanup(arming_deinit) = { .task = task };
 	VEC(struct object *) present = {};
 	struct mappings mappings = {};
 	const struct anchors *anchors;
@@ -387,9 +393,8 @@ void arm_process(struct task *task)
 		vec_push(&memory->arena, &memory->objects, object);
 	anchors = make_anchors(&arming.arena, memory, &size);
 	memory_write(memory, space.start + SPACE_ANCHORS, anchors, size);
-	each_task(other) move_out_of_patch(other);
-	strbuf_deinit(&arming.code);
-	arena_deinit(&arming.arena);
+	each_task(other)
+		move_out_of_patch(other);
 }
 
 /* A library that was unloaded a moment ago may have made way for something else. */
@@ -402,23 +407,24 @@ static bool is_still_patched(const struct memory *memory, const struct armed *ar
 	       !memcmp(present, detour, armed->length);
 }
 
-void unpatch(struct memory *memory)
+void unpatch(struct memory *memory, bool hooks)
 {
 	vec_each(object, &memory->objects) {
 		bool loaded = false;
 
 		vec_each_ref(armed, &object->armed) {
+			const struct patch *patch = armed->patch;
 			size_t available;
 
-			if (!memory->patched || !is_still_patched(memory, armed))
+			if ((patch->hook && !hooks) || !is_still_patched(memory, armed))
 				continue;
 			memory_write(memory, armed->address,
-				     file_bytes(object->file, armed->patch->address, &available),
+				     file_bytes(object->file, patch->address, &available),
 				     armed->length);
 			loaded = true;
 		}
-		if (loaded)
+		if (loaded && !memory->unpatched)
 			add_to_semaphores(memory, object, -1);
 	}
-	memory->patched = false;
+	memory->unpatched = true;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Takes hold of a process and lets it go, both with all of its threads stopped. */
 #include <errno.h>
+#include <linux/futex.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -16,7 +17,9 @@
 
 static bool all_are_parked(void)
 {
-	each_task(task) if (!task->parked) return false;
+	each_task(task)
+		if (!task->parked)
+			return false;
 	return true;
 }
 
@@ -32,7 +35,9 @@ static void await_parking(void)
 static void park_all(void)
 {
 	tracer.parking = true;
-	each_task(task) if (!task->parked) task_ptrace(task, PTRACE_INTERRUPT, NULL, 0);
+	each_task(task)
+		if (!task->parked)
+			task_ptrace(task, PTRACE_INTERRUPT, NULL, 0);
 	await_parking();
 }
 
@@ -112,8 +117,7 @@ static void seize_child(pid_t pid)
 /* The children of a parked task are known for certain, and none of them shares its memory. */
 static bool seize_next_generation(void)
 {
-	each_task(task)
-	{
+	each_task(task) {
 		autofree char *path = xasprintf("/proc/%d/task/%d/children", task->pid, task->tid);
 		STRBUF(children);
 		pid_t child;
@@ -132,8 +136,7 @@ static bool seize_next_generation(void)
 /* Only for the target itself is it an error not to be probed. */
 static int enter_all(pid_t target, struct failure *why)
 {
-	each_task(task)
-	{
+	each_task(task) {
 		if (task->thread || task->memory->refused)
 			continue;
 		if (!task->memory->entered && enter_process(task, why)) {
@@ -167,11 +170,14 @@ int attach(pid_t pid, struct failure *why)
 	while (seize_next_generation());
 	if (enter_all(pid, why))
 		return -1;
-	each_task(task) if (task->thread && !task->memory->objects.n) arm_process(task);
+	each_task(task)
+		if (task->thread && !task->memory->objects.n)
+			arm_process(task);
 	if (tracer.failed)
 		return 0;
 	tracer.parking = false;
-	each_task(task) unpark(task);
+	each_task(task)
+		unpark(task);
 	return 0;
 }
 
@@ -179,8 +185,7 @@ static bool let_out_of_our_code(void)
 {
 	bool any = false;
 
-	each_task(task)
-	{
+	each_task(task) {
 		if (task->interruption || !is_in_our_code(task))
 			continue;
 		unpark(task);
@@ -194,10 +199,16 @@ void detach(void)
 {
 	tracer.leaving = true;
 	park_all();
-	each_task(task) unpatch(task->memory);
+	each_task(task)
+		if (!task->memory->unpatched)
+			unpatch(task->memory, false);
 	while (let_out_of_our_code())
 		;
-	each_task(task) leave_process(task);
-	each_task(task) task_ptrace(task, PTRACE_DETACH, NULL, 0);
+	each_task(task)
+		leave_process(task);
+	/* For a process that has shut us out, and keeps its patches. */
+	__atomic_fetch_or(tracer.presence, FUTEX_OWNER_DIED, __ATOMIC_SEQ_CST);
+	each_task(task)
+		task_ptrace(task, PTRACE_DETACH, NULL, 0);
 	await_finishers();
 }

@@ -180,12 +180,15 @@ void leave_process(struct task *task)
 	struct memory *memory = task->memory;
 	struct registers registers;
 
+	if (memory->fd < 0)
+		return;
 	if (task->thread && registers_get(task, &registers)) {
 		*registers_thread(&registers) = 0;
 		registers_set(task, &registers);
 	}
 	if (!memory->entered)
 		return;
+	unpatch(memory, true);
 	for (u32 i = 0; i < memory->n_areas; i++)
 		restore_return_addresses(memory, space.start + SPACE_AREAS + i * AREA_STRIDE);
 	vec_each(object, &memory->objects)

@@ -45,12 +45,11 @@ static __noreturn void become(const struct task *task, const void *area, size_t 
 	registers_assume(registers);
 }
 
-static bool is_in_handler(const struct task *task, struct registers *registers)
+bool is_in_handler(const struct task *task)
 {
 	u8 seated = 0;
 
-	return task->thread && thread_get(task, seated, &seated) && seated &&
-	       registers_get(task, registers);
+	return task->thread && thread_get(task, seated, &seated) && seated;
 }
 
 void finish_hit(const struct task *task)
@@ -60,11 +59,12 @@ void finish_hit(const struct task *task)
 	struct registers registers;
 	pid_t pid;
 
-	if (!is_in_handler(task, &registers))
+	if (!is_in_handler(task) || !registers_get(task, &registers))
 		return;
 	area = xzalloc(size);
 	if (!memory_read(task->memory, task->thread - AREA_STACK_SIZE, area, size))
 		return;
+	thread_set(task, seated, false);
 	pid = fork();
 	if (!pid)
 		become(task, area, size, &registers);

@@ -47,6 +47,7 @@ static void fire_site(const struct task *task, const struct sonde_site *site)
 	proxy.remote = proxy.tid = task->tid;
 	proxy.pid = task->pid;
 	proxy.identity = &identity;
+	proxy.while_waiting = serve_lock_holders;
 	proxy.anchors = make_anchors(&arena, task->memory, &size);
 	memcpy(proxy.strings, task->memory->strings, sizeof(proxy.strings));
 	if (registers_get(task, &registers)) {
@@ -117,6 +118,22 @@ static u64 clone_flags(const struct task *parent)
 	}
 }
 
+/* The child of a fork has a copy of its parent's thread, unfinished calls and all. */
+static int adopt(struct task *task, u64 copied_thread, struct failure *why)
+{
+	if (task->memory->fd < 0) {
+		failure_set(why, "process %d has made itself undumpable, and cannot be followed",
+			    task->pid);
+		return remedy(why, "probe it as root");
+	}
+	if (!copied_thread)
+		return enter_thread(task, why);
+	task->thread = copied_thread;
+	thread_set(task, pid, task->pid);
+	thread_set(task, tid, task->tid);
+	return 0;
+}
+
 void task_spawned(struct task *parent, pid_t tid, bool vfork)
 {
 	u64 flags = clone_flags(parent);
@@ -128,12 +145,8 @@ void task_spawned(struct task *parent, pid_t tid, bool vfork)
 	task = task_create(tid, flags & CLONE_THREAD ? parent->pid : tid,
 			   flags & CLONE_VM ? parent->memory : memory_fork(parent, tid));
 	task->holds_parent = vfork;
-	if (parent->thread && !(flags & CLONE_VM)) {
-		task->thread = parent->thread;
-		thread_set(task, pid, tid);
-		thread_set(task, tid, tid);
-	} else if (parent->thread && enter_thread(task, &why)) {
-		/* It has its parent's state, so it must not run until the patches are gone. */
+	if (parent->thread && adopt(task, flags & CLONE_VM ? 0 : parent->thread, &why)) {
+		/* It has its parent's state, so it must not run until the probes are off. */
 		tell(NEWS_ERROR, NULL, "%s; %s", why.cause, why.remedy);
 		task->parked = true;
 		return;
@@ -181,7 +194,9 @@ void task_executed(struct task *task)
 
 static bool is_last_of_process(const struct task *task)
 {
-	each_task(other) if (other != task && other->pid == task->pid) return false;
+	each_task(other)
+		if (other != task && other->pid == task->pid)
+			return false;
 	return true;
 }
 

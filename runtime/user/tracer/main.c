@@ -62,7 +62,7 @@ static void part_from_agent(int news_fd, sigset_t *signals)
 }
 
 /* The kernel marks a robust mutex when its holder dies. */
-static const u32 *announce_presence(pthread_mutex_t *presence)
+static u32 *announce_presence(pthread_mutex_t *presence)
 {
 	pthread_mutexattr_t attributes;
 
@@ -71,7 +71,7 @@ static const u32 *announce_presence(pthread_mutex_t *presence)
 	pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
 	pthread_mutex_init(presence, &attributes);
 	pthread_mutex_lock(presence);
-	return (const u32 *)&presence->__data.__lock;
+	return (u32 *)&presence->__data.__lock;
 }
 
 static void serve_stops(void)
@@ -92,7 +92,8 @@ static void serve(const sigset_t *signals)
 {
 	for (int signal = SIGCHLD; signal != SIGNAL_LEAVE; signal = sigwaitinfo(signals, NULL)) {
 		if (signal == SIGNAL_START)
-			each_task(task) task_begun(task);
+			each_task(task)
+				task_begun(task);
 		serve_stops();
 	}
 }

@@ -51,7 +51,7 @@ struct memory *memory_fork(const struct task *parent, pid_t child)
 	memory->vdso = old->vdso;
 	memory->program = old->program;
 	memory->entered = old->entered;
-	memory->patched = old->patched;
+	memory->unpatched = old->unpatched;
 	memory->layout = old->layout;
 	memory->n_areas = old->n_areas;
 	vec_each(object, &old->objects) {

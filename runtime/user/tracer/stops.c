@@ -163,7 +163,7 @@ static bool take_own_signal(struct task *task, const siginfo_t *info, u64 *pc)
 	armed = find_armed(task->memory, *pc - TRAP_SIZE);
 	if (!armed || armed->length != TRAP_SIZE)
 		return false;
-	*pc = task->memory->patched ? armed->trampoline : armed->address;
+	*pc = armed->trampoline;
 	return true;
 }
 
@@ -233,13 +233,29 @@ static void end_task(struct task *task, int status)
 		ptrace(PTRACE_DETACH, tid, NULL, NULL);
 }
 
-/* Those that died while they were making system calls for us. */
-static void end_interrupted_tasks(void)
+static struct task *find_interrupted_task(void)
 {
-	for (struct task *task = tracer.tasks, *next; task; task = next) {
-		next = task->next;
+	each_task(task)
 		if (task->interruption)
-			end_task(task, task->interruption);
+			return task;
+	return NULL;
+}
+
+/* A task in a handler can only have stopped for a signal, or to die. */
+void serve_lock_holders(void)
+{
+	int status;
+
+	each_task(task) {
+		if (task->interruption || !is_in_handler(task) ||
+		    waitpid(task->tid, &status, __WALL | WNOHANG) <= 0)
+			continue;
+		if (WIFSTOPPED(status) && status >> 16 != PTRACE_EVENT_EXIT) {
+			handle_stop(task, status >> 16, WSTOPSIG(status), 0);
+			continue;
+		}
+		task->interruption = status ?: SIGKILL;
+		finish_hit(task);
 	}
 }
 
@@ -260,5 +276,6 @@ void handle_status(pid_t tid, int status)
 		task_arrived_early(tid);
 	else if (WIFSTOPPED(status))
 		ptrace(PTRACE_DETACH, tid, NULL, NULL);
-	end_interrupted_tasks();
+	while ((task = find_interrupted_task()))
+		end_task(task, task->interruption);
 }

@@ -10,7 +10,9 @@
 
 struct task *task_find(pid_t tid)
 {
-	each_task(task) if (task->tid == tid) return task;
+	each_task(task)
+		if (task->tid == tid)
+			return task;
 	return NULL;
 }
 

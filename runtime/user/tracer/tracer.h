@@ -50,9 +50,9 @@ struct memory {
 	u64 vdso;
 	struct file_id program;
 	struct host_range strings[2];
-	bool entered; /* the run's space is mapped in it */
-	bool refused; /* that could not be done at the attach */
-	bool patched;
+	bool unpatched; /* but for the hooks */
+	bool entered;	/* the run's space is mapped in it */
+	bool refused;	/* that could not be done at the attach */
 	VEC(struct object *) objects;
 	const struct layout *layout; /* in the atlas, or NULL */
 	u32 n_areas;
@@ -71,14 +71,14 @@ struct task {
 	bool begun;	  /* its process has had its begin event */
 	bool stepping;	  /* out of our code, with signals blocked */
 	u64 mask;	  /* its own, meanwhile */
-	int interruption; /* the status of a stop that cut a system call of ours short, or 0 */
+	int interruption; /* the status that told of its death while we were busy, or 0 */
 };
 
 struct tracer {
 	struct arena arena;
 	struct inside_run *shared;
 	struct sonde_run *run;
-	const u32 *presence;
+	u32 *presence;
 	const struct sonde_site *sites, *sites_end;
 	struct task *tasks;
 	bool parking; /* tasks are being stopped */
@@ -147,7 +147,8 @@ void leave_process(struct task *task);
 
 /* arm.c: brings the patches into line with what the task's process has mapped. */
 void arm_process(struct task *task);
-void unpatch(struct memory *memory);
+/* Exceptions need the hooks for as long as return addresses are replaced. */
+void unpatch(struct memory *memory, bool hooks);
 void object_put(struct object *object);
 const struct armed *find_armed(const struct memory *memory, u64 address);
 bool is_trampoline(const struct memory *memory, u64 address);
@@ -161,6 +162,8 @@ struct sonde_image *image_of_mapping(const struct task *task, const struct mappi
 
 /* stops.c: deals with what waitpid() says of a task, and lets it go on unless it is parked. */
 void handle_status(pid_t tid, int status);
+/* For a handler in the tracer: the lock that it wants may be held by a task that has stopped. */
+void serve_lock_holders(void);
 void unpark(struct task *task);
 bool is_in_our_code(const struct task *task);
 
@@ -178,6 +181,7 @@ void detach(void);
 
 /* finish.c: has a new process run what is left of the hit that a task is dying in. */
 void finish_hit(const struct task *task);
+bool is_in_handler(const struct task *task);
 void await_finishers(void);
 
 #endif
