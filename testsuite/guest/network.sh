@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The aliases of the network, from devices to NFS. All traffic stays in a namespace of the guest.
 
+# shellcheck disable=SC2119 # expect_output reads here-documents
 # shellcheck source=testsuite/probing.sh
 source "$SOURCE/testsuite/probing.sh"
 

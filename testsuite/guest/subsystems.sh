@@ -1,8 +1,23 @@
 # SPDX-License-Identifier: GPL-2.0
 # The aliases of files, disks, memory, interrupts and terminals.
 
+# shellcheck disable=SC2119 # expect_output reads here-documents
 # shellcheck source=testsuite/probing.sh
 source "$SOURCE/testsuite/probing.sh"
+
+test_every_variable_resolves() {
+	local absent='(phys_segments|hw_segments|dead|timeout|wq_thread)' # docs/subsystems.md says why
+
+	sonde -r "$KERNEL" -L '{vfs,ioblock,ioblock_trace,ioscheduler,ioscheduler_trace,scsi,vm}.**,
+		{irq_handler,softirq,workqueue,tty,netdev,socket,tcp,udp,ipmib,tcpmib,linuxmib}.**,
+		{netfilter,nfs,nfsd,sunrpc}.**' >listed
+	sed -E -e '/\.entries /d' -e 's/ \$.*//' -e "s/ $absent:long//g" -e 's/ (\w+):\w+/, \1/g' \
+		-e 's/^([^,]*)(.*)/probe \1 { println(0\2) }/' listed | sort -u >all.stp
+	(($(wc -l <all.stp) > 200)) || fail 'too few aliases are listed'
+	run sonde -r "$KERNEL" -p2 all.stp
+	expect_status 0
+	expect_stderr
+}
 
 test_files_memory_and_terminals() {
 	use_fixtures resources
