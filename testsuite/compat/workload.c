@@ -112,11 +112,11 @@ static void use_processes(void)
 	must(kill(getpid(), SIGUSR1));
 }
 
-static void *nap(void *unused)
+static void *nap(void *result)
 {
 	poll(NULL, 0, 20);
 	sched_yield();
-	return NULL;
+	return result;
 }
 
 static void use_threads(void)
