@@ -172,3 +172,58 @@ test_instructions_that_uprobes_refuse_on_user() {
 	trace -c ./awkward_x86_64 'probe process.function("odd_*") { println(ppfunc()) }'
 	expect_output odd_fine
 }
+
+test_print_then_delete_loses_nothing() {
+	local calls
+
+	calls=$(by_runtime 500000 10000)
+	use_fixtures threads
+	trace -c "./threads 2 $calls" '
+		global n
+		probe process.function("hit") { n["hit"]++ }
+		probe timer.ms(10), end { println(n["hit"]); delete n }'
+	expect_status 0
+	expect_equal "$(awk '{ total += $1 } END { print total }' stdout)" $((2 * calls))
+}
+
+test_interrupt_and_closed_pipe_under_load_on_user() {
+	local target script='probe process.function("hit") { println($i) } probe end { println("end") }'
+
+	use_fixtures threads
+	./threads 2 100000000000 . >ready &
+	target=$!
+	eventually test -s ready
+	start sonde --runtime=user -x "$target" -e "$script"
+	eventually test -s stdout
+	kill -INT "$pid" && finish
+	expect_status 0
+	expect_equal "$(tail -n 1 stdout)" end
+	sonde --runtime=user -x "$target" -e "$script" 2>stderr | head -n 1 >stdout
+	expect_no_match stderr error
+	expect_match stdout '^[0-9]+$'
+	eventually grep -qx 'TracerPid:.0' "/proc/$target/status"
+	expect_no_match "/proc/$target/maps" SYSV
+	kill "$target"
+}
+
+test_program_in_a_private_mount_on_user() {
+	local target
+
+	unshare -rm true || skip 'this user cannot have a mount namespace'
+	use_fixtures threads
+	mkdir private
+	unshare -rm sh -c 'mount -t tmpfs none private && cp threads private/t &&
+		exec private/t 2 50 gate' >ready &
+	target=$!
+	eventually test -s ready
+	start sonde --runtime=user -x "$target" -e '
+		global n
+		probe begin { println("armed") }
+		probe process.function("hit") { n[probefunc(), usymname(ustack(1))]++ }
+		probe end { foreach ([callee, caller] in n) printdln(" ", callee, caller, n[callee, caller]) }'
+	eventually test -s stdout -o -s stderr
+	touch gate
+	wait "$target"
+	kill -INT "$pid" && finish
+	expect_output armed 'hit work 100'
+}

@@ -37,6 +37,7 @@ expect_each() {
 test_compilers() {
 	local all=({gcc,clang}-O{0,2}-{4,5}) exact=(gcc-O{0,2}-{4,5} clang-O0-{4,5})
 
+	! on_user_runtime || all+=({gcc,clang}-Os-5)
 	build_variants "${all[@]}"
 	trace_programs "$(for_each '
 		probe P.function("widths") {
