@@ -10,13 +10,14 @@ test_commands_can_be_probed_and_doctor_says_what_cannot() {
 	guest_shell <<-'EOF'
 		scope=/proc/sys/kernel/yama/ptrace_scope
 		trap "echo $(<"$scope") >$scope" EXIT
-		for level in 1 2; do
-			echo "$level" >"$scope"
-			setpriv --bounding-set=-all sonde counter.so -c ./family 2>&1 || true
-			setpriv --bounding-set=-all sonde doctor | grep -E '^.. +(ptrace|attach)|yama'
-		done
+		export SONDE_CACHE=$PWD/cache
+		echo 1 >"$scope"
+		setpriv --bounding-set=-all sonde counter.so -c ./family
+		setpriv --bounding-set=-all sonde doctor | grep -E '^.. +(ptrace|attach)|yama'
 	EOF
-	sed -Ei 's/process [0-9]+/process N/; s/^ +//' stdout
-	expect_output <<-'EOF'
-	EOF
+	sed -i 's/^ *//' stdout
+	expect_output armed '111 4' \
+		'ok  ptrace    a command of our own can be traced and patched' \
+		'no  attach    cannot trace and patch a running process: Operation not permitted' \
+		'help: the sysctl kernel.yama.ptrace_scope is 1; set it to 0'
 }
