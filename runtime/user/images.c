@@ -6,7 +6,7 @@
 #include "runtime/user/space.h"
 
 /* Only the pages that are used cost anything. */
-#define RESERVE_SIZE (1ULL << 30)
+#define RESERVE_SIZE (512ULL << 20)
 #define MAX_START_WAIT_NS (120 * NS_PER_SECOND)
 
 static struct atlas *atlas;

@@ -5,6 +5,11 @@
 #include "translator/build/kbuild.h"
 
 #define ALL_TYPES "-fno-eliminate-unused-debug-types"
+
+/* Many headers take these for granted. The result is read as a module, which needs a name. */
+#define KERNEL_PROLOGUE                                         \
+	"#include <linux/kernel.h>\n#include <linux/types.h>\n" \
+	"static const char sonde_name[] __used __section(\".modinfo\") = \"name=headers\";\n"
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./ "
 
 static int write_source(const char *headers, struct strbuf *source, struct failure *why)
@@ -60,7 +65,7 @@ static const char *build_for_kernel(struct headers *headers, struct failure *why
 	struct cache_key *key = cache_key_create(arena, "headers");
 	const char *folder;
 
-	cache_key_add_string(key, headers->list);
+	cache_key_add_string(key, strbuf_str(headers->source));
 	if (kbuild_add_to_key(&headers->kbuild, key, why))
 		return NULL;
 	headers->file = arena_printf(arena, "headers_%.12s.ko", cache_key_digest(key));
@@ -95,9 +100,8 @@ const char *build_headers(struct arena *arena, const struct kernel *kernel, cons
 				   .list = list,
 				   .source = &source };
 
-	/* Many of the kernel's headers take these for granted. */
 	if (kernel)
-		strbuf_adds(&source, "#include <linux/kernel.h>\n#include <linux/types.h>\n");
+		strbuf_adds(&source, KERNEL_PROLOGUE);
 	if (write_source(list, &source, why) ||
 	    (kernel && kbuild_check_headers(arena, kernel, why)) ||
 	    toolchain_find(arena, kernel, &headers.kbuild.tools, why))

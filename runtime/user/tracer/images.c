@@ -138,7 +138,8 @@ struct sonde_image *image_of_mapping(const struct task *task, const struct mappi
 		return NULL;
 	if (read_source(&file, head, 0, sizeof(head)))
 		sonde_find_build_id(build_id, head, sizeof(head));
-	source.fd = fd = open_mapped_file(task->tid, code, &status);
+	fd = open_mapped_file(task->tid, code, &status);
+	source.fd = fd;
 	/* An inode may be written again, or be used for another file. */
 	key = xasprintf("%llx %llx %s %lx %lx", code->id.device, code->id.inode, build_id,
 			*build_id ? 0 : status.st_mtim.tv_sec,
