@@ -46,7 +46,7 @@ int evaluate_name(struct lowering *lw, const char *name, bool globals, struct va
 static int get_names(struct lowering *lw, const struct node *node, uint32_t first,
 		     const char *names[2])
 {
-	names[1] = NULL;
+	names[0] = names[1] = "";
 	for (uint32_t i = first; i < node->list.n; i++) {
 		if (node->list.v[i]->kind != NODE_STRING) {
 			lw->loc = node->list.v[i]->loc;
@@ -56,7 +56,7 @@ static int get_names(struct lowering *lw, const struct node *node, uint32_t firs
 		}
 		names[i - first] = node->list.v[i]->text;
 	}
-	if (names[1] && !names[1][0])
+	if (!names[1][0])
 		names[1] = NULL;
 	return 0;
 }
