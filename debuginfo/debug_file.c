@@ -237,5 +237,7 @@ int fail_no_debug_file(const struct object *object, struct failure *why)
 	vec_each(path, &object->data->debug_paths_tried)
 		strbuf_addf(&tried, "%s%s", path_index ? ", " : "; tried ", path);
 	failure_set(why, "%s has no DWARF debuginfo%s", object_title(object), strbuf_str(&tried));
-	return remedy(why, "%s", cure(object));
+	if (!object->data->debug_cure)
+		object->data->debug_cure = cure(object);
+	return remedy(why, "%s", object->data->debug_cure);
 }

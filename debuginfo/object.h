@@ -37,6 +37,7 @@ struct object_data {
 	bool debug_file_sought;
 	struct elf_file *debug_file;
 	struct strings debug_paths_tried;
+	const char *debug_cure; /* kept, as finding it runs the package manager */
 
 	struct dwarf_file *dwarf;
 	struct btf_file *btf;

@@ -65,10 +65,12 @@ static void add_string(struct text *text, struct value value)
 	const struct data_type *type = value.type;
 	struct lowering *lw = text->lw;
 	struct node *address = value_read(lw, &value);
-	const char *code = "kernel_or_user_string_quoted(value)";
+	bool in_process = value.in_process || type->object->kind == OBJECT_PROGRAM;
+	/* An array that is full has no NUL. One of a single element often goes on beyond it. */
+	long long limit = type->kind == DATA_ARRAY && type->count > 1 ? (long long)type->count : -1;
+	const char *code = arena_printf(lw->program->arena, "__text_quoted(value, %lld, %d)", limit,
+					in_process);
 
-	if (value.in_process || type->object->kind == OBJECT_PROGRAM)
-		code = "user_string_quoted(value)";
 	add_argument(text, "%s", address ? make_snippet(lw, code, address) : NULL);
 }
 
