@@ -89,6 +89,7 @@ enum sonde_site_flag {
 	SONDE_SITE_RETURN = 1 << 0,   /* fires when the function that starts here returns */
 	SONDE_SITE_OPTIONAL = 1 << 1, /* came from a glob or a `?`: the run may go on without it */
 	SONDE_SITE_JIFFIES = 1 << 2,
+	SONDE_SITE_AT_LOAD = 1 << 3, /* in code that is there only while its module loads */
 	SONDE_SITE_WRITE = 1 << 8,
 	/*
 	 * Guards are uprobe sites without a handler, where an exception starts or goes on to unwind

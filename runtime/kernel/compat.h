@@ -74,15 +74,18 @@ static inline const void *compat_module_rodata(const struct module *module, size
 #endif
 }
 
-/* Whether ftrace would serve a kprobe at this address of a module. */
-static inline bool compat_kprobe_uses_ftrace(const struct module *module, unsigned long address)
+/* Likewise where its code ends, or that of its init functions. */
+static inline const void *compat_module_text_end(const struct module *module, bool init)
 {
-#ifdef CONFIG_KPROBES_ON_FTRACE
-	for (unsigned int i = 0; i < module->num_ftrace_callsites; i++)
-		if (module->ftrace_callsites[i] == address)
-			return true;
+#ifdef for_each_mod_mem_type
+	const struct module_memory *text = &module->mem[init ? MOD_INIT_TEXT : MOD_TEXT];
+
+	return text->base + text->size;
+#else
+	const struct module_layout *layout = init ? &module->init_layout : &module->core_layout;
+
+	return layout->base + layout->text_size;
 #endif
-	return false;
 }
 
 /*

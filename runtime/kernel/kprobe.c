@@ -7,8 +7,8 @@
 #include "runtime/core/host.h"
 #include "runtime/kernel/build_id.h"
 #include "runtime/kernel/group.h"
-#include "runtime/kernel/last_function.h"
 #include "runtime/kernel/loaded_module.h"
+#include "runtime/kernel/module_padding.h"
 
 /* Return probes share this much memory for their unfinished calls, unless a site asks for more. */
 #define CALLS_MEMORY (64 << 20)
@@ -135,39 +135,45 @@ static int register_return(struct kernel_probe *probe)
 	return register_kretprobe(kretprobe);
 }
 
+/* The kernel takes no offset below a symbol, where a module's first function can be. */
+static int aim_at_module(struct kprobe *kprobe, const struct sonde_site *site,
+			 const struct module *module)
+{
+	unsigned long base = module_symbol(module, site_text(site->symbol));
+
+	if (!base || !within_module(base + site->offset, module))
+		return -ENOENT;
+	kprobe->addr = (kprobe_opcode_t *)(base + site->offset);
+	return module_padding_close(module);
+}
+
+static int aim_at_kernel(struct kprobe *kprobe, const struct sonde_site *site)
+{
+	if (!site_text(site->symbol)[0]) {
+		kprobe->addr = (kprobe_opcode_t *)site->offset;
+		return 0;
+	}
+	kprobe->symbol_name = site_text(site->symbol);
+	kprobe->offset = site->offset;
+	return site->offset > UINT_MAX ? -EINVAL : 0;
+}
+
 /* Leaves the probe disabled, as it is not yet known where its name leads. */
-static int register_probe(struct kernel_probe *probe)
+static int register_probe(struct kernel_probe *probe, const struct module *module)
 {
 	const struct sonde_site *site = group_site(probe->group);
-	const char *module = site_text(site->object);
 	struct kprobe *kprobe = &probe->kretprobe.kp;
-	bool absolute = !site_text(site->symbol)[0];
-	char *name;
 	int error;
 
-	if (!absolute && site->offset > UINT_MAX)
-		return -EINVAL;
-	name = kasprintf(GFP_KERNEL, "%s%s%s", module, module[0] ? ":" : "",
-			 site_text(site->symbol));
-	if (!name)
-		return -ENOMEM;
 	memset(&probe->kretprobe, 0, sizeof(probe->kretprobe));
-	if (absolute) {
-		kprobe->addr = (kprobe_opcode_t *)site->offset;
-	} else {
-		kprobe->symbol_name = name;
-		kprobe->offset = site->offset;
-	}
+	error = module ? aim_at_module(kprobe, site, module) : aim_at_kernel(kprobe, site);
+	if (error)
+		return error;
 	kprobe->flags = KPROBE_FLAG_DISABLED;
-	if (probe->group->n_returns) {
-		error = register_return(probe);
-	} else {
-		kprobe->pre_handler = on_hit;
-		error = register_kprobe(kprobe);
-	}
-	kprobe->symbol_name = NULL;
-	kfree(name);
-	return error;
+	if (probe->group->n_returns)
+		return register_return(probe);
+	kprobe->pre_handler = on_hit;
+	return register_kprobe(kprobe);
 }
 
 static void unregister_probe(struct kernel_probe *probe)
@@ -187,10 +193,8 @@ static int refuse(struct kernel_probe *probe, int error)
 		reason = "it is part of this script's own module";
 		break;
 	case -ENOENT:
-		reason =
-			group_site(probe->group)->symbol ?
-				"there is no such symbol now (init functions are freed once they have run)" :
-				"the kernel has no code there";
+		reason = group_site(probe->group)->symbol ? "there is no such symbol now" :
+							    "the kernel has no code there";
 		break;
 	case -EINVAL:
 		reason = "the kernel forbids it, as unsafe to probe";
@@ -200,9 +204,6 @@ static int refuse(struct kernel_probe *probe, int error)
 		break;
 	case -EBUSY:
 		reason = "the kernel patches that code itself";
-		break;
-	case -EFAULT:
-		reason = "it ends its module's code, and the kernel would crash reading past that";
 		break;
 	case -ENOMEM:
 		reason = "not enough kernel memory";
@@ -216,13 +217,9 @@ static int refuse(struct kernel_probe *probe, int error)
 
 static int arm_probe(struct kernel_probe *probe, const struct module *module)
 {
-	const struct sonde_site *site = group_site(probe->group);
 	struct kprobe *kprobe = &probe->kretprobe.kp;
-	int error;
+	int error = register_probe(probe, module);
 
-	if (module && last_function_is_unsafe(module, site_text(site->symbol), site->offset))
-		return refuse(probe, -EFAULT);
-	error = register_probe(probe);
 	if (error)
 		return refuse(probe, error);
 	if (within_module((unsigned long)kprobe->addr, THIS_MODULE))
@@ -243,9 +240,16 @@ static bool is_in(const struct kernel_probe *probe, const char *object)
 	return !strcmp(site_text(group_site(probe->group)->object), object);
 }
 
+/* An init function that has been freed waits for the next time that its module loads. */
+static bool must_wait(const struct kernel_probe *probe, const struct module *module)
+{
+	return group_site(probe->group)->flags & SONDE_SITE_AT_LOAD && module &&
+	       module->state != MODULE_STATE_COMING;
+}
+
 /*
- * NULL stands for the kernel. It goes backwards, since of two probes at one address the kernel runs
- * the later first.
+ * NULL stands for the kernel. Backwards, since of two probes at one address the kernel runs the
+ * later first.
  */
 static int arm_object(const struct module *module, const struct build_id *id)
 {
@@ -255,7 +259,7 @@ static int arm_object(const struct module *module, const struct build_id *id)
 	for (u32 i = groups.count; i-- && !error;) {
 		struct kernel_probe *probe = &probes[i];
 
-		if (probe->armed || !is_in(probe, object))
+		if (probe->armed || !is_in(probe, object) || must_wait(probe, module))
 			continue;
 		if (fatal_signal_pending(current))
 			return -EINTR;

@@ -22,27 +22,18 @@ static inline struct module *loaded_module(const char *name)
 	return module;
 }
 
-/* Under rcu_read_lock_sched(). Returns NULL if the module keeps no such symbol. */
-static inline const Elf_Sym *find_module_symbol(const struct module *module, const char *name)
-{
-	const struct mod_kallsyms *symbols = rcu_dereference_sched(module->kallsyms);
-
-	for (unsigned int i = 0; i < symbols->num_symtab; i++)
-		if (symbols->symtab[i].st_shndx != SHN_UNDEF &&
-		    !strcmp(symbols->strtab + symbols->symtab[i].st_name, name))
-			return &symbols->symtab[i];
-	return NULL;
-}
-
-/* Its address, or 0. */
+/* Returns 0 if the module keeps no such symbol. */
 static inline unsigned long module_symbol(const struct module *module, const char *name)
 {
-	const Elf_Sym *symbol;
-	unsigned long address;
+	const struct mod_kallsyms *symbols;
+	unsigned long address = 0;
 
 	rcu_read_lock_sched();
-	symbol = find_module_symbol(module, name);
-	address = symbol ? symbol->st_value : 0;
+	symbols = rcu_dereference_sched(module->kallsyms);
+	for (unsigned int i = 0; i < symbols->num_symtab && !address; i++)
+		if (symbols->symtab[i].st_shndx != SHN_UNDEF &&
+		    !strcmp(symbols->strtab + symbols->symtab[i].st_name, name))
+			address = symbols->symtab[i].st_value;
 	rcu_read_unlock_sched();
 	return address;
 }

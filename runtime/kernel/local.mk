@@ -23,8 +23,6 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/images.c \
 	runtime/kernel/images.h \
 	runtime/kernel/kprobe.c \
-	runtime/kernel/last_function.c \
-	runtime/kernel/last_function.h \
 	runtime/kernel/loaded_module.h \
 	runtime/kernel/mapping.c \
 	runtime/kernel/mapping.h \
@@ -33,6 +31,8 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/memory.c \
 	runtime/kernel/memory_x86_64.h \
 	runtime/kernel/module.c \
+	runtime/kernel/module_padding.c \
+	runtime/kernel/module_padding.h \
 	runtime/kernel/netfilter.c \
 	runtime/kernel/perf.c \
 	runtime/kernel/pids.c \

@@ -27,6 +27,7 @@ static inline bool cpu_has_shadow_stack(const struct task_struct *task)
 #endif
 }
 
+#define CPU_BREAKPOINT 0xcc
 #define CPU_INSTRUCTION_HEAD 5
 
 /* Whether a program would still do the same with a uprobe on this instruction. */

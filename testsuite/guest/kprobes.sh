@@ -91,13 +91,30 @@ test_function_that_the_kernel_would_overrun() {
 	use_driver KCFLAGS=-DONE_MORE_BYTE
 	trace -c 'insmod fixture.ko; rmmod fixture' "
 		probe $DRIVER.{function(\"fixture_init\"), function(\"fixture_exi[t]\")} { println(ppfunc()) }"
-	expect_status 0
-	if [[ $KERNEL == 6.1 ]]; then
-		expect_output fixture_init fixture_exit
-	else
-		expect_stdout fixture_init
-		expect_match stderr ' 1 probe site could not be armed'
-	fi
+	expect_output fixture_init fixture_exit
+}
+
+test_glob_takes_in_the_init_function() {
+	local script="probe $DRIVER.function(\"fixture_??it\") { println(ppfunc()) }"
+
+	use_driver
+	in_guest insmod fixture.ko
+	trace -c 'rmmod fixture; insmod fixture.ko; rmmod fixture' "$script"
+	expect_output fixture_exit fixture_init fixture_exit
+}
+
+# The first of the two has no symbol before it to be told apart by.
+test_static_functions_of_one_name() {
+	local twin='static __attribute__((noipa)) int twin(int n) { return n; }'
+
+	printf '%s\n' 'obj-m := twins.o' 'twins-y := one.o two.o' 'ccflags-y := -g -w' >Kbuild
+	printf '%s\n' "$twin" 'int one(void) { return twin(1) + 1; }' >one.c
+	printf '%s\n' '#include <linux/module.h>' 'MODULE_LICENSE("GPL");' 'int one(void);' "$twin" \
+		'int init_module(void) { return twin(one()) - 2; }' 'void cleanup_module(void) {}' >two.c
+	make -s -C "$(kernel_file build)" M="$PWD" CONFIG_DEBUG_INFO_BTF_MODULES= modules
+	trace -c 'insmod twins.ko; rmmod twins' \
+		'probe module("./twins.ko").function("twin").return { println($return) }'
+	expect_output 1 2
 }
 
 test_driver_of_another_build_is_refused() {

@@ -54,6 +54,7 @@ test_compilers() {
 			@say(sprintf("%s %s %d", user_string($r->text), user_string($r->next->name),
 				     $r->opaque->secret))
 			@say(sprintf("%d %d %d", $colour, $DARK, $WIDE))
+			@say($r->name$)
 		}
 		probe P.function("by_value") {
 			@say(sprintf("%s %d %d %d", $p$, $m->whole, $f->negative, $last))
@@ -87,6 +88,7 @@ test_compilers() {
 		members fffe0003 3 -2 2 -6
 		members some text second 1234
 		members -2 -2 200
+		members "no NUL!!"
 		by_value {.a=-1, .b=2, .c=3} 40 -3 50
 		by_value {.a=2, .b=-1, .c=101}
 		on_stack 1 4 {.a=-1, .b=2, .c=3} 9 10 -100000 -11

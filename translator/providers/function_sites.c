@@ -12,7 +12,6 @@
 
 static const char *const barrier_reasons[] = {
 	[BARRIER_ASSEMBLY] = "it is assembly code, and may not be the start of a function",
-	[BARRIER_MODULE_INIT] = "it runs only while its module loads",
 	[BARRIER_INIT] = "it runs only while the kernel boots, and has been freed since",
 	[BARRIER_NOINSTR] = "it runs where the kernel allows no instrumentation (noinstr)",
 	[BARRIER_ENTRY] = "it is part of the kernel's entry code",
@@ -105,13 +104,18 @@ static int find_places(const struct function_query *query, struct object *object
 	return find_functions(object, &query->pattern, query->search, places, why);
 }
 
+static enum symtab_barrier barrier_at(const struct place *place)
+{
+	return place->symbol ? place->symbol->barrier : BARRIER_NONE;
+}
+
 /* Some code is kept from globs, but may be asked for by name. */
 static const char *refusal(const struct function_query *query, const struct place *place)
 {
-	enum symtab_barrier barrier = place->symbol ? place->symbol->barrier : BARRIER_NONE;
+	enum symtab_barrier barrier = barrier_at(place);
 	bool named = by_address(query) || function_query_name(query);
 
-	if (barrier > (named ? BARRIER_MODULE_INIT : BARRIER_NONE))
+	if (barrier > BARRIER_MODULE_INIT || (barrier == BARRIER_ASSEMBLY && !named))
 		return barrier_reasons[barrier];
 	return query->returns ? place_return_hazard(place) : NULL;
 }
@@ -166,6 +170,8 @@ static int locate(const struct function_query *query, const struct place *place,
 	/* The kernel refuses some instructions, which must not cost all the other copies. */
 	if (place->kind == PLACE_INLINED)
 		site->flags |= SONDE_SITE_OPTIONAL;
+	if (barrier_at(place) == BARRIER_MODULE_INIT)
+		site->flags |= SONDE_SITE_AT_LOAD;
 	return object_anchor(object, place->address, &site->symbol, (int64_t *)&site->offset, why);
 }
 
@@ -174,7 +180,7 @@ static void refuse(struct function_query *query, const struct place *place, cons
 	query->refused = *place;
 	query->refusal = reason;
 	/* Code that is gone loses no hits. */
-	query->n_refused += !place->symbol || place->symbol->barrier != BARRIER_INIT;
+	query->n_refused += barrier_at(place) != BARRIER_INIT;
 }
 
 struct site *function_query_add_site(struct function_query *query, const struct place *place,
