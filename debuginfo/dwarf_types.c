@@ -141,6 +141,9 @@ static bool is_pinned_within(const struct data_type *type, int depth)
 	convention = die_number(&type->origin->die, DW_AT_calling_convention, 0);
 	if (convention)
 		return convention == DW_CC_pass_by_reference;
+	/* clang only declares std::string, and leaves its definition to the library's DWARF. */
+	if (type->incomplete)
+		return starts_with(dwarf_diename(&type->origin->die) ?: "", "basic_string<");
 	vec_each_ref(member, data_type_members(type))
 		if (is_pinned_within(member->type, depth + 1))
 			return true;

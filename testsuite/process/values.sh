@@ -128,6 +128,7 @@ test_classes() {
 		probe P.function("pass") {
 			@say(sprintf("%d %d %d %d", $owner->handle, $shape->id, $last, @var("INCH")))
 		}
+		probe P.function("repeat") { @say($times) }
 		probe P.function("pass").return { @say($return->handle) }' "${all[@]}")" "${all[@]}"
 	expect_each '.*' "${all[@]}" <<-'EOF'
 		ns::Box::Box 3 10
@@ -138,6 +139,7 @@ test_classes() {
 		ns::Box::area -5
 		pass 100 7 20 25
 		pass 127
+		repeat 2
 	EOF
 }
 

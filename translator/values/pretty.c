@@ -68,8 +68,9 @@ static void add_string(struct text *text, struct value value)
 	bool in_process = value.in_process || type->object->kind == OBJECT_PROGRAM;
 	/* An array that is full has no NUL. One of a single element often goes on beyond it. */
 	long long limit = type->kind == DATA_ARRAY && type->count > 1 ? (long long)type->count : -1;
-	const char *code = arena_printf(lw->program->arena, "__text_quoted(value, %lld, %d)", limit,
-					in_process);
+	const char *code =
+		arena_printf(lw->program->arena, "%s(value, %lld)",
+			     in_process ? "__user_text" : "__kernel_or_user_text", limit);
 
 	add_argument(text, "%s", address ? make_snippet(lw, code, address) : NULL);
 }
