@@ -12,7 +12,7 @@ test_kernel_types() {
 			if (pid() != target() || $count != 77) next
 			file = @entry($file)
 			println(kernel_string(file->f_path->dentry->d_name->name), " ", $return)
-			printf("%c %d %d\n", @entry($buf)[1], $pos[0], @entry($pos)[0])
+			printf("%c %d %d\n", @entry($buf)[1], @entry($pos ? $pos[0] : -1), @entry($pos)[0])
 			println(@cast(file, "file", "kernel<linux/fs.h>")->f_inode->i_size)
 			println(@module_offsetof("kernel<linux/ipmi.h>", "ipmi_ipmb_addr", lun))
 		}'
