@@ -80,7 +80,13 @@ expect_lives() {
 	local uid sendto=('sendto -1 2 3 4 0 6' EBADF) exit=('exit 0')
 
 	uid=$(by_runtime "$UID" 0)
-	! on_user_runtime || sendto=() exit=()
+	if on_user_runtime; then
+		sendto=() exit=()
+	else
+		# The last two threads may pass through the kernel's exit side by side.
+		{ head -n -2 stdout && tail -n 2 stdout | sort -r; } >ordered
+		mv ordered stdout
+	fi
 	expect_output "$@" "begin target lives 1 $uid" 'thread target lives 1'{,} "${sendto[@]}" \
 		"begin child lives 1 $uid" 'end child true' "begin child true 1 $uid" \
 		'true begins 1' "${exit[@]}" 'end child true' 'true ends' \
