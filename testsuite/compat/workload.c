@@ -137,15 +137,14 @@ static void use_network(int type)
 	int client = (int)must(socket(AF_INET, type, 0));
 	int peer;
 
-	must(setsockopt(server, SOL_SOCKET, SO_REUSEADDR, &(int){ type == SOCK_STREAM },
-			sizeof(int)));
 	/* Other workloads may be running. */
-	while (bind(server, &address, sizeof(address)) ||
-	       (type == SOCK_STREAM && listen(server, 1))) {
+	while (bind(server, &address, sizeof(address))) {
 		if (ntohs(address.sin_port) > PORT + 100)
 			err(1, "no port is free");
 		address.sin_port = htons(ntohs(address.sin_port) + 1);
 	}
+	if (type == SOCK_STREAM)
+		must(listen(server, 1));
 	must(connect(client, &address, sizeof(address)));
 	peer = (int)must(type == SOCK_STREAM ? accept(server, NULL, NULL) : dup(server));
 	must(send(client, page, 100, 0));
