@@ -41,3 +41,15 @@ test_unknown_name() {
 	expect_status 1
 	expect_match stderr "did you mean 'execname'"
 }
+
+test_reference_is_current() {
+	HOME=$PWD sonde doc --markdown >reference
+	cmp -s reference "$SOURCE/docs/tapset-reference.md" ||
+		fail 'run: build/sonde doc --markdown >docs/tapset-reference.md'
+}
+
+# A name that starts with an underscore is the library's own business.
+test_every_function_is_described() {
+	sed -n 's/^function \([a-zA-Z][a-zA-Z0-9_]*\).*/\1/p' "$SOURCE"/tapset/*.stp | sort -u >names
+	xargs sonde doc <names >/dev/null
+}
