@@ -49,6 +49,9 @@ extern const uint32_t cpu_ifunc_relocation;
 /* The address of the slot that a stub jumps through, or 0 if the code starts no stub. */
 uint64_t cpu_plt_slot(struct bytes code, uint64_t address);
 
+/* How many bytes at the start of a Go function check that its stack has room. */
+size_t cpu_go_stack_check(struct bytes code);
+
 /* The bytes that a relocation of this type fills with an absolute value, or 0. */
 unsigned int cpu_relocation_size(uint32_t type);
 

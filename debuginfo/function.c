@@ -35,6 +35,18 @@ static void describe(const struct finder *finder, const struct index_row *row, s
 	place->file = row->file ? catalog_string(finder->index, row->file) : NULL;
 }
 
+/* Go starts a function again after growing its stack, so only what follows that check runs once. */
+static size_t repeated_start(struct object *object, const struct symtab_entry *symbol)
+{
+	struct bytes code;
+
+	if (!object->is_go || !symbol)
+		return 0;
+	code = elf_file_at(object->data->file, symbol->address);
+	code.size = MIN(code.size, symbol->size);
+	return cpu_go_stack_check(code);
+}
+
 static struct place entry_at(const struct finder *finder, uint64_t address,
 			     const struct symtab_entry *symbol, const char *function)
 {
@@ -42,7 +54,7 @@ static struct place entry_at(const struct finder *finder, uint64_t address,
 		finder->index ? index_function_from(finder->index, address) : NULL;
 	struct place place = { .object = finder->object,
 			       .kind = PLACE_ENTRY,
-			       .address = address,
+			       .address = address + repeated_start(finder->object, symbol),
 			       .symbol = symbol,
 			       .function = function };
 

@@ -10,6 +10,9 @@
 #define PAYLOAD_LENGTH 0x24c
 #define SECTOR_SIZE 512
 
+#define REX_R 0x04
+#define MAX_GO_PREAMBLE 32
+
 const char cpu_name[] = "x86-64";
 const uint16_t cpu_elf_machine = EM_X86_64;
 const unsigned int cpu_pointer_size = 8;
@@ -89,6 +92,20 @@ uint64_t cpu_plt_slot(struct bytes code, uint64_t address)
 	if (bytes_number(code, at, 2) != 0x25ff)
 		return 0;
 	return address + at + 6 + (int32_t)bytes_number(code, at + 2, 4);
+}
+
+/* [find the frame's end in %r12] cmp 16(%r14), %rsp or %r12; jbe */
+size_t cpu_go_stack_check(struct bytes code)
+{
+	for (size_t at = 0; at < MAX_GO_PREAMBLE; at++) {
+		if ((bytes_number(code, at, 4) | REX_R) != 0x10663b4d)
+			continue;
+		if (bytes_number(code, at + 4, 1) == 0x76)
+			return at + 4 + 2;
+		if (bytes_number(code, at + 4, 2) == 0x860f)
+			return at + 4 + 6;
+	}
+	return 0;
 }
 
 unsigned int cpu_relocation_size(uint32_t type)
