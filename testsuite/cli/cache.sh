@@ -254,3 +254,21 @@ test_doctor_names_each_cure() {
 	expect_match stdout 'help: .*qemu-system'
 	expect_no_match stdout '^Scripts can run'
 }
+
+# compiler_ends LINE MESSAGE...: the compiler does this, and the user is told that.
+compiler_ends() {
+	wrap_compiler "$1"
+	run sonde --runtime=user -e 'probe oneshot {}'
+	expect_status 1
+	sed -i -E "s|$PWD/[^ ]*/gcc|gcc|; s|$PWD/.*|FOLDER|" stderr
+	expect_stderr "${@:2}"
+}
+
+test_compiler_without_means_is_not_our_fault() {
+	compiler_ends 'echo "No space left on device" >&2; exit 1' \
+		'sonde: error: the disk filled up while building in FOLDER' '  help: make room there'
+	compiler_ends 'kill -KILL $$' \
+		'sonde: error: gcc was killed or ran out of memory' '  help: free some memory, and try again'
+	compiler_ends 'kill -TERM $$' 'sonde: error: gcc was interrupted'
+	expect_no_leftovers
+}

@@ -71,3 +71,28 @@ test_console_side_function() {
 	run sonde -I lib -e 'probe oneshot { printf("%s|%5d|\n", z_error(-3), magnitude(-42)) }'
 	expect_stdout 'data error|   42|'
 }
+
+test_unreadable_folder_is_reported() {
+	local as=()
+
+	((EUID)) || as=(setpriv --bounding-set=-all --inh-caps=-all)
+	mkdir -m 0 lib/closed
+	run "${as[@]}" sonde -I lib -p2 -e 'probe oneshot {}'
+	expect_status 0
+	expect_stderr 'sonde: warning: cannot read the tapsets in lib/closed: Permission denied'
+}
+
+test_damaged_installation_is_reported() {
+	mkdir -p bin share/sonde
+	cp "$BUILD/sonde" bin
+	run bin/sonde --runtime=user -e 'probe begin {}'
+	expect_status 1
+	expect_stderr "sonde: error: Sonde's tapsets are not in $PWD/share/sonde/tapset" \
+		'  help: install Sonde again'
+	mkdir share/sonde/tapset
+	run bin/sonde --runtime=user -p4 -e 'probe begin { next }'
+	expect_status 1
+	expect_stderr \
+		"sonde: error: cannot read Sonde's own files in $PWD/share/sonde/runtime/abi: No such file or directory" \
+		'  help: install Sonde again'
+}

@@ -106,10 +106,51 @@ test_paths() {
 	says 'process(0).syscall' next 'error: there is no process 0'
 }
 
-# The section is all that tells a Go program.
-test_returns_in_go_are_refused() {
-	compile gcc t fib.c
-	objcopy --add-section .go.buildinfo="$SOURCE/COPYING" t
-	says 'process("./t").function("fib").return' next \
-		"error: the return of 'fib' cannot be probed: Go moves and inspects its stacks"
+test_places_that_are_no_functions() {
+	compile gcc t clone.c
+	says 'process("./t").function("pick.isra.0.cold")' next \
+		"error: 'pick.isra.0.cold' is not a function, but a piece that one jumps to" \
+		"  help: probe 'pick'"
+	says 'process("./t").insn' next 'error: processes cannot be single-stepped' \
+		'  help: probe each line with .statement("*@*:*"), or sample'
+}
+
+test_split_function_warns_of_early_returns() {
+	cat >t.c <<-'EOF'
+		volatile int sink;
+		#define WORK sink += n; sink *= n; sink ^= n; sink -= n; sink |= n; sink &= n;
+		static void halved(int n) { if (__builtin_expect(n < 5, 1)) return; WORK WORK WORK WORK WORK WORK }
+		int main(int argc, char **argv) { halved(argc); halved(argc + sink); halved(sink); }
+	EOF
+	gcc -O2 -o t t.c
+	says 'process("./t").function("halved")' next \
+		"warning: the start of 'halved' is inlined in its callers, so calls that return early are not seen"
+}
+
+test_callees() {
+	local t='process("./t")' i
+
+	compile gcc t tail.c
+	says "$t"'.function("a").callees(0)' next 'error: the depth of .callees must be from 1 to 16'
+	says "$t"'.function("b").callee("main")' next "error: 'b' makes no such call that can be probed" \
+		"  help: DWARF records the direct calls of optimised code, and only those within 't' count"
+	says "$t"'.function("main").callees(2)' next \
+		"warning: 1 tail call under 'main' cannot be told from other callers' calls, and will not be seen"
+	echo 'volatile int sink; __attribute__((noipa)) void f0(void) {} int main(void) {}' >t.c
+	for i in {1..14}; do
+		echo "__attribute__((noipa)) void f$i(void) { f$((i - 1))(); f$((i - 1))(); sink++; }"
+	done >>t.c
+	gcc -O2 -g -o t t.c
+	says "$t"'.function("f14").callees(14)' next "error: more than 5000 paths of calls start at 'f14'" \
+		'  help: give .callees a smaller depth'
+}
+
+test_marker_with_an_unreadable_operand() {
+	cat >t.c <<-'EOF'
+		#include <sys/sdt.h>
+		int main(void) { __asm__(STAP_PROBE_ASM(fixture, odd, 8@%st(1))); }
+	EOF
+	gcc -o t t.c
+	says 'process("./t").mark("odd")' 'println($arg1)' \
+		"error: cannot read '\$arg1' at process(\"t\").mark(\"odd\"): its operand, '8@%st(1)', is of a kind that cannot be read"
 }

@@ -88,3 +88,39 @@ test_kernel_events() {
 	run sonde -r "$KERNEL" -l 'kernel.trace("ext4_sync_f[s]")'
 	expect_stdout 'kernel.trace("ext4:ext4_sync_fs")'
 }
+
+test_watchpoints() {
+	says 'kernel.data("jifies").rw' "error: the kernel has no variable named 'jifies'" \
+		"  help: did you mean 'jiffies'?"
+	says 'kernel.data("brd_devices_mutex").rw' \
+		"error: the kernel has no variable named 'brd_devices_mutex'" \
+		"  help: for a module's, write module(\"NAME\").data(...)"
+	says 'kernel.data("__func__.0").rw' "error: the kernel has several variables named '__func__.0'"
+	says 'module("nfs*").data("x").rw' "error: 'nfs*' matches several modules, and a variable is in one"
+	says 'kernel.data(-8).length(9).rw' 'error: the CPU cannot watch 9 bytes' \
+		'  help: give a length from 1 to 8'
+}
+
+test_system_calls() {
+	says 'kernel.syscall("exit").return' "error: the system call 'exit' never returns" \
+		'  help: take off the .return'
+	says 'kernel.syscall("getpdi")' "error: no system call matches 'getpdi'" \
+		"  help: did you mean 'getpid', 'getgid' or 'getpgid'?"
+}
+
+test_addresses_and_built_in_modules() {
+	says 'kernel.statement(1).absolute' 'error: an absolute address cannot be checked, and needs -g' \
+		'  help: run with -g if you are sure that an instruction starts there'
+	says 'module("nfs*").function(0x7777777)' 'error: there is no code to probe at that address'
+	says 'module("tcp_cubic").function("*")' \
+		"error: module 'tcp_cubic' is built into the kernel, where '*' would match far more than its functions" \
+		'  help: narrow the pattern, as in "tcp_cubic_*"'
+}
+
+test_namesake_that_cannot_be_probed() {
+	echo 'static __attribute__((used)) void twice(void) {}' >other.c
+	echo 'static __attribute__((used)) void twice(void) { __asm__(".globl first; first = twice"); }' >>t.c
+	gcc -O2 -o t t.c other.c -Wl,--entry=first
+	says 'process("./t").function("twice").return' \
+		"warning: 1 of the places that match 'twice' cannot be probed: it is not called, and has no return address"
+}

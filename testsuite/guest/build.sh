@@ -136,3 +136,36 @@ test_doctor_knows_the_kernel() {
 	expect_match stdout '^ok  modules '
 	expect_match stdout '^ok  BTF '
 }
+
+# cannot_build CAUSE REMEDY: with $headers, and with this error as the last that is said.
+cannot_build() {
+	run sonde -r "$headers" -p4 -e "$HELLO"
+	expect_status 1
+	tail -n 2 stderr | sed -E "s#($PWD|$SONDE_CACHE)/.*#FOLDER#" >said
+	expect_file said "sonde: error: $1" "  help: $2"
+}
+
+test_what_keeps_the_runtime_from_compiling() {
+	copy_kernel kernel
+	export SONDE_CACHE=$PWD/cache
+	rm "$headers/arch"
+	cannot_build "cannot compile the runtime for kernel $(sonde-guest find "$headers")" \
+		'check that its headers are complete; the log is FOLDER'
+	sed -i '/^CONFIG_MODULES=/d' "$headers/.config"
+	cannot_build "kernel $(sonde-guest find "$headers") was built without modules" \
+		'use --vm to run the script in a guest'
+}
+
+test_running_kernel_without_headers() {
+	local release
+
+	release=$(kernel_file release)
+	run in_guest unshare -m sh -c 'mount -t tmpfs none /lib/modules && exec "$@"' - \
+		sonde -e 'probe kernel.trace("sched_switch") { exit() }'
+	expect_status 1
+	expect_match stderr "needs the kernel runtime, but the headers of kernel ${release/+/.} are not installed$"
+	expect_match stderr "help: install them: apt install linux-headers-${release/+/.}$"
+	run in_guest sonde --runtime=user -e 'probe begin { println(@var("jiffies")) }'
+	expect_status 1
+	expect_match stderr 'error: the variables of the kernel need the kernel runtime$'
+}
