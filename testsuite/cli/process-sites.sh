@@ -154,3 +154,10 @@ test_marker_with_an_unreadable_operand() {
 	says 'process("./t").mark("odd")' 'println($arg1)' \
 		"error: cannot read '\$arg1' at process(\"t\").mark(\"odd\"): its operand, '8@%st(1)', is of a kind that cannot be read"
 }
+
+test_version_that_the_function_lacks() {
+	echo 'V1 { global: one; }; V2 { global: two; };' >versions
+	echo 'void one(void) {} void two(void) {}' |
+		gcc -shared -fPIC -Wl,--version-script=versions -o libt.so -xc -
+	says 'process("./libt.so").function("one@V2")' next "error: no function of 'libt.so' matches 'one@V2'"
+}

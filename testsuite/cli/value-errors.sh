@@ -63,3 +63,9 @@ test_symbols() {
 		'error: the name of a symbol must be a string literal'
 	says begin 'println(__symbol("unheard_of"))' "error: the kernel has no symbol 'unheard_of'"
 }
+
+test_alias_variable_that_the_kernel_lacks() {
+	says workqueue.insert 'println(wq_thread)' \
+		"error: a variable of this alias is not available: there is no '\$wq_thread' at kernel.trace(\"workqueue:workqueue_queue_work\")" \
+		'  help: the variables there are $req_cpu $pwq $work'
+}
