@@ -11,7 +11,7 @@ start_busy() {
 	cp "$FIXTURES/restless" .
 	./restless busy >said &
 	target=$!
-	eventually grep -q ready said
+	eventually grep -qs ready said
 }
 
 end_busy() {
@@ -130,6 +130,21 @@ test_target_killed_inside_a_handler() {
 		expect_stdout hit 1
 		rm said stdout
 	done
+}
+
+test_attaching_sees_no_return_without_its_call() {
+	need_attach
+	start_busy
+	for _ in {1..15}; do
+		inside -x "$target" -T 0.03 '
+			global called, orphans
+			probe process.function("step") { called[tid()] = 1 }
+			probe process.function("step").return { if ($i >= 0 && !called[tid()]) orphans++ }
+			probe end { println(orphans) }'
+		expect_status 0
+		expect_stdout 0
+	done
+	end_busy
 }
 
 test_attaching_again_and_again_leaves_no_trace() {

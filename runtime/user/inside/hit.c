@@ -75,13 +75,11 @@ static ALWAYS_INLINE bool fire(struct thread *thread, const struct sonde_site *s
 
 static ALWAYS_INLINE void await_return(struct thread *thread, const struct sonde_site *site)
 {
-	struct sonde_run *run = thread->shared->run;
 	struct call *call = call_take(thread);
 
 	if (unlikely(!call))
-		sonde_run_lose(run, SONDE_LOST_USER_RETURNS, 1);
-	else if (site->entry_handler == SONDE_NO_HANDLER ? sonde_run_is_live(run) :
-							   fire(thread, site, call->entry, true))
+		sonde_run_lose(thread->shared->run, SONDE_LOST_USER_RETURNS, 1);
+	else if (site->entry_handler == SONDE_NO_HANDLER || fire(thread, site, call->entry, true))
 		call_start(thread, call, (u64 *)thread->registers[REGISTER_SP], site);
 	else
 		call_release(thread, call);
@@ -134,6 +132,8 @@ void inside_entered(struct thread *thread, struct frame *frame)
 {
 	const struct probe *probe = *(const struct probe **)(frame->back - PROBE_DISTANCE);
 	const struct sonde_site *const *returns = probe->sites + probe->n_calls;
+	/* Asked first, so that a call which the run just missed has no return either. */
+	bool wants_return = probe->n_returns && sonde_run_is_live(thread->shared->run);
 
 	thread->registers[REGISTER_SP] = (u64)(frame + 1) + RED_ZONE;
 	thread->registers[REGISTER_PC] = probe->address;
@@ -141,7 +141,7 @@ void inside_entered(struct thread *thread, struct frame *frame)
 		if (site_is_for(probe->sites[i], thread->pid))
 			fire(thread, probe->sites[i], NULL, false);
 	/* The last one to take the return address is the first to see the return. */
-	for (u32 i = probe->n_returns; i--;)
+	for (u32 i = probe->n_returns; wants_return && i--;)
 		if (site_is_for(returns[i], thread->pid))
 			await_return(thread, returns[i]);
 	if (unlikely(probe->hook))
