@@ -93,15 +93,12 @@ test_children_are_followed_across_fork_and_exec() {
 }
 
 test_threads_that_ran_before_the_attach() {
-	local calls
-
-	calls=$(by_runtime 250000 25000)
 	use_fixtures threads
-	attach "./threads 4 $calls gate" '
+	attach './threads 4 250000 gate' '
 		global n
 		probe process("./threads").function("hit") { n++ }
 		probe end { println(n) }'
-	expect_output armed $((4 * calls))
+	expect_output armed 1000000
 }
 
 test_ifunc_and_symbol_version() {
