@@ -113,6 +113,11 @@ need_guest() {
 	kernel_file image >/dev/null || skip "there is no kernel $KERNEL for a guest"
 }
 
+# allow_in_kernel_log REGEX...: the lines that this test means the kernel to log.
+allow_in_kernel_log() {
+	printf '%s\n' "$@" >>"$test_folder/.allowed"
+}
+
 # From here on, each command boots a guest of its own, which it is free to crash.
 private_guest() {
 	unset SONDE_GUESTS

@@ -27,6 +27,7 @@ test_address_spaces_and_kernel_arguments() {
 }
 
 test_writing_to_the_kernels_logs() {
+	allow_in_kernel_log 'Comm: sync, stack at ' '\]  \w+\+0x\w+/0x\w+ \[kernel\]'
 	trace -g -c 'sh -c "sync; dmesg | grep -A 1 Comm:.sync, | tail -n 2 >&2
 		grep -o \"from $$.*\" /sys/kernel/tracing/trace >&2"' '
 	probe kernel.function("ksys_sync") {

@@ -123,6 +123,7 @@ test_files_memory_and_terminals() {
 }
 
 test_disks_and_interrupts() {
+	allow_in_kernel_log 'scsi_debug: trim poll_queues' 'Power-on or device reset occurred'
 	# The disk has one partition, which starts at sector 32.
 	cat >workload <<-'EOF'
 		set -e
