@@ -9,6 +9,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "lib/file.h"
 #include "runtime/user/cpu.h"
 #include "runtime/user/images.h"
 #include "runtime/user/proc.h"
@@ -17,6 +18,7 @@
 
 #define WAIT_NS 5000000
 #define MAX_SEATS 64
+#define CLOCKSOURCE "/sys/devices/system/clocksource/clocksource0/current_clocksource"
 
 static struct sonde_run *the_run;
 static u32 n_seats;
@@ -32,6 +34,14 @@ static u32 count_seats(void)
 		   MAX_SEATS);
 }
 
+static bool cycles_tell_time(void)
+{
+	STRBUF(name);
+
+	return !file_read(CLOCKSOURCE, &name, PAGE) && name.len &&
+	       !strcmp(name.data, CYCLES_CLOCKSOURCE "\n");
+}
+
 /* The agent's threads share one, of which they change nothing that matters. */
 static int set_up_threads(void)
 {
@@ -39,7 +49,8 @@ static int set_up_threads(void)
 
 	thread.clock = (u64)clock_gettime;
 	thread.remote = getpid();
-	thread.agent = (struct agent_facts){ getpid(), getuid(), sysconf(_SC_NPROCESSORS_CONF) };
+	thread.agent = (struct agent_facts){ getpid(), getuid(), sysconf(_SC_NPROCESSORS_CONF),
+					     cycles_tell_time() };
 	find_process_strings(getpid(), thread.strings);
 	return cpu_set_thread(&thread);
 }

@@ -2,6 +2,7 @@
 inside_sources = \
 	runtime/user/inside/atlas.h \
 	runtime/user/inside/calls.c \
+	runtime/user/inside/clock.c \
 	runtime/user/inside/entry_x86_64.S \
 	runtime/user/inside/hit.c \
 	runtime/user/inside/inside.h \

@@ -92,6 +92,21 @@ test_signals_wait_for_the_end_of_a_hit() {
 	expect_stdout interrupted 1
 }
 
+# Each reading lies between two of the program's own.
+test_clock_keeps_to_the_kernels() {
+	inside -c "$FIXTURES/restless time" '
+		global before, readings, wrong
+		probe process.function("step") {
+			now = gettimeofday_ns()
+			wrong += now < before || now < $i - 500 || before > $i + 500
+			before = now
+			readings++
+		}
+		probe end { printdln(" ", readings, wrong) }'
+	expect_status 0
+	expect_stdout '300000 0'
+}
+
 test_all_of_the_c_library() {
 	seq 5000 | tac >numbers
 	inside -c 'sort -n --parallel=2 -o sorted numbers' '

@@ -72,6 +72,14 @@ struct identity {
 
 struct agent_facts {
 	u32 pid, uid, n_cpus;
+	bool cycles_tell_time; /* the kernel itself keeps time by cpu_cycles() */
+};
+
+struct quick_clock {
+	u64 start_ns, start_cycles; /* an exact reading */
+	u64 trusted_cycles;	    /* for how long after it the scale may be used */
+	u64 scale;		    /* nanoseconds a cycle, in fixed point */
+	u64 latest_ns;
 };
 
 /* Private to each process. */
@@ -113,6 +121,7 @@ struct thread {
 	struct call *free_calls;
 	u64 *walk_slot; /* of the return address of an unfinished backtrace */
 	u64 walk_caller;
+	struct quick_clock quick_clocks[2];
 
 	/* These outlast the thread, as the calls of a coroutine may. */
 	u32 n_calls CACHE_ALIGNED; /* that have ever been used */
@@ -148,6 +157,9 @@ static inline bool site_is_for(const struct sonde_site *site, u32 pid)
 void inside_entered(struct thread *thread, struct frame *frame);
 void inside_returned(struct thread *thread, struct frame *frame);
 bool inside_copy_remote(void *to, const void *from, u64 size, bool writing);
+
+/* clock.c. CLOCK_REALTIME or CLOCK_MONOTONIC, to within about 100 ns. */
+u64 quick_clock_read(int id);
 
 /* calls.c. A call is taken, given its @entry values, and then either started or released. */
 struct call *call_take(struct thread *thread);

@@ -26,7 +26,7 @@ CHECK_OFFSET(registers, THREAD_REGISTER(0));
 s64 sonde_p_cycles(struct sonde_ctx *c)
 {
 	(void)c;
-	return (s64)__builtin_ia32_rdtsc();
+	return (s64)cpu_cycles();
 }
 
 /* The program's values are still in them. */

@@ -48,6 +48,14 @@ static inline struct thread *this_thread(void)
 	return thread;
 }
 
+/* The kernel's name for this counter. */
+#define CYCLES_CLOCKSOURCE "tsc"
+
+static inline u64 cpu_cycles(void)
+{
+	return __builtin_ia32_rdtsc();
+}
+
 /* Where the return address was, given where the return leaves the stack pointer. */
 static inline u64 return_slot(u64 sp)
 {
