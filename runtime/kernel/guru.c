@@ -9,6 +9,7 @@
 #include <linux/sched/signal.h>
 
 #include "runtime/core/core.h"
+#include "runtime/core/host.h"
 #include "runtime/kernel/guru.h"
 
 #define MAX_ERRANDS 64
@@ -137,10 +138,17 @@ void sonde_p_ftrace(struct sonde_ctx *c, const char *message)
 #endif
 }
 
+/* An emulator can make udelay() far too short, so it is believed only if the clock stands still. */
 void sonde_p_delay(struct sonde_ctx *c, s64 us)
 {
-	for (; us > 0; us -= USEC_PER_MSEC)
-		udelay(min_t(s64, us, USEC_PER_MSEC));
+	s64 left = clamp_t(s64, us, 0, S64_MAX / NSEC_PER_USEC) * NSEC_PER_USEC;
+
+	while (left > 0) {
+		u64 step = min_t(s64, left, NSEC_PER_MSEC), start = host_now_ns();
+
+		udelay(DIV_ROUND_UP(step, NSEC_PER_USEC));
+		left -= host_now_ns() - start ?: step;
+	}
 }
 
 void sonde_p_panic(struct sonde_ctx *c, const char *message)

@@ -69,9 +69,8 @@ test_changing_a_process() {
 	probe process("./memory").function("sum") { set_uint_arg(2, 100); set_long_arg(8, 1000) }
 	probe process("./memory").function("sum").return { set_returnval(-returnval()) }
 	probe begin {
-		/* Under emulation, the kernel calibrates its delays badly. */
 		start = ktime_get_ns(); mdelay(50); udelay(50000)
-		println(ktime_get_ns() - start >= 2000000)
+		println(ktime_get_ns() - start >= 100000000)
 	}'
 	expect_status 0
 	sed -i 's/, or still to be copied on write$//' stdout
