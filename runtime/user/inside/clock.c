@@ -20,10 +20,9 @@ static ALWAYS_INLINE u64 foretell(const struct quick_clock *clock, u64 cycles)
 static void start_stretch(struct quick_clock *clock, u64 ns, u64 cycles)
 {
 	u64 gap = cycles - clock->start_cycles;
-	bool foretold = gap < MAX_GAP_CYCLES &&
-			foretell(clock, gap) - ns + TOLERANCE_NS <= 2 * TOLERANCE_NS;
 
-	clock->trusted_cycles = foretold ? STRETCH_CYCLES : 0;
+	clock->trusted = gap < MAX_GAP_CYCLES &&
+			 foretell(clock, gap) - ns + TOLERANCE_NS <= 2 * TOLERANCE_NS;
 	clock->scale = ((ns - clock->start_ns) << SCALE_SHIFT) / gap;
 	clock->start_ns = ns;
 	clock->start_cycles = cycles;
@@ -50,14 +49,13 @@ u64 quick_clock_read(int id)
 {
 	struct thread *thread = this_thread();
 	struct quick_clock *clock = &thread->quick_clocks[id];
+	u64 cycles;
 
-	if (clock->trusted_cycles) {
-		u64 cycles = cpu_cycles() - clock->start_cycles;
-
-		if (likely(cycles < clock->trusted_cycles)) {
-			clock->latest_ns = MAX(clock->latest_ns, foretell(clock, cycles));
-			return clock->latest_ns;
-		}
-	}
-	return ask_kernel(thread, id);
+	if (!clock->trusted)
+		return ask_kernel(thread, id);
+	cycles = cpu_cycles() - clock->start_cycles;
+	if (unlikely(cycles >= STRETCH_CYCLES))
+		return ask_kernel(thread, id);
+	clock->latest_ns = MAX(clock->latest_ns, foretell(clock, cycles));
+	return clock->latest_ns;
 }

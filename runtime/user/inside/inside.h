@@ -77,9 +77,9 @@ struct agent_facts {
 
 struct quick_clock {
 	u64 start_ns, start_cycles; /* an exact reading */
-	u64 trusted_cycles;	    /* for how long after it the scale may be used */
 	u64 scale;		    /* nanoseconds a cycle, in fixed point */
 	u64 latest_ns;
+	bool trusted; /* the scale before foretold that reading */
 };
 
 /* Private to each process. */
