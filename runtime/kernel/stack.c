@@ -159,6 +159,49 @@ static bool is_task(struct task_struct *task)
 	       pid_task(find_pid_ns(id, &init_pid_ns), PIDTYPE_PID) == task;
 }
 
+/* The kernel warns if it has to unwind such a return in a task that can run. */
+static bool awaits_probed_return(struct task_struct *task)
+{
+#ifdef CONFIG_RETHOOK
+	return !llist_empty(&task->rethooks);
+#else
+	return false;
+#endif
+}
+
+/* Under its pi_lock, this stays true. */
+static bool is_asleep(struct task_struct *task)
+{
+	unsigned int state = READ_ONCE(task->__state);
+
+	/* Whoever wakes it sets on_rq first. */
+	smp_rmb();
+	return state != TASK_RUNNING && state != TASK_WAKING && !READ_ONCE(task->on_rq);
+}
+
+static void push_task_frames(struct sonde_ctx *c, struct task_struct *task)
+{
+	struct unwind_state state;
+
+	unwind_start(&state, task, NULL, NULL);
+	push_frames(c, &state);
+}
+
+/* The lock keeps it from waking, and is only tried, since the probed code may hold it. */
+static bool push_if_asleep(struct sonde_ctx *c, struct task_struct *task)
+{
+	unsigned long flags;
+	bool asleep;
+
+	if (!raw_spin_trylock_irqsave(&task->pi_lock, flags))
+		return false;
+	asleep = is_asleep(task);
+	if (asleep)
+		push_task_frames(c, task);
+	raw_spin_unlock_irqrestore(&task->pi_lock, flags);
+	return asleep;
+}
+
 /*
  * A stack that is given up is freed only after a grace period, or else reused, where the unwinder
  * keeps within its bounds. A task that has begun to exit may have lost it already.
@@ -166,16 +209,14 @@ static bool is_task(struct task_struct *task)
 static void walk_task(struct sonde_ctx *c, struct task_struct *task)
 {
 	const union sonde_value value = { .l = (s64)task };
-	struct unwind_state state;
 
 	sonde_stack_start(c, -1);
 	rcu_read_lock();
-	if (!is_task(task)) {
+	if (!is_task(task))
 		sonde_fail(c, SONDE_ERROR_VALUE, "there is no task at %p", &value);
-	} else if (!(READ_ONCE(task->flags) & PF_EXITING)) {
-		unwind_start(&state, task, NULL, NULL);
-		push_frames(c, &state);
-	}
+	else if (!(READ_ONCE(task->flags) & PF_EXITING) && !push_if_asleep(c, task) &&
+		 !awaits_probed_return(task))
+		push_task_frames(c, task);
 	rcu_read_unlock();
 }
 

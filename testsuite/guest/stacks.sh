@@ -59,7 +59,7 @@ test_kernel_lines_and_the_stacks_of_timers_and_other_tasks() {
 	use_driver
 	trace -DMAXBACKTRACE=64 -c 'insmod fixture.ko; echo steps 1 >/proc/fixture
 		(echo sleep 1000 >/proc/fixture); rmmod fixture' "$NAMES
-		global sleeper, asleep, idle, shown
+		global sleeper, asleep, idle, woken, shown
 		probe $DRIVER.function(\"fixture_step\") {
 			if (execname() == \"insmod\") next
 			print_syms(sprintf(\"%p junk 1\", stack(1) - 1))
@@ -77,13 +77,16 @@ test_kernel_lines_and_the_stacks_of_timers_and_other_tasks() {
 			if (!pid())
 				idle |= isinstr(sprint_backtrace(), \"do_idle\") && stack(0) == addr()
 		}
-		probe end { println(asleep, idle) }"
+		probe kernel.trace(\"sched_switch\") {
+			if (\$next == sleeper) woken = task_backtrace(sleeper) == \"\"
+		}
+		probe end { println(asleep, idle, woken) }"
 	generalise
 	expect_output \
 		" N : fixture_steps+N/N [fixture] at fixture.c:$(line_of $file 'fixture_step(i)')" ' N' \
 		"$(line_of $file 'fixture_step(i)') fixture.c:$(line_of $file 'fixture_step(i)')" \
 		'fixture_step+N/N [fixture] N N' 'no module is loaded at N' \
-		'the stack has no frame at level 1000' 'there is no task at N' 11
+		'the stack has no frame at level 1000' 'there is no task at N' 111
 }
 
 test_user_stacks_through_every_kind_of_frame_and_return_probes() {
