@@ -25,6 +25,8 @@ AC_SEARCH_LIBS([nettle_sha256_init], [nettle], [],
 AC_SEARCH_LIBS([cplus_demangle_v3], [iberty], [],
 	       [AC_MSG_ERROR([libiberty is needed; ./bootstrap installs it])])
 AC_CHECK_HEADER([Zydis/Zydis.h], [], [AC_MSG_ERROR([Zydis is needed; ./bootstrap installs it])])
+AC_CHECK_HEADER([perfmon/pfmlib.h], [],
+		[AC_MSG_ERROR([libpfm4 is needed; ./bootstrap installs it])])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([make check needs cmocka])])
 
 dnl Unit tests compile the code under test with these.

@@ -170,7 +170,7 @@ static const struct {
 	{ PROCESS, "inside a running process (--runtime=user -x)" },
 };
 
-static void print_row(const char *verdict, const char *name, const char *text)
+void doctor_print_row(const char *verdict, const char *name, const char *text)
 {
 	printf("%-4s%-10s%s\n", verdict, name, text);
 }
@@ -180,9 +180,9 @@ static bool run_check(struct machine *m, const struct check *check)
 	struct failure why = {};
 	const char *found = check->run(m, &why);
 
-	print_row(found ? "ok" : "no", check->name, found ?: why.cause);
+	doctor_print_row(found ? "ok" : "no", check->name, found ?: why.cause);
 	if (!found && why.remedy[0])
-		print_row("", "", arena_printf(&m->arena, "help: %s", why.remedy));
+		doctor_print_row("", "", arena_printf(&m->arena, "help: %s", why.remedy));
 	return found;
 }
 
@@ -200,6 +200,7 @@ int doctor(void)
 	for (size_t i = 0; i < ARRAY_SIZE(ways); i++)
 		printf("Scripts %s run %s.\n", working & ways[i].way ? "can" : "cannot",
 		       ways[i].text);
+	puts("`sonde doctor --measure` checks that the commands' numbers make sense here.");
 	arena_deinit(&m.arena);
 	return working ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdio.h>
 
-#include "cli/options.h"
+#include "cli/commands/builtin.h"
+
+#define SUMMARY_COLUMN 50
 
 static void print_option(const char *dashes, const char *name, const char *argument,
 			 const char *help)
@@ -21,7 +23,14 @@ void print_help(void)
 	puts("Usage: sonde [OPTIONS] SCRIPT|-|-e CODE [ARGS]   run a script\n"
 	     "       sonde [OPTIONS] NAME.ko [NAME=VALUE]...    run a module made with -p4 -m NAME\n"
 	     "       sonde doc [-I FOLDER] [NAME]...            describe tapsets, functions and aliases\n"
-	     "       sonde doctor                               show what works on this machine");
+	     "       sonde doctor [--measure]                   show what works on this machine");
+	for (const struct builtin *const *builtin = builtins; *builtin; builtin++) {
+		int width = printf("       sonde %s %s[OPTIONS]", (*builtin)->name,
+				   (*builtin)->takes_subject ? "WHAT " : "");
+
+		printf("%*s%s\n", SUMMARY_COLUMN - width, "", (*builtin)->summary);
+	}
+	puts("WHAT is a function, a glob or a probe point; for stat, also FILE:LINE-FILE:LINE.");
 
 #define HEADING(text) printf("\n%s:\n", text);
 #define SHORT(letter, argument, help) print_short(letter, argument, help);

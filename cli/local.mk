@@ -1,10 +1,26 @@
 bin_PROGRAMS += sonde
 sonde_SOURCES = \
+	cli/commands/builtin.c cli/commands/builtin.h \
+	cli/commands/calls.c \
+	cli/commands/cost.c cli/commands/cost.h \
+	cli/commands/latency.c \
+	cli/commands/mem.c \
+	cli/commands/profile.c \
+	cli/commands/question.c \
+	cli/commands/remarks.c \
+	cli/commands/sampling.c cli/commands/sampling.h \
+	cli/commands/search.c cli/commands/search.h \
+	cli/commands/stat.c \
+	cli/commands/subject.c cli/commands/subject.h \
+	cli/commands/top.c \
+	cli/commands/trial.c cli/commands/trial.h \
 	cli/doc.c cli/doc.h \
 	cli/doctor.c cli/doctor.h \
+	cli/doctor_measure.c \
 	cli/doctor_user.c cli/doctor_user.h \
 	cli/help.c \
 	cli/main.c \
+	cli/option_values.c cli/option_values.h \
 	cli/options.c cli/options.def cli/options.h \
 	cli/script.c cli/script.h \
 	cli/target.c cli/target.h
@@ -19,3 +35,8 @@ sonde_LDADD = \
 	lang/liblang.a \
 	lib/libutil.a \
 	$(ELFUTILS_LIBS) $(LIBBPF_LIBS) $(LIBFFI_LIBS) $(COMPRESSION_LIBS)
+
+# Its inlined function must be known whatever the build's flags are.
+pkglibexec_PROGRAMS += sonde-workload
+sonde_workload_SOURCES = cli/commands/workload.c cli/commands/workload.h
+sonde_workload_CFLAGS = $(AM_CFLAGS) -O2 -g

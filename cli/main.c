@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "cli/commands/builtin.h"
 #include "cli/doc.h"
 #include "cli/doctor.h"
 #include "cli/script.h"
@@ -44,8 +45,6 @@ int main(int argc, char **argv)
 	struct failure why;
 
 	reserve_standard_descriptors();
-	if (argc == 2 && streq(argv[1], "doctor"))
-		return doctor();
 	if (options_parse(&arena, argc, argv, &options, &why)) {
 		failure_report(&why);
 		return EXIT_USAGE;
@@ -61,10 +60,14 @@ int main(int argc, char **argv)
 	}
 	vec_each(warning, &options.warnings)
 		log_warning("%s", warning);
+	if (options.command == COMMAND_DOCTOR)
+		return options.question.measure ? doctor_measure(&arena, &options) : doctor();
 	if (is_module(options.script))
 		return run_module(&arena, &options);
 	add_tapset_folders(&arena, &options.translate.tapset_folders);
 	if (options.command == COMMAND_DOC)
 		return show_docs(&arena, &options);
+	if (options.builtin)
+		return builtin_run(&arena, &options);
 	return run_script(&arena, &options);
 }

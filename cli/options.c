@@ -2,25 +2,17 @@
 #include "cli/options.h"
 
 #include <getopt.h>
-#include <limits.h>
 
+#include "cli/commands/builtin.h"
+#include "cli/option_values.h"
 #include "lib/file.h"
 #include "lib/log.h"
 #include "lib/suggest.h"
 #include "translator/build/build.h"
 
 #define MAX_RING_MIB 1024
-#define MAX_TIMEOUT_S 1e9
 
-#define HEADING(text)
 #define SHORT(letter, argument, help)
-
-enum {
-	LAST_LETTER = UCHAR_MAX,
-#define LONG(name, ...) OPTION_##name,
-#include "cli/options.def"
-#undef LONG
-};
 
 static const struct option long_options[] = {
 #define LONG(name, spelling, has_arg, ...) { spelling, has_arg, NULL, OPTION_##name },
@@ -39,43 +31,6 @@ static const struct {
 #define LONG(...)
 #include "cli/options.def"
 };
-
-/* Returns the number, which is positive, or -1. */
-static long parse_count(const char *option, const char *text, long most, struct failure *why)
-{
-	char *end;
-	long number = strtol(text, &end, 10);
-
-	if (end == text || *end || number < 1 || number > most)
-		return fail(why, "%s takes a number from 1 to %ld, not '%s'", option, most, text);
-	return number;
-}
-
-/* Returns the word's position among the choices, which end in NULL, or -1. */
-static int parse_choice(const char *option, const char *word, const char *const *choices,
-			struct failure *why)
-{
-	STRBUF(list);
-
-	for (int i = 0; choices[i]; i++) {
-		if (streq(word, choices[i]))
-			return i;
-		strbuf_adds(&list, !i ? "" : choices[i + 1] ? ", " : " or ");
-		strbuf_adds(&list, choices[i]);
-	}
-	return fail(why, "%s is %s, not '%s'", option, list.data, word);
-}
-
-static int parse_timeout(const char *text, uint64_t *ns, struct failure *why)
-{
-	char *end;
-	double seconds = strtod(text, &end);
-
-	if (end == text || *end || !(seconds > 0 && seconds <= MAX_TIMEOUT_S))
-		return fail(why, "-T takes a positive number of seconds, not '%s'", text);
-	*ns = MAX((uint64_t)(seconds * 1e9), 1);
-	return 0;
-}
 
 static int parse_output_limits(struct arena *arena, const char *text, struct output_limits *limits,
 			       struct failure *why)
@@ -112,7 +67,9 @@ static int take_value(struct arena *arena, struct options *options, int option, 
 		      struct failure *why)
 {
 	static const char *const runtimes[] = { "auto", "kernel", "user", NULL };
-	static const char *const formats[] = { "text", "json", NULL };
+	static const char *const formats[] = {
+		"text", "json", "folded", "svg", "pprof", "xml", NULL
+	};
 	long number = 0;
 
 	switch (option) {
@@ -149,7 +106,7 @@ static int take_value(struct arena *arena, struct options *options, int option, 
 			parse_count("--target-namespaces", value, INT_MAX, why);
 		break;
 	case 'T':
-		return parse_timeout(value, &options->run.timeout_ns, why);
+		return parse_seconds("-T", value, &options->run.timeout_ns, why);
 	case 'o':
 		options->run.output = value;
 		break;
@@ -251,11 +208,17 @@ static int explain_unknown(struct arena *arena, const char *word, struct failure
 
 static int check_together(const struct options *options, struct failure *why)
 {
+	if (question_check(options, why))
+		return -1;
 	if (options->command == COMMAND_DOC)
 		return 0;
 	if (options->markdown)
 		return fail(why, "--markdown is for 'sonde doc'");
-	if (!options->script && !options->code && !options->listing) {
+	if (options->command == COMMAND_DOCTOR && options->translate.args.n)
+		return fail(why, "sonde doctor takes no argument such as '%s'",
+			    options->translate.args.v[0]);
+	if (options->command == COMMAND_RUN && !options->script && !options->code &&
+	    !options->listing) {
 		failure_set(why, "no script is given");
 		return remedy(why,
 			      "name a file, or try: sonde -e 'probe oneshot { println(\"hi\") }'");
@@ -279,6 +242,18 @@ static int check_together(const struct options *options, struct failure *why)
 	return 0;
 }
 
+static bool take_command(struct options *options, const char *word)
+{
+	options->builtin = builtin_find(word);
+	if (options->builtin)
+		options->command = COMMAND_BUILTIN;
+	else if (streq(word, "doc"))
+		options->command = COMMAND_DOC;
+	else if (streq(word, "doctor"))
+		options->command = COMMAND_DOCTOR;
+	return options->command != COMMAND_RUN;
+}
+
 int options_parse(struct arena *arena, int argc, char **argv, struct options *options,
 		  struct failure *why)
 {
@@ -286,10 +261,8 @@ int options_parse(struct arena *arena, int argc, char **argv, struct options *op
 	int option;
 
 	*options = (struct options){ .last_pass = PASS_RUN };
-	if (argc > 1 && streq(argv[1], "doc")) {
-		options->command = COMMAND_DOC;
+	if (argc > 1 && take_command(options, argv[1]))
 		optind = 2;
-	}
 	strbuf_addc(&letters, ':');
 	for (size_t i = 0; i < ARRAY_SIZE(short_options); i++)
 		strbuf_addf(&letters, "%c%s", short_options[i].letter,
@@ -304,11 +277,16 @@ int options_parse(struct arena *arena, int argc, char **argv, struct options *op
 		if (flag)
 			*flag = true;
 		log_verbosity += option == 'v';
-		if (optarg && take_value(arena, options, option, optarg, why))
+		/* A built-in command has its script, so -e can mean what it does to perf. */
+		if (option == 'e' && options->builtin)
+			option = OPTION_EVENT;
+		if (question_take(arena, &options->question, option, optarg, why) ||
+		    (optarg && take_value(arena, options, option, optarg, why)))
 			return -1;
 	}
-	if (options->command == COMMAND_RUN && !options->code && !options->listing && optind < argc)
-		options->script = argv[optind++];
+	if (options->command == COMMAND_RUN && !options->code && !options->listing &&
+	    optind < argc && !take_command(options, argv[optind++]))
+		options->script = argv[optind - 1];
 	while (optind < argc)
 		vec_push(arena, &options->translate.args, argv[optind++]);
 	return options->help || options->version ? 0 : check_together(options, why);

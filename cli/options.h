@@ -4,6 +4,7 @@
 #define SONDE_CLI_OPTIONS_H
 
 #include "runtime/console/console.h"
+#include "runtime/console/report/tally.h"
 #include "translator/translator.h"
 
 #define EXIT_USAGE 2
@@ -25,11 +26,28 @@ enum runtime_choice {
 enum subcommand {
 	COMMAND_RUN,
 	COMMAND_DOC,
+	COMMAND_DOCTOR,
+	COMMAND_BUILTIN,
+};
+
+/* What only the built-in commands take. A number is 0 unless it was given. */
+struct question {
+	struct strings given; /* the spellings of those options */
+	struct strings events;
+	uint64_t interval_ns, threshold_ns;
+	long hz, period, rows;
+	enum grouping grouping;
+	bool show_script, all_processes, no_calibration;
+	bool call_graph, annotate, off_cpu;
+	bool each, per_thread;
+	bool measure;
 };
 
 struct options {
 	enum subcommand command;
-	const char *script;	   /* a path, or NULL with code or listing */
+	const struct builtin *builtin; /* or NULL */
+	struct question question;
+	const char *script;	   /* a path; with code, its name or NULL */
 	const char *code;	   /* -e */
 	const char *listing;	   /* -l */
 	bool list_variables;	   /* -L */

@@ -5,7 +5,6 @@
 #include <malloc.h>
 #include <unistd.h>
 
-#include "cli/target.h"
 #include "lib/file.h"
 #include "lib/log.h"
 #include "translator/build/build.h"
@@ -37,8 +36,8 @@ static struct source *read_script(struct job *job, struct failure *why)
 	if (options->listing)
 		text = arena_printf(&job->arena, "probe %s {}", options->listing);
 	if (text)
-		return source_create(&job->arena, "<input>", text, strlen(text), ORIGIN_SCRIPT,
-				     why);
+		return source_create(&job->arena, options->script ?: "<input>", text, strlen(text),
+				     ORIGIN_SCRIPT, why);
 	return source_read(&job->arena, options->script, ORIGIN_SCRIPT, why);
 }
 
@@ -198,19 +197,13 @@ static int run_passes(struct job *job)
 	return report_failure(&why);
 }
 
-int run_script(struct arena *arena, struct options *options)
+int run_script_on(struct arena *arena, struct options *options, const struct target *target)
 {
 	struct job job = { .lasting = arena, .options = options };
-	struct target target;
-	struct failure why;
 	int result;
 
-	if (options->listing)
-		options->last_pass = PASS_ELABORATE;
-	if (target_choose(arena, options, &target, &why))
-		return -report_failure(&why);
 	if (options->translate.runtime == SONDE_RUNTIME_KERNEL)
-		log_verbose(1, "Runtime: kernel %s%s", target.kernel.release,
+		log_verbose(1, "Runtime: kernel %s%s", target->kernel.release,
 			    options->vm ? ", in a guest" : "");
 	else
 		log_verbose(1, "Runtime: user");
@@ -226,6 +219,18 @@ int run_script(struct arena *arena, struct options *options)
 	strbuf_deinit(&job.report);
 	free(job.module);
 	return abs(result);
+}
+
+int run_script(struct arena *arena, struct options *options)
+{
+	struct target target;
+	struct failure why;
+
+	if (options->listing)
+		options->last_pass = PASS_ELABORATE;
+	if (target_choose(arena, options, &target, &why))
+		return -report_failure(&why);
+	return run_script_on(arena, options, &target);
 }
 
 int run_module(struct arena *arena, struct options *options)

@@ -3,6 +3,12 @@ nobase_dist_pkgdata_DATA += \
 	examples/block-latency.stp \
 	examples/call-trace.stp \
 	examples/callers.stp \
+	examples/commands/calls.stp \
+	examples/commands/latency.stp \
+	examples/commands/mem.stp \
+	examples/commands/off-cpu.stp \
+	examples/commands/profile.stp \
+	examples/commands/stat.stp \
 	examples/cpu-profile.stp \
 	examples/dropped-packets.stp \
 	examples/function-errors.stp \

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "lang/diag.h"
 
-#include "lang/utf8.h"
+#include "lib/utf8.h"
 
 /* Only a message that quotes an absurdly long name is cut. */
 #define MAX_MESSAGE_BYTES 4096

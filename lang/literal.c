@@ -4,7 +4,7 @@
 #include <errno.h>
 
 #include "lang/token.h"
-#include "lang/utf8.h"
+#include "lib/utf8.h"
 
 void read_number(struct input *in, struct token *token)
 {

@@ -17,7 +17,6 @@ lang_liblang_a_SOURCES = \
 	lang/token.c lang/token.h \
 	lang/tree.c \
 	lang/unparse.c lang/unparse.h \
-	lang/utf8.c lang/utf8.h \
 	lang/words.c
 nodist_lang_liblang_a_SOURCES = lang/grammar.c lang/grammar.h lang/lexer.c
 

@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "lang/utf8.h"
+#include "lib/utf8.h"
 #include "lib/file.h"
 
 #define MILESTONE_BYTES 256

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "lang/utf8.h"
+#include "lib/utf8.h"
 
 /* Deeper code is indented no further, so that the text stays linear in the tree. */
 #define MAX_INDENT 32

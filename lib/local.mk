@@ -14,6 +14,7 @@ lib_libutil_a_SOURCES = \
 	lib/subprocess.c lib/subprocess.h \
 	lib/suggest.c lib/suggest.h \
 	lib/table.c lib/table.h \
+	lib/utf8.c lib/utf8.h \
 	lib/util.c lib/util.h \
 	lib/vec.c lib/vec.h
 

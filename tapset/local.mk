@@ -3,6 +3,7 @@ nobase_dist_pkgdata_DATA += \
 	tapset/arguments.stp \
 	tapset/block.stp \
 	tapset/byte_order.stp \
+	tapset/calls.stp \
 	tapset/clocks.stp \
 	tapset/cmdline.stp \
 	tapset/context.stp \
@@ -34,6 +35,9 @@ nobase_dist_pkgdata_DATA += \
 	tapset/nfs.stp \
 	tapset/nfsd.stp \
 	tapset/paths.stp \
+	tapset/perf.stp \
+	tapset/perf_events.stp \
+	tapset/probe_keys.stp \
 	tapset/prometheus.stp \
 	tapset/prometheus.stpm \
 	tapset/queues.stp \

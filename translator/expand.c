@@ -187,6 +187,8 @@ static bool resolve(struct expansion *expansion, const struct step *last, const 
 	}
 	if (match->provider->resolve(&program->env, &match->point, &sites, &expansion->why))
 		return false;
+	if (sites.n && sites.v[0]->counter && counter_declare(program, sites.v[0], &expansion->why))
+		return false;
 	handler = handler_create(program, loc, compose_body(program, last, &sites));
 	handler->provider = match->provider;
 	handler->sites = sites;

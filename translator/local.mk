@@ -5,6 +5,7 @@ translator_libtranslator_a_SOURCES = \
 	translator/bind.c \
 	translator/calls.c \
 	translator/check.c \
+	translator/counters.c \
 	translator/display.c \
 	translator/dump.c \
 	translator/embedded.c translator/embedded.h \

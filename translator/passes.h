@@ -10,6 +10,10 @@ void expand_probes(struct program *program);
 /* Makes a file's plain probes part of the program. */
 void use_member(struct program *program, struct member *member);
 
+/* counters.c. The second returns what __counter() takes for the argument of @perf, or -1. */
+int counter_declare(struct program *program, struct site *site, struct failure *why);
+int counter_number(struct program *program, const struct node *name, struct failure *why);
+
 /*
  * bind.c: gives each name its variable and each call its function, taking them from the library.
  * Returns whether there was anything left to bind.

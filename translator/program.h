@@ -173,6 +173,7 @@ struct program {
 	struct functions functions; /* after trace_calls(): those in use, each after its callees */
 	struct vars globals;
 	struct sites anchors; /* see address.c */
+	struct sites counters;
 	struct table regexes; /* by pattern */
 	uint32_t visit;
 };

@@ -111,13 +111,13 @@ static void require_probes(struct program *program)
 	}
 }
 
-/* They have been checked, and have counted as readers of globals. */
+/* They have been checked, and have counted as readers of globals. A counter never fires. */
 static void drop_siteless_handlers(struct program *program)
 {
 	uint32_t kept = 0;
 
 	vec_each(handler, &program->handlers)
-		if (handler->sites.n)
+		if (handler->sites.n && !handler->sites.v[0]->counter)
 			program->handlers.v[kept++] = handler;
 	program->handlers.n = kept;
 }

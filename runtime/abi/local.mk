@@ -4,6 +4,7 @@ nobase_dist_pkgdata_DATA += \
 	runtime/abi/arith.h \
 	runtime/abi/code.h \
 	runtime/abi/control.h \
+	runtime/abi/event.h \
 	runtime/abi/format.h \
 	runtime/abi/limits.def \
 	runtime/abi/limits.h \

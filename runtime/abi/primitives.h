@@ -19,6 +19,11 @@ enum sonde_primitive_flag {
 	SONDE_USES_USER_SYMBOLS = 1 << 18,
 	SONDE_USES_USER_LINES = 1 << 19,
 	SONDE_USES_PROBED_SYMBOL = 1 << 20, /* user symbols, if any site is in user code */
+	SONDE_USES_TARGET = 1 << 21,	    /* which processes descend from it */
+	SONDE_USES_CALLS = 1 << 22,
+	SONDE_USES_WALKS = 1 << 23, /* of user stacks, so a sample must bring a copy */
+	SONDE_USES_DATA = 1 << 24,  /* the mappings that hold no code */
+	SONDE_USES_STACKS = SONDE_USES_MAPPINGS | SONDE_USES_WALKS,
 	SONDE_USES_PROCESSES =
 		SONDE_USES_MAPPINGS | SONDE_USES_USER_SYMBOLS | SONDE_USES_USER_LINES,
 	SONDE_KERNEL_PURE = SONDE_PURE | SONDE_KERNEL_ONLY,
@@ -26,6 +31,20 @@ enum sonde_primitive_flag {
 	SONDE_WRITE = SONDE_GURU | SONDE_FAILS,
 	SONDE_KERNEL_READ = SONDE_READ | SONDE_KERNEL_ONLY,
 	SONDE_KERNEL_WRITE = SONDE_WRITE | SONDE_KERNEL_ONLY,
+};
+
+/* What is known of a call that has ended. The tapset has these numbers too. */
+enum sonde_call_fact {
+	SONDE_CALL_KEY,
+	SONDE_CALL_PATH,
+	SONDE_CALL_CALLER,
+	SONDE_CALL_TOKEN,
+	SONDE_CALL_DEPTH,
+	SONDE_CALL_ELAPSED,
+	SONDE_CALL_SELF,
+	SONDE_CALL_BLOCKED,
+	SONDE_CALL_PREEMPTED,
+	SONDE_N_CALL_FACTS,
 };
 
 #define SONDE_C_TYPE_long s64

@@ -81,6 +81,10 @@ enum sonde_loss {
 	SONDE_LOST_SYMBOLS,	    /* lookups before the image's table had come */
 	SONDE_LOST_IMAGES,	    /* images and mappings that there was no room for */
 	SONDE_LOST_SYSCALL_RETURNS, /* no memory for their @entry values */
+	SONDE_LOST_SAMPLES,	    /* the tracer was behind with them */
+	SONDE_LOST_THROTTLED,	    /* times that the kernel stopped a perf event for a tick */
+	SONDE_LOST_COUNTS,	    /* readings of a counter that was off the CPU */
+	SONDE_LOST_CALLS,	    /* no room to follow them */
 	SONDE_N_LOSSES,
 };
 

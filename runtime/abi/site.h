@@ -39,8 +39,8 @@ enum sonde_source {
 	 */
 	SONDE_SOURCE_TRACEPOINT,
 	/*
-	 * On each CPU, once in param[2] occurrences of the perf event of type param[0] and config
-	 * param[1]. With SONDE_SITE_JIFFIES, the event is a clock and param[2] counts ticks.
+	 * Once in each period of the perf event that event.h describes. With SONDE_SITE_JIFFIES,
+	 * the event is a clock and the period counts ticks.
 	 */
 	SONDE_SOURCE_PERF,
 	/*
@@ -62,6 +62,8 @@ enum sonde_source {
 	SONDE_SOURCE_SYSCALL,
 	/* The hook that offset describes; see netfilter.h. __arg() gives its param[0] arguments. */
 	SONDE_SOURCE_NETFILTER,
+	/* Never fires, and has no handler: __counter(N) reads the perf event of the Nth. */
+	SONDE_SOURCE_COUNTER,
 	SONDE_N_SOURCES,
 };
 

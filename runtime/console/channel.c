@@ -29,14 +29,14 @@ static pid_t launch_here(void *context __maybe_unused, const char *const *argv, 
 	return subprocess_start(&command, why);
 }
 
-/* The agent's first three descriptors are for the command of -c, which must keep out of JSON. */
+/* The agent's first three descriptors are for the command of -c, which must keep out of data. */
 static pid_t launch_agent(const struct run_options *options, bool keep_stdin, int stream,
 			  struct failure *why)
 {
 	autofree char *agent = xasprintf("%s/sonde-agent", helper_folder());
 	const int fds[] = {
 		options->command && !keep_stdin ? STDIN_FILENO : -1,
-		options->format == OUTPUT_JSON ? STDERR_FILENO : STDOUT_FILENO,
+		options->format == OUTPUT_TEXT ? STDOUT_FILENO : STDERR_FILENO,
 		STDERR_FILENO,
 		[SONDE_AGENT_FD] = stream,
 	};

@@ -10,11 +10,10 @@
 #include "lib/log.h"
 #include "runtime/console/channel.h"
 #include "runtime/console/input.h"
+#include "runtime/console/listener.h"
 #include "runtime/console/output.h"
-#include "runtime/console/print.h"
 #include "runtime/console/problems.h"
 #include "runtime/console/setup.h"
-#include "runtime/console/stack.h"
 #include "runtime/console/stop.h"
 #include "runtime/guest/guest.h"
 
@@ -32,7 +31,7 @@ struct console {
 	struct print print;
 	struct images images;
 	struct warnings warnings;
-	bool running, done, failed;
+	bool running, started, done, failed;
 };
 
 /* At most one of the two holds text that is not written yet, so they keep their order. */
@@ -98,6 +97,7 @@ static bool on_started(struct console *console)
 
 	flush(console);
 	log_verbose(1, "All probes are armed.");
+	console->started = true;
 	stop_after(console->options->timeout_ns);
 	channel_send(&console->channel, &release, sizeof(release));
 	return true;
@@ -110,31 +110,49 @@ static void end_output_record(struct console *console, size_t start)
 		flush(console);
 }
 
+/* What a listener leaves must not get into a format that has no place for it. */
+static void show_print(struct console *console)
+{
+	enum output_format format = console->options->format;
+
+	if (format == OUTPUT_JSON)
+		print_as_json(&console->print, to_stdout(console));
+	else
+		print_as_text(&console->print,
+			      format == OUTPUT_TEXT ? to_stdout(console) : to_stderr(console));
+}
+
 static bool on_print(struct console *console, const struct sonde_header *record)
 {
+	const struct listener *listener = console->options->listener;
 	size_t start = console->out.pending.len;
 
 	if (console->out.error)
 		return true;
 	if (!print_decode(&console->print, record))
 		return false;
-	if (console->options->format == OUTPUT_JSON)
-		print_as_json(&console->print, to_stdout(console));
-	else
-		print_as_text(&console->print, to_stdout(console));
-	end_output_record(console, start);
+	if (!listener || !listener->print(&console->print, to_stdout(console)))
+		show_print(console);
+	end_output_record(console, MIN(start, console->out.pending.len));
 	return true;
 }
 
-static bool on_stack(struct console *console, const struct sonde_stack_record *stack)
+static bool on_stack(struct console *console, const struct sonde_stack_record *record)
 {
+	struct stack stack __cleanup(stack_deinit) = { .images = &console->images };
+	const struct listener *listener = console->options->listener;
 	size_t start = console->out.pending.len;
 
 	if (console->out.error)
 		return true;
-	if (stack->header.size < sizeof(*stack) ||
-	    !stack_show(&console->images, stack, console->options->format, to_stdout(console)))
+	if (record->header.size < sizeof(*record) || !stack_decode(&stack, record))
 		return false;
+	if (listener && listener->stack)
+		listener->stack(&stack, to_stdout(console));
+	else if (console->options->format == OUTPUT_JSON)
+		stack_as_json(&stack, to_stdout(console));
+	else
+		stack_as_text(&stack, to_stdout(console));
 	end_output_record(console, start);
 	return true;
 }
@@ -171,10 +189,14 @@ static bool on_problem(struct console *console, const struct sonde_problem_recor
 
 static bool on_ended(struct console *console, const struct sonde_ended_record *ended)
 {
-	struct strbuf *err = to_stderr(console);
+	const struct listener *listener = console->options->listener;
+	struct strbuf *err;
 
 	if (ended->header.size < sizeof(*ended))
 		return false;
+	if (listener && listener->finish && console->started)
+		listener->finish(to_stdout(console));
+	err = to_stderr(console);
 	/* What was lost of an output that nobody reads is of no interest. */
 	if (!console->out.error)
 		describe_losses(err, &console->module, ended);
@@ -317,6 +339,8 @@ static int prepare(struct console *console, struct failure *why)
 	console->print.calls = calls_resolve(arena, &console->module, why);
 	if (!console->print.calls)
 		return -1;
+	if (options->listener && options->listener->prepare)
+		options->listener->prepare(&console->module);
 	return output_open(arena, &console->out, options->output, options->output_limits, why);
 }
 

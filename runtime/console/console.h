@@ -16,6 +16,11 @@
 enum output_format {
 	OUTPUT_TEXT,
 	OUTPUT_JSON,
+	/* Only a listener writes the rest. */
+	OUTPUT_FOLDED,
+	OUTPUT_SVG,
+	OUTPUT_PPROF,
+	OUTPUT_XML,
 };
 
 /* Starts argv somewhere else, with fds as its descriptors 0 to 3. Returns a child to wait for. */
@@ -31,10 +36,11 @@ struct run_options {
 	const char *output;  /* -o */
 	struct output_limits output_limits;
 	enum output_format format;
-	uint32_t ring_size;	 /* -s, in bytes */
-	struct strings settings; /* -G: "NAME=VALUE" */
-	bool warnings_fail;	 /* -W */
-	launch_fn *launch;	 /* NULL runs the agent on this machine */
+	const struct listener *listener; /* or NULL */
+	uint32_t ring_size;		 /* -s, in bytes */
+	struct strings settings;	 /* -G: "NAME=VALUE" */
+	bool warnings_fail;		 /* -W */
+	launch_fn *launch;		 /* NULL runs the agent on this machine */
 	void *launch_context;
 	const struct kernel
 		*kernel; /* that the script runs on, or NULL if its files are not here */

@@ -64,6 +64,28 @@ void json_add_string(struct strbuf *out, const char *text, size_t size)
 	strbuf_addc(out, '"');
 }
 
+static void add_name(struct strbuf *out, const char *name)
+{
+	if (!out->len || out->data[out->len - 1] != '{')
+		strbuf_addc(out, ',');
+	json_add_string(out, name, strlen(name));
+	strbuf_addc(out, ':');
+}
+
+void json_add_member(struct strbuf *out, const char *name, const char *text)
+{
+	if (!text)
+		return;
+	add_name(out, name);
+	json_add_string(out, text, strlen(text));
+}
+
+void json_add_number(struct strbuf *out, const char *name, s64 number)
+{
+	add_name(out, name);
+	strbuf_addf(out, "%lld", number);
+}
+
 /* A JSON string cannot hold bytes that are not UTF-8, so "hex" goes with it where there are any. */
 static void add_text_members(struct strbuf *out, const char *text, size_t size, bool with_hex)
 {
@@ -133,7 +155,7 @@ static void add_summary(struct strbuf *out, const struct sonde_summary *summary)
 		strbuf_adds(out, ",\"min\":null,\"max\":null,\"avg\":null");
 }
 
-static void add_buckets(struct strbuf *out, const struct print *print)
+void json_add_buckets(struct strbuf *out, const struct print *print)
 {
 	const struct sonde_part *hist = &print->format->hist;
 	u32 first = 0, end = hist->n_words;
@@ -143,8 +165,7 @@ static void add_buckets(struct strbuf *out, const struct print *print)
 		first++;
 	while (first < end && !print->buckets[end - 1])
 		end--;
-	strbuf_addf(out, ",\"kind\":\"%s\",\"buckets\":[",
-		    hist->kind == SONDE_PART_HIST_LOG ? "log" : "linear");
+	strbuf_adds(out, ",\"buckets\":[");
 	for (u32 i = first; i < end; i++) {
 		sonde_hist_range(hist, i, &low, &high);
 		strbuf_addf(out, "%s{\"low\":%lld,\"high\":%lld,\"count\":%llu}",
@@ -163,7 +184,9 @@ void print_as_json(struct print *print, struct strbuf *out)
 	case SONDE_FORMAT_HISTOGRAM:
 		add_element(out, "histogram", print);
 		add_summary(out, print->summary);
-		add_buckets(out, print);
+		json_add_member(out, "kind",
+				print->format->hist.kind == SONDE_PART_HIST_LOG ? "log" : "linear");
+		json_add_buckets(out, print);
 		break;
 	case SONDE_FORMAT_AGGREGATE:
 	case SONDE_FORMAT_GLOBAL_AGGREGATE:

@@ -1,22 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "runtime/console/stack.h"
 
-#include "debuginfo/address.h"
 #include "debuginfo/symtab.h"
 #include "runtime/console/print.h"
 
-struct frame {
-	u64 address;
-	const char *symbol, *object; /* each may be NULL */
-	u64 offset, size;	     /* of the symbol or else, if size is not 0, of the object */
-	struct source_frame source;
-};
-
-struct stack {
-	struct images *images;
-	struct arena arena;
-	VEC(struct frame) frames;
-};
+void stack_deinit(struct stack *stack)
+{
+	arena_deinit(&stack->arena);
+}
 
 static const struct source_frames *sources_at(struct images *images, struct image *image,
 					      u64 address)
@@ -33,7 +24,8 @@ static const struct source_frames *sources_at(struct images *images, struct imag
 	return sources;
 }
 
-static void add_sources(struct stack *stack, struct frame frame, struct image *image, u64 address)
+static void add_sources(struct stack *stack, struct stack_frame frame, struct image *image,
+			u64 address)
 {
 	vec_each(source, sources_at(stack->images, image, address)) {
 		frame.source = source;
@@ -53,7 +45,7 @@ static void add_user_frame(struct stack *stack, const struct sonde_frame_row *ro
 	const struct symtab *symtab = object_symtab(image->object);
 	const struct symtab_entry *symbol = symtab_at(symtab, row->offset);
 	u64 inside = row->offset - follows_call(row, symbol && symbol->address == row->offset);
-	struct frame frame = { .address = row->address, .object = image->name };
+	struct stack_frame frame = { .address = row->address, .object = image->name };
 	uint64_t start, end;
 
 	symbol = symtab_at(symtab, inside);
@@ -71,7 +63,7 @@ static void add_user_frame(struct stack *stack, const struct sonde_frame_row *ro
 
 /* Of several with one name, only the size can tell. */
 static const struct symtab_entry *find_kernel_symbol(struct object *object,
-						     const struct frame *frame)
+						     const struct stack_frame *frame)
 {
 	struct catalog_range range = catalog_named(&object_symtab(object)->catalog, frame->symbol);
 	const struct symtab_entry *found = NULL, *symbol;
@@ -90,7 +82,7 @@ static const struct symtab_entry *find_kernel_symbol(struct object *object,
 static void add_kernel_frame(struct stack *stack, const struct sonde_frame_row *row,
 			     const char *name, const char *module)
 {
-	const struct frame frame = { row->address, name, module, row->offset, row->size, {} };
+	const struct stack_frame frame = { row->address, name, module, row->offset, row->size, {} };
 	struct image *image = images_module(stack->images, module);
 	struct object *object = image_object(stack->images, image);
 	const struct symtab_entry *symbol = object ? find_kernel_symbol(object, &frame) : NULL;
@@ -117,18 +109,19 @@ static bool add_row(struct stack *stack, const struct sonde_frame_row *row)
 		add_user_frame(stack, row, image);
 	else
 		vec_push(&stack->arena, &stack->frames,
-			 (struct frame){ .address = row->address,
-					 .object = image ? image->name : NULL });
+			 (struct stack_frame){ .address = row->address,
+					       .object = image ? image->name : NULL });
 	if (image)
 		image_report_missing(image);
 	return true;
 }
 
-static bool decode(struct stack *stack, const struct sonde_stack_record *record)
+bool stack_decode(struct stack *stack, const struct sonde_stack_record *record)
 {
 	const char *next = (const char *)(record + 1);
 	const char *end = (const char *)record + record->header.size;
 
+	stack->record = record;
 	while (next < end) {
 		const struct sonde_frame_row *row = (const void *)next;
 		size_t left = end - next;
@@ -141,7 +134,7 @@ static bool decode(struct stack *stack, const struct sonde_stack_record *record)
 	return next == end;
 }
 
-static void add_brief(struct strbuf *out, const struct frame *frame)
+static void add_brief(struct strbuf *out, const struct stack_frame *frame)
 {
 	if (frame->source.inlined)
 		return;
@@ -151,13 +144,14 @@ static void add_brief(struct strbuf *out, const struct frame *frame)
 		strbuf_addf(out, "0x%llx\n", frame->address);
 }
 
-static void add_place(struct strbuf *out, const struct frame *frame)
+static void add_place(struct strbuf *out, const struct stack_frame *frame)
 {
 	if (frame->source.file)
 		strbuf_addf(out, " at %s:%u", frame->source.file, frame->source.line);
 }
 
-static void add_full(struct strbuf *out, const struct frame *frame, enum sonde_stack_style style)
+static void add_full(struct strbuf *out, const struct stack_frame *frame,
+		     enum sonde_stack_style style)
 {
 	strbuf_addf(out, " 0x%llx", frame->address);
 	if (frame->source.inlined)
@@ -175,8 +169,10 @@ static void add_full(struct strbuf *out, const struct frame *frame, enum sonde_s
 	strbuf_addc(out, '\n');
 }
 
-static void add_text(struct strbuf *out, const struct stack *stack, enum sonde_stack_style style)
+void stack_as_text(const struct stack *stack, struct strbuf *out)
 {
+	enum sonde_stack_style style = stack->record->style;
+
 	vec_each_ref(frame, &stack->frames)
 		if (style == SONDE_STACK_BRIEF)
 			add_brief(out, frame);
@@ -184,57 +180,40 @@ static void add_text(struct strbuf *out, const struct stack *stack, enum sonde_s
 			add_full(out, frame, style);
 }
 
-static void add_member(struct strbuf *out, const char *name, const char *text)
-{
-	if (!text)
-		return;
-	strbuf_addf(out, ",\"%s\":", name);
-	json_add_string(out, text, strlen(text));
-}
-
 /* An address is a string: as a number, most readers would round it. */
-static void add_json_frame(struct strbuf *out, const struct frame *frame)
+static void add_json_frame(struct strbuf *out, const struct stack_frame *frame)
 {
 	strbuf_addf(out, "{\"address\":\"0x%llx\"", frame->address);
-	add_member(out, "function", frame->source.inlined ?: frame->symbol);
+	json_add_member(out, "function", frame->source.inlined ?: frame->symbol);
 	if (frame->source.inlined)
 		strbuf_adds(out, ",\"inlined\":true");
 	else if (frame->symbol)
 		strbuf_addf(out, ",\"offset\":%llu", frame->offset);
-	add_member(out, "object", frame->object);
-	add_member(out, "file", frame->source.file);
+	json_add_member(out, "object", frame->object);
+	json_add_member(out, "file", frame->source.file);
 	if (frame->source.file)
 		strbuf_addf(out, ",\"line\":%u", frame->source.line);
 	strbuf_addc(out, '}');
 }
 
-static void add_json(struct strbuf *out, const struct stack *stack,
-		     const struct sonde_stack_record *record)
+void stack_add_json_frames(const struct stack *stack, struct strbuf *out)
 {
-	STRBUF(text);
-
-	add_text(&text, stack, record->style);
-	strbuf_addf(out, "{\"type\":\"stack\",\"space\":\"%s\"", record->user ? "user" : "kernel");
-	add_member(out, "text", strbuf_str(&text));
-	strbuf_adds(out, ",\"frames\":[");
 	vec_each_ref(frame, &stack->frames) {
 		if (frame != stack->frames.v)
 			strbuf_addc(out, ',');
 		add_json_frame(out, frame);
 	}
-	strbuf_adds(out, "]}\n");
 }
 
-bool stack_show(struct images *images, const struct sonde_stack_record *record,
-		enum output_format format, struct strbuf *out)
+void stack_as_json(const struct stack *stack, struct strbuf *out)
 {
-	struct stack stack = { .images = images };
-	bool ok = decode(&stack, record);
+	STRBUF(text);
 
-	if (ok && format == OUTPUT_JSON)
-		add_json(out, &stack, record);
-	else if (ok)
-		add_text(out, &stack, record->style);
-	arena_deinit(&stack.arena);
-	return ok;
+	stack_as_text(stack, &text);
+	strbuf_addf(out, "{\"type\":\"stack\",\"space\":\"%s\"",
+		    stack->record->user ? "user" : "kernel");
+	json_add_member(out, "text", strbuf_str(&text));
+	strbuf_adds(out, ",\"frames\":[");
+	stack_add_json_frames(stack, out);
+	strbuf_adds(out, "]}\n");
 }

@@ -21,7 +21,7 @@ static bool valid_texts(const struct sonde_site *site, u32 strings_size)
 /* A handler that uses @entry values must be on a site that has some. */
 static bool valid_handlers(const struct sonde_script *script, const struct sonde_site *site)
 {
-	if (site->source == SONDE_SOURCE_ANCHOR)
+	if (site->source == SONDE_SOURCE_ANCHOR || site->source == SONDE_SOURCE_COUNTER)
 		return true;
 	if (site->flags & SONDE_SITE_GUARDS)
 		return site->source == SONDE_SOURCE_UPROBE && !(site->flags & SONDE_SITE_RETURN) &&
@@ -93,6 +93,7 @@ static int take_sites(struct sonde_run *run, const struct sonde_sites_message *m
 		return NO_MEMORY;
 	memcpy(run->sites, message->sites, size);
 	run->n_sites = message->n_sites;
+	run->strings_size = message->strings_size;
 	run->strings = (char *)(run->sites + run->n_sites);
 	return 0;
 }

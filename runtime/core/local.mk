@@ -10,6 +10,8 @@ core_sources = \
 	runtime/core/eh_frame.h \
 	runtime/core/error.c \
 	runtime/core/error.h \
+	runtime/core/event.c \
+	runtime/core/event.h \
 	runtime/core/float.c \
 	runtime/core/float.h \
 	runtime/core/format.c \
@@ -27,6 +29,9 @@ core_sources = \
 	runtime/core/map.c \
 	runtime/core/memory.c \
 	runtime/core/names.c \
+	runtime/core/nest.c \
+	runtime/core/nest.h \
+	runtime/core/nest_state.h \
 	runtime/core/overload.c \
 	runtime/core/overload.h \
 	runtime/core/percentile.c \
@@ -41,8 +46,10 @@ core_sources = \
 	runtime/core/registers_x86_64.h \
 	runtime/core/ring.c \
 	runtime/core/ring.h \
+	runtime/core/roster.h \
 	runtime/core/run.c \
 	runtime/core/run.h \
+	runtime/core/sample.c \
 	runtime/core/setup.c \
 	runtime/core/sink.h \
 	runtime/core/site.c \

@@ -81,6 +81,7 @@ static void run_armed(struct sonde_run *run)
 		if (!host_wait())
 			sonde_run_abandon(run);
 	}
+	run->stopped_ns = host_now_ns();
 }
 
 /*

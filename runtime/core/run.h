@@ -27,6 +27,8 @@ struct sonde_cpu {
 	u64 random;
 	struct sonde_stack *stack;
 	u64 losses[SONDE_N_LOSSES];
+	u32 nest; /* the place of the one that it used last */
+	s64 ended_call[SONDE_N_CALL_FACTS];
 
 	struct lock lock;
 	struct ring ring;
@@ -65,15 +67,17 @@ struct sonde_run {
 	u64 patience_ns;
 	u32 message_size;
 	struct sonde_site *sites;
-	u32 n_sites;
+	u32 n_sites, strings_size;
 	char *strings;
 	struct sonde_run_message settings;
 	struct allocation *allocations;
 	struct input *input; /* NULL without input sites */
+	struct nests *nests; /* NULL unless the script follows calls */
 
 	u32 phase CACHE_ALIGNED; /* enum run_phase */
 	bool started, disarmed;
 	bool exited, abandoned;
+	u64 stopped_ns; /* when it ceased to be live; 0 until then */
 	u64 errors;
 	u64 fatal; /* the error that ended the run, above its place; or 0 */
 	u64 losses[SONDE_N_LOSSES];

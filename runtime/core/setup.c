@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Makes a run, gives it its memory, and takes it apart. */
 #include "globals.h"
+#include "nest_state.h"
 #include "record.h"
 #include "stack.h"
 
@@ -141,10 +142,21 @@ static bool prepare_pool(struct sonde_run *run)
 	struct pool *pool = &run->pool;
 	u64 size = sonde_globals_need(run, (u64)run_limit(run, SONDE_STP_MAXMEMORY) * KIB);
 
+	if (run->nests)
+		size += sonde_pool_need(sizeof(struct open_call), MAX_OPEN_CALLS,
+					run->n_shards + 1);
 	pool->patience_ns = run->patience_ns;
 	pool->size = ROUND_UP(size, CACHE_LINE);
 	pool->memory = sonde_run_alloc(run, pool->size, false);
 	return pool->memory != NULL;
+}
+
+static bool prepare_nests(struct sonde_run *run)
+{
+	if (!(run->script->uses & SONDE_USES_CALLS))
+		return true;
+	run->nests = sonde_run_alloc(run, sizeof(*run->nests), true);
+	return run->nests;
 }
 
 bool sonde_run_prepare(struct sonde_run *run)
@@ -159,6 +171,6 @@ bool sonde_run_prepare(struct sonde_run *run)
 		if (!prepare_cpu(&run->cpus[i]))
 			return false;
 	run->locks = sonde_run_alloc(run, run->script->n_globals * sizeof(*run->locks), true);
-	return run->locks && prepare_context(own_cpu(run), run->total) && prepare_pool(run) &&
-	       sonde_globals_create_maps(run);
+	return run->locks && prepare_context(own_cpu(run), run->total) && prepare_nests(run) &&
+	       prepare_pool(run) && sonde_globals_create_maps(run);
 }

@@ -63,7 +63,22 @@ void sonde_p_pn(struct sonde_ctx *c, char *out)
 
 void sonde_p_ppfunc(struct sonde_ctx *c, char *out)
 {
-	sonde_string_copy(c, out, sonde_run_text(cpu_of(c)->run, c->site->function));
+	sonde_text name = c->site->source == SONDE_SOURCE_PERF ? 0 : c->site->function;
+
+	sonde_string_copy(c, out, sonde_run_text(cpu_of(c)->run, name));
+}
+
+/* Equal texts lie at one offset. */
+s64 sonde_p_site_key(struct sonde_ctx *c)
+{
+	return (s64)((u64)c->site->object << 32 | (c->site->function ?: c->site->name));
+}
+
+void sonde_p_site_key_text(struct sonde_ctx *c, char *out, s64 offset)
+{
+	const struct sonde_run *run = cpu_of(c)->run;
+
+	sonde_string_copy(c, out, (u64)offset < run->strings_size ? run->strings + offset : "");
 }
 
 s64 sonde_p_is_return(struct sonde_ctx *c)

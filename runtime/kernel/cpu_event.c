@@ -4,12 +4,14 @@
 #include <linux/workqueue.h>
 
 #include "runtime/kernel/cpu_event.h"
-#include "runtime/kernel/hit.h"
 
 struct cpu_event {
 	struct perf_event_attr attr;
-	const struct sonde_site *site;
+	perf_overflow_handler_t handler;
+	void *context;
+	u64 created_ns;
 	struct hlist_node hotplug;
+	bool follows_cpus;
 	/* An event is dead once its CPU has been offline. These CPUs need a new one. */
 	struct cpumask arrived;
 	struct work_struct renewal;
@@ -20,25 +22,13 @@ static DEFINE_MUTEX(hotplug_lock);
 static int hotplug_state;
 static u32 n_events;
 
-static void on_overflow(struct perf_event *perf, struct perf_sample_data *sample,
-			struct pt_regs *regs)
-{
-	const struct cpu_event *event = perf->overflow_handler_context;
-	struct sonde_hit hit = { .site = event->site };
-	unsigned long flags;
-
-	if (!hit_is_allowed())
-		return;
-	flags = hit_begin(&hit, regs);
-	sonde_hit(hit_cpu(), &hit);
-	hit_end(flags);
-}
-
+/* A CPU reads its event with interrupts off, and the release has to interrupt it. */
 static void close_on(struct cpu_event *event, unsigned int cpu)
 {
-	if (event->on_cpu[cpu])
-		perf_event_release_kernel(event->on_cpu[cpu]);
-	event->on_cpu[cpu] = NULL;
+	struct perf_event *perf = xchg(&event->on_cpu[cpu], NULL);
+
+	if (perf)
+		perf_event_release_kernel(perf);
 }
 
 static int open_on(struct cpu_event *event, unsigned int cpu)
@@ -46,11 +36,12 @@ static int open_on(struct cpu_event *event, unsigned int cpu)
 	struct perf_event *perf;
 
 	close_on(event, cpu);
-	perf = perf_event_create_kernel_counter(&event->attr, cpu, NULL, on_overflow, event);
+	perf = perf_event_create_kernel_counter(&event->attr, cpu, NULL, event->handler,
+						event->context);
 	if (IS_ERR(perf))
 		return cpu_online(cpu) ? PTR_ERR(perf) : 0;
-	event->on_cpu[cpu] = perf;
-	return 0;
+	smp_store_release(&event->on_cpu[cpu], perf);
+	return READ_ONCE(perf->state) == PERF_EVENT_STATE_ERROR ? -ENOSPC : 0;
 }
 
 static void renew(struct work_struct *work)
@@ -84,6 +75,7 @@ static int follow_cpus(struct cpu_event *event)
 	state = hotplug_state;
 	if (state >= 0) {
 		n_events++;
+		event->follows_cpus = true;
 		cpuhp_state_add_instance_nocalls(state, &event->hotplug);
 	}
 	mutex_unlock(&hotplug_lock);
@@ -92,6 +84,9 @@ static int follow_cpus(struct cpu_event *event)
 
 static void leave_cpus(struct cpu_event *event)
 {
+	if (!event->follows_cpus)
+		return;
+	event->follows_cpus = false;
 	mutex_lock(&hotplug_lock);
 	cpuhp_state_remove_instance_nocalls(hotplug_state, &event->hotplug);
 	if (!--n_events)
@@ -101,7 +96,7 @@ static void leave_cpus(struct cpu_event *event)
 }
 
 struct cpu_event *cpu_event_create(const struct perf_event_attr *attr,
-				   const struct sonde_site *site)
+				   perf_overflow_handler_t handler, void *context)
 {
 	struct cpu_event *event = kzalloc(struct_size(event, on_cpu, nr_cpu_ids), GFP_KERNEL);
 	unsigned int cpu;
@@ -110,10 +105,12 @@ struct cpu_event *cpu_event_create(const struct perf_event_attr *attr,
 	if (!event)
 		return ERR_PTR(-ENOMEM);
 	event->attr = *attr;
-	event->site = site;
+	event->handler = handler;
+	event->context = context;
 	INIT_WORK(&event->renewal, renew);
 	for_each_online_cpu(cpu)
 		error = error ?: open_on(event, cpu);
+	event->created_ns = ktime_get_ns();
 	error = error ?: follow_cpus(event);
 	if (!error)
 		return event;
@@ -127,11 +124,41 @@ void cpu_event_destroy(struct cpu_event *event)
 
 	if (!event)
 		return;
-	if (!hlist_unhashed(&event->hotplug))
-		leave_cpus(event);
+	leave_cpus(event);
 	for_each_possible_cpu(cpu)
 		close_on(event, cpu);
 	/* A software event may still be firing from a list that RCU protects. */
 	synchronize_rcu_expedited();
 	kfree(event);
+}
+
+bool cpu_event_read(const struct cpu_event *event, u64 *count)
+{
+	struct perf_event *perf = READ_ONCE(event->on_cpu[smp_processor_id()]);
+
+	if (!perf || READ_ONCE(perf->state) != PERF_EVENT_STATE_ACTIVE)
+		return false;
+	perf->pmu->read(perf);
+	*count = local64_read(&perf->count);
+	return true;
+}
+
+/* A pinned event that has lost its counter stops its clocks too, so ours tells how long it was on.
+ */
+void cpu_event_times(struct cpu_event *event, u64 *enabled, u64 *running)
+{
+	u64 age = ktime_get_ns() - event->created_ns, one_enabled, one_running;
+	unsigned int cpu;
+
+	leave_cpus(event);
+	*enabled = *running = 0;
+	for_each_possible_cpu(cpu) {
+		struct perf_event *perf = event->on_cpu[cpu];
+
+		if (!perf)
+			continue;
+		perf_event_read_value(perf, &one_enabled, &one_running);
+		*enabled += READ_ONCE(perf->state) == PERF_EVENT_STATE_ERROR ? age : one_enabled;
+		*running += one_running;
+	}
 }

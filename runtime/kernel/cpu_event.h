@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A perf event on every CPU, also on those that come online later, which fires a site. */
+/* A perf event on every CPU, also on those that come online later. */
 #ifndef SONDE_KERNEL_CPU_EVENT_H
 #define SONDE_KERNEL_CPU_EVENT_H
 
@@ -9,10 +9,19 @@
 
 struct cpu_event;
 
-/* Returns an error pointer unless every online CPU took it. */
+/*
+ * Returns an error pointer unless every online CPU took it: -ENOSPC where a pinned event finds no
+ * counter. The handler, which may be NULL, finds the context in overflow_handler_context.
+ */
 struct cpu_event *cpu_event_create(const struct perf_event_attr *attr,
-				   const struct sonde_site *site);
+				   perf_overflow_handler_t handler, void *context);
 /* Takes NULL too. Waits for hits in progress. */
 void cpu_event_destroy(struct cpu_event *event);
+
+/* This CPU's count, with interrupts off. Returns false if it is not counting. */
+bool cpu_event_read(const struct cpu_event *event, u64 *count);
+/* The nanoseconds that it has been enabled and has had a counter, over all CPUs. Only as it ends.
+ */
+void cpu_event_times(struct cpu_event *event, u64 *enabled, u64 *running);
 
 #endif

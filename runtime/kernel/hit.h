@@ -57,4 +57,15 @@ static __always_inline void hit_end(unsigned long flags)
 	local_irq_restore(flags);
 }
 
+static __always_inline void hit_site(const struct sonde_site *site, struct pt_regs *regs,
+				     void *data)
+{
+	struct sonde_hit hit = { .site = site };
+	unsigned long flags = hit_begin(&hit, regs);
+
+	hit.entry = data;
+	sonde_hit(hit_cpu(), &hit);
+	hit_end(flags);
+}
+
 #endif

@@ -10,6 +10,7 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/compat.h \
 	runtime/kernel/control.c \
 	runtime/kernel/control.h \
+	runtime/kernel/counter.c \
 	runtime/kernel/cpu_event.c \
 	runtime/kernel/cpu_event.h \
 	runtime/kernel/group.c \
@@ -35,6 +36,7 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/module_padding.h \
 	runtime/kernel/netfilter.c \
 	runtime/kernel/perf.c \
+	runtime/kernel/perf.h \
 	runtime/kernel/pids.c \
 	runtime/kernel/pids.h \
 	runtime/kernel/probed_file.c \
@@ -50,6 +52,8 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/stack_x86_64.h \
 	runtime/kernel/survey.c \
 	runtime/kernel/survey.h \
+	runtime/kernel/symbols.c \
+	runtime/kernel/symbols.h \
 	runtime/kernel/syscall.c \
 	runtime/kernel/syscall.h \
 	runtime/kernel/syscall_constants.c \
@@ -61,6 +65,8 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/syscall_x86_64.h \
 	runtime/kernel/thread_data.c \
 	runtime/kernel/thread_data.h \
+	runtime/kernel/threads.c \
+	runtime/kernel/threads.h \
 	runtime/kernel/timer.c \
 	runtime/kernel/tracepoint.c \
 	runtime/kernel/untouched.c \
@@ -70,6 +76,8 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/user_calls.h \
 	runtime/kernel/user_unwind.c \
 	runtime/kernel/user_unwind.h \
+	runtime/kernel/vmas.c \
+	runtime/kernel/vmas.h \
 	runtime/kernel/watchpoint.c \
 	runtime/kernel/user_stack.c \
 	runtime/kernel/x86_64.c \

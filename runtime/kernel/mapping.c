@@ -4,12 +4,12 @@
  * kernel has a note of where the main program is, and a hit in a library shows where that is.
  */
 #include <linux/file.h>
-#include <linux/irq_work.h>
 #include <linux/mm.h>
 #include <linux/percpu.h>
 
 #include "runtime/kernel/mapping.h"
 #include "runtime/kernel/source.h"
+#include "runtime/kernel/vmas.h"
 
 /* Serves while another thread is changing the list. */
 struct last_answer {
@@ -17,28 +17,8 @@ struct last_answer {
 	unsigned long address;
 };
 
-/* Releasing the list's lock may wake a thread, so that is left until the handler is over. */
-struct held_lock {
-	struct irq_work release;
-	struct mm_struct *mm;
-};
-
-static void release_lock(struct irq_work *work)
-{
-	struct held_lock *held = container_of(work, struct held_lock, release);
-
-	up_read_non_owner(&xchg(&held->mm, NULL)->mmap_lock);
-}
-
-static DEFINE_PER_CPU(struct held_lock, held_locks);
-
 int mapped_file_init(struct mapped_file *mapped, struct file *file, const struct sonde_site *anchor)
 {
-	unsigned int cpu;
-
-	/* The loader does not relocate the initial values of a module's per-CPU variables. */
-	for_each_possible_cpu(cpu)
-		per_cpu(held_locks, cpu).release = IRQ_WORK_INIT_HARD(release_lock);
 	mapped->last = alloc_percpu(struct last_answer);
 	if (!mapped->last)
 		return -ENOMEM;
@@ -51,13 +31,8 @@ int mapped_file_init(struct mapped_file *mapped, struct file *file, const struct
 
 void mapped_file_deinit(struct mapped_file *mapped)
 {
-	unsigned int cpu;
-
 	if (!mapped->file)
 		return;
-	for_each_possible_cpu(cpu)
-		if (irq_work_is_busy(&per_cpu(held_locks, cpu).release))
-			irq_work_sync(&per_cpu(held_locks, cpu).release);
 	free_percpu(mapped->last);
 	fput(mapped->file);
 }
@@ -73,20 +48,6 @@ static bool is_hit_in(const struct mapped_file *mapped, const struct sonde_ctx *
 {
 	return c->site->source == SONDE_SOURCE_UPROBE && !(c->site->flags & SONDE_SITE_RETURN) &&
 	       c->site->object == mapped->path;
-}
-
-static bool lock_mappings(struct mm_struct *mm)
-{
-	struct held_lock *held = this_cpu_ptr(&held_locks);
-
-	if (READ_ONCE(held->mm))
-		return held->mm == mm;
-	if (IS_ENABLED(CONFIG_PREEMPT_RT) || !down_read_trylock(&mm->mmap_lock))
-		return false;
-	rwsem_release(&mm->mmap_lock.dep_map, _RET_IP_);
-	WRITE_ONCE(held->mm, mm);
-	irq_work_queue(&held->release);
-	return true;
 }
 
 static unsigned long search_mappings(const struct mapped_file *mapped, struct mm_struct *mm)
@@ -111,7 +72,7 @@ static unsigned long find_library(const struct mapped_file *mapped, const struct
 
 	if (is_hit_in(mapped, c)) {
 		last->address = instruction_pointer(c->regs) - c->site->offset + mapped->offset;
-	} else if (lock_mappings(mm)) {
+	} else if (vmas_lock(mm)) {
 		last->address = search_mappings(mapped, mm);
 	} else if (last->space != mm->context.ctx_id) {
 		*problem = "cannot be found while this process changes its mappings";

@@ -10,11 +10,17 @@
 #include "runtime/kernel/pids.h"
 #include "runtime/kernel/source.h"
 #include "runtime/kernel/survey.h"
+#include "runtime/kernel/threads.h"
+#include "runtime/kernel/vmas.h"
 
-/* In the order of arming. Timers come last, so that their first period is a whole one. */
+/*
+ * In the order of arming. Counters come before all that read them, and timers last, so that their
+ * first period is a whole one.
+ */
 static const struct event_source *const sources[] = {
-	&uprobe_source,	 &process_source,   &kprobe_source, &tracepoint_source, &watchpoint_source,
-	&syscall_source, &netfilter_source, &procfs_source, &perf_source,	&timer_source,
+	&counter_source,    &uprobe_source,	&process_source, &kprobe_source,
+	&tracepoint_source, &watchpoint_source, &syscall_source, &netfilter_source,
+	&procfs_source,	    &perf_source,	&timer_source,
 };
 
 struct sonde_run *armed_run;
@@ -47,12 +53,7 @@ void source_fail(const struct sonde_site *site, const char *format, ...)
 
 void host_hit(const struct sonde_site *site, void *data)
 {
-	struct sonde_hit hit = { .site = site };
-	unsigned long flags = hit_begin(&hit, NULL);
-
-	hit.entry = data;
-	sonde_hit(hit_cpu(), &hit);
-	hit_end(flags);
+	hit_site(site, NULL, data);
 	cond_resched();
 }
 
@@ -94,6 +95,7 @@ bool host_arm(struct sonde_run *run)
 	int error;
 
 	armed_run = run;
+	vmas_start();
 	for_each_possible_cpu(cpu)
 		per_cpu(hit_cpus, cpu) = sonde_run_cpu(run, cpu);
 	error = namespaces ? pids_target_namespaces(namespaces) : 0;
@@ -101,13 +103,15 @@ bool host_arm(struct sonde_run *run)
 		error = anchors_init();
 	if (!error)
 		error = survey_start();
+	if (!error)
+		error = threads_start();
 	for (size_t i = 0; i < ARRAY_SIZE(sources) && !error; i++)
 		error = arm_source(i);
 	if (!error)
 		return true;
 	if (error == -ENOMEM)
 		source_fail(NULL, "not enough kernel memory to arm the probes");
-	else
+	else if (error != -SOURCE_REPORTED)
 		source_fail(NULL, "cannot arm the probes: %pe", ERR_PTR(error));
 	host_disarm(run);
 	return false;
@@ -129,6 +133,8 @@ void host_disarm(struct sonde_run *run)
 		kvfree(sites_of[i]);
 		sites_of[i] = NULL;
 	}
+	threads_stop();
+	vmas_stop();
 	probed_files_close();
 	survey_stop();
 	if (failure[0])

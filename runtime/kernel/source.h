@@ -9,6 +9,9 @@
 
 #include "runtime/core/core.h"
 
+/* The errno with which arm() fails if core has reported why. */
+#define SOURCE_REPORTED ECANCELED
+
 struct event_source {
 	enum sonde_source id;
 	/*
@@ -22,6 +25,7 @@ struct event_source {
 	void (*disarm)(void);
 };
 
+extern const struct event_source counter_source;
 extern const struct event_source kprobe_source;
 extern const struct event_source netfilter_source;
 extern const struct event_source perf_source;

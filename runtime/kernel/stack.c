@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The kernel's stacks and symbols, from its own unwinder and its own tables. */
-#include <linux/kallsyms.h>
 #include <linux/module.h>
 #include <linux/sched/task_stack.h>
 
@@ -9,40 +8,19 @@
 #include "runtime/kernel/images.h"
 #include "runtime/kernel/source.h"
 #include "runtime/kernel/stack_x86_64.h"
+#include "runtime/kernel/symbols.h"
 #include "runtime/kernel/x86_64.h"
-
-static_assert(KSYM_SYMBOL_LEN <= SONDE_NAME_BUFFER);
-
-/* The kernel has only one way to tell: as "symbol+0xoffset/0xsize [module]". */
-static void locate(struct sonde_ctx *c, u64 address, u32 layer, struct sonde_spot *spot)
-{
-	char *text = sonde_stack_of(c)->buffer, *rest;
-
-	sprint_symbol(text, address);
-	rest = strchr(text, '+');
-	if (!rest)
-		return;
-	*rest = '\0';
-	spot->symbol = text;
-	spot->offset = simple_strtoull(rest + 1, &rest, 16);
-	spot->size = simple_strtoull(rest + 1, &rest, 16);
-	spot->object = "kernel";
-	if (*rest) {
-		spot->object = rest + strlen(" [");
-		*strchrnul(rest, ']') = '\0';
-	}
-}
 
 static void locate_with_image(struct sonde_ctx *c, u64 address, u32 layer, struct sonde_spot *spot)
 {
-	locate(c, address, layer, spot);
+	symbols_locate(c, address, layer, spot);
 	if (!spot->symbol)
 		return;
 	spot->image = image_of_module(spot->object);
 	spot->key = sonde_symbol_key(spot->symbol, spot->offset);
 }
 
-static const struct sonde_locator kernel_symbols = { .locate = locate };
+static const struct sonde_locator kernel_symbols = { .locate = symbols_locate };
 static const struct sonde_locator kernel_lines = { .locate = locate_with_image };
 
 /* Pushes the frames from where the unwinder stands, but for our own. */
@@ -69,7 +47,7 @@ static void skip_to_site(struct sonde_ctx *c, struct unwind_state *state)
 
 	while (!unwind_done(state) && within_module(unwind_get_return_address(state), THIS_MODULE))
 		unwind_next_frame(state);
-	locate(c, unwind_get_return_address(state), 0, &spot);
+	symbols_locate(c, unwind_get_return_address(state), 0, &spot);
 	if (spot.symbol && str_has_prefix(spot.symbol, "__traceiter_"))
 		unwind_next_frame(state);
 }
@@ -126,6 +104,11 @@ void sonde_p_print_backtrace(struct sonde_ctx *c, s64 style)
 {
 	walk(c, -1);
 	sonde_stack_print(c, style, &kernel_symbols);
+}
+
+void sonde_p_print_sample_backtrace(struct sonde_ctx *c)
+{
+	sonde_p_print_backtrace(c, SONDE_STACK_FULL);
 }
 
 void sonde_p_sprint_syms(struct sonde_ctx *c, char *out, const char *addresses)

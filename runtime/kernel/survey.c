@@ -13,6 +13,7 @@
 #include <linux/slab.h>
 #include <linux/task_work.h>
 
+#include "runtime/abi/event.h"
 #include "runtime/core/host.h"
 #include "runtime/kernel/hook.h"
 #include "runtime/kernel/images.h"
@@ -246,7 +247,7 @@ static int survey_all(void)
 	return 0;
 }
 
-/* A bit for each enum sonde_source. */
+/* A bit for each enum sonde_source. A perf event that keeps to the scope counts as a process's. */
 static u64 sources_used(void)
 {
 	u32 count;
@@ -254,7 +255,8 @@ static u64 sources_used(void)
 	u64 used = 0;
 
 	for (u32 i = 0; i < count; i++)
-		used |= BIT(sites[i].source);
+		used |= BIT(sites[i].flags & SONDE_EVENT_SCOPED ? SONDE_SOURCE_PROCESS :
+								  sites[i].source);
 	return used;
 }
 

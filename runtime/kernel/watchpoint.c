@@ -7,6 +7,7 @@
 #include "runtime/core/host.h"
 #include "runtime/kernel/build_id.h"
 #include "runtime/kernel/cpu_event.h"
+#include "runtime/kernel/hit.h"
 #include "runtime/kernel/loaded_module.h"
 
 struct watchpoint {
@@ -18,6 +19,14 @@ static struct watchpoint *watchpoints;
 static u32 n_watchpoints;
 static bool following_modules;
 static DEFINE_MUTEX(watchpoints_lock);
+
+static void on_access(struct perf_event *perf, struct perf_sample_data *data, struct pt_regs *regs)
+{
+	const struct watchpoint *watchpoint = perf->overflow_handler_context;
+
+	if (hit_is_allowed())
+		hit_site(watchpoint->site, regs, NULL);
+}
 
 static int refuse(const struct sonde_site *site, const char *reason)
 {
@@ -55,7 +64,7 @@ static int arm_at(struct watchpoint *watchpoint, unsigned long base, const struc
 		return refuse(site, "it belongs to another build than the script was compiled for");
 	if (attr.bp_addr < TASK_SIZE_MAX)
 		return refuse(site, "it is at no address of the kernel's");
-	event = cpu_event_create(&attr, site);
+	event = cpu_event_create(&attr, on_access, watchpoint);
 	if (IS_ERR(event))
 		return refuse(site, explain(PTR_ERR(event)));
 	watchpoint->event = event;

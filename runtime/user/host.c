@@ -116,7 +116,8 @@ static bool can_arm(const struct sonde_site *site)
 	return site->source == SONDE_SOURCE_BEGIN || site->source == SONDE_SOURCE_END ||
 	       site->source == SONDE_SOURCE_ERROR || site->source == SONDE_SOURCE_TIMER ||
 	       site->source == SONDE_SOURCE_INPUT || site->source == SONDE_SOURCE_UPROBE ||
-	       site->source == SONDE_SOURCE_PROCESS || site->source == SONDE_SOURCE_ANCHOR;
+	       site->source == SONDE_SOURCE_PROCESS || site->source == SONDE_SOURCE_ANCHOR ||
+	       site->source == SONDE_SOURCE_PERF || site->source == SONDE_SOURCE_COUNTER;
 }
 
 bool host_arm(struct sonde_run *run)

@@ -1,19 +1,23 @@
 # What runs inside probed programs. The agent has a copy too, for the core that is linked into it.
 inside_sources = \
+	runtime/user/inside/absence.c \
 	runtime/user/inside/atlas.h \
 	runtime/user/inside/calls.c \
 	runtime/user/inside/clock.c \
+	runtime/user/inside/counters.c \
 	runtime/user/inside/entry_x86_64.S \
 	runtime/user/inside/hit.c \
 	runtime/user/inside/inside.h \
 	runtime/user/inside/memory.c \
 	runtime/user/inside/primitives.c \
+	runtime/user/inside/sample.h \
 	runtime/user/inside/stack.c \
 	runtime/user/inside/x86_64.c runtime/user/inside/x86_64.h
 
 noinst_LIBRARIES += runtime/user/libuser.a
 runtime_user_libuser_a_SOURCES = $(inside_sources) \
 	runtime/user/cpu.h \
+	runtime/user/events.c runtime/user/events.h \
 	runtime/user/host.c \
 	runtime/user/image.c \
 	runtime/user/images.c runtime/user/images.h \
@@ -26,12 +30,15 @@ runtime_user_libuser_a_SOURCES = $(inside_sources) \
 	runtime/user/x86_64.c \
 	runtime/user/tracer/arm.c \
 	runtime/user/tracer/attach.c \
+	runtime/user/tracer/counters.c \
 	runtime/user/tracer/cpu.h \
 	runtime/user/tracer/decode_x86_64.h \
 	runtime/user/tracer/enter.c \
 	runtime/user/tracer/files.c \
 	runtime/user/tracer/finish.c \
+	runtime/user/tracer/fire.c \
 	runtime/user/tracer/images.c \
+	runtime/user/tracer/kernel_names.c \
 	runtime/user/tracer/landings_x86_64.c \
 	runtime/user/tracer/life.c \
 	runtime/user/tracer/main.c \
@@ -39,10 +46,14 @@ runtime_user_libuser_a_SOURCES = $(inside_sources) \
 	runtime/user/tracer/news.h \
 	runtime/user/tracer/patch.h \
 	runtime/user/tracer/patch_x86_64.c \
+	runtime/user/tracer/regions.c \
 	runtime/user/tracer/registers_x86_64.c \
+	runtime/user/tracer/samplers.c runtime/user/tracer/samplers.h \
+	runtime/user/tracer/samples.c \
 	runtime/user/tracer/stops.c \
 	runtime/user/tracer/survey.c \
 	runtime/user/tracer/task.c \
+	runtime/user/tracer/ticks.c \
 	runtime/user/tracer/tracer.h
 
 # No flag of the user's may reach this: it can rely on no library, and touch no vector register.

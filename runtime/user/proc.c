@@ -21,17 +21,31 @@ long task_status(pid_t tid, const char *name, int column)
 	return number;
 }
 
-u64 stat_field(pid_t tid, enum stat_field wanted)
+/* Returns the space before the field, or NULL. */
+static const char *read_stat(pid_t tid, enum stat_field wanted, struct strbuf *text)
 {
 	autofree char *path = xasprintf("/proc/%d/task/%d/stat", tid, tid);
 	const char *field;
-	STRBUF(text);
 
-	file_read(path, &text, MAX_STATUS_SIZE);
-	field = strrchr(strbuf_str(&text), ')');
+	file_read(path, text, MAX_STATUS_SIZE);
+	field = strrchr(strbuf_str(text), ')');
 	for (unsigned int i = STAT_NAME; field && i < wanted; i++)
 		field = strchr(field + 1, ' ');
-	return field ? strtoull(field, NULL, 10) : 0;
+	return field;
+}
+
+u64 stat_field(pid_t tid, enum stat_field wanted)
+{
+	STRBUF(text);
+
+	return strtoull(read_stat(tid, wanted, &text) ?: "", NULL, 10);
+}
+
+bool task_is_running(pid_t tid)
+{
+	STRBUF(text);
+
+	return starts_with(read_stat(tid, STAT_STATE, &text) ?: "", " R");
 }
 
 void find_process_strings(pid_t pid, struct host_range strings[2])

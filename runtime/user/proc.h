@@ -9,8 +9,12 @@
 
 /* As proc(5) numbers them. */
 enum stat_field {
+	STAT_STATE = 3,
+	STAT_MINOR_FAULTS = 10,
+	STAT_MAJOR_FAULTS = 12,
 	STAT_UTIME = 14,
 	STAT_STIME,
+	STAT_CPU = 39,
 	STAT_ARG_START = 48,
 	STAT_ARG_END,
 	STAT_ENV_START,
@@ -19,6 +23,9 @@ enum stat_field {
 
 /* Returns 0 if it cannot be read. */
 u64 stat_field(pid_t tid, enum stat_field wanted);
+
+/* Whether it is on a CPU, or waits for one. */
+bool task_is_running(pid_t tid);
 
 /* One of the numbers after a name in its status file, counted from 0; or -1. */
 long task_status(pid_t tid, const char *name, int column);

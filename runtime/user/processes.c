@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "runtime/core/host.h"
+#include "runtime/user/events.h"
 #include "runtime/user/images.h"
 #include "runtime/user/space.h"
 #include "runtime/user/tracer/news.h"
@@ -17,7 +18,8 @@ static int news_fd = -1;
 
 static bool is_in_process(const struct sonde_site *site)
 {
-	return site->source == SONDE_SOURCE_UPROBE || site->source == SONDE_SOURCE_PROCESS;
+	return site->source == SONDE_SOURCE_UPROBE || site->source == SONDE_SOURCE_PROCESS ||
+	       site->source == SONDE_SOURCE_PERF || site->source == SONDE_SOURCE_COUNTER;
 }
 
 /* Returns NULL if no site needs it. */
@@ -35,13 +37,16 @@ static const struct sonde_site *measure_sites(struct sonde_run *run, u32 *entry_
 	return first;
 }
 
-static struct inside_run *share_run(struct sonde_run *run, u32 n_seats, u32 entry_size)
+static struct inside_run *share_run(struct sonde_run *run, u32 n_seats, u32 entry_size,
+				    struct failure *why)
 {
 	struct inside_run *shared =
 		host_alloc(sizeof(*shared) + n_seats * sizeof(struct seat), true);
 
-	if (!shared)
+	if (!shared || !images_prepare(shared)) {
+		failure_set(why, "not enough memory to start");
 		return NULL;
+	}
 	shared->run = run;
 	shared->call_size = ROUND_UP(sizeof(struct call) + entry_size, sizeof(u64));
 	shared->n_seats = n_seats;
@@ -52,7 +57,7 @@ static struct inside_run *share_run(struct sonde_run *run, u32 n_seats, u32 entr
 	sonde_cpu_allow_preemption(sonde_run_cpu(run, CPU_OF_TIMERS));
 	sonde_cpu_allow_preemption(sonde_run_cpu(run, CPU_OF_TRACER));
 	this_thread()->shared = shared;
-	return images_prepare(shared) ? shared : NULL;
+	return shared;
 }
 
 /* Returns the kind of the news, or -1 if there is none. */
@@ -84,7 +89,7 @@ static int start_tracer(struct inside_run *shared, struct failure *why)
 	pthread_mutex_t *presence = host_alloc(sizeof(pthread_mutex_t), true);
 	int ends[2];
 
-	if (!shared || !presence)
+	if (!presence)
 		return fail(why, "not enough memory to start");
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
 		return fail_errno(why, "cannot start the tracer");
@@ -115,12 +120,16 @@ bool processes_arm(struct sonde_run *run, u32 n_seats)
 {
 	u32 entry_size = 0;
 	const struct sonde_site *first = measure_sites(run, &entry_size);
+	struct inside_run *shared;
 	struct failure why;
 
 	/* Any handler may name an address of the target. */
 	if (!first && !(sonde_run_target(run) && space.uses & SONDE_USES_PROCESSES))
 		return true;
-	if (check_script(run, &why) || start_tracer(share_run(run, n_seats, entry_size), &why)) {
+	shared = check_script(run, &why) ? NULL : share_run(run, n_seats, entry_size, &why);
+	if (shared && !events_choose(shared))
+		return false;
+	if (!shared || start_tracer(shared, &why)) {
 		sonde_run_report(run, SONDE_ERROR_ARMING, first, why.cause);
 		return false;
 	}

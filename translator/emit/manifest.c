@@ -185,6 +185,8 @@ void manifest_finish(struct manifest *manifest, struct strbuf *out)
 		add_site(manifest, anchor, NULL, SONDE_NO_HANDLER, SONDE_NO_HANDLER);
 	vec_each(guard, &manifest->program->env.guards)
 		add_site(manifest, guard, NULL, SONDE_NO_HANDLER, SONDE_NO_HANDLER);
+	vec_each(counter, &manifest->program->counters)
+		add_site(manifest, counter, NULL, SONDE_NO_HANDLER, SONDE_NO_HANDLER);
 	add_globals_and_limits(manifest);
 	strbuf_add(out, &header, sizeof(header));
 	for (int i = 0; i < SONDE_N_TABLES; i++) {

@@ -7,6 +7,9 @@ translator_providers_libproviders_a_SOURCES = \
 	translator/providers/lifecycle.c \
 	translator/providers/mark_provider.c \
 	translator/providers/netfilter_provider.c \
+	translator/providers/perf_events.c translator/providers/perf_events.h \
+	translator/providers/perf_provider.c \
+	translator/providers/pfm.c translator/providers/pfm.h \
 	translator/providers/plt_provider.c \
 	translator/providers/process_event_provider.c \
 	translator/providers/process_files.c translator/providers/process_files.h \

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Timers that interrupt every CPU, and show their handlers what it was doing. */
-#include <linux/perf_event.h>
-
+#include "runtime/abi/event.h"
 #include "translator/providers/provider.h"
 
 #define NS_PER_SECOND 1000000000LL
-#define MAX_HZ (NS_PER_SECOND / SONDE_MIN_PERIOD_NS)
 
 static int resolve(struct provider_env *env, const struct point *point, struct sites *sites,
 		   struct failure *why)
@@ -13,22 +11,23 @@ static int resolve(struct provider_env *env, const struct point *point, struct s
 	const struct component *hz = point_component(point, "hz");
 	struct site *site;
 
-	if (hz && (hz->arg->number < 1 || hz->arg->number > MAX_HZ)) {
+	if (hz && (hz->arg->number < 1 || hz->arg->number > SONDE_MAX_HZ)) {
 		failure_set(why, "timer.profile.freq.hz(%lld) is out of range",
 			    (long long)hz->arg->number);
-		return remedy(why, "give a number from 1 to %lld", MAX_HZ);
+		return remedy(why, "give a number from 1 to %lld", SONDE_MAX_HZ);
 	}
 	site = site_add(env, sites, point, SONDE_SOURCE_PERF);
 	site->flags = hz ? 0 : SONDE_SITE_JIFFIES;
-	site->param[0] = PERF_TYPE_SOFTWARE;
-	site->param[1] = PERF_COUNT_SW_CPU_CLOCK;
-	site->param[2] = hz ? NS_PER_SECOND / hz->arg->number : 1;
+	site->function = "cpu-clock";
+	site->param[SONDE_EVENT_TYPE] = SONDE_EVENT_SOFTWARE;
+	site->param[SONDE_EVENT_CONFIG] = SONDE_CPU_CLOCK;
+	site->param[SONDE_EVENT_PERIOD] = hz ? NS_PER_SECOND / hz->arg->number : 1;
 	return 0;
 }
 
 const struct provider profile_provider = {
 	.forms = (const char *const[]){ "timer.profile{,.tick,.freq.hz(N)}", NULL },
-	.kernel_only = true,
+	.in_process = true,
 	.hot = true,
 	.resolve = resolve,
 };

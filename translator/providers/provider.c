@@ -10,6 +10,7 @@ const struct provider *const providers[] = {
 	&tracepoint_provider,
 	&syscall_provider,
 	&profile_provider,
+	&perf_provider,
 	&watchpoint_provider,
 	&netfilter_provider,
 	&procfs_provider,

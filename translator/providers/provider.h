@@ -57,6 +57,7 @@ struct site {
 	const char *build_id;
 	uint64_t offset;
 	int64_t param[4];
+	const char *counter;		     /* the name by which @perf reads it */
 	const struct place *place;	     /* where its target variables are looked up, or NULL */
 	VEC(struct site_variable) variables; /* these come before those of the place */
 };
@@ -96,6 +97,7 @@ extern const struct provider kernel_function_provider;
 extern const struct provider tracepoint_provider;
 extern const struct provider syscall_provider;
 extern const struct provider profile_provider;
+extern const struct provider perf_provider;
 extern const struct provider watchpoint_provider;
 extern const struct provider netfilter_provider;
 extern const struct provider procfs_provider;

@@ -220,6 +220,19 @@ static struct c_type become_primitive(struct lowering *lw, struct node *node, co
 	return untyped;
 }
 
+static struct c_type lower_counter(struct lowering *lw, struct node *node)
+{
+	int number;
+
+	lw->loc = node->loc;
+	fold_expression(node->list.v[0]);
+	number = counter_number(lw->program, node->list.v[0], lw->why);
+	if (number < 0)
+		return give_up(lw, node);
+	*node = *make_primitive(lw, "__counter", make_number(lw, number), NULL, NULL);
+	return untyped;
+}
+
 static struct c_type lower_at(struct lowering *lw, struct node *node)
 {
 	if (node->at == AT_ENTRY)
@@ -231,6 +244,8 @@ static struct c_type lower_at(struct lowering *lw, struct node *node)
 	vec_each(arg, &node->list)
 		lower(lw, arg);
 	switch (node->at) {
+	case AT_PERF:
+		return lower_counter(lw, node);
 	case AT_KDEREF:
 		return become_primitive(lw, node, "__kread");
 	case AT_UDEREF:

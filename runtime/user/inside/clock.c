@@ -6,6 +6,7 @@
  * that was just set, a reading that was interrupted, and a thread that seldom asks.
  */
 #include "runtime/user/inside/inside.h"
+#include "runtime/user/inside/sample.h"
 
 #define STRETCH_CYCLES 65536ULL
 #define MAX_GAP_CYCLES (16 * STRETCH_CYCLES)
@@ -33,6 +34,8 @@ static OUT_OF_LINE u64 ask_kernel(struct thread *thread, int id)
 	struct quick_clock *clock = &thread->quick_clocks[id];
 	u64 ns = sonde_inside_clock(id), cycles;
 
+	if (thread->moment)
+		return ns - (host_now_ns() - thread->moment->time);
 	/* The agent's threads share their struct. */
 	if (!thread->agent.cycles_tell_time || !thread->pid)
 		return ns;

@@ -128,6 +128,11 @@ static OUT_OF_LINE void run_hook(struct thread *thread, enum hook hook)
 	}
 }
 
+static ALWAYS_INLINE bool has_counters(const struct thread *thread)
+{
+	return thread->counts.wanted;
+}
+
 void inside_entered(struct thread *thread, struct frame *frame)
 {
 	const struct probe *probe = *(const struct probe **)(frame->back - PROBE_DISTANCE);
@@ -137,6 +142,8 @@ void inside_entered(struct thread *thread, struct frame *frame)
 
 	thread->registers[REGISTER_SP] = (u64)(frame + 1) + RED_ZONE;
 	thread->registers[REGISTER_PC] = probe->address;
+	if (unlikely(has_counters(thread)))
+		counters_pause(thread);
 	for (u32 i = 0; i < probe->n_calls; i++)
 		if (site_is_for(probe->sites[i], thread->pid))
 			fire(thread, probe->sites[i], NULL, false);
@@ -146,6 +153,8 @@ void inside_entered(struct thread *thread, struct frame *frame)
 			await_return(thread, returns[i]);
 	if (unlikely(probe->hook))
 		run_hook(thread, probe->hook);
+	if (unlikely(has_counters(thread)))
+		counters_resume(thread);
 }
 
 void inside_returned(struct thread *thread, struct frame *frame)
@@ -155,9 +164,13 @@ void inside_returned(struct thread *thread, struct frame *frame)
 	thread->registers[REGISTER_SP] = (u64)(frame + 1);
 	thread->registers[REGISTER_PC] = call->caller;
 	thread->resume = call->resume;
+	if (unlikely(has_counters(thread)))
+		counters_pause(thread);
 	if (unlikely(!call->site))
 		calls_resume(thread, 0);
 	else if (likely(!(*thread->tracer & FUTEX_OWNER_DIED)))
 		fire(thread, call->site, call->entry, false);
 	call_release(thread, call);
+	if (unlikely(has_counters(thread)))
+		counters_resume(thread);
 }

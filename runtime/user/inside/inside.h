@@ -10,7 +10,7 @@
 #ifndef SONDE_USER_INSIDE_H
 #define SONDE_USER_INSIDE_H
 
-#include "runtime/core/core.h"
+#include "runtime/core/event.h"
 #include "runtime/core/host.h"
 #include "runtime/user/inside/x86_64.h"
 
@@ -25,11 +25,18 @@ struct seat {
 	struct sonde_cpu *cpu;
 } CACHE_ALIGNED;
 
+struct events {
+	struct sonde_event *v; /* in the order of their sites */
+	u32 n;
+};
+
 /* In shared memory. */
 struct inside_run {
 	struct sonde_run *run;
 	struct atlas *atlas; /* NULL if the script wants no stacks or symbols */
 	u32 call_size;	     /* of a struct call with room for any site's values */
+	struct events counters, samplers;
+	bool samples_by_stops; /* perf events are forbidden */
 	u32 n_seats;
 	struct seat seats[];
 };
@@ -63,11 +70,34 @@ struct call {
 	u64 entry[];
 };
 
+/* What the kernel counts for every thread. */
+struct usage {
+	u64 cpu_ns;
+	u64 minor_faults, major_faults;
+	u64 sleeps, preemptions;
+};
+
+struct counts {
+	u32 wanted,
+		mapped; /* a bit for each counter that is for this thread, and that has a page */
+	u64 at_hit[SONDE_MAX_COUNTERS];
+	u64 in_hits[SONDE_MAX_COUNTERS];
+};
+
+/* What absence.c last found out. */
+struct presence {
+	u64 seen;
+	u64 lag; /* of the thread's CPU clock */
+	u64 sleeps, preemptions;
+	u64 waited; /* for a CPU */
+};
+
 /* What a thread that is not the current one would say of itself. */
 struct identity {
 	u32 ppid, uid, euid, gid, egid;
 	u64 utime, stime;
 	char name[16];
+	struct usage usage; /* if the script has counters */
 };
 
 struct agent_facts {
@@ -114,6 +144,7 @@ struct thread {
 	struct agent_facts agent;
 	struct host_range strings[2];	 /* by enum host_strings */
 	const struct identity *identity; /* NULL for the thread that runs the handler */
+	const struct moment *moment;	 /* NULL but in a sample */
 	u32 pid, tid;			 /* 0 in the agent's threads */
 	u32 seat;			 /* the one that it had last */
 	u32 spins;
@@ -122,6 +153,8 @@ struct thread {
 	u64 *walk_slot; /* of the return address of an unfinished backtrace */
 	u64 walk_caller;
 	struct quick_clock quick_clocks[2];
+	struct presence presence;
+	struct counts counts;
 
 	/* These outlast the thread, as the calls of a coroutine may. */
 	u32 n_calls CACHE_ALIGNED; /* that have ever been used */
@@ -148,6 +181,12 @@ static inline u64 thunk_of(u64 area, u32 call)
 	return area + (call + 1ULL) * THUNK_SIZE;
 }
 
+/* An area ends in the pages through which the CPU's counters are read. */
+static inline u64 counter_page(u64 thread, u32 index)
+{
+	return area_of(thread) + AREA_STRIDE - (index + 1) * PAGE;
+}
+
 static inline bool site_is_for(const struct sonde_site *site, u32 pid)
 {
 	return !site->param[SONDE_PARAM_PID] || site->param[SONDE_PARAM_PID] == pid;
@@ -160,6 +199,21 @@ bool inside_copy_remote(void *to, const void *from, u64 size, bool writing);
 
 /* clock.c. CLOCK_REALTIME or CLOCK_MONOTONIC, to within about 100 ns. */
 u64 quick_clock_read(int id);
+
+/* counters.c. usage_read() leaves out the time. */
+void counters_pause(struct thread *thread);
+void counters_resume(struct thread *thread);
+void usage_read(struct usage *usage);
+u64 usage_cpu_ns(void);
+
+/* Whether a software event is one of those in a struct usage. */
+static inline bool thread_counts(const struct sonde_event *event)
+{
+	return event->config <= SONDE_MAJOR_FAULTS && event->config != SONDE_CPU_MIGRATIONS;
+}
+
+/* absence.c: how long any thread has run, and has waited to run. */
+bool schedule_read(u32 tid, u64 *cpu_ns, u64 *waited_ns);
 
 /* calls.c. A call is taken, given its @entry values, and then either started or released. */
 struct call *call_take(struct thread *thread);

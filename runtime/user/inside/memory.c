@@ -5,14 +5,28 @@
 
 #include "runtime/core/host.h"
 #include "runtime/user/inside/inside.h"
+#include "runtime/user/inside/sample.h"
 
 #define TEXT_STEP 64
+
+static bool copy_from_sample(void *to, u64 from, u64 size)
+{
+	const struct moment *moment = this_thread()->moment;
+	u64 offset = from - this_thread()->registers[REGISTER_SP];
+
+	if (!moment || offset >= moment->stack_size || size > moment->stack_size - offset)
+		return false;
+	memcpy(to, moment->stack + offset, size);
+	return true;
+}
 
 bool inside_copy_remote(void *to, const void *from, u64 size, bool writing)
 {
 	struct iovec here = { writing ? (void *)from : to, size };
 	struct iovec there = { writing ? to : (void *)from, size };
 
+	if (!writing && copy_from_sample(to, (u64)from, size))
+		return true;
 	return sonde_inside_syscall(writing ? __NR_process_vm_writev : __NR_process_vm_readv,
 				    this_thread()->remote, (long)&here, 1, (long)&there,
 				    1) == (long)size;
@@ -157,5 +171,7 @@ s64 sonde_p_has_registers(struct sonde_ctx *c)
 
 s64 sonde_p_user_mode(struct sonde_ctx *c)
 {
-	return sonde_p_has_registers(c);
+	const struct moment *moment = this_thread()->moment;
+
+	return c->regs && !(moment && moment->in_kernel);
 }

@@ -9,6 +9,7 @@
 
 #include "runtime/core/host.h"
 #include "runtime/user/inside/inside.h"
+#include "runtime/user/inside/sample.h"
 
 #define NUMBER_PRIMITIVE(name, value)           \
 	s64 sonde_p_##name(struct sonde_ctx *c) \
@@ -25,6 +26,8 @@ static u32 current_cpu(void)
 {
 	u32 cpu = 0;
 
+	if (this_thread()->moment)
+		return this_thread()->moment->cpu;
 	sonde_inside_syscall(__NR_getcpu, (long)&cpu, 0, 0, 0, 0);
 	return cpu;
 }
@@ -60,6 +63,7 @@ NUMBER_PRIMITIVE(agent_uid, this_thread()->agent.uid)
 NUMBER_PRIMITIVE(page_size, PAGE)
 NUMBER_PRIMITIVE(jiffies, host_now_ns() / NS_PER_JIFFY)
 NUMBER_PRIMITIVE(hz, NS_PER_SECOND / NS_PER_JIFFY)
+NUMBER_PRIMITIVE(in_target, this_thread()->pid || !sonde_p_target(c))
 NUMBER_PRIMITIVE(local_clock_ns, sonde_inside_clock(CLOCK_MONOTONIC_RAW))
 
 /* A process sees one clock on all CPUs. */

@@ -2,6 +2,7 @@
 /* What core needs to know of the current thread and of the atlas, for stacks and symbols. */
 #include "runtime/user/inside/atlas.h"
 #include "runtime/user/inside/inside.h"
+#include "runtime/user/inside/sample.h"
 
 bool host_in_process(struct sonde_ctx *c)
 {
@@ -81,4 +82,27 @@ u64 host_displaced_return(u64 sp)
 	    !host_read(&caller, (u64)&call_of(this_thread(), thunk)->caller, sizeof(caller), true))
 		return 0;
 	return caller;
+}
+
+void sonde_p_print_sample_backtrace(struct sonde_ctx *c)
+{
+	static const struct sonde_locator nowhere;
+	const struct moment *moment = this_thread()->moment;
+	u64 count = moment ? moment->n_kernel_frames : 0;
+
+	sonde_stack_start(c, -1);
+	for (u64 i = 0; i < count; i++) {
+		const struct sonde_frame frame = { moment->kernel_frames[i],
+						   i ? SONDE_FRAME_RETURN : SONDE_FRAME_EXACT, 0 };
+
+		if (!sonde_stack_push(c, frame))
+			break;
+	}
+	sonde_stack_print(c, SONDE_STACK_FULL, count ? moment->kernel_symbols : &nowhere);
+}
+
+void host_name_mapping(struct sonde_ctx *c, char *out, u64 address)
+{
+	(void)address;
+	sonde_string_copy(c, out, this_thread()->moment->mapping);
 }

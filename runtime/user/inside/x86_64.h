@@ -56,6 +56,11 @@ static inline u64 cpu_cycles(void)
 	return __builtin_ia32_rdtsc();
 }
 
+static inline u64 cpu_counter(u32 number)
+{
+	return __builtin_ia32_rdpmc((int)number);
+}
+
 /* Where the return address was, given where the return leaves the stack pointer. */
 static inline u64 return_slot(u64 sp)
 {

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "lib/file.h"
-#include "runtime/user/tracer/tracer.h"
+#include "runtime/user/tracer/samplers.h"
 
 #define OPTIONS                                                                                \
 	(PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC | \
@@ -164,11 +164,11 @@ int attach(pid_t pid, struct failure *why)
 	if (!memory)
 		return fail(why, "process %d has ended", pid);
 	if (is_held_command(pid, memory))
-		return 0;
+		return samplers_start(why);
 	do
 		park_all();
 	while (seize_next_generation());
-	if (enter_all(pid, why))
+	if (enter_all(pid, why) || samplers_start(why))
 		return -1;
 	each_task(task)
 		if (task->thread && !task->memory->objects.n)
@@ -198,6 +198,7 @@ static bool let_out_of_our_code(void)
 void detach(void)
 {
 	tracer.leaving = true;
+	samplers_stop();
 	park_all();
 	each_task(task)
 		if (!task->memory->unpatched)

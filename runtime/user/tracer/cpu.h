@@ -20,6 +20,9 @@ u64 *registers_sp(struct registers *registers);
 u64 *registers_thread(struct registers *registers);
 /* In the order of struct thread's. */
 void registers_export(const struct registers *registers, u64 *to);
+/* What a perf event's samples are to hold. The function exports those, and returns their end. */
+extern const u64 registers_sample_mask;
+const u64 *registers_from_sample(const u64 *sample, u64 *to);
 /* False in a 32-bit program. */
 bool registers_are_native(const struct registers *registers);
 

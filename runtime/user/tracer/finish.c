@@ -11,6 +11,8 @@
 #include "runtime/user/cpu.h"
 #include "runtime/user/tracer/cpu.h"
 
+#define POLL_US 100
+
 static bool take_over(u64 address, const void *contents, size_t size)
 {
 	if (mmap((void *)address, size, PROT_READ | PROT_WRITE,
@@ -52,7 +54,7 @@ bool is_in_handler(const struct task *task)
 	return task->thread && thread_get(task, seated, &seated) && seated;
 }
 
-void finish_hit(const struct task *task)
+void finish_hit(struct task *task)
 {
 	size_t size = area_size() - AREA_THUNKS_SIZE;
 	autofree void *area = NULL;
@@ -68,8 +70,19 @@ void finish_hit(const struct task *task)
 	pid = fork();
 	if (!pid)
 		become(task, area, size, &registers);
-	if (pid > 0)
-		vec_push(&tracer.arena, &tracer.finishers, pid);
+	if (pid < 0)
+		return;
+	task->finisher = pid;
+	vec_push(&tracer.arena, &tracer.finishers, pid);
+}
+
+/* It may need a lock that another dead thread holds. */
+void await_finisher(const struct task *task)
+{
+	while (task->finisher && !waitpid(task->finisher, NULL, WNOHANG)) {
+		serve_lock_holders();
+		usleep(POLL_US);
+	}
 }
 
 void await_finishers(void)

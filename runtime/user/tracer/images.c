@@ -9,7 +9,6 @@
 #include "runtime/user/tracer/tracer.h"
 #include "runtime/user/user.h"
 
-#define DELETED " (deleted)"
 #define MAX_VDSO_SIZE (64 << 10)
 
 /* A file, or what a process has mapped of it. */

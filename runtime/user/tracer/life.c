@@ -1,70 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Follows threads and processes from birth to death, and fires the sites of those events. */
 #include <sched.h>
-#include <sys/auxv.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "lib/file.h"
-#include "runtime/core/host.h"
-#include "runtime/user/cpu.h"
+#include "runtime/core/nest.h"
 #include "runtime/user/tracer/cpu.h"
-#include "runtime/user/user.h"
 
 static VEC(pid_t) early;
 
-static struct identity identify(pid_t tid)
+static void fire_site(struct task *task, const struct sonde_site *site)
 {
-	autofree char *path = xasprintf("/proc/%d/comm", tid);
-	struct identity identity = {
-		.ppid = task_status(tid, "PPid", 0),
-		.uid = task_status(tid, "Uid", 0),
-		.euid = task_status(tid, "Uid", 1),
-		.gid = task_status(tid, "Gid", 0),
-		.egid = task_status(tid, "Gid", 1),
-		.utime = stat_field(tid, STAT_UTIME) * NS_PER_SECOND / sysconf(_SC_CLK_TCK),
-		.stime = stat_field(tid, STAT_STIME) * NS_PER_SECOND / sysconf(_SC_CLK_TCK),
-	};
-	STRBUF(name);
-
-	if (!file_read(path, &name, PAGE) && name.len)
-		memcpy(identity.name, name.data, MIN(name.len, sizeof(identity.name)) - 1);
-	return identity;
-}
-
-/* The handler runs here, and reaches the task's memory through the kernel. */
-static void fire_site(const struct task *task, const struct sonde_site *site)
-{
-	struct arena arena __cleanup(arena_deinit) = {};
-	const struct identity identity = identify(task->tid);
-	struct thread *own = this_thread(), proxy = *own;
-	struct sonde_hit hit = { .site = site, .stack_end = host_stack_end() };
+	struct sonde_hit hit = { .site = site };
 	struct registers registers;
-	size_t size;
+	u64 values[N_REGISTERS];
 
-	proxy.remote = proxy.tid = task->tid;
-	proxy.pid = task->pid;
-	proxy.identity = &identity;
-	proxy.while_waiting = serve_lock_holders;
-	proxy.anchors = make_anchors(&arena, task->memory, &size);
-	memcpy(proxy.strings, task->memory->strings, sizeof(proxy.strings));
 	if (registers_get(task, &registers)) {
-		registers_export(&registers, proxy.registers);
-		hit.regs = proxy.registers;
+		registers_export(&registers, values);
+		hit.regs = values;
 	}
-	cpu_set_thread(&proxy);
-	sonde_hit(sonde_run_cpu(tracer.run, CPU_OF_TRACER), &hit);
-	cpu_set_thread(own);
+	fire_for(task, hit, NULL);
 }
 
-static void fire(const struct task *task, enum sonde_process_event event)
+static void fire(struct task *task, enum sonde_process_event event)
 {
 	for (const struct sonde_site *site = tracer.sites; site < tracer.sites_end; site++)
 		if (site->source == SONDE_SOURCE_PROCESS &&
-		    site->param[SONDE_PARAM_EVENT] == event && site_is_for(site, task->pid) &&
-		    runs_program(task->memory, text_of(site->symbol)))
+		    site->param[SONDE_PARAM_EVENT] == event && site_covers(site, task))
 			fire_site(task, site);
 }
 
@@ -131,6 +95,7 @@ static int adopt(struct task *task, u64 copied_thread, struct failure *why)
 	task->thread = copied_thread;
 	thread_set(task, pid, task->pid);
 	thread_set(task, tid, task->tid);
+	counters_start(task);
 	return 0;
 }
 
@@ -202,11 +167,18 @@ static bool is_last_of_process(const struct task *task)
 
 void task_ended(struct task *task, bool stopped)
 {
+	bool follows_calls = space.uses & SONDE_USES_CALLS;
+
 	if (stopped)
 		finish_hit(task);
+	/* No lock guards a thread's own calls. */
+	if (follows_calls)
+		await_finisher(task);
 	if (task->begun && task->tid != task->pid)
 		fire(task, SONDE_THREAD_END);
 	if (task->begun && is_last_of_process(task))
 		fire(task, SONDE_PROCESS_END);
+	if (follows_calls && sonde_run_is_live(tracer.run))
+		sonde_nest_bury(tracer.run, task->tid, host_now_ns());
 	task_destroy(task);
 }

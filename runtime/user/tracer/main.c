@@ -7,7 +7,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "runtime/user/tracer/tracer.h"
+#include "runtime/user/tracer/samplers.h"
+#include "runtime/user/user.h"
 
 #define NEWS_FD 3
 
@@ -88,13 +89,22 @@ static void serve_stops(void)
 	kill(getpid(), SIGCHLD);
 }
 
+static int await_signal(const sigset_t *signals)
+{
+	u64 patience = samplers_patience_ns();
+	const struct timespec timeout = timespec_of(patience);
+
+	return sigtimedwait(signals, NULL, patience ? &timeout : NULL);
+}
+
 static void serve(const sigset_t *signals)
 {
-	for (int signal = SIGCHLD; signal != SIGNAL_LEAVE; signal = sigwaitinfo(signals, NULL)) {
+	for (int signal = SIGCHLD; signal != SIGNAL_LEAVE; signal = await_signal(signals)) {
 		if (signal == SIGNAL_START)
 			each_task(task)
 				task_begun(task);
 		serve_stops();
+		samplers_serve();
 	}
 }
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <asm/perf_regs.h>
 #include <sys/ptrace.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -41,6 +42,18 @@ void registers_export(const struct registers *registers, u64 *to)
 					  r->r12, r->r13, r->r14, r->r15, r->rip };
 
 	memcpy(to, values, sizeof(values));
+}
+
+const u64 registers_sample_mask = ((2 << PERF_REG_X86_IP) - 1) | 0xff << PERF_REG_X86_R8;
+
+const u64 *registers_from_sample(const u64 *sample, u64 *to)
+{
+	static const u8 numbers[N_REGISTERS] = { 0, 3, 2,  1,  4,  5,  6,  7, 16,
+						 8, 9, 10, 11, 12, 13, 14, 15 };
+
+	for (int i = 0; i < N_REGISTERS; i++)
+		to[numbers[i]] = *sample++;
+	return sample;
 }
 
 bool registers_are_native(const struct registers *registers)

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "runtime/user/tracer/cpu.h"
+#include "runtime/user/tracer/samplers.h"
 
 /* The kernel's code for a system call that starts again unless a signal handler runs. */
 #define ERESTARTNOHAND 514
@@ -265,9 +266,12 @@ void handle_status(pid_t tid, int status)
 	unsigned long other = 0;
 	struct task *task;
 
+	samplers_drain();
 	if (event)
 		ptrace(PTRACE_GETEVENTMSG, tid, NULL, &other);
 	task = event == PTRACE_EVENT_EXEC ? task_of_exec(tid, (pid_t)other) : task_find(tid);
+	if (task && task->sampling)
+		ticks_take(task);
 	if (task && (!WIFSTOPPED(status) || event == PTRACE_EVENT_EXIT))
 		end_task(task, status);
 	else if (task)

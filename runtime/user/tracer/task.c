@@ -78,7 +78,7 @@ bool task_step(struct task *task)
 
 /* It is left where signals are delivered, so a call of its own that was cut short still restarts.
  */
-long task_syscall(struct task *task, long number, u64 a, u64 b, u64 c, u64 d)
+long task_syscall_with(struct task *task, long number, const u64 args[6])
 {
 	struct registers own, ours;
 	long result = -ESRCH;
@@ -87,7 +87,7 @@ long task_syscall(struct task *task, long number, u64 a, u64 b, u64 c, u64 d)
 	if (task->interruption || !registers_get(task, &own))
 		return result;
 	ours = own;
-	end = registers_call(&ours, task->memory->vdso, number, (u64[]){ a, b, c, d, -1, 0 });
+	end = registers_call(&ours, task->memory->vdso, number, args);
 	if (!end)
 		return -ENOSYS;
 	mask = task_swap_mask(task, ASYNCHRONOUS_SIGNALS);
@@ -97,4 +97,9 @@ long task_syscall(struct task *task, long number, u64 a, u64 b, u64 c, u64 d)
 	registers_set(task, &own);
 	task_swap_mask(task, mask);
 	return result;
+}
+
+long task_syscall(struct task *task, long number, u64 a, u64 b, u64 c, u64 d)
+{
+	return task_syscall_with(task, number, (u64[]){ a, b, c, d, -1, 0 });
 }

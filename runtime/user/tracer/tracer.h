@@ -11,6 +11,8 @@
 #include "runtime/user/tracer/news.h"
 #include "runtime/user/tracer/patch.h"
 
+#define DELETED " (deleted)"
+
 /* A line of /proc/PID/maps. */
 struct mapping {
 	u64 start, end, offset;
@@ -42,6 +44,11 @@ struct object {
 	VEC(u64) semaphores;
 };
 
+struct named_region {
+	u64 start, end;
+	const char *name;
+};
+
 /* An address space. */
 struct memory {
 	struct arena arena;
@@ -57,6 +64,7 @@ struct memory {
 	const struct layout *layout; /* in the atlas, or NULL */
 	u32 n_areas;
 	VEC(u64) free_areas;
+	VEC(struct named_region) regions;
 };
 
 struct task {
@@ -72,6 +80,11 @@ struct task {
 	bool stepping;	  /* out of our code, with signals blocked */
 	u64 mask;	  /* its own, meanwhile */
 	int interruption; /* the status that told of its death while we were busy, or 0 */
+	pid_t finisher;	  /* of the hit that it died in, or 0 */
+	struct identity identity;
+	u64 identified; /* when that was read */
+	bool sampling;	/* it is being stopped for a sample */
+	u64 sampled_ns; /* its CPU time at the last of those */
 };
 
 struct tracer {
@@ -111,6 +124,7 @@ u64 task_swap_mask(const struct task *task, u64 mask);
 bool task_step(struct task *task);
 /* Makes a system call in its name. Returns as the kernel does. */
 long task_syscall(struct task *task, long number, u64 a, u64 b, u64 c, u64 d);
+long task_syscall_with(struct task *task, long number, const u64 args[6]);
 
 /* Every signal but those that faults and steps raise, which it would be fatal to block. */
 #define SIGNAL_BIT(number) (1ULL << ((number)-1))
@@ -175,12 +189,20 @@ void task_executed(struct task *task);
 void task_ended(struct task *task, bool stopped);
 void task_begun(struct task *task);
 
+/* fire.c. The hit's registers are in the order of struct thread's. Only a sample has a moment. */
+void fire_for(struct task *task, struct sonde_hit hit, const struct moment *moment);
+bool site_covers(const struct sonde_site *site, const struct task *task);
+
+/* counters.c: for a new thread, which has its area and is stopped. */
+void counters_start(struct task *task);
+
 /* attach.c */
 int attach(pid_t pid, struct failure *why);
 void detach(void);
 
 /* finish.c: has a new process run what is left of the hit that a task is dying in. */
-void finish_hit(const struct task *task);
+void finish_hit(struct task *task);
+void await_finisher(const struct task *task);
 bool is_in_handler(const struct task *task);
 void await_finishers(void);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "lang/utf8.h"
+#include "lib/utf8.h"
 
 struct range {
 	uint32_t first, last;

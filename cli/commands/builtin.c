@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From a command line to the script that it runs. */
+#include "cli/commands/builtin.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/script.h"
+#include "cli/target.h"
+#include "lib/file.h"
+#include "lib/paths.h"
+#include "translator/providers/function_sites.h"
+
+/* A call graph has an element for each path. */
+#define MAP_ENTRIES 262144
+
+const struct builtin *const builtins[] = {
+	&latency_command, &calls_command, &profile_command, &top_command, &stat_command,
+	&mem_command,	  NULL,
+};
+
+const struct builtin *builtin_find(const char *name)
+{
+	const struct builtin *const *builtin = builtins;
+
+	while (*builtin && !streq((*builtin)->name, name))
+		builtin++;
+	return *builtin;
+}
+
+void plan_define(struct plan *plan, const char *name, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	table_set(plan->arena, &plan->definitions, name, arena_vprintf(plan->arena, format, args));
+	va_end(args);
+}
+
+void plan_interval(struct plan *plan, uint64_t ns)
+{
+	if (ns)
+		plan_define(plan, "interval", "timer.us(%" PRIu64 ")", ns / 1000);
+}
+
+const char *plan_sampler(const struct plan *plan, const char *event, const char *rate)
+{
+	const struct question *question = &plan->options->question;
+
+	if (question->hz)
+		rate = arena_printf(plan->arena, "hz(%ld)", question->hz);
+	else if (question->period)
+		rate = arena_printf(plan->arena, "sample(%ld)", question->period);
+	return arena_printf(
+		plan->arena, "perf.%s.%s%s", component_text(plan->arena, "event", event), rate,
+		has_target(plan->options) && !question->all_processes ? ".process" : "");
+}
+
+static void add_line(const struct plan *plan, const char *line, struct strbuf *script)
+{
+	static const char define[] = "@define ";
+	const char *name = starts_with(line, define) ? line + strlen(define) : "";
+	const char *value;
+
+	name = arena_strndup(plan->arena, name, strcspn(name, " "));
+	value = table_get(&plan->definitions, name);
+	if (value)
+		strbuf_addf(script, "%s%s %%( %s %%)\n", define, name, value);
+	else
+		strbuf_addf(script, "%s\n", line);
+}
+
+static const char *compose(const struct plan *plan, struct failure *why)
+{
+	const char *path =
+		arena_printf(plan->arena, "%s/examples/commands/%s", data_folder(), plan->script);
+	STRBUF(shipped);
+	STRBUF(script);
+
+	if (file_read(path, &shipped, MAX_SOURCE_SIZE)) {
+		failure_set_errno(why, "cannot read %s", path);
+		failure_set_remedy(why, "build or install Sonde again");
+		return NULL;
+	}
+	for (char *rest = shipped.data; rest && *rest;)
+		add_line(plan, strsep(&rest, "\n"), &script);
+	return strbuf_copy(&script, plan->arena);
+}
+
+static bool shares_ipc_namespace(struct arena *arena, pid_t pid)
+{
+	struct stat ours, theirs;
+
+	return !stat("/proc/self/ns/ipc", &ours) &&
+	       !stat(arena_printf(arena, "/proc/%d/ns/ipc", pid), &theirs) &&
+	       ours.st_ino == theirs.st_ino;
+}
+
+/* What keeps the user runtime out of a service or a container, as a rule. */
+static bool can_be_entered(struct arena *arena, pid_t pid)
+{
+	STRBUF(status);
+
+	file_read(arena_printf(arena, "/proc/%d/status", pid), &status, MAX_SOURCE_SIZE);
+	return strstr(strbuf_str(&status), "\nTracerPid:\t0\n") &&
+	       strstr(status.data, "\nSeccomp:\t0\n") && shares_ipc_namespace(arena, pid);
+}
+
+static void choose_cheaper_runtime(const struct plan *plan)
+{
+	struct options *options = plan->options;
+
+	if (plan->prefers_user && options->runtime == RUNTIME_AUTO && !options->vm &&
+	    !options->release && !options->module_name && !options->question.all_processes &&
+	    (options->run.command ||
+	     (options->run.pid && can_be_entered(plan->arena, options->run.pid))))
+		options->translate.runtime = SONDE_RUNTIME_USER;
+}
+
+static int prepare(struct plan *plan, struct target *target, struct failure *why)
+{
+	struct options *options = plan->options;
+	struct limits *limits = &options->translate.limits;
+
+	if (options->question.show_script)
+		options->last_pass = PASS_PARSE;
+	if (target_choose(plan->arena, options, target, why))
+		return -1;
+	if (options->question.all_processes) {
+		plan_define(plan, "wanted", "1");
+		if (options->translate.no_kernel)
+			return fail(why, "--all-processes needs the kernel runtime, but %s",
+				    options->translate.no_kernel->cause);
+	}
+	if (options->builtin->plan(plan, why))
+		return -1;
+	choose_cheaper_runtime(plan);
+	if (!limits->given[SONDE_MAXMAPENTRIES])
+		limits->values[SONDE_MAXMAPENTRIES] = MAP_ENTRIES;
+	limits->given[SONDE_MAXMAPENTRIES] = true;
+	options->translate.args.n = 0;
+	options->run.listener = &options->builtin->listener;
+	options->script = plan->script;
+	options->code = compose(plan, why);
+	return options->code ? 0 : -1;
+}
+
+int builtin_run(struct arena *arena, struct options *options)
+{
+	struct plan plan = {
+		.arena = arena,
+		.options = options,
+		.script = arena_printf(arena, "%s.stp", options->builtin->name),
+	};
+	struct target target;
+	struct failure why;
+
+	if (!prepare(&plan, &target, &why)) {
+		if (!options->question.show_script)
+			return run_script_on(arena, options, &target);
+		if (!write_all(STDOUT_FILENO, options->code, strlen(options->code)))
+			return EXIT_SUCCESS;
+		failure_set_errno(&why, "cannot write the output");
+	}
+	failure_report(&why);
+	return EXIT_FAILURE;
+}

@@ -1,0 +1,258 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cli/commands/search.h"
+
+#include "cli/commands/builtin.h"
+#include "lib/log.h"
+#include "translator/providers/function_sites.h"
+#include "translator/providers/process_files.h"
+
+void search_init(struct search *search, struct arena *arena, const struct options *options)
+{
+	*search = (struct search){ .arena = arena, .options = options };
+	search->debuginfo = debuginfo_create(&search->own, options->translate.kernel);
+	search->program =
+		process_target(&(struct provider_env){ .arena = &search->own,
+						       .debuginfo = search->debuginfo,
+						       .program = options->translate.program,
+						       .pid = options->translate.pid },
+			       0, &search->no_program);
+}
+
+void search_deinit(struct search *search)
+{
+	debuginfo_destroy(search->debuginfo);
+	arena_deinit(&search->own);
+}
+
+static struct places find(struct search *search, struct object *object, const char *name,
+			  unsigned int how)
+{
+	struct place_pattern pattern;
+	struct places places = {};
+	struct failure ignored;
+
+	if (object && !place_pattern_parse(&search->own, name, &pattern, &ignored))
+		find_functions(object, &pattern, pattern.file ? how & ~FIND_SYMBOLS_ONLY : how,
+			       &places, &ignored);
+	return places;
+}
+
+/* Symbols are enough to tell, and much quicker than DWARF. */
+static bool defines(struct search *search, struct object *object, const char *name, bool exported)
+{
+	const struct places places = find(search, object, name, FIND_CALLED | FIND_SYMBOLS_ONLY);
+
+	vec_each_ref(place, &places)
+		if (!exported || (place->symbol && place->symbol->exported))
+			return true;
+	return false;
+}
+
+static bool has_code_for(struct search *search, struct object *object, const char *name)
+{
+	return find(search, object, name, FIND_CALLED | FIND_INLINED).n;
+}
+
+bool search_program_has(struct search *search, const char *name)
+{
+	return defines(search, search->program, name, false);
+}
+
+static struct objects libraries_of(struct search *search)
+{
+	struct objects libraries = {};
+	struct failure ignored;
+
+	if (search->program)
+		object_libraries(search->program, search->options->translate.pid, "*", &libraries,
+				 &ignored);
+	return libraries;
+}
+
+static struct object *kernel_of(struct search *search)
+{
+	struct failure ignored;
+
+	if (search->options->runtime == RUNTIME_USER)
+		return NULL;
+	return debuginfo_kernel(search->debuginfo, &ignored);
+}
+
+static void add_point(struct search *search, const struct object *object, const char *component,
+		      const char *text, struct strings *points)
+{
+	struct arena *arena = search->arena;
+	const char *head = object == search->program ? "process" : "kernel";
+
+	if (object->kind == OBJECT_MODULE)
+		head = component_text(arena, "module", object->name);
+	else if (object->kind == OBJECT_PROGRAM && object != search->program)
+		head = arena_printf(arena, "process.%s",
+				    component_text(arena, "library", object->name));
+	vec_push(arena, points,
+		 arena_printf(arena, "%s.%s", head, component_text(arena, component, text)));
+}
+
+static bool try_object(struct search *search, struct object *object, const char *name,
+		       bool exported, struct strings *points)
+{
+	if (!defines(search, object, name, exported))
+		return false;
+	add_point(search, object, "function", name, points);
+	return true;
+}
+
+static bool try_libraries(struct search *search, const char *name, bool exported,
+			  struct strings *points)
+{
+	const struct objects libraries = libraries_of(search);
+	bool found = false;
+
+	vec_each(library, &libraries)
+		found |= try_object(search, library, name, exported, points);
+	return found;
+}
+
+static bool try_kernel(struct search *search, const char *name, struct strings *points)
+{
+	struct object *kernel = kernel_of(search);
+
+	return kernel && (try_object(search, kernel, name, false, points) ||
+			  try_object(search, debuginfo_module_with(search->debuginfo, name), name,
+				     false, points));
+}
+
+static const char *suggestion(struct search *search, const char *name)
+{
+	const struct objects libraries = libraries_of(search);
+	const char *near = search->program ? suggest_function(search->program, name) : NULL;
+
+	if (!near && kernel_of(search))
+		near = suggest_function(kernel_of(search), name);
+	vec_each(library, &libraries)
+		near = near ?: suggest_function(library, name);
+	return near;
+}
+
+static int fail_to_find(struct search *search, const char *what, struct failure *why)
+{
+	const char *kernel = kernel_of(search) ? "the kernel" : NULL;
+
+	if (search->program)
+		return fail(why, "there is no %s in %s%s its libraries%s%s", what,
+			    object_title(search->program), kernel ? "," : " or",
+			    kernel ? " or " : "", kernel ?: "");
+	if (has_target(search->options)) {
+		*why = search->no_program;
+		return -1;
+	}
+	failure_set(why, "there is no %s in %s", what, kernel ?: "sight");
+	return remedy(why, "give a program with -c or -x%s",
+		      kernel ? "" : ", or a kernel with --vm");
+}
+
+int search_functions(struct search *search, const char *name, struct strings *points,
+		     struct failure *why)
+{
+	const char *near;
+
+	if (try_object(search, search->program, name, false, points) ||
+	    try_libraries(search, name, true, points))
+		return 0;
+	/* The translator has more to say of a function that is only ever inlined. */
+	if (has_code_for(search, search->program, name)) {
+		add_point(search, search->program, "function", name, points);
+		return 0;
+	}
+	if (try_kernel(search, name, points) || try_libraries(search, name, false, points))
+		return 0;
+	fail_to_find(search,
+		     arena_printf(&search->own, "function %s '%s'",
+				  is_glob(name) ? "that matches" : "named", name),
+		     why);
+	near = is_glob(name) ? NULL : suggestion(search, name);
+	if (near && (search->program || !has_target(search->options)))
+		return remedy(why, "%s", near);
+	if (search->program && object_is_stripped(search->program))
+		return remedy(why, "the program is stripped; install its debug information");
+	return *why->remedy ? -1 :
+			      remedy(why,
+				     "if it is elsewhere, give a probe point such as "
+				     "'module(\"NAME\").function(\"%s\")'",
+				     name);
+}
+
+static struct object *object_with_file(struct search *search, const char *pattern)
+{
+	struct objects libraries;
+
+	if (has_code_for(search, search->program, pattern))
+		return search->program;
+	libraries = libraries_of(search);
+	vec_each(library, &libraries)
+		if (has_code_for(search, library, pattern))
+			return library;
+	return has_code_for(search, kernel_of(search), pattern) ? kernel_of(search) : NULL;
+}
+
+static struct object *find_file(struct search *search, const char *file, struct failure *why)
+{
+	struct object *object = object_with_file(search, arena_printf(&search->own, "*@%s", file));
+
+	if (object)
+		return object;
+	fail_to_find(search, arena_printf(&search->own, "code from '%s'", file), why);
+	if (!*why->remedy)
+		failure_set_remedy(why, "lines need debug information: build with -g");
+	return NULL;
+}
+
+static const char *pattern_of(struct search *search, const struct source_line *line)
+{
+	return arena_printf(&search->own, "*@%s:%s", line->file, line->number);
+}
+
+static struct places statements_at(struct search *search, struct object *object,
+				   const struct source_line *line)
+{
+	struct place_pattern pattern;
+	struct places places = {};
+	struct failure ignored;
+
+	if (!place_pattern_parse(&search->own, pattern_of(search, line), &pattern, &ignored))
+		find_statements(object, &pattern, true, &places, &ignored);
+	return places;
+}
+
+static void add_suffix(struct search *search, const char *suffix, struct strings *points)
+{
+	vec_last(points) = arena_printf(search->arena, "%s.%s", vec_last(points), suffix);
+}
+
+int search_range(struct search *search, const struct source_line *start,
+		 const struct source_line *stop, struct strings *points, struct failure *why)
+{
+	struct object *first = find_file(search, start->file, why);
+	struct object *last = first ? find_file(search, stop->file, why) : NULL;
+	struct places starts;
+
+	if (!last)
+		return -1;
+	starts = statements_at(search, first, start);
+	add_point(search, first, "statement", pattern_of(search, start), points);
+	add_suffix(search, "nearest", points);
+	/* A closing brace has no statement of its own in optimised code. */
+	if (starts.n && streq(start->file, stop->file) && !statements_at(search, last, stop).n &&
+	    strtoul(stop->number, NULL, 10) > starts.v->line) {
+		log_progress("line %s has no code, so the range ends where %s returns",
+			     stop->number, starts.v->function);
+		add_point(search, last, "function",
+			  arena_printf(&search->own, "%s@%s", starts.v->function, start->file),
+			  points);
+		add_suffix(search, "return", points);
+	} else {
+		add_point(search, last, "statement", pattern_of(search, stop), points);
+		add_suffix(search, "nearest", points);
+	}
+	return 0;
+}

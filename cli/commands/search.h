@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Finds out whether a name is in the target's program, in its libraries, in the kernel or a module.
+ */
+#ifndef SONDE_CLI_SEARCH_H
+#define SONDE_CLI_SEARCH_H
+
+#include "cli/options.h"
+#include "debuginfo/debuginfo.h"
+
+struct search {
+	struct arena *arena; /* for the results */
+	struct arena own;
+	const struct options *options;
+	struct debuginfo *debuginfo;
+	struct object *program; /* or NULL */
+	struct failure no_program;
+};
+
+struct source_line {
+	const char *file, *number;
+};
+
+void search_init(struct search *search, struct arena *arena, const struct options *options);
+void search_deinit(struct search *search);
+
+bool search_program_has(struct search *search, const char *name);
+
+/* These append probe points: at least one for a name or a glob, and two for a range. */
+int search_functions(struct search *search, const char *name, struct strings *points,
+		     struct failure *why);
+int search_range(struct search *search, const struct source_line *start,
+		 const struct source_line *stop, struct strings *points, struct failure *why);
+
+#endif

@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cli/commands/subject.h"
+
+#include <ctype.h>
+#include <regex.h>
+
+#include "cli/commands/search.h"
+#include "lib/log.h"
+#include "translator/providers/function_sites.h"
+
+#define LINES_RANGE "^(.+):([0-9]+)-((.+):)?([0-9]+)$"
+#define POINTS_RANGE "^(.*\\.statement\\(.*\\)(\\.nearest)?)-(.*\\.statement\\(.*)$"
+#define MAX_GROUPS 6
+
+/* Returns the comma that ends the first of a list, or the end. C++ names have commas too. */
+static const char *item_end(const char *text)
+{
+	bool quoted = false;
+
+	for (int depth = 0; *text && (quoted || depth > 0 || *text != ','); text++) {
+		if (*text == '"')
+			quoted = !quoted;
+		else if (quoted)
+			text += *text == '\\' && text[1];
+		else
+			depth += !!strchr("({<[", *text) - !!strchr(")}>]", *text);
+	}
+	return text;
+}
+
+static char *trimmed(struct arena *arena, const char *start, const char *end)
+{
+	while (start < end && isspace((unsigned char)*start))
+		start++;
+	while (start < end && isspace((unsigned char)end[-1]))
+		end--;
+	return arena_strndup(arena, start, end - start);
+}
+
+static bool has_argument(const char *text)
+{
+	return strstr(text, "(\"") || starts_with(text, "process(");
+}
+
+/* So is an alias such as vfs.read, but also a function of Go. */
+static bool is_dotted(const char *text)
+{
+	return text[strcspn(text, ".@:<(")] == '.';
+}
+
+static const char *returns_of(struct arena *arena, const char *point)
+{
+	size_t length = strlen(point) - (ends_with(point, "?") || ends_with(point, "!"));
+	char *bare = arena_strndup(arena, point, length);
+
+	if (strstr(bare, ".return.maxactive(") || ends_with(bare, ".return"))
+		return point;
+	if (ends_with(bare, ".call"))
+		bare[length - strlen(".call")] = '\0';
+	return arena_printf(arena, "%s.return%s", bare, point + length);
+}
+
+static int add_points(struct search *search, const char *item, struct strings *points,
+		      struct failure *why)
+{
+	if (!*item)
+		return fail(why, "the name of a function is empty");
+	if (has_argument(item) || (is_dotted(item) && !search_program_has(search, item))) {
+		vec_push(search->arena, points, item);
+		return 0;
+	}
+	return search_functions(search, item, points, why);
+}
+
+static void plan_runtime(struct plan *plan, const struct strings *points)
+{
+	uint32_t in_programs = 0;
+
+	vec_each(point, points) {
+		log_verbose(1, "Probing %s", point);
+		in_programs += starts_with(point, "process") && !strstr(point, ".syscall");
+	}
+	plan->prefers_user = in_programs == points->n;
+	if (in_programs)
+		plan_define(plan, "thread_ends", "process.end, process.thread.end");
+}
+
+int plan_functions(struct plan *plan, struct failure *why)
+{
+	struct search search __cleanup(search_deinit);
+	struct strings points = {};
+	STRBUF(list);
+
+	search_init(&search, plan->arena, plan->options);
+	vec_each(subject, &plan->options->translate.args) {
+		for (const char *item = subject, *end = item; item == subject || *end;
+		     item = end + 1) {
+			end = item_end(item);
+			if (add_points(&search, trimmed(plan->arena, item, end), &points, why))
+				return -1;
+		}
+	}
+	vec_each(point, &points)
+		strbuf_addf(&list, "%s%s", list.len ? ", " : "", returns_of(plan->arena, point));
+	if (points.n)
+		plan_define(plan, "returns", "%s", list.data);
+	plan_runtime(plan, &points);
+	return 0;
+}
+
+static bool matches(const char *pattern, const char *text, regmatch_t *groups)
+{
+	regex_t regex;
+	bool found;
+
+	if (regcomp(&regex, pattern, REG_EXTENDED))
+		return false;
+	found = !regexec(&regex, text, MAX_GROUPS, groups, 0);
+	regfree(&regex);
+	return found;
+}
+
+bool is_range(const char *subject)
+{
+	regmatch_t groups[MAX_GROUPS];
+
+	return matches(POINTS_RANGE, subject, groups) ||
+	       (!strchr(subject, '@') && matches(LINES_RANGE, subject, groups));
+}
+
+static const char *group(struct arena *arena, const char *text, regmatch_t match)
+{
+	return match.rm_so < 0 ? NULL : trimmed(arena, text + match.rm_so, text + match.rm_eo);
+}
+
+static int add_lines(struct plan *plan, const char *subject, const regmatch_t *groups,
+		     struct strings *points, struct failure *why)
+{
+	struct search search __cleanup(search_deinit);
+	struct arena *arena = plan->arena;
+	const struct source_line start = { group(arena, subject, groups[1]),
+					   group(arena, subject, groups[2]) };
+	const struct source_line stop = { group(arena, subject, groups[4]) ?: start.file,
+					  group(arena, subject, groups[5]) };
+
+	search_init(&search, arena, plan->options);
+	return search_range(&search, &start, &stop, points, why);
+}
+
+int plan_range(struct plan *plan, const char *subject, struct failure *why)
+{
+	regmatch_t groups[MAX_GROUPS] = {};
+	struct strings points = {};
+
+	if (matches(POINTS_RANGE, subject, groups)) {
+		vec_push(plan->arena, &points, group(plan->arena, subject, groups[1]));
+		vec_push(plan->arena, &points, group(plan->arena, subject, groups[3]));
+	} else if (!matches(LINES_RANGE, subject, groups) ||
+		   add_lines(plan, subject, groups, &points, why)) {
+		return -1;
+	}
+	plan_define(plan, "starts", "%s", points.v[0]);
+	plan_define(plan, "stops", "%s", points.v[1]);
+	plan_runtime(plan, &points);
+	return 0;
+}

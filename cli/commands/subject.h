@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* From the WHAT of a command to probe points. */
+#ifndef SONDE_CLI_SUBJECT_H
+#define SONDE_CLI_SUBJECT_H
+
+#include "cli/commands/builtin.h"
+
+/* Defines "returns" as the return points of all subjects, and "thread_ends" where they need it. */
+int plan_functions(struct plan *plan, struct failure *why);
+
+/* Whether a subject is FILE:LINE-FILE:LINE, FILE:LINE-LINE, or two statements with a '-' between.
+ */
+bool is_range(const char *subject);
+/* Defines "starts" and "stops", and "thread_ends" likewise. */
+int plan_range(struct plan *plan, const char *subject, struct failure *why);
+
+#endif

@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cli/commands/trial.h"
+
+#include "lib/paths.h"
+#include "lib/subprocess.h"
+
+const char *trial_workload(struct arena *arena)
+{
+	return arena_printf(arena, "%s/sonde-workload", helper_folder());
+}
+
+static const char *workload_command(struct arena *arena, const char *work)
+{
+	STRBUF(command);
+
+	strbuf_addc(&command, '\'');
+	for (const char *at = trial_workload(arena); *at; at++)
+		strbuf_adds(&command, *at == '\'' ? "'\\''" : (char[]){ *at, '\0' });
+	return arena_printf(arena, "%s' %s", command.data, work);
+}
+
+static const char *runtime_option(struct arena *arena, const struct options *options)
+{
+	if (options->vm)
+		return options->release ? arena_printf(arena, "--vm=%s", options->release) : "--vm";
+	if (options->runtime == RUNTIME_AUTO)
+		return "--runtime=auto";
+	return options->runtime == RUNTIME_USER ? "--runtime=user" : "--runtime=kernel";
+}
+
+int trial_run(struct arena *arena, const struct options *options, const struct trial *trial,
+	      struct strbuf *output, struct failure *why)
+{
+	const char *argv[] = {
+		"/proc/self/exe",
+		trial->command,
+		runtime_option(arena, options),
+		"--format=json",
+		"-c",
+		workload_command(arena, trial->work),
+		trial->subject,
+		streq(trial->command, "latency") ? "--no-calibration" : NULL,
+		NULL,
+	};
+	int status = subprocess_run(&(struct command){ .argv = argv }, output, why);
+	const char *error = strstr(strbuf_str(output), "error: ");
+
+	if (status <= 0)
+		return status;
+	error = error ? error + strlen("error: ") : "it failed";
+	return fail(why, "%.*s", (int)strcspn(error, "\n"), error);
+}
+
+int64_t trial_number(const struct strbuf *output, const char *value, const char *key)
+{
+	autofree char *quoted_value = xasprintf(":\"%s\"", value);
+	autofree char *quoted_key = xasprintf("\"%s\":", key);
+	autofree char *text = xstrdup(strbuf_str(output));
+
+	for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
+		if (strstr(line, quoted_value) && strstr(line, quoted_key))
+			return strtoll(strstr(line, quoted_key) + strlen(quoted_key), NULL, 10);
+	return -1;
+}

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "runtime/console/report/tally.h"
+
+struct walk {
+	const struct graph *graph;
+	struct arena *arena;
+	enum grouping grouping;
+	enum tally_order order;
+	struct table rows;
+	struct tally_row **of_spot; /* by id */
+	struct tally tally;
+};
+
+static struct spot group_of(const struct spot *spot, enum grouping grouping)
+{
+	struct spot group = grouping == BY_FUNCTION || grouping == BY_OBJECT ? *spot->whole : *spot;
+
+	if (grouping == BY_OBJECT)
+		group.function = "";
+	return group;
+}
+
+static struct tally_row *row_of(struct walk *walk, const struct spot *spot)
+{
+	struct tally_row *row = walk->of_spot[spot->id];
+	struct spot group = group_of(spot, walk->grouping);
+	const char *key;
+
+	if (row || (spot->kind == SPOT_PROCESS) != (walk->grouping == BY_PROCESS))
+		return row;
+	key = arena_printf(walk->arena, "%u %zu %zu %s%s%s", group.line, strlen(group.function),
+			   strlen(group.object), group.function, group.object, group.file);
+	row = table_get(&walk->rows, key);
+	if (!row) {
+		row = arena_new(walk->arena, struct tally_row);
+		row->spot = group;
+		table_set(walk->arena, &walk->rows, key, row);
+		vec_push(walk->arena, &walk->tally, row);
+	}
+	return walk->of_spot[spot->id] = row;
+}
+
+static void note_caller(struct walk *walk, struct tally_row *row, const struct path *path)
+{
+	const struct spot *caller = path->caller->spot;
+	struct measures *calls;
+
+	if (!caller || !walk->graph->legend.counts_calls)
+		return;
+	calls = table_get(&row->callers, caller->function);
+	if (!calls) {
+		calls = arena_new(walk->arena, struct measures);
+		table_set(walk->arena, &row->callers, caller->function, calls);
+	}
+	measures_add(calls, &path->self);
+}
+
+static void visit(struct walk *walk, const struct path *path)
+{
+	struct tally_row *row = path->spot ? row_of(walk, path->spot) : NULL;
+
+	if (row) {
+		measures_add(&row->self, walk->grouping == BY_PROCESS ? &path->total : &path->self);
+		if (!row->nesting++)
+			measures_add(&row->total, &path->total);
+		note_caller(walk, row, path);
+	}
+	vec_each(callee, &path->callees)
+		visit(walk, callee);
+	if (row)
+		row->nesting--;
+}
+
+static int larger_first(const struct graph *graph, const struct measures *a,
+			const struct measures *b)
+{
+	return (graph_main(graph, a) < graph_main(graph, b)) -
+	       (graph_main(graph, a) > graph_main(graph, b));
+}
+
+static int compare_rows(const void *a, const void *b, void *context)
+{
+	const struct tally_row *left = *(struct tally_row **)a, *right = *(struct tally_row **)b;
+	const struct walk *walk = context;
+	int by_self = larger_first(walk->graph, &left->self, &right->self);
+	int by_total = larger_first(walk->graph, &left->total, &right->total);
+	int by_name = strcmp(left->spot.function, right->spot.function)	    ?:
+			      strcmp(left->spot.object, right->spot.object) ?:
+			      (int)(left->spot.line - right->spot.line);
+
+	if (walk->order == ORDER_NAME)
+		return by_name;
+	return (walk->order == ORDER_SELF ? by_self ?: by_total : by_total ?: by_self) ?: by_name;
+}
+
+struct tally graph_tally(const struct graph *graph, struct arena *arena, enum grouping grouping,
+			 enum tally_order order)
+{
+	struct walk walk = { .graph = graph, .arena = arena, .grouping = grouping, .order = order };
+
+	walk.of_spot = arena_array(arena, struct tally_row *, graph->spots.entries.n + 1);
+	visit(&walk, &graph->root);
+	if (walk.tally.n > 1)
+		qsort_r(walk.tally.v, walk.tally.n, sizeof(void *), compare_rows, &walk);
+	return walk.tally;
+}

@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Time is always charged to the innermost call, so each call learns its own share. One that begins
+ * in an interrupt starts a path of its own, and takes that time from the call beneath it.
+ */
+#include "nest.h"
+
+#include "nest_state.h"
+#include "unwind_x86_64.h"
+
+/* No thread has such a key. */
+#define BURIED U64_MAX
+
+struct sonde_absence *sonde_nest_absence(struct sonde_run *run, u64 thread)
+{
+	u32 place = roster_find(&run->nests->roster, thread);
+
+	return place == ROSTER_NONE ? NULL : &run->nests->of[place].absence;
+}
+
+static ALWAYS_INLINE void charge(struct nest *nest, u64 now)
+{
+	struct sonde_absence *absence = &nest->absence;
+	struct open_call *call = nest->innermost;
+	u64 span = now - nest->last;
+
+	nest->last = now;
+	call->self += span;
+	if (likely(!(absence->blocked | absence->preempted)))
+		return;
+	absence->blocked = MIN(absence->blocked, span);
+	call->blocked += absence->blocked;
+	call->preempted += MIN(absence->preempted, span - absence->blocked);
+	absence->blocked = absence->preempted = 0;
+}
+
+/* Its readings rise strictly, so a call's start tells it from all others of its thread. */
+static ALWAYS_INLINE u64 advance(struct nest *nest, u64 thread, u64 now)
+{
+	now = MAX(now, nest->last + 1);
+	host_update_absence(thread, now, &nest->absence);
+	charge(nest, now);
+	return now;
+}
+
+void sonde_nest_bury(struct sonde_run *run, u64 thread, u64 now)
+{
+	u32 place = roster_find(&run->nests->roster, thread);
+
+	if (place == ROSTER_NONE)
+		return;
+	advance(&run->nests->of[place], thread, now);
+	store_release(&run->nests->roster.keys[place], BURIED);
+}
+
+/* A CPU's next hit is mostly in the same thread. */
+static ALWAYS_INLINE struct nest *find_nest(struct sonde_cpu *cpu, u64 thread)
+{
+	struct nests *nests = cpu->run->nests;
+
+	if (roster_key(&nests->roster, cpu->nest) != thread) {
+		u32 place = roster_find(&nests->roster, thread);
+
+		if (place == ROSTER_NONE)
+			return NULL;
+		cpu->nest = place;
+	}
+	return &nests->of[cpu->nest];
+}
+
+static struct nest *create_nest(struct sonde_cpu *cpu, u64 thread, u64 now)
+{
+	u32 place = roster_join(&cpu->run->nests->roster, thread);
+	struct nest *nest;
+
+	if (place == ROSTER_NONE)
+		return NULL;
+	cpu->nest = place;
+	nest = &cpu->run->nests->of[place];
+	*nest = (struct nest){ .last = now };
+	host_update_absence(thread, now, &nest->absence);
+	nest->absence.blocked = nest->absence.preempted = 0;
+	return nest;
+}
+
+/* Only user code jumps out of functions, but any code can leave a range of lines. */
+static ALWAYS_INLINE u64 stack_pointer(struct sonde_ctx *c)
+{
+	if (!c->regs ||
+	    (c->site->source != SONDE_SOURCE_UPROBE && c->site->flags & SONDE_SITE_RETURN))
+		return 0;
+	return (u64)sonde_p_register(c, UNWIND_SP);
+}
+
+s64 sonde_p_call_begin(struct sonde_ctx *c)
+{
+	struct sonde_cpu *cpu = cpu_of(c);
+	u64 thread = host_thread(c), now = (u64)sonde_p_monotonic_ns(c);
+	struct open_call *call = sonde_pool_alloc(&cpu->cache, sizeof(*call)), *outer;
+	struct nest *nest = call ? find_nest(cpu, thread) : NULL;
+
+	if (nest)
+		now = advance(nest, thread, now);
+	else if (call)
+		nest = create_nest(cpu, thread, now);
+	if (unlikely(!nest)) {
+		if (call)
+			sonde_pool_free(&cpu->cache, call, sizeof(*call));
+		sonde_lose(c, SONDE_LOST_CALLS);
+		return 0;
+	}
+	outer = nest->innermost;
+	call->outer = outer;
+	call->key = (u64)sonde_p_site_key(c);
+	call->start = now;
+	call->self = call->blocked = call->preempted = 0;
+	call->sp = stack_pointer(c);
+	call->level = host_interrupt_level();
+	call->depth = outer ? outer->depth + 1 : 1;
+	call->caller = outer && outer->level == call->level ? outer->path : 0;
+	call->path = scramble(scramble(call->caller) + call->key) | 1;
+	nest->innermost = call;
+	return (s64)now;
+}
+
+static ALWAYS_INLINE void end_innermost(struct sonde_cpu *cpu, struct nest *nest)
+{
+	struct open_call *call = nest->innermost;
+	s64 *facts = cpu->ended_call;
+
+	facts[SONDE_CALL_KEY] = (s64)call->key;
+	facts[SONDE_CALL_PATH] = (s64)call->path;
+	facts[SONDE_CALL_CALLER] = (s64)call->caller;
+	facts[SONDE_CALL_TOKEN] = (s64)call->start;
+	facts[SONDE_CALL_DEPTH] = call->depth;
+	facts[SONDE_CALL_ELAPSED] = (s64)(nest->last - call->start);
+	facts[SONDE_CALL_SELF] = (s64)call->self;
+	facts[SONDE_CALL_BLOCKED] = (s64)call->blocked;
+	facts[SONDE_CALL_PREEMPTED] = (s64)call->preempted;
+	nest->innermost = call->outer;
+	sonde_pool_free(&cpu->cache, call, sizeof(*call));
+	if (!nest->innermost)
+		roster_leave(&cpu->run->nests->roster, (u32)(nest - cpu->run->nests->of));
+}
+
+s64 sonde_p_call_end(struct sonde_ctx *c, s64 token)
+{
+	struct sonde_cpu *cpu = cpu_of(c);
+	u64 thread = host_thread(c);
+	struct nest *nest = token ? find_nest(cpu, thread) : NULL;
+
+	if (!nest || nest->innermost->start < (u64)token)
+		return 0;
+	advance(nest, thread, (u64)sonde_p_monotonic_ns(c));
+	end_innermost(cpu, nest);
+	return 1;
+}
+
+s64 sonde_p_call_end_any(struct sonde_ctx *c)
+{
+	struct sonde_cpu *cpu = cpu_of(c);
+	struct nests *nests = cpu->run->nests;
+
+	if (!cpu->own) {
+		sonde_fail(c, SONDE_ERROR_VALUE, "only an end probe can end other threads' calls",
+			   NULL);
+		return 0;
+	}
+	for (; cpu->run->stopped_ns && nests->next_to_end < ROSTER_SIZE; nests->next_to_end++) {
+		u64 thread = nests->roster.keys[nests->next_to_end];
+		struct nest *nest = &nests->of[nests->next_to_end];
+
+		if (!thread)
+			continue;
+		if (thread != BURIED && nest->last < cpu->run->stopped_ns)
+			advance(nest, thread, cpu->run->stopped_ns);
+		end_innermost(cpu, nest);
+		return 1;
+	}
+	return 0;
+}
+
+/* A function that jumps to another leaves it the same stack, with the hook of its own return. */
+static bool is_tail_call(struct sonde_ctx *c, u64 sp)
+{
+	u64 address;
+
+	return c->site->flags & SONDE_SITE_RETURN && host_read(&address, sp, sizeof(u64), true) &&
+	       host_is_return_hook(address);
+}
+
+s64 sonde_p_call_left(struct sonde_ctx *c)
+{
+	u64 sp = stack_pointer(c), token = 0;
+	const struct nest *nest = sp ? find_nest(cpu_of(c), host_thread(c)) : NULL;
+	const struct open_call *call = nest ? nest->innermost : NULL;
+
+	for (; call && call->sp && call->sp <= sp; call = call->outer) {
+		if (call->level != host_interrupt_level() ||
+		    (call->sp == sp && is_tail_call(c, sp)))
+			break;
+		token = call->start;
+	}
+	return (s64)token;
+}
+
+s64 sonde_p_call_innermost(struct sonde_ctx *c, s64 fact)
+{
+	const struct nest *nest = find_nest(cpu_of(c), host_thread(c));
+
+	if (!nest)
+		return 0;
+	return fact == SONDE_CALL_DEPTH ? nest->innermost->depth : (s64)nest->innermost->start;
+}
+
+s64 sonde_p_call_fact(struct sonde_ctx *c, s64 fact)
+{
+	return (u64)fact < SONDE_N_CALL_FACTS ? cpu_of(c)->ended_call[fact] : 0;
+}

@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/irq_work.h>
+#include <linux/mm.h>
+#include <linux/percpu.h>
+#include <linux/sched/task_stack.h>
+
+#include "runtime/core/event.h"
+#include "runtime/core/user_stack.h"
+#include "runtime/kernel/compat.h"
+#include "runtime/kernel/source.h"
+#include "runtime/kernel/vmas.h"
+
+/* Releasing the list's lock may wake a thread, so that is left until the handler is over. */
+struct held_lock {
+	struct irq_work release;
+	struct mm_struct *mm;
+};
+
+static DEFINE_PER_CPU(struct held_lock, held_locks);
+
+static void release_lock(struct irq_work *work)
+{
+	struct held_lock *held = container_of(work, struct held_lock, release);
+
+	up_read_non_owner(&xchg(&held->mm, NULL)->mmap_lock);
+}
+
+/* The loader does not relocate the initial values of a module's per-CPU variables. */
+void vmas_start(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		per_cpu(held_locks, cpu).release = IRQ_WORK_INIT_HARD(release_lock);
+}
+
+void vmas_stop(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		if (irq_work_is_busy(&per_cpu(held_locks, cpu).release))
+			irq_work_sync(&per_cpu(held_locks, cpu).release);
+}
+
+bool vmas_lock(struct mm_struct *mm)
+{
+	struct held_lock *held = this_cpu_ptr(&held_locks);
+
+	if (READ_ONCE(held->mm))
+		return held->mm == mm;
+	if (IS_ENABLED(CONFIG_PREEMPT_RT) || !down_read_trylock(&mm->mmap_lock))
+		return false;
+	rwsem_release(&mm->mmap_lock.dep_map, _RET_IP_);
+	WRITE_ONCE(held->mm, mm);
+	irq_work_queue(&held->release);
+	return true;
+}
+
+/* Returns NULL for a file's. The first touch of a stack's page lies below its mapping. */
+static const char *name_of_kind(const struct vm_area_struct *vma, unsigned long address)
+{
+	unsigned long sp = user_stack_pointer(task_pt_regs(current));
+
+	if (vma && vma->vm_flags & VM_GROWSDOWN && vma->vm_start - _STK_LIM <= address)
+		return "[stack]";
+	if (!vma || address < vma->vm_start)
+		return "[unmapped]";
+	if (vma->vm_file)
+		return NULL;
+	return vma->vm_start <= sp && sp < vma->vm_end ? "[stack]" : "[anon]";
+}
+
+static void name_mapping(struct sonde_ctx *c, char *out, struct mm_struct *mm,
+			 unsigned long address)
+{
+	const struct vm_area_struct *vma = find_vma(mm, address);
+	const char *name = name_of_kind(vma, address);
+
+	/* A rename frees the old name only after a grace period. */
+	sonde_string_copy(c, out,
+			  name	?:
+				  (const char *)READ_ONCE(
+					  compat_file_path(vma->vm_file)->dentry->d_name.name));
+}
+
+void host_name_mapping(struct sonde_ctx *c, char *out, u64 address)
+{
+	struct mm_struct *mm = current->mm;
+
+	if (address >= TASK_SIZE_MAX)
+		sonde_string_copy(c, out, "[kernel]");
+	else if (host_in_process(c) && mm->start_brk <= address && address < mm->brk)
+		sonde_string_copy(c, out, "[heap]");
+	else if (host_in_process(c) && vmas_lock(mm))
+		name_mapping(c, out, mm, address);
+	else
+		sonde_string_copy(c, out, "[unknown]");
+}

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The current process's list of mappings, from probe context. */
+#ifndef SONDE_KERNEL_VMAS_H
+#define SONDE_KERNEL_VMAS_H
+
+#include <linux/mm_types.h>
+
+void vmas_start(void);
+/* No hit may be in progress. */
+void vmas_stop(void);
+
+/* Tries to lock the list for reading, until interrupts are on again. They must be off. */
+bool vmas_lock(struct mm_struct *mm);
+
+#endif

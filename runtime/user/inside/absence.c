@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Time off the CPU is how far a thread's CPU clock has fallen behind. Reading that is a system
+ * call, so it is left out after a span that is too short to hold a switch and the way back.
+ */
+#include <asm/unistd.h>
+#include <linux/fcntl.h>
+
+#include "runtime/core/format.h"
+#include "runtime/core/nest.h"
+#include "runtime/user/inside/inside.h"
+
+#define SHORTEST_ABSENCE_NS 5000
+#define CLOCK_NOISE_NS 2000
+
+/* The marks of an absence, for whoever must update it from another process. */
+enum {
+	LAG,
+	WAITED,
+};
+
+static u64 take_number(const char **text)
+{
+	u64 number = 0;
+
+	for (; **text >= '0' && **text <= '9'; ++*text)
+		number = number * 10 + (**text - '0');
+	*text += **text == ' ';
+	return number;
+}
+
+bool schedule_read(u32 tid, u64 *cpu_ns, u64 *waited_ns)
+{
+	char text[80] = "";
+	struct sonde_sink path = { .data = text, .size = sizeof(text) - 1 };
+	const char *next = text;
+	long fd, length;
+
+	sonde_format(&path, "/proc/%d/schedstat", &(union sonde_value){ .l = tid });
+	fd = sonde_inside_syscall(__NR_openat, AT_FDCWD, (long)text, O_RDONLY | O_CLOEXEC, 0, 0);
+	if (fd < 0)
+		return false;
+	length = sonde_inside_syscall(__NR_read, fd, (long)text, sizeof(text) - 1, 0, 0);
+	sonde_inside_syscall(__NR_close, fd, 0, 0, 0, 0);
+	text[MAX(length, 0)] = '\0';
+	*cpu_ns = take_number(&next);
+	*waited_ns = take_number(&next);
+	return *cpu_ns;
+}
+
+static void divide(struct sonde_absence *absence, u64 away, u64 preempted)
+{
+	absence->preempted += MIN(preempted, away);
+	absence->blocked += away - MIN(preempted, away);
+}
+
+/* Without a switch, the time went to an interrupt or to a hypervisor, and counts as on the CPU. */
+static void explain(struct thread *thread, u64 away, struct sonde_absence *absence)
+{
+	struct presence *presence = &thread->presence, before = *presence;
+	struct usage usage;
+	u64 unused;
+
+	usage_read(&usage);
+	presence->sleeps = usage.sleeps;
+	presence->preemptions = usage.preemptions;
+	if (usage.sleeps == before.sleeps && usage.preemptions == before.preemptions)
+		return;
+	schedule_read(thread->tid, &unused, &presence->waited);
+	if (usage.preemptions == before.preemptions)
+		divide(absence, away, 0);
+	else
+		divide(absence, away,
+		       usage.sleeps == before.sleeps ? away : presence->waited - before.waited);
+}
+
+static OUT_OF_LINE void ask_kernel(struct thread *thread, u64 now, struct sonde_absence *absence)
+{
+	u64 lag = now - usage_cpu_ns(), away = lag - thread->presence.lag;
+
+	thread->presence.lag = lag;
+	if ((s64)away > CLOCK_NOISE_NS)
+		explain(thread, away, absence);
+}
+
+static OUT_OF_LINE void ask_from_afar(u32 tid, u64 now, struct sonde_absence *absence)
+{
+	u64 cpu_ns, waited, away;
+
+	if (!schedule_read(tid, &cpu_ns, &waited))
+		return;
+	away = now - cpu_ns - absence->marks[LAG];
+	if (absence->marks[LAG] && (s64)away > 0)
+		divide(absence, away, waited - absence->marks[WAITED]);
+	absence->marks[LAG] = now - cpu_ns;
+	absence->marks[WAITED] = waited;
+}
+
+void host_update_absence(u64 tid, u64 now, struct sonde_absence *absence)
+{
+	struct thread *thread = this_thread();
+	struct presence *presence = &thread->presence;
+
+	if (unlikely(thread->remote)) {
+		ask_from_afar((u32)tid, now, absence);
+		return;
+	}
+	if (unlikely(now - presence->seen >= SHORTEST_ABSENCE_NS))
+		ask_kernel(thread, now, absence);
+	presence->seen = now;
+	absence->marks[LAG] = presence->lag;
+	absence->marks[WAITED] = presence->waited;
+}
+
+u64 host_thread(struct sonde_ctx *c)
+{
+	return (u64)sonde_p_tid(c);
+}
+
+u32 host_interrupt_level(void)
+{
+	return 0;
+}
+
+bool host_is_return_hook(u64 address)
+{
+	return area_of(address) == area_of((u64)this_thread());
+}

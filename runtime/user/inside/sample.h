@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the tracer knows of a thread at the moment of a sample, which has passed since. */
+#ifndef SONDE_USER_INSIDE_SAMPLE_H
+#define SONDE_USER_INSIDE_SAMPLE_H
+
+#include "runtime/core/stack.h"
+
+struct moment {
+	u64 time;
+	u32 cpu;
+	bool in_kernel;
+	const u8 *stack; /* a copy of what lay above the stack pointer */
+	u64 stack_size;
+	const u64 *kernel_frames;
+	u64 n_kernel_frames;
+	const struct sonde_locator *kernel_symbols;
+	const char *mapping; /* of the data */
+};
+
+#endif
