@@ -58,7 +58,7 @@ systemtap_has_debuginfo() {
 	[[ -e $SYSTEMTAP_WORK/build/vmlinux ]]
 }
 
-# Probes on kernel functions need the -dbg package, of which two files are kept.
+# Probes on kernel functions need the -dbg package, of which the kernel and one driver are kept.
 systemtap_fetch_debuginfo() {
 	local folder=$SYSTEMTAP_WORK/debuginfo release
 
@@ -69,7 +69,8 @@ systemtap_fetch_debuginfo() {
 	(cd "$folder" && apt-get download "linux-image-$release-dbg" >&2) ||
 		die "cannot download linux-image-$release-dbg"
 	dpkg-deb --fsys-tarfile "$folder"/*.deb |
-		tar -x -C "$folder" --strip-components=5 ./usr/lib/debug/boot
+		tar -x -C "$folder" --wildcards --transform 's|.*/||' './usr/lib/debug/boot/*' \
+			'*/null_blk.ko'
 	rm "$folder"/*.deb
 	ln -sf "$folder/System.map-$release" "$SYSTEMTAP_WORK/build/System.map"
 	ln -sf "$folder/vmlinux-$release" "$SYSTEMTAP_WORK/build/vmlinux"

@@ -210,11 +210,11 @@ static void tell_step(struct descent *d)
 	const struct sonde_event *event = d->event;
 	const struct sonde_site *site = event->site;
 
+	if (site->flags & SONDE_EVENT_ANY_WAY && !sonde_run_is_verbose(d->run))
+		return;
 	if (event->not_kernel && !(site->flags & SONDE_EVENT_NOT_KERNEL))
 		sonde_run_note(d->run, site,
 			       "kernel.perf_event_paranoid leaves out what happens in the kernel");
-	if (site->flags & SONDE_EVENT_ANY_WAY && !sonde_run_is_verbose(d->run))
-		return;
 	if (event->name != d->wanted)
 		sonde_run_report(
 			d->run, SONDE_OK, site,

@@ -80,3 +80,36 @@ test_redis() {
 	redis shutdown nosave
 	wait "$server"
 }
+
+# share FILE FUNCTION: its percentage among lines of "SAMPLES FUNCTION".
+share() {
+	awk -v name="$2" '{ all += $1 } $2 == name { own += $1 } END { printf "%d\n", 100 * own / all }' "$1"
+}
+
+# Both sample the same seconds. perf knows no inlined functions, so only those with a symbol count.
+test_profile_of_redis() {
+	need redis-benchmark redis-check-rdb perf
+	[[ $EUID == 0 || ! -e /proc/sys/kernel/yama ]] || skip 'Yama may forbid attaching'
+	perf record -q -N -e cpu-clock:u -o trial.data true || skip 'perf events are forbidden'
+	start_redis
+	redis-benchmark -p "$port" -q -l -P 50 -t set,get,lpush,lpop,sadd >/dev/null 2>&1 &
+	load=$!
+	perf record -q -N -e cpu-clock:u -F 997 -p "$server" -o perf.data -- \
+		sonde profile --runtime=user -e cpu-clock:u -x "$server" -T 4 --format=folded -o folded
+	kill "$load"
+	wait "$load" || :
+	redis shutdown nosave
+	wait "$server"
+
+	awk '{ all += $NF } /^redis-server;_start;__libc_start_main;.*;main;aeMain;/ || /;(__)?clone3?;/ { whole += $NF }
+		END { print whole " of " all " stacks are whole"; exit !(all > 300 && whole >= 0.99 * all) }' folded
+	sed -E 's/.*;(.*) ([0-9]+)$/\2 \1/' folded >ours
+	perf report -q -i perf.data --stdio --dsos redis-check-rdb -F overhead,sym --percentage absolute \
+		2>/dev/null | awk '$3 ~ /^[a-zA-Z]/ { printf "%d %s\n", $1, $3 }' | sed -n 1,5p >theirs
+	expect_equal "$(wc -l <theirs)" 5
+	while read -r percent name; do
+		own=$(share ours "$name")
+		echo "$name: $own%, and $percent% by perf"
+		((own - percent <= 4 && percent - own <= 4)) || fail 'the two disagree'
+	done <theirs
+}

@@ -24,9 +24,8 @@ static int set_frequency(struct site *site, int64_t hz, struct failure *why)
 	site->param[SONDE_EVENT_PERIOD] = hz;
 	if (hz >= 1 && hz <= SONDE_MAX_HZ)
 		return 0;
-	failure_set(why, "%" PRId64 " samples a second %s", hz,
-		    hz < 1 ? "are none" : "would swamp the machine");
-	return remedy(why, "give a frequency from 1 to %lld", SONDE_MAX_HZ);
+	return fail(why, "%" PRId64 " samples a second %s; the frequency can be from 1 to %lld", hz,
+		    hz < 1 ? "are none" : "would swamp the machine", SONDE_MAX_HZ);
 }
 
 static int set_period(struct site *site, const struct perf_event *event, int64_t period,
@@ -39,9 +38,9 @@ static int set_period(struct site *site, const struct perf_event *event, int64_t
 	site->param[SONDE_EVENT_PERIOD] = period;
 	if (period >= least)
 		return 0;
-	failure_set(why, "a sample for every %" PRId64 " %s%s would swamp the machine", period,
-		    is_clock ? "ns of " : "", event->name);
-	return remedy(why, "give a period of at least %" PRId64 ", or a frequency", least);
+	return fail(why, "a sample for every %" PRId64 " %s%s would swamp the machine; "
+			 "the period must be at least %" PRId64,
+		    period, is_clock ? "ns of " : "", event->name, least);
 }
 
 static int set_rate(struct site *site, const struct point *point, const struct perf_event *event,

@@ -49,12 +49,21 @@ static void read_again(const struct task *task)
 		push(task->memory, mapping->start, mapping->end, mapping->path);
 }
 
-/* What is forgotten here is read again once it is missed. */
-void regions_add(struct memory *memory, u64 start, u64 size, const char *path)
+/* The kernel tells of the heap's first pages before it knows them as the heap. */
+static bool is_heap(const struct task *task, u64 start, u64 size)
 {
-	if (memory->regions.n && memory->regions.n % MAX_REGIONS == 0)
-		memory->regions.n = 0;
-	push(memory, start, start + size, path);
+	struct memory *memory = task->memory;
+
+	memory->heap_start = memory->heap_start ?: stat_field(task->tid, STAT_HEAP_START);
+	return memory->heap_start - start < size;
+}
+
+/* What is forgotten here is read again once it is missed. */
+void regions_add(const struct task *task, u64 start, u64 size, const char *path)
+{
+	if (task->memory->regions.n % MAX_REGIONS == 0)
+		task->memory->regions.n = 0;
+	push(task->memory, start, start + size, is_heap(task, start, size) ? "[heap]" : path);
 }
 
 static const struct named_region *find(const struct memory *memory, u64 address)

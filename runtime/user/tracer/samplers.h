@@ -34,7 +34,7 @@ void ticks_interrupt(void);
 void ticks_take(struct task *task);
 
 /* regions.c: the names of a process's mappings, which outlast the mappings. */
-void regions_add(struct memory *memory, u64 start, u64 size, const char *path);
+void regions_add(const struct task *task, u64 start, u64 size, const char *path);
 const char *regions_name(const struct task *task, u64 address, u64 sp);
 
 /* kernel_names.c */

@@ -53,7 +53,7 @@ void samples_request(const struct sonde_event *event, struct perf_event_attr *at
 	attr->sample_regs_user = registers_sample_mask;
 	attr->sample_stack_user = STACK_COPY_SIZE;
 	attr->exclude_callchain_user = true;
-	attr->exclude_callchain_kernel = !walks_stacks();
+	attr->exclude_callchain_kernel = event->not_kernel || !walks_stacks();
 	attr->sample_id_all = attr->comm = attr->use_clockid = true;
 	attr->clockid = CLOCK_MONOTONIC;
 	attr->mmap = attr->mmap_data = event->data && space.uses & SONDE_USES_DATA;
@@ -120,7 +120,7 @@ static void take_mapping(const struct mapping_record *record)
 	struct task *task = task_find((pid_t)record->tid);
 
 	if (task && task->begun)
-		regions_add(task->memory, record->start, record->size, record->path);
+		regions_add(task, record->start, record->size, record->path);
 }
 
 /* The thread that was renamed comes first in the record. */

@@ -65,6 +65,7 @@ struct memory {
 	u32 n_areas;
 	VEC(u64) free_areas;
 	VEC(struct named_region) regions;
+	u64 heap_start; /* or 0 until that is needed */
 };
 
 struct task {

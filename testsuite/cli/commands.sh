@@ -1,0 +1,226 @@
+# SPDX-License-Identifier: GPL-2.0
+# The command lines of the built-in commands, and their reports.
+
+# shellcheck source=testsuite/commands.sh
+source "$SOURCE/testsuite/commands.sh"
+
+readonly ODD='a<b>"c"&d;]]></script>'
+
+use_odd_name() {
+	objcopy --strip-debug --redefine-sym "odd=$ODD" "$FIXTURES/odd_name" odd
+}
+
+# refuses STATUS MESSAGE ARGUMENT...
+refuses() {
+	run sonde "${@:3}"
+	expect_status "$1"
+	expect_stdout
+	expect_match stderr "$2"
+}
+
+test_wrong_usage() {
+	refuses 2 'needs to be told what to measure' latency -c true
+	refuses 2 "takes no argument such as 'ls'" profile ls
+	refuses 2 'only for sonde stat$' latency read --each
+	refuses 2 'only for sonde latency, top$' -e 'probe begin {}' --interval=1
+	refuses 2 'only sonde profile and sonde calls have' top --format=svg
+	refuses 2 'such as 500us' latency read --slower-than=5
+	refuses 2 'one event at a time' profile -e cycles,faults
+	refuses 2 'cannot be used together' mem --hz=9 --period=9
+	refuses 2 'function, object, process or line' top --by=file
+}
+
+test_names_that_match_nothing() {
+	use_fixtures fib regions
+	refuses 1 "did you mean 'fib'" latency fob --runtime=user -c ./fib
+	refuses 1 "did you mean 'nanosleep'" calls nanoslep --runtime=user -c ./fib
+	refuses 1 "no function that matches 'zz\*' in '.*/fib' or its libraries" stat 'zz*' --runtime=user -c ./fib
+	refuses 1 "did you mean 'vfs.write.return'" latency vfs.wirte --runtime=user -c ./fib
+	refuses 1 "no code from 'other.c'" stat other.c:1-other.c:5 --runtime=user -c ./regions
+	refuses 1 "did you mean 'page-faults'" profile -e page-fault --runtime=user -c ./fib
+	refuses 1 'give a program with -c or -x' latency fib --runtime=user
+	refuses 1 'needs the kernel runtime' profile --off-cpu --runtime=user -c ./fib
+}
+
+test_a_function_of_a_library() {
+	use_fixtures nap
+	ask latency usleep -c './nap 1 3'
+	holds 'length == 1 and .[0].count == 3 and (.[0].object | test("/libc[.]so"))'
+}
+
+test_nothing_to_report() {
+	use_workload
+	ask profile --hz=1 -c true
+	expect_stdout
+	expect_match stderr 'no samples: the target was asleep.*too short'
+	ask_for xml profile --hz=1 -c true
+	expect_match stdout '<profile .* samples="0">'
+	for command in latency calls stat; do
+		ask_for text $command nap -c './workload touch'
+		expect_stdout
+		expect_match stderr 'no call was seen'
+	done
+}
+
+test_the_script_that_is_shown_runs_by_itself() {
+	use_fixtures fib
+	for command in latency calls stat profile top mem; do
+		what=(fib)
+		[[ $command != @(profile|top|mem) ]] || what=()
+		sonde $command "${what[@]}" --runtime=user --show-script -c ./fib >$command.stp
+		sonde --runtime=user $command.stp -c ./fib >$command.out
+		sonde $command --show-script | grep -q "sonde $command"
+	done
+	expect_match latency.out '^function fib in .*/fib: p50 [0-9]+,'
+	expect_match calls.out '^path [0-9a-f]+ from 0, fib in .*: 1 calls,'
+	expect_match stat.out '^region fib in .*, 1973 calls: time=[0-9]+ task-clock='
+	expect_match profile.out '^after [0-9]+ ns'
+	expect_match mem.out '^samples: [0-9]+ of '
+}
+
+test_text() {
+	use_workload
+	ask_for text latency nap --slower-than=1ms -c './workload rest'
+	expect_match stdout '^nap\(\) took [0-9.]+ ms in workload \(pid'
+	expect_match stdout ' : main\+0x'
+	expect_match stdout '^count +min +mean +p50 +p90 +p99 +p99.9 +max$'
+	expect_match stdout '^16.8 ms +33.6 ms +[0-9]+  @+$'
+	ask_for text calls '*' --rows=2 -c './workload rest'
+	expect_match stdout '^ +10 +[0-9]+ ms +[0-9]+ ms    nap$'
+	expect_match stdout '^... and [0-9]+ more rows'
+	ask_for text stat touch -c './workload touch'
+	expect_match stdout '^page-faults +1024 +1024$'
+	ask_for text mem -e faults -c './workload touch'
+	expect_match stdout '^ +768 +[0-9.]+% +faults +large +touch at workload.c:[0-9]+ \(768\)$'
+}
+
+test_profile_by_line_object_and_process() {
+	use_workload
+	ask_for text profile --by=line --annotate --call-graph -c './workload split'
+	expect_match stdout '%  workload.c:[0-9]+ +three_parts +workload$'
+	expect_match stdout '^ +[0-9]+ +[0-9.]+% +[0-9]+ +COMPUTE\(3ULL \* STEPS\)$'
+	expect_match stdout '% +split$'
+	ask profile --by=object -c './workload rest'
+	holds 'all(.function == "") and (map(.object) | length == (unique | length))'
+	ask profile --by=process -c './workload rest & ./workload rest; wait'
+	holds 'map(select(.process == "workload").pid) | unique | length == 2'
+}
+
+test_a_running_process() {
+	[[ $EUID == 0 || ! -e /proc/sys/kernel/yama ]] || skip 'Yama may forbid attaching'
+	use_fixtures threads
+	./threads 3 100000000000 &
+	ask profile -x $! -T 0.5 --call-graph
+	holds 'row("work").total_samples > 20'
+	ask calls hit -x $! -T 0.2
+	holds '.[0].calls > 1000'
+	kill $!
+}
+
+test_odd_names_stay_text() {
+	need xmllint
+	use_odd_name
+	ask profile -c ./odd
+	expect_equal "$(jq -rs '.[0].function' stdout)" "$ODD"
+	ask_for xml profile -c ./odd
+	expect_equal "$(xmllint --xpath 'string(/profile/functions/function[1]/@name)' stdout)" "$ODD"
+	expect_equal "$(xmllint --xpath 'sum(//path/@samples) = /profile/@samples' stdout)" true
+	ask_for svg calls 'a<*' -c ./odd
+	expect_equal "$(xmllint --xpath 'string(//*[@data-depth=1]//*[local-name()="text"])' stdout)" "$ODD"
+	ask_for folded profile -c ./odd
+	expect_match stdout '^\?\[1m:<"\?\?;_start;.*;main;a<b>"c"&d:]]></script> [0-9]+$'
+	ask_for text profile --by=process -c ./odd
+	expect_no_match stdout $'\033'
+}
+
+test_pprof_reads_it_back() {
+	need go
+	use_workload
+	export HOME=$PWD GOPROXY=off SONDE_CACHE=${SONDE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/sonde}
+	ask_for pprof profile -o cpu.pprof -c './workload split'
+	go tool pprof -top cpu.pprof >top
+	expect_match top '^Type: cpu-clock$'
+	expect_match top ' [678][0-9][.0-9]*% +[0-9.]+m?s +[0-9.]+%  three_parts$'
+	ask_for pprof calls main,nap -o calls.pprof -c './workload rest'
+	go tool pprof -sample_index=calls -traces calls.pprof | tr -s ' \n' ' ' >traces
+	expect_match traces ' 10 nap main '
+}
+
+test_flame_graph_zooms_and_searches() {
+	need chromium
+	use_workload
+	ask_for svg calls main,nap,spin -c './workload rest'
+	{
+		sed '$d' stdout
+		cat <<-'END'
+			<script><![CDATA[
+			const of = (name) => boxes.find((frame) => frame.name === name).group;
+			const width = (name) => of(name).querySelector("rect").getBoundingClientRect().width;
+			const seen = [width("spin") < width("all") / 1.2];
+			of("spin").dispatchEvent(new MouseEvent("click"));
+			seen.push(Math.abs(width("spin") - width("all")) < 1, width("nap") === 0);
+			document.getElementById("reset").dispatchEvent(new MouseEvent("click"));
+			field.value = "^(nap|main)$";
+			field.dispatchEvent(new Event("input"));
+			seen.push(width("nap") > 0, document.querySelectorAll(".found").length);
+			document.getElementById("heading").textContent = "seen " + seen.join(" ");
+			]]></script></svg>
+		END
+	} >graph.svg
+	HOME=$PWD chromium --headless --no-sandbox --disable-gpu --disable-background-networking \
+		--host-resolver-rules='MAP * ~NOTFOUND' --user-data-dir="$PWD/browser" \
+		--dump-dom "file://$PWD/graph.svg" >page 2>browser.log
+	expect_match page '>seen true true true true 2<'
+	expect_match page '>Matched: 100.0%<'
+}
+
+test_top_prints_plain_lines_into_a_pipe() {
+	use_workload
+	ask_for text top --interval=0.2 -c './workload split'
+	(($(grep -c '^[0-9]* samples\? of ' stdout) > 3)) || fail 'there are too few intervals'
+	expect_match stdout '% +three_parts +workload$'
+	expect_no_match stdout $'\033'
+}
+
+terminal() {
+	tmux -S "$socket" "$@"
+}
+
+screen_shows() {
+	terminal capture-pane -p >screen
+	grep -Eq "$1" screen
+}
+
+screen_starts_with() {
+	terminal capture-pane -p >screen
+	grep -E 'one_part|three_parts' screen | head -n 1 | grep -q "$1"
+}
+
+test_top_in_a_terminal() {
+	need tmux
+	use_workload
+	socket=$(mktemp -u)
+	echo 'stty -g >before; sonde top --runtime=user --interval=0.3 -T 120 -c "while ./workload split; do :; done"
+		echo "status $?"; stty -g >after; sleep 20' >session
+	SHELL=/bin/sh terminal -f /dev/null new-session -d -x 100 -y 40 sh session
+	eventually screen_starts_with three_parts
+	terminal send-keys n
+	eventually screen_starts_with one_part
+	terminal send-keys p
+	eventually screen_shows 'PID +COMMAND'
+	terminal send-keys q
+	eventually screen_shows '^status '
+	expect_match screen '^status 0$'
+	eventually test -s after
+	terminal kill-server
+	rm -f "$socket"
+	cmp before after
+}
+
+test_doctor_measures() {
+	run sonde doctor --measure --runtime=user
+	expect_match stdout '^(ok|no)  latency +[0-9.]+ ms in a sleep, where 20 is right$'
+	expect_match stdout '^(ok|no)  profile +[678][0-9.]+% in an inlined function'
+	expect_match stdout '^ok  stat +1024 page faults'
+	expect_match stdout '^ok  mem +768 page faults'
+}
