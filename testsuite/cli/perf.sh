@@ -99,7 +99,7 @@ test_what_is_refused() {
 	refuses 'perf.sw.page_faults.hz(10001)' 'frequency can be from 1 to 10000'
 	refuses 'perf.type(2).config(1)' 'use kernel.trace'
 	refuses 'perf.type(-1).config(1)' 'no perf events of type -1'
-	refuses 'perf.sw.{cpu,task}_clock.counter("c")' "a counter named 'c' already"
+	refuses 'perf.sw.{cpu_clock,task_clock}.counter("c")' "a counter named 'c' already"
 	refuses "$(printf 'perf.sw.cpu_clock.counter("%d"), ' {1..17}) never" 'at most 16 counters'
 	trace -c true 'probe perf.sw.page_faults.counter("n") {} probe begin { println(@perf("n")) }'
 	expect_status 1

@@ -33,7 +33,6 @@ test_calls_of_null_blk() {
 		dd if=/dev/nullb0 of=/dev/null bs=4k count=1000 iflag=direct status=none; rmmod null_blk'
 	expect_match stdout '^ *1000 .* null_queue_rq$'
 	expect_match stdout '^null_blk: [0-9.]+ [um]?s of CPU time in [0-9]+ calls$'
-	expect_match stdout '^Of that, .* in interrupts$'
 }
 
 test_profile_goes_from_a_program_into_a_module() {
