@@ -30,6 +30,7 @@ debuginfo_libdebuginfo_a_SOURCES = \
 	debuginfo/mark_note.c debuginfo/mark_note.h \
 	debuginfo/marks.c \
 	debuginfo/module_object.c \
+	debuginfo/nameless.c \
 	debuginfo/names.c debuginfo/names.h \
 	debuginfo/object.h \
 	debuginfo/operand_x86_64.c \

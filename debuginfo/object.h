@@ -24,12 +24,13 @@ struct object_data {
 	struct arena *arena;
 	struct symtab symtab;
 	bool symbols_loaded;
-	bool addresses_hidden;	  /* /proc/kallsyms gave only the order of the symbols */
-	bool stripped;		  /* it has dynamic symbols at most */
-	const char *digest;	  /* the kernel's folder in the cache */
-	struct elf_file *file;	  /* a program's; the others are not kept open */
-	struct sections sections; /* a module's */
-	const char *root;	  /* "/proc/PID/root" for a program in another mount namespace */
+	bool addresses_hidden;	   /* /proc/kallsyms gave only the order of the symbols */
+	bool stripped;		   /* it has dynamic symbols at most */
+	const char *digest;	   /* the kernel's folder in the cache */
+	struct elf_file *file;	   /* a program's; the others are not kept open */
+	struct sections sections;  /* a module's */
+	struct plt_entries *stubs; /* a program's, once they have been needed */
+	const char *root;	   /* "/proc/PID/root" for a program in another mount namespace */
 
 	const char *debug_link;
 	uint32_t debug_link_crc;

@@ -38,6 +38,9 @@ struct plt_entries {
 /* Appends the stubs through which it calls functions, one for each. */
 void find_plt_entries(struct object *program, struct plt_entries *entries);
 
+/* Stands in for a symbol: "malloc@plt", "[FILE+0xSTART]" for a function, or else "[FILE]". */
+const char *program_name_nameless(struct object *program, const char *file, uint64_t address);
+
 /* Appends the names of the functions that it needs another object to define. */
 void find_imports(struct object *program, struct strings *names);
 

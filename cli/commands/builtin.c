@@ -141,6 +141,7 @@ static int prepare(struct plan *plan, struct target *target, struct failure *why
 	limits->given[SONDE_MAXMAPENTRIES] = true;
 	options->translate.args.n = 0;
 	options->run.listener = &options->builtin->listener;
+	options->run.ends_with_pid = true;
 	options->script = plan->script;
 	options->code = compose(plan, why);
 	return options->code ? 0 : -1;

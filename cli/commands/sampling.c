@@ -41,24 +41,23 @@ void sampling_plan(struct sampling *sampling, struct plan *plan)
 	snprintf(sampling->event, sizeof(sampling->event), "off-cpu");
 }
 
-/* Code without a symbol counts under the name of its file. */
+/* The code of a file that is not here counts under the name of that file. */
 static const struct spot *spot_of(struct graph *graph, const struct stack_frame *frame, bool user)
 {
-	autofree char *nameless = frame->object ? xasprintf("[%s]", basename(frame->object)) : NULL;
+	const char *name = frame->source.inlined ?: frame->symbol ?: frame->stand_in;
+	autofree char *file =
+		!name && frame->object ? xasprintf("[%s]", basename(frame->object)) : NULL;
+	struct spot spot = {
+		.kind = user ? SPOT_USER : SPOT_KERNEL,
+		.function = name	 ?:
+				    file ?:
+					   UNKNOWN,
+		.object = frame->object ?: (user ? UNKNOWN : "kernel"),
+		.file = frame->source.file,
+		.line = frame->source.file ? frame->source.line : 0,
+	};
 
-	return graph_spot(graph, (struct spot){
-					 .kind = user ? SPOT_USER : SPOT_KERNEL,
-					 .function = frame->source.inlined ?:
-							     frame->symbol ?:
-							     nameless	   ?:
-									     UNKNOWN,
-					 .object = frame->object ?:
-							   user	 ? UNKNOWN :
-								   "kernel",
-					 .file = frame->source.file,
-					 .line = frame->source.file ? frame->source.line : 0,
-					 .inlined = frame->source.inlined,
-				 });
+	return graph_spot(graph, spot);
 }
 
 void sampling_take_stack(struct sampling *sampling, const struct stack *stack)

@@ -34,8 +34,8 @@ enum sonde_agent_message_type {
 
 struct sonde_target_message {
 	struct sonde_header header;
-	u32 pid; /* of -x; 0 for the command of -c */
-	u32 unused;
+	u32 pid;      /* of -x; 0 for the command of -c */
+	u32 ends_run; /* the end of that process does, as that of a command always does */
 	char command[];
 };
 

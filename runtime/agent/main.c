@@ -62,7 +62,7 @@ static int set_target(struct agent *agent, const struct sonde_target_message *me
 	if (message->header.size <= sizeof(*message) || agent->target.pid || agent->loader)
 		return misunderstood(why);
 	if (message->pid)
-		return target_attach(&agent->target, (pid_t)message->pid, why);
+		return target_attach(&agent->target, (pid_t)message->pid, message->ends_run, why);
 	return target_fork(&agent->target, message->command, why);
 }
 

@@ -32,11 +32,12 @@ static int watch(struct target *target, pid_t pid, struct failure *why)
 	return remedy(why, "for a thread, give the Tgid from /proc/%d/status", pid);
 }
 
-int target_attach(struct target *target, pid_t pid, struct failure *why)
+int target_attach(struct target *target, pid_t pid, bool ends_run, struct failure *why)
 {
 	int result = watch(target, pid, why);
 
-	close_fd(&target->pidfd);
+	if (!ends_run)
+		close_fd(&target->pidfd);
 	return result;
 }
 
@@ -184,7 +185,7 @@ static void end_command(const struct target *target)
 
 void target_deinit(struct target *target)
 {
-	if (target->pidfd >= 0)
+	if (target->pidfd >= 0 && target->leash >= 0)
 		end_command(target);
 	close_fd(&target->leash);
 	close_fd(&target->pidfd);

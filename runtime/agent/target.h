@@ -16,8 +16,8 @@ struct target {
 
 #define NO_TARGET ((struct target){ .pidfd = -1, .leash = -1 })
 
-/* The process must exist, but the run does not end with it: its children may be of interest. */
-int target_attach(struct target *target, pid_t pid, struct failure *why);
+/* The process must exist, and a script's run outlasts it: its children may be of interest. */
+int target_attach(struct target *target, pid_t pid, bool ends_run, struct failure *why);
 
 /* Forks the command, and holds it just short of its exec. */
 int target_fork(struct target *target, const char *command, struct failure *why);

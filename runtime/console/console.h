@@ -31,6 +31,7 @@ struct run_options {
 	const char *module;  /* the path of a .ko or .so that carries a manifest */
 	const char *command; /* -c */
 	pid_t pid;	     /* -x */
+	bool ends_with_pid;
 	pid_t namespaces;    /* --target-namespaces */
 	uint64_t timeout_ns; /* -T */
 	const char *output;  /* -o */

@@ -14,7 +14,7 @@ struct image {
 	const char *build_id; /* empty if unknown */
 	struct object *object;
 	bool sought, reported;
-	struct table sources; /* a struct source_frames for each address that has been printed */
+	struct table addresses; /* what is known of each that has been printed */
 };
 
 /* Start from the kernel, the hints and local. */

@@ -25,7 +25,8 @@ static void add_message(struct strbuf *messages, u16 type, struct sonde_header *
 
 static void add_target(struct strbuf *messages, const struct run_options *options)
 {
-	struct sonde_target_message message = { .pid = options->command ? 0 : options->pid };
+	struct sonde_target_message message = { .pid = options->command ? 0 : options->pid,
+						.ends_run = options->ends_with_pid };
 	const char *command = options->command ?: "";
 
 	add_message(messages, SONDE_MESSAGE_TARGET, &message.header, sizeof(message), command,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "runtime/console/stack.h"
 
+#include "debuginfo/program.h"
 #include "debuginfo/symtab.h"
 #include "runtime/console/print.h"
 
@@ -9,25 +10,41 @@ void stack_deinit(struct stack *stack)
 	arena_deinit(&stack->arena);
 }
 
-static const struct source_frames *sources_at(struct images *images, struct image *image,
-					      u64 address)
+struct known_address {
+	struct source_frames sources;
+	const char *stand_in; /* for its symbol, once that has been needed */
+};
+
+static struct known_address *look_up(struct images *images, struct image *image, u64 address)
 {
 	autofree char *key = xasprintf("%llx", address);
-	struct source_frames *sources = table_get(&image->sources, key);
+	struct known_address *known = table_get(&image->addresses, key);
 
-	if (!sources) {
-		sources = arena_new(&images->arena, struct source_frames);
-		object_source_frames(image->object, address, sources);
-		table_set(&images->arena, &image->sources, arena_strdup(&images->arena, key),
-			  sources);
+	if (!known) {
+		known = arena_new(&images->arena, struct known_address);
+		object_source_frames(image->object, address, &known->sources);
+		table_set(&images->arena, &image->addresses, arena_strdup(&images->arena, key),
+			  known);
 	}
-	return sources;
+	return known;
+}
+
+static const char *stand_in_at(struct images *images, struct image *image, u64 address)
+{
+	struct known_address *known = look_up(images, image, address);
+
+	if (!known->stand_in)
+		known->stand_in =
+			program_name_nameless(image->object, basename(image->name), address);
+	return known->stand_in;
 }
 
 static void add_sources(struct stack *stack, struct stack_frame frame, struct image *image,
 			u64 address)
 {
-	vec_each(source, sources_at(stack->images, image, address)) {
+	const struct known_address *known = look_up(stack->images, image, address);
+
+	vec_each(source, &known->sources) {
 		frame.source = source;
 		vec_push(&stack->arena, &stack->frames, frame);
 	}
@@ -54,6 +71,7 @@ static void add_user_frame(struct stack *stack, const struct sonde_frame_row *ro
 		start = symbol->address;
 		end = start + symbol->size;
 	} else {
+		frame.stand_in = stand_in_at(stack->images, image, inside);
 		program_extent(image->object, &start, &end);
 	}
 	frame.offset = row->offset - start;
@@ -82,7 +100,8 @@ static const struct symtab_entry *find_kernel_symbol(struct object *object,
 static void add_kernel_frame(struct stack *stack, const struct sonde_frame_row *row,
 			     const char *name, const char *module)
 {
-	const struct stack_frame frame = { row->address, name, module, row->offset, row->size, {} };
+	const struct stack_frame frame = { row->address, name, module, row->offset,
+					   row->size,	 {},   NULL };
 	struct image *image = images_module(stack->images, module);
 	struct object *object = image_object(stack->images, image);
 	const struct symtab_entry *symbol = object ? find_kernel_symbol(object, &frame) : NULL;

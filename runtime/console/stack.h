@@ -11,6 +11,7 @@ struct stack_frame {
 	const char *symbol, *object; /* each may be NULL */
 	u64 offset, size;	     /* of the symbol or else, if size is not 0, of the object */
 	struct source_frame source;
+	const char *stand_in; /* for a program's missing symbol, or NULL */
 };
 
 /* Start from the images. */

@@ -114,7 +114,20 @@ test_a_running_process() {
 	holds 'row("work").total_samples > 20'
 	ask calls hit -x $! -T 0.2
 	holds '.[0].calls > 1000'
-	kill $!
+	target=$!
+	start sonde latency hit --runtime=user -v --format=json -x "$target"
+	eventually grep -q 'All probes are armed' stderr
+	kill "$target"
+	finish
+	expect_status 0
+}
+
+test_functions_without_symbols_stay_apart() {
+	use_workload
+	one=$(nm workload | sed -n 's/^0*\(.*\) t one_part$/\1/p')
+	strip workload
+	ask profile -c './workload split'
+	holds ".[1].function == \"[workload+0x$one]\" and .[0].samples > 2 * .[1].samples"
 }
 
 test_odd_names_stay_text() {

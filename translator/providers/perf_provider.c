@@ -38,8 +38,9 @@ static int set_period(struct site *site, const struct perf_event *event, int64_t
 	site->param[SONDE_EVENT_PERIOD] = period;
 	if (period >= least)
 		return 0;
-	return fail(why, "a sample for every %" PRId64 " %s%s would swamp the machine; "
-			 "the period must be at least %" PRId64,
+	return fail(why,
+		    "a sample for every %" PRId64 " %s%s would swamp the machine; "
+		    "the period must be at least %" PRId64,
 		    period, is_clock ? "ns of " : "", event->name, least);
 }
 

@@ -16,9 +16,8 @@ const struct spot *graph_spot(struct graph *graph, struct spot spot)
 	STRBUF(key);
 
 	spot.file = spot.file ?: "";
-	strbuf_addf(&key, "%d %d %u %zu %zu %s%s%s", spot.kind, spot.inlined, spot.line,
-		    strlen(spot.function), strlen(spot.object), spot.function, spot.object,
-		    spot.file);
+	strbuf_addf(&key, "%d %u %zu %zu %s%s%s", spot.kind, spot.line, strlen(spot.function),
+		    strlen(spot.object), spot.function, spot.object, spot.file);
 	own = table_get(&graph->spots, key.data);
 	if (own)
 		return own;

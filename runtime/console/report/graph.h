@@ -18,7 +18,6 @@ struct spot {
 	enum spot_kind kind;
 	const char *function, *object, *file; /* never NULL */
 	uint32_t line;
-	bool inlined;
 	uint32_t id; /* from 1 */
 	const struct spot *whole;
 };
