@@ -70,13 +70,15 @@ static ALWAYS_INLINE struct nest *find_nest(struct sonde_cpu *cpu, u64 thread)
 
 static struct nest *create_nest(struct sonde_cpu *cpu, u64 thread, u64 now)
 {
-	u32 place = roster_join(&cpu->run->nests->roster, thread);
+	struct nests *nests = cpu->run->nests;
+	u32 place = roster_join(&nests->roster, thread);
 	struct nest *nest;
 
 	if (place == ROSTER_NONE)
 		return NULL;
 	cpu->nest = place;
-	nest = &cpu->run->nests->of[place];
+	nest = &nests->of[place];
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a script with calls has nests */
 	*nest = (struct nest){ .last = now };
 	host_update_absence(thread, now, &nest->absence);
 	nest->absence.blocked = nest->absence.preempted = 0;

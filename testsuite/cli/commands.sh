@@ -149,7 +149,7 @@ test_odd_names_stay_text() {
 test_pprof_reads_it_back() {
 	need go
 	use_workload
-	export HOME=$PWD GOPROXY=off SONDE_CACHE=${SONDE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/sonde}
+	export GOPROXY=off GOCACHE=$PWD/go
 	ask_for pprof profile -o cpu.pprof -c './workload split'
 	go tool pprof -top cpu.pprof >top
 	expect_match top '^Type: cpu-clock$'

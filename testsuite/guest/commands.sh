@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # The built-in commands on the kernel and on drivers.
+# shellcheck disable=SC2119 # the driver needs no settings here
 
 # shellcheck source=testsuite/commands.sh
 source "$SOURCE/testsuite/commands.sh"

@@ -96,17 +96,17 @@ static OUT_OF_LINE void ask_from_afar(u32 tid, u64 now, struct sonde_absence *ab
 	absence->marks[WAITED] = waited;
 }
 
-void host_update_absence(u64 tid, u64 now, struct sonde_absence *absence)
+void host_update_absence(u64 thread, u64 now, struct sonde_absence *absence)
 {
-	struct thread *thread = this_thread();
-	struct presence *presence = &thread->presence;
+	struct thread *self = this_thread();
+	struct presence *presence = &self->presence;
 
-	if (unlikely(thread->remote)) {
-		ask_from_afar((u32)tid, now, absence);
+	if (unlikely(self->remote)) {
+		ask_from_afar((u32)thread, now, absence);
 		return;
 	}
 	if (unlikely(now - presence->seen >= SHORTEST_ABSENCE_NS))
-		ask_kernel(thread, now, absence);
+		ask_kernel(self, now, absence);
 	presence->seen = now;
 	absence->marks[LAG] = presence->lag;
 	absence->marks[WAITED] = presence->waited;

@@ -79,7 +79,7 @@ static void read_software(struct thread *thread, u64 *counts)
 {
 	const struct events *counters = &thread->shared->counters;
 	bool has_time = false, has_rest = false;
-	struct usage usage;
+	struct usage usage = {};
 
 	for (u32 i = 0; i < counters->n; i++) {
 		const struct sonde_event *event = &counters->v[i];
