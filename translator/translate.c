@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The order of the passes. */
+#include <inttypes.h>
+
 #include "debuginfo/address.h"
 #include "debuginfo/debuginfo.h"
 #include "lang/unparse.h"
@@ -111,6 +113,29 @@ static void require_probes(struct program *program)
 	}
 }
 
+static void drop_repeated_sites(struct program *program)
+{
+	struct table seen = {};
+
+	if (!program->options->unique_sites)
+		return;
+	vec_each(handler, &program->handlers) {
+		uint32_t kept = 0;
+
+		vec_each(site, &handler->sites) {
+			const char *key =
+				arena_printf(program->arena, "%u %d %" PRIx64 " %s %s",
+					     handler->function.body->loc.offset, site->source,
+					     site->offset, site->object ?: "", site->symbol ?: "");
+
+			if (!(site->flags & SONDE_SITE_RETURN) || !table_get(&seen, key))
+				handler->sites.v[kept++] = site;
+			table_set(program->arena, &seen, key, site);
+		}
+		handler->sites.n = kept;
+	}
+}
+
 /* They have been checked, and have counted as readers of globals. A counter never fires. */
 static void drop_siteless_handlers(struct program *program)
 {
@@ -143,6 +168,7 @@ static void (*const passes[])(struct program *program) = {
 	warn_of_unused_arguments,
 	add_timing,
 	display_unread_globals,
+	drop_repeated_sites,
 	drop_siteless_handlers,
 	fold_constants,
 	trace_calls,

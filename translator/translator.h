@@ -24,6 +24,7 @@ struct translate_options {
 	bool lacks_target; /* it is to run, without -c or -x */
 	bool guru;
 	bool unoptimized;
+	bool unique_sites; /* a place that several of a probe's points match fires only once */
 	bool timing;
 	bool skip_bad_variables;
 	bool no_global_display;

@@ -140,6 +140,7 @@ static int prepare(struct plan *plan, struct target *target, struct failure *why
 		limits->values[SONDE_MAXMAPENTRIES] = MAP_ENTRIES;
 	limits->given[SONDE_MAXMAPENTRIES] = true;
 	options->translate.args.n = 0;
+	options->translate.unique_sites = true;
 	options->run.listener = &options->builtin->listener;
 	options->run.ends_with_pid = true;
 	options->script = plan->script;

@@ -21,7 +21,8 @@ struct slow_calls {
 static struct {
 	struct arena *arena;
 	const struct options *options;
-	bool is_json, has_cost, saw_calls;
+	bool is_json, has_cost;
+	s64 begun, returned;
 	struct probe_cost cost;
 	struct table slow; /* by function and object */
 	struct slow_calls *last_slow;
@@ -196,7 +197,7 @@ static void take_function(const struct print *print)
 static void take_histogram(const struct print *print, struct strbuf *out)
 {
 	(latency.is_json ? add_json : add_text)(print, out);
-	latency.saw_calls = true;
+	latency.returned += print->summary->count;
 	latency.function.len = 0;
 }
 
@@ -210,6 +211,8 @@ static bool on_print(const struct print *print, struct strbuf *out)
 		latency.time_ns = print_number(print, 0);
 		if (latency.options->question.interval_ns && !latency.is_json)
 			strbuf_addf(out, "\n--- after %.1f s ---\n", (double)latency.time_ns / 1e9);
+	} else if (print_is(print, "calls", "l")) {
+		latency.begun = print_number(print, 0);
 	} else if (print_is(print, "function", "ssllll")) {
 		take_function(print);
 	} else if (print->format->kind == SONDE_FORMAT_HISTOGRAM && latency.function.len &&
@@ -223,9 +226,16 @@ static bool on_print(const struct print *print, struct strbuf *out)
 
 static void finish(struct strbuf *out)
 {
-	if (!latency.saw_calls)
+	s64 missing = latency.begun - latency.returned;
+
+	if (missing > 0)
+		log_progress(
+			"%lld call%s left out, for not returning: still running, or left by an "
+			"exception, a jump or an exit",
+			missing, missing == 1 ? " is" : "s are");
+	else if (!latency.returned)
 		warn_of_no_calls(latency.options);
-	else if (latency.has_cost && !latency.is_json)
+	if (latency.returned && latency.has_cost && !latency.is_json)
 		strbuf_addf(out,
 			    "\nThe probes cost about %s a call here. "
 			    "A function that does nothing shows as %s.\n",

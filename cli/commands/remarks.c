@@ -33,6 +33,10 @@ void warn_of_no_samples(const struct options *options)
 {
 	if (options->question.off_cpu)
 		log_warning("no samples: no thread left the CPU while the run lasted");
+	else if (options->builtin == &mem_command)
+		log_warning(
+			"no samples: nothing ran, or only page faults can be sampled here and all "
+			"memory had been touched before; start the program with -c");
 	else
 		log_warning(
 			"no samples: the %s was asleep%s, the event did not occur, or the run was "

@@ -2,6 +2,7 @@
 #include "cli/commands/search.h"
 
 #include "cli/commands/builtin.h"
+#include "debuginfo/names.h"
 #include "lib/log.h"
 #include "translator/providers/function_sites.h"
 #include "translator/providers/process_files.h"
@@ -174,7 +175,11 @@ int search_functions(struct search *search, const char *name, struct strings *po
 	if (near && (search->program || !has_target(search->options)))
 		return remedy(why, "%s", near);
 	if (search->program && object_is_stripped(search->program))
-		return remedy(why, "the program is stripped; install its debug information");
+		return remedy(
+			why,
+			"that program is stripped, so install its debug information; or, if it only starts "
+			"the one that you mean, give 'process(\"PATH\").function(\"%s\")'",
+			name);
 	return *why->remedy ? -1 :
 			      remedy(why,
 				     "if it is elsewhere, give a probe point such as "
@@ -229,20 +234,30 @@ static void add_suffix(struct search *search, const char *suffix, struct strings
 	vec_last(points) = arena_printf(search->arena, "%s.%s", vec_last(points), suffix);
 }
 
+static void add_return(struct search *search, const struct place *place, struct strings *points)
+{
+	const char *symbol = symtab_name(object_symtab(place->object), place->symbol);
+
+	add_point(search, place->object, "function",
+		  arena_strndup(&search->own, symbol, stem_length(symbol)), points);
+	add_suffix(search, "return?", points);
+}
+
 int search_range(struct search *search, const struct source_line *start,
 		 const struct source_line *stop, struct strings *points, struct failure *why)
 {
 	struct object *first = find_file(search, start->file, why);
 	struct object *last = first ? find_file(search, stop->file, why) : NULL;
-	struct places starts;
+	struct places starts, stops;
 
 	if (!last)
 		return -1;
 	starts = statements_at(search, first, start);
+	stops = statements_at(search, last, stop);
 	add_point(search, first, "statement", pattern_of(search, start), points);
 	add_suffix(search, "nearest", points);
 	/* A closing brace has no statement of its own in optimised code. */
-	if (starts.n && streq(start->file, stop->file) && !statements_at(search, last, stop).n &&
+	if (starts.n && streq(start->file, stop->file) && !stops.n &&
 	    strtoul(stop->number, NULL, 10) > starts.v->line) {
 		log_progress("line %s has no code, so the range ends where %s returns",
 			     stop->number, starts.v->function);
@@ -254,5 +269,7 @@ int search_range(struct search *search, const struct source_line *start,
 		add_point(search, last, "statement", pattern_of(search, stop), points);
 		add_suffix(search, "nearest", points);
 	}
+	if (starts.n && starts.v->symbol && (!stops.n || stops.v->symbol == starts.v->symbol))
+		add_return(search, starts.v, points);
 	return 0;
 }

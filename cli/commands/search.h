@@ -25,7 +25,10 @@ void search_deinit(struct search *search);
 
 bool search_program_has(struct search *search, const char *name);
 
-/* These append probe points: at least one for a name or a glob, and two for a range. */
+/*
+ * These append probe points: at least one for a name or a glob. A range has its start, its end and,
+ * if those are in one function, the return of that.
+ */
 int search_functions(struct search *search, const char *name, struct strings *points,
 		     struct failure *why);
 int search_range(struct search *search, const struct source_line *start,

@@ -54,14 +54,10 @@ static void plan_counters(struct plan *plan)
 	plan_define(plan, "counters", "%s", points.data ?: "never");
 }
 
-static int plan_stat(struct plan *plan, struct failure *why)
+static int plan_regions(struct plan *plan, struct failure *why)
 {
 	const struct strings *subjects = &plan->options->translate.args;
 
-	stat.arena = plan->arena;
-	stat.options = plan->options;
-	plan_counters(plan);
-	plan_define(plan, "each", "%d", plan->options->question.each);
 	vec_each(subject, subjects)
 		if (is_range(subject))
 			stat.range = subject;
@@ -70,8 +66,23 @@ static int plan_stat(struct plan *plan, struct failure *why)
 	if (subjects->n > 1)
 		return fail(why, "a range of lines must be the only region of its run");
 	plan_define(plan, "is_range", "1");
-	plan_define(plan, "returns", "never");
 	return plan_range(plan, stat.range, why);
+}
+
+static int plan_stat(struct plan *plan, struct failure *why)
+{
+	const struct question *question = &plan->options->question;
+
+	stat.arena = plan->arena;
+	stat.options = plan->options;
+	plan_counters(plan);
+	plan_define(plan, "each", "%d", question->each);
+	plan_define(plan, "per_thread", "%d", question->per_thread);
+	if (plan_regions(plan, why))
+		return -1;
+	vec_each(event, &question->events)
+		plan->prefers_user &= !strstr(event, "migrations");
+	return 0;
 }
 
 static void begin_region(const struct print *print)

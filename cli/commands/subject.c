@@ -161,6 +161,8 @@ int plan_range(struct plan *plan, const char *subject, struct failure *why)
 	}
 	plan_define(plan, "starts", "%s", points.v[0]);
 	plan_define(plan, "stops", "%s", points.v[1]);
+	plan_define(plan, "is_in_function", "%d", points.n > 2);
+	plan_define(plan, "returns", "%s", points.n > 2 ? points.v[2] : "never");
 	plan_runtime(plan, &points);
 	return 0;
 }

@@ -85,6 +85,7 @@ enum sonde_loss {
 	SONDE_LOST_THROTTLED,	    /* times that the kernel stopped a perf event for a tick */
 	SONDE_LOST_COUNTS,	    /* readings of a counter that was off the CPU */
 	SONDE_LOST_CALLS,	    /* no room to follow them */
+	SONDE_LOST_OTHER_STACK,	    /* returns that a probed call on a signal's stack has cost */
 	SONDE_N_LOSSES,
 };
 

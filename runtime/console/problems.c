@@ -65,6 +65,10 @@ static const struct loss {
 				NO_LIMIT, "stop the other users of the CPU's counters" },
 	[SONDE_LOST_CALLS] = { "call", "not followed, with too many unfinished at once", NO_LIMIT,
 			       "probe fewer functions, or fewer threads" },
+	[SONDE_LOST_OTHER_STACK] = { "return",
+				     "missed, after a probed call on a signal's own stack",
+				     NO_LIMIT,
+				     "leave out what signal handlers call, or use the user runtime" },
 	[SONDE_LOST_TASKS] = { "thread", "not followed, for lack of kernel memory", NO_LIMIT,
 			       "free some, or keep to fewer processes with -c or -x" },
 };

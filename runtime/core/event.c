@@ -15,6 +15,7 @@ enum {
 	NO_ACCESS = -13,
 	NO_DESCRIPTOR = -24,
 	NO_COUNTER = -28,
+	NOT_IN_THIS_RUNTIME = -38,
 };
 
 struct descent {
@@ -178,8 +179,10 @@ static const char *explain(int error)
 	case NOT_PERMITTED:
 		return "it is forbidden to this user; run as root or with --vm, or lower the sysctl "
 		       "kernel.perf_event_paranoid";
+	case NOT_IN_THIS_RUNTIME:
+		return "only the kernel runtime can count it; run as root or with --vm";
 	default:
-		return "this machine or this runtime has no such event";
+		return "this machine has no such event";
 	}
 }
 

@@ -34,7 +34,7 @@ struct sonde_sample {
 	.exclude_kernel = (event)->not_kernel, .exclude_hv = (event)->not_kernel
 
 struct sonde_event_opener {
-	/* Returns 0 or a negative errno, which is -ENOSPC if the CPU has no counter left. */
+	/* Returns 0 or a negative errno, such as -ENOSPC for no counter left, or -ENOSYS. */
 	int (*open)(struct sonde_event *event);
 	u64 tick_ns;
 };

@@ -10,6 +10,10 @@
 
 /* No thread has such a key. */
 #define BURIED U64_MAX
+#define ANY_CALL 1
+
+/* A stack pointer that is further off may be on another stack: a signal's, or a coroutine's. */
+#define SAME_STACK 2048
 
 struct sonde_absence *sonde_nest_absence(struct sonde_run *run, u64 thread)
 {
@@ -25,6 +29,13 @@ static ALWAYS_INLINE void charge(struct nest *nest, u64 now)
 	u64 span = now - nest->last;
 
 	nest->last = now;
+	while (unlikely(call->end)) {
+		call = call->outer;
+		if (!call) {
+			absence->blocked = absence->preempted = 0;
+			return;
+		}
+	}
 	call->self += span;
 	if (likely(!(absence->blocked | absence->preempted)))
 		return;
@@ -51,6 +62,21 @@ void sonde_nest_bury(struct sonde_run *run, u64 thread, u64 now)
 		return;
 	advance(&run->nests->of[place], thread, now);
 	store_release(&run->nests->roster.keys[place], BURIED);
+}
+
+void sonde_nest_unwound(struct sonde_run *run, u64 thread, u64 sp)
+{
+	u32 place = run->nests ? roster_find(&run->nests->roster, thread) : ROSTER_NONE;
+	struct nest *nest;
+	u64 now;
+
+	if (place == ROSTER_NONE)
+		return;
+	nest = &run->nests->of[place];
+	now = advance(nest, thread, host_now_ns());
+	for (struct open_call *call = nest->innermost; call && call->sp && call->sp <= sp;
+	     call = call->outer)
+		call->end = call->end ?: now;
 }
 
 /* A CPU's next hit is mostly in the same thread. */
@@ -115,8 +141,9 @@ s64 sonde_p_call_begin(struct sonde_ctx *c)
 	call->outer = outer;
 	call->key = (u64)sonde_p_site_key(c);
 	call->start = now;
-	call->self = call->blocked = call->preempted = 0;
+	call->end = call->self = call->blocked = call->preempted = 0;
 	call->sp = stack_pointer(c);
+	call->is_hooked = c->site->flags & SONDE_SITE_RETURN;
 	call->level = host_interrupt_level();
 	call->depth = outer ? outer->depth + 1 : 1;
 	call->caller = outer && outer->level == call->level ? outer->path : 0;
@@ -135,14 +162,25 @@ static ALWAYS_INLINE void end_innermost(struct sonde_cpu *cpu, struct nest *nest
 	facts[SONDE_CALL_CALLER] = (s64)call->caller;
 	facts[SONDE_CALL_TOKEN] = (s64)call->start;
 	facts[SONDE_CALL_DEPTH] = call->depth;
-	facts[SONDE_CALL_ELAPSED] = (s64)(nest->last - call->start);
+	facts[SONDE_CALL_ELAPSED] = (s64)((call->end ?: nest->last) - call->start);
 	facts[SONDE_CALL_SELF] = (s64)call->self;
 	facts[SONDE_CALL_BLOCKED] = (s64)call->blocked;
 	facts[SONDE_CALL_PREEMPTED] = (s64)call->preempted;
+	facts[SONDE_CALL_THROWN] = call->end != 0;
 	nest->innermost = call->outer;
 	sonde_pool_free(&cpu->cache, call, sizeof(*call));
 	if (!nest->innermost)
 		roster_leave(&cpu->run->nests->roster, (u32)(nest - cpu->run->nests->of));
+}
+
+/* A call that a coroutine left behind has ended with the one that resumed it. */
+static ALWAYS_INLINE bool holds(const struct nest *nest, u64 token)
+{
+	const struct open_call *call = nest->innermost;
+
+	while (call && call->start > token)
+		call = call->outer;
+	return call && call->start == token;
 }
 
 s64 sonde_p_call_end(struct sonde_ctx *c, s64 token)
@@ -151,7 +189,7 @@ s64 sonde_p_call_end(struct sonde_ctx *c, s64 token)
 	u64 thread = host_thread(c);
 	struct nest *nest = token ? find_nest(cpu, thread) : NULL;
 
-	if (!nest || nest->innermost->start < (u64)token)
+	if (!nest || (token != ANY_CALL && !holds(nest, (u64)token)))
 		return 0;
 	advance(nest, thread, (u64)sonde_p_monotonic_ns(c));
 	end_innermost(cpu, nest);
@@ -182,13 +220,21 @@ s64 sonde_p_call_end_any(struct sonde_ctx *c)
 	return 0;
 }
 
-/* A function that jumps to another leaves it the same stack, with the hook of its own return. */
-static bool is_tail_call(struct sonde_ctx *c, u64 sp)
+static bool still_has_hook(const struct open_call *call)
 {
 	u64 address;
 
-	return c->site->flags & SONDE_SITE_RETURN && host_read(&address, sp, sizeof(u64), true) &&
-	       host_is_return_hook(address);
+	return host_read(&address, call->sp, sizeof(u64), true) && host_is_return_hook(address);
+}
+
+/* A function that jumps to another leaves it the same stack, with the hook of its own return. */
+static bool was_left(const struct open_call *call, u64 sp)
+{
+	if (call->end)
+		return true;
+	if (call->is_hooked && (call->sp == sp || sp - call->sp > SAME_STACK))
+		return !still_has_hook(call);
+	return sp - call->sp <= SAME_STACK;
 }
 
 s64 sonde_p_call_left(struct sonde_ctx *c)
@@ -197,11 +243,11 @@ s64 sonde_p_call_left(struct sonde_ctx *c)
 	const struct nest *nest = sp ? find_nest(cpu_of(c), host_thread(c)) : NULL;
 	const struct open_call *call = nest ? nest->innermost : NULL;
 
-	for (; call && call->sp && call->sp <= sp; call = call->outer) {
-		if (call->level != host_interrupt_level() ||
-		    (call->sp == sp && is_tail_call(c, sp)))
+	for (; call && call->level == host_interrupt_level(); call = call->outer) {
+		if (!call->end && (!call->sp || call->sp > sp))
 			break;
-		token = call->start;
+		if (was_left(call, sp))
+			token = call->start;
 	}
 	return (s64)token;
 }

@@ -15,6 +15,8 @@ struct sonde_absence {
 struct sonde_absence *sonde_nest_absence(struct sonde_run *run, u64 thread);
 /* Keeps the unfinished calls of a dead thread for the end, and lets another have its key. */
 void sonde_nest_bury(struct sonde_run *run, u64 thread, u64 now);
+/* An exception has been caught at sp in the current thread, so the calls below that are over. */
+void sonde_nest_unwound(struct sonde_run *run, u64 thread, u64 sp);
 
 /* Each runtime has these. */
 

@@ -14,10 +14,12 @@ struct open_call {
 	struct open_call *outer;
 	u64 key;	  /* of its site */
 	u64 path, caller; /* hashes of the keys from the outermost on; caller is 0 for that one */
-	u64 start;
+	u64 start, end;	  /* the end is 0 unless an exception has left it */
 	u64 self, blocked, preempted;
 	u64 sp; /* or 0 */
-	u32 depth, level;
+	u32 depth;
+	u8 level;
+	bool is_hooked; /* its return address, at sp, was to be replaced */
 };
 
 struct nest {

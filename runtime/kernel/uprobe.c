@@ -4,6 +4,7 @@
 #include <linux/slab.h>
 
 #include "runtime/core/host.h"
+#include "runtime/core/nest.h"
 #include "runtime/kernel/audience.h"
 #include "runtime/kernel/compat.h"
 #include "runtime/kernel/group.h"
@@ -79,8 +80,11 @@ static COMPAT_UPROBE_FILTER(wants_breakpoint, mm)
 /* Returns the room for a call's @entry values. Counts its returns if they will be missed. */
 static void *prepare_return(const struct site_group *group, struct pt_regs *regs)
 {
+	u32 given_up = user_unwind_below(user_stack_pointer(regs));
 	void *saved = NULL;
 
+	if (unlikely(given_up))
+		sonde_run_lose(armed_run, SONDE_LOST_OTHER_STACK, given_up);
 	/* The kernel makes the same test next, and tells nobody. */
 	if (likely(current->utask->depth < MAX_URETPROBE_DEPTH)) {
 		if (!group->saved_size)
@@ -90,6 +94,17 @@ static void *prepare_return(const struct site_group *group, struct pt_regs *regs
 	if (!saved)
 		sonde_run_lose(armed_run, SONDE_LOST_USER_RETURNS, group->n_returns);
 	return saved;
+}
+
+static void end_exception(struct pt_regs *regs)
+{
+	unsigned long flags;
+
+	user_unwind_end(user_stack_pointer(regs));
+	local_irq_save(flags);
+	if (sonde_run_is_live(armed_run))
+		sonde_nest_unwound(armed_run, (unsigned long)current, user_stack_pointer(regs));
+	local_irq_restore(flags);
 }
 
 static int on_hit(struct uprobe_consumer *consumer, struct pt_regs *regs)
@@ -102,7 +117,7 @@ static int on_hit(struct uprobe_consumer *consumer, struct pt_regs *regs)
 	if (unlikely(guards_unwinder(probe)))
 		user_unwind_begin(user_stack_pointer(regs));
 	else if (unlikely(probe->guards))
-		user_unwind_end(user_stack_pointer(regs));
+		end_exception(regs);
 	if (group->n_returns)
 		group_call(group, regs, prepare_return(group, regs));
 	else if (probe->choosy)

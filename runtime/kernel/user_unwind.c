@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/highmem.h>
 #include <linux/mm.h>
+#include <linux/sched/signal.h>
 #include <linux/uaccess.h>
 #include <linux/uprobes.h>
 
@@ -70,6 +71,22 @@ void user_unwind_begin(unsigned long sp)
 void user_unwind_end(unsigned long sp)
 {
 	switch_addresses(sp + 1, true);
+}
+
+u32 user_unwind_below(unsigned long sp)
+{
+	const struct return_instance *call = current->utask->return_instances;
+	unsigned long trampoline;
+	u32 alive = 0;
+
+	if (likely(!call || call->stack >= sp) || cpu_has_shadow_stack(current))
+		return 0;
+	trampoline = find_trampoline();
+	for (; trampoline && call && call->stack < sp; call = call->next) {
+		replace(call, trampoline, call->orig_ret_vaddr);
+		alive += on_sig_stack(sp) && !on_sig_stack(call->stack);
+	}
+	return alive;
 }
 
 /* The task may be running, and may free what this reads at any moment. */

@@ -13,6 +13,13 @@ void user_unwind_begin(unsigned long sp);
 void user_unwind_end(unsigned long sp);
 
 /*
+ * As a call starts, the kernel forgets those below it, and would kill the program if one returned
+ * after all. That happens if this one is on a signal's stack. Returns how many are known to be
+ * alive.
+ */
+u32 user_unwind_below(unsigned long sp);
+
+/*
  * Puts back for good the addresses in calls that are under way, as nothing will guard them after
  * the run. From a kernel thread, once no more are being replaced.
  */

@@ -66,7 +66,7 @@ static int try_event(struct sonde_event *event)
 	int error;
 
 	if (!event->period && !event->of_cpu)
-		return thread_counts(event) ? 0 : -EOPNOTSUPP;
+		return thread_counts(event) ? 0 : -ENOSYS;
 	error = try_on_self(event);
 	if (!is_forbidden(error))
 		return error;

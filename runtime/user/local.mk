@@ -54,7 +54,8 @@ runtime_user_libuser_a_SOURCES = $(inside_sources) \
 	runtime/user/tracer/survey.c \
 	runtime/user/tracer/task.c \
 	runtime/user/tracer/ticks.c \
-	runtime/user/tracer/tracer.h
+	runtime/user/tracer/tracer.h \
+	runtime/user/tracer/waits.c
 
 # No flag of the user's may reach this: it can rely on no library, and touch no vector register.
 inside_cflags = -O2 -flto -flto-partition=none -fPIC -ffreestanding -mgeneral-regs-only -fno-stack-protector \

@@ -57,6 +57,43 @@ test_calls_that_recurse_jump_or_exit() {
 	holds 'all(.calls == 1 and .blocked_ns >= 45e6)'
 }
 
+test_calls_that_an_exception_leaves() {
+	build throw throw.cc
+	touch gate
+	ask calls late await_file main -c './throw gate'
+	holds 'row("late").total_ns < row("main").total_ns and row("main").self_ns > 0'
+	ask latency check 'che*' --no-calibration -c ./throw
+	holds '.[0].count == 75'
+	expect_match stderr '^sonde: 25 calls are left out, for not returning'
+	ask stat check -c ./throw
+	holds '.[0].calls == 75'
+	expect_match stderr '25 calls are left out'
+}
+
+# The kernel forgets the calls below such a stack, and would then kill the program as they return.
+test_a_signal_on_a_higher_stack() {
+	use_fixtures detours
+	ask calls interrupted on_signal rest -c './detours signal'
+	holds 'all(.calls == 1) and length == 3'
+	if on_user_runtime; then
+		holds 'row("interrupted").total_ns >= 50e6 and row("rest").callers[0].function == "interrupted"'
+	else
+		expect_match stderr "1 return missed, after a probed call on a signal's own stack"
+	fi
+}
+
+test_no_descriptor_is_taken_from_the_target_on_user() {
+	use_fixtures detours
+	ask calls rest -c './detours descriptors'
+	holds '.[0].calls == 3000'
+}
+
+test_threads_too_brief_to_sample_on_user() {
+	use_fixtures detours
+	ask profile --hz=100 -c './detours brief'
+	expect_match stderr '[0-9]+% of the CPU time was in threads that ended before their first sample'
+}
+
 test_profile_sees_an_inlined_function() {
 	use_workload
 	ask profile -c './workload split'
@@ -84,6 +121,13 @@ test_stat_of_a_range() {
 	ask stat "$start-$(line_of regions.c 'the range has ended')" --each -c './regions lines'
 	holds 'length == 3 and all(.calls == 1 and (.events["page-faults"] | within(300; 303)))'
 	expect_match stderr '1 call is left out'
+}
+
+test_stat_of_a_range_whose_end_a_recursion_passes() {
+	use_fixtures regions
+	start=$(line_of regions.c 'only the outer call starts')
+	ask stat "$start-$(line_of regions.c 'both calls end')" -c './regions half_way'
+	holds '.[0] | .calls == 1 and (.events["page-faults"] | within(700; 710))'
 }
 
 test_stat_of_a_range_to_the_end_on_user() {

@@ -54,19 +54,22 @@ static void divide(struct sonde_absence *absence, u64 away, u64 preempted)
 	absence->blocked += away - MIN(preempted, away);
 }
 
-/* Without a switch, the time went to an interrupt or to a hypervisor, and counts as on the CPU. */
+/*
+ * A span with both kinds of switch is divided by what the tracer has told, which may lack the last
+ * wait. Without a switch, the time went to an interrupt or to a hypervisor, and counts as on the
+ * CPU.
+ */
 static void explain(struct thread *thread, u64 away, struct sonde_absence *absence)
 {
 	struct presence *presence = &thread->presence, before = *presence;
 	struct usage usage;
-	u64 unused;
 
 	usage_read(&usage);
 	presence->sleeps = usage.sleeps;
 	presence->preemptions = usage.preemptions;
 	if (usage.sleeps == before.sleeps && usage.preemptions == before.preemptions)
 		return;
-	schedule_read(thread->tid, &unused, &presence->waited);
+	presence->waited = load_relaxed(&presence->told);
 	if (usage.preemptions == before.preemptions)
 		divide(absence, away, 0);
 	else

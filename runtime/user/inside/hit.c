@@ -4,6 +4,7 @@
 #include <linux/futex.h>
 
 #include "runtime/core/host.h"
+#include "runtime/core/nest.h"
 #include "runtime/user/inside/inside.h"
 
 #define SPINS_PER_YIELD 128
@@ -116,6 +117,8 @@ static OUT_OF_LINE void run_hook(struct thread *thread, enum hook hook)
 		calls_suspend(thread, (u64)sp);
 		break;
 	case HOOK_CATCH:
+		if (sonde_run_is_live(thread->shared->run))
+			sonde_nest_unwound(thread->shared->run, thread->tid, (u64)sp);
 		calls_resume(thread, (u64)sp);
 		break;
 	case HOOK_WALK:

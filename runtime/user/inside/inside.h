@@ -89,7 +89,7 @@ struct presence {
 	u64 seen;
 	u64 lag; /* of the thread's CPU clock */
 	u64 sleeps, preemptions;
-	u64 waited; /* for a CPU */
+	u64 waited, told; /* for a CPU: as of the last switch, and as the tracer last said */
 };
 
 /* What a thread that is not the current one would say of itself. */
@@ -212,7 +212,7 @@ static inline bool thread_counts(const struct sonde_event *event)
 	return event->config <= SONDE_MAJOR_FAULTS && event->config != SONDE_CPU_MIGRATIONS;
 }
 
-/* absence.c: how long any thread has run, and has waited to run. */
+/* absence.c: how long a thread has run, and has waited to. Never to be called in the target. */
 bool schedule_read(u32 tid, u64 *cpu_ns, u64 *waited_ns);
 
 /* calls.c. A call is taken, given its @entry values, and then either started or released. */

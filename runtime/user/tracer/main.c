@@ -91,7 +91,7 @@ static void serve_stops(void)
 
 static int await_signal(const sigset_t *signals)
 {
-	u64 patience = samplers_patience_ns();
+	u64 patience = samplers_patience_ns() ?: waits_period_ns();
 	const struct timespec timeout = timespec_of(patience);
 
 	return sigtimedwait(signals, NULL, patience ? &timeout : NULL);
@@ -105,6 +105,7 @@ static void serve(const sigset_t *signals)
 				task_begun(task);
 		serve_stops();
 		samplers_serve();
+		waits_tell();
 	}
 }
 

@@ -24,6 +24,8 @@ struct sample_ring {
 
 static VEC(struct sample_ring) rings;
 static u64 ring_size;
+static u64 ended_ns,
+	unsampled_ns; /* the CPU time of threads that have ended, and of the brief ones */
 
 static int open_in_task(struct sample_ring *ring, const struct task *task)
 {
@@ -197,10 +199,50 @@ static void report_share(const struct sonde_event *event)
 		tell(NEWS_WARNING, NULL, "%s", text);
 }
 
+/* The longest that any sampler waits for time to pass, or 0 if none does. */
+static u64 longest_period_ns(void)
+{
+	const struct events *samplers = &tracer.shared->samplers;
+	u64 longest = 0;
+
+	for (const struct sonde_event *event = samplers->v; event < samplers->v + samplers->n;
+	     event++)
+		if (event->name && sonde_event_is_clock(event->type, event->config))
+			longest = MAX(longest, event->period);
+		else if (event->name && event->frequency)
+			longest = MAX(longest, NS_PER_SECOND / event->period);
+	return longest;
+}
+
+/* Each thread starts a period of its own. */
+void samplers_task_ended(const struct task *task)
+{
+	u64 period = longest_period_ns(), used, unused;
+
+	if (!period || !schedule_read(task->tid, &used, &unused))
+		return;
+	ended_ns += used;
+	unsampled_ns += used < period ? used : 0;
+}
+
+static void report_brief_threads(void)
+{
+	u64 all = ended_ns, used, unused;
+
+	each_task(task)
+		all += unsampled_ns && schedule_read(task->tid, &used, &unused) ? used : 0;
+	if (unsampled_ns > 10 * longest_period_ns() && unsampled_ns > all / 20)
+		tell(NEWS_WARNING, NULL,
+		     "%llu%% of the CPU time was in threads that ended before their first sample was "
+		     "due; sample more often, or use the kernel runtime",
+		     100 * unsampled_ns / all);
+}
+
 void samplers_stop(void)
 {
 	for (u32 i = 0; i < tracer.shared->samplers.n; i++)
 		report_share(&tracer.shared->samplers.v[i]);
+	report_brief_threads();
 	unmap_rings();
 	vec_each_ref(ring, &rings)
 		vec_each(fd, &ring->fds)

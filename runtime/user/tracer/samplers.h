@@ -15,6 +15,7 @@
 int samplers_start(struct failure *why);
 /* Must come before any change to what a task is or has mapped. */
 void samplers_drain(void);
+void samplers_task_ended(const struct task *task);
 void samplers_stop(void);
 /* How long the tracer may leave samplers_serve() waiting, or 0 for as long as it likes. */
 u64 samplers_patience_ns(void);

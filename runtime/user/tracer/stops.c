@@ -229,6 +229,7 @@ static void end_task(struct task *task, int status)
 {
 	pid_t tid = task->tid;
 
+	samplers_task_ended(task);
 	task_ended(task, WIFSTOPPED(status));
 	if (WIFSTOPPED(status))
 		ptrace(PTRACE_DETACH, tid, NULL, NULL);

@@ -8,6 +8,17 @@
 
 #include "runtime/user/tracer/cpu.h"
 
+#define POLLING_NS_PER_TASK 100000
+
+u64 tasks_polling_period(u64 shortest_ns)
+{
+	u64 period = 0;
+
+	each_task(task)
+		period += POLLING_NS_PER_TASK;
+	return MAX(period, shortest_ns);
+}
+
 struct task *task_find(pid_t tid)
 {
 	each_task(task)

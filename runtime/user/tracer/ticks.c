@@ -9,20 +9,16 @@
 #include "runtime/user/tracer/samplers.h"
 
 #define SHORTEST_PERIOD_NS 1000000
-/* Each round reads a file for each thread, so it comes less often where there are many. */
-#define NS_PER_TASK 100000
 
 u64 ticks_period_ns(void)
 {
 	const struct events *samplers = &tracer.shared->samplers;
-	u64 period = U64_MAX, least = 0;
+	u64 period = U64_MAX;
 
 	for (u32 i = 0; i < samplers->n; i++)
 		if (samplers->v[i].name)
 			period = MIN(period, samplers->v[i].period);
-	each_task(task)
-		least += NS_PER_TASK;
-	return MAX(period, MAX(least, SHORTEST_PERIOD_NS));
+	return tasks_polling_period(MAX(period, SHORTEST_PERIOD_NS));
 }
 
 void ticks_interrupt(void)

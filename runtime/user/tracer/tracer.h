@@ -86,6 +86,7 @@ struct task {
 	u64 identified; /* when that was read */
 	bool sampling;	/* it is being stopped for a sample */
 	u64 sampled_ns; /* its CPU time at the last of those */
+	u64 waited_ns;	/* as it was last told */
 };
 
 struct tracer {
@@ -114,7 +115,9 @@ static inline const char *text_of(sonde_text text)
 	return sonde_run_text(tracer.run, text);
 }
 
-/* task.c. All but the first three need the task to be stopped. */
+/* task.c. All but the first four need the task to be stopped. */
+/* For reading a file of each task, which must come less often where there are many. */
+u64 tasks_polling_period(u64 shortest_ns);
 struct task *task_find(pid_t tid);
 struct task *task_create(pid_t tid, pid_t pid, struct memory *memory);
 void task_destroy(struct task *task);
@@ -193,6 +196,10 @@ void task_begun(struct task *task);
 /* fire.c. The hit's registers are in the order of struct thread's. Only a sample has a moment. */
 void fire_for(struct task *task, struct sonde_hit hit, const struct moment *moment);
 bool site_covers(const struct sonde_site *site, const struct task *task);
+
+/* waits.c. The period is 0 if the script does not follow calls. */
+u64 waits_period_ns(void);
+void waits_tell(void);
 
 /* counters.c: for a new thread, which has its area and is stopped. */
 void counters_start(struct task *task);
