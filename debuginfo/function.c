@@ -367,8 +367,12 @@ const char *place_return_hazard(const struct place *place)
 	static const char *const never_called[] = { "restore_rt", "start_context", "dl_start_user",
 						    NULL };
 	static const char *const seeking_caller[] = { "dlsym", "dlvsym", NULL };
+	static const char *const switching_tasks[] = { "switch_to", "switch_to_asm", NULL };
 	const struct object *object = place->object;
 
+	/* The kernel means to refuse the first, but misses it where functions start with endbr64. */
+	if (object->kind == OBJECT_KERNEL && is_one_of(place->function, switching_tasks))
+		return "it returns in another task than the one that called it";
 	if (object->kind != OBJECT_PROGRAM)
 		return NULL;
 	if (is_one_of(place->function, seeking_caller))

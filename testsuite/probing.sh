@@ -100,9 +100,9 @@ build_driver() {
 	local folder
 
 	folder=$(mktemp -d)
-	cp "$SOURCE"/testsuite/fixtures/driver/{Kbuild,fixture.c} "$folder"
-	make -s -C "$(kernel_file build)" M="$folder" CONFIG_DEBUG_INFO_BTF_MODULES= "${@:2}" modules &&
-		mv "$folder/fixture.ko" "$1"
+	cp "$SOURCE"/testsuite/fixtures/driver/* "$folder"
+	make -s -C "$(kernel_file build)" M="$folder" "DRIVER=${DRIVER_NAME:-fixture}" CONFIG_DEBUG_INFO_BTF_MODULES= "${@:2}" modules &&
+		mv "$folder"/*.ko "$1"
 	rm -rf "$folder"
 	[[ -e $1 ]] || fail 'cannot build the driver'
 }
@@ -111,13 +111,13 @@ build_driver() {
 use_driver() {
 	local key kept
 
-	key=$({ kernel_file release && echo "$*" && cat "$SOURCE"/testsuite/fixtures/driver/*; } | cksum)
+	key=$({ kernel_file release && echo "${DRIVER_NAME-} $*" && cat "$SOURCE"/testsuite/fixtures/driver/*; } | cksum)
 	kept=$FIXTURES/driver-${key%% *}.ko
 	if [[ ! -e $kept ]]; then
 		build_driver "$kept.$$" "$@"
 		mv "$kept.$$" "$kept"
 	fi
-	cp "$kept" fixture.ko
+	cp "$kept" "${DRIVER_NAME:-fixture}.ko"
 }
 
 # Counts what the fixture named family does.

@@ -75,9 +75,10 @@ static int load(struct agent *agent, const struct sonde_load_message *message, s
 		return misunderstood(why);
 	/*
 	 * The command stays in the console's process group, where the terminal is. We leave it, so
-	 * as to be there still when that whole group has been killed.
+	 * as to be there still when that whole group has been killed. We leave the session
+	 * too, or the command's end could orphan the group, which hangs up on it if any is stopped.
 	 */
-	setpgid(0, 0);
+	setsid();
 	loader = message->runtime == SONDE_RUNTIME_KERNEL ? &kernel_loader : &user_loader;
 	agent->records_fd = loader->load(message + 1, message->image_size, why);
 	if (agent->records_fd < 0)

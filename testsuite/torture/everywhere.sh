@@ -1,0 +1,65 @@
+# SPDX-License-Identifier: GPL-2.0
+# Probes on all of the kernel, under load.
+
+# shellcheck source=testsuite/torture.sh
+source "$SOURCE/testsuite/torture.sh"
+
+# What handlers, probes themselves, locks, interrupts and the scheduler are made of.
+readonly DELICATE='^(_raw_spin_(un)?lock(_irq[a-z]*)?|__rcu_read_(un)?lock|rcu_is_watching|ktime_get_mono_fast_ns|'\
+'__?switch_to.*|finish_task_switch.*|schedule(_idle)?|__schedule|do_task_dead|do_exit|try_to_wake_up|irq_(enter|exit)_rcu|'\
+'hrtimer_interrupt|default_idle.*|handle_mm_fault|__sysvec_.*(call_function|timer).*|text_poke_bp.*|'\
+'(rethook|objpool)_.*|kallsyms_lookup.*|unwind_next_frame|is_module_text_address|switch_mm_irqs_off)$'
+
+# A batch is as many as the emulator arms in a minute.
+readonly BATCH=2500
+
+# Leaves the names of the functions in files named batch-*.
+list_functions() {
+	translate -l "kernel.function(\"*\").$1" | sed 's/^kernel.function("\([^"@]*\).*/\1/' | sort -u |
+		grep -E "$(by_length "$DELICATE" .)" | split -l $BATCH - batch-
+}
+
+# survives SCRIPT-FILE: hits may be skipped, but some must count.
+survives() {
+	run sonde --vm="$KERNEL" -w -DSTP_NO_OVERLOAD -DMAXSKIPPED=1000000000000 -c ./load "$1"
+	expect_status 0
+	expect_stdout hit
+}
+
+# on_functions call|return HANDLER
+on_functions() {
+	use_load
+	list_functions "$1"
+	for batch in batch-*; do
+		{
+			echo "global n probe end { if (@count(n)) println(\"hit\") } probe never"
+			sed "s/.*/, kernel.function(\"&\").$1?/" "$batch"
+			echo "{ $2 }"
+		} >script.stp
+		survives script.stp
+	done
+}
+
+test_calls_of_every_function() {
+	on_functions call 'n <<< tid()'
+}
+
+test_returns_of_every_function() {
+	on_functions return 'n <<< ktime_get_ns() - @entry(ktime_get_ns())'
+}
+
+test_every_tracepoint() {
+	use_load
+	cat >script.stp <<-END
+		global n, names
+		probe kernel.trace("$(by_length '[irst][cqrail][qhuwms]*' '*')") { n <<< tid(); names[pp(), execname()]++ }
+		probe end { if (@count(n) && !([".", "."] in names)) println("hit") }
+	END
+	survives script.stp
+}
+
+test_the_return_of_a_task_switch_is_refused() {
+	trace 'probe kernel.function("__switch_to").return { println(1) }'
+	expect_status 1
+	expect_match stderr 'cannot be probed: it returns in another task'
+}

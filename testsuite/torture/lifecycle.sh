@@ -1,0 +1,153 @@
+# SPDX-License-Identifier: GPL-2.0
+# Runs that are killed, run at once or over and over, while what they probe comes and goes.
+
+# shellcheck source=testsuite/torture.sh
+source "$SOURCE/testsuite/torture.sh"
+
+setup() {
+	use_fixtures threads
+	save_everything
+}
+
+# The time that one run takes is cut at even steps, so some kill lands in each phase.
+test_killed_at_each_phase() {
+	guest_shell <<-EOF
+		steps=$(by_length 6 100)
+		began=\${EPOCHREALTIME/./}
+		sonde all.ko -c './threads 2 100' >/dev/null
+		span=\$((\${EPOCHREALTIME/./} - began))
+		for ((step = 0; step < steps; step++)); do
+			start sonde all.ko -c './threads 2 100'
+			sleep "\$((span * step / steps))e-6"
+			victims=\$pid
+			((step % 2)) && victims="\$pid \$(pgrep -P "\$pid" || :)"
+			kill -KILL \$victims 2>/dev/null || :
+			finish 2>/dev/null
+		done
+		until ! pgrep -x sonde-agent >/dev/null; do sleep 0.1; done
+		sonde all.ko -c true
+		expect_no_match /proc/modules ^all
+		expect_no_match /sys/kernel/debug/kprobes/list vfs_
+	EOF
+	expect_status 0
+	expect_stdout armed counted
+}
+
+test_ten_runs_at_once() {
+	guest_shell <<-EOF
+		for ((i = 0; i < 10; i++)); do
+			sonde all.ko -c 'until test -e gate; do sleep 1; done; ./threads 2 20' >out.\$i &
+			pids+=(\$!)
+		done
+		until test "\$(cat out.* | grep -c armed)" = 10; do sleep 0.5; done
+		touch gate
+		for pid in "\${pids[@]}"; do wait "\$pid"; done
+		cat out.* | sort | uniq -c | xargs
+	EOF
+	expect_status 0
+	expect_stdout '10 armed 10 counted'
+}
+
+# Slabs and vmalloc are counted once the first runs have filled the kernel's own caches.
+test_cycles_leak_nothing() {
+	guest_shell <<-EOF
+		cycle() { for ((i = 0; i < \$1; i++)); do sonde all.ko -c './threads 2 5' >/dev/null 2>&1; done; }
+		used() {
+			sleep 1; echo 3 >/proc/sys/vm/drop_caches; sleep 1
+			awk '/^(SUnreclaim|VmallocUsed|Percpu):/ { kib += \$2 } END { print kib }' /proc/meminfo
+		}
+		cycle $(by_length 1 20)
+		before=\$(used)
+		cycle $(by_length 3 500)
+		echo \$((\$(used) - before)) \$(grep -c ' host_alloc\\|\\[all' /proc/vmallocinfo)
+	EOF
+	expect_status 0
+	read -r growth areas <stdout
+	echo "the kernel grew by $growth KiB"
+	expect_equal "$areas" 0
+	# KASAN keeps freed memory back on purpose.
+	grep -q ^CONFIG_KASAN=y "$(kernel_file config)" || ((growth < 2048)) || fail 'that is a leak'
+}
+
+test_cpus_go_and_come() {
+	guest_shell <<-EOF
+		online=/sys/devices/system/cpu/cpu1/online
+		echo 0 >\$online
+		start sonde all.ko
+		eventually grep -q armed stdout
+		for ((i = 0; i < $(by_length 2 50); i++)); do
+			echo 1 >\$online
+			./threads 2 100
+			echo 0 >\$online
+		done
+		kill -INT "\$pid"
+		echo 1 >\$online
+		finish
+		cat stdout
+		exit "\$status"
+	EOF
+	expect_status 0
+	expect_stdout armed counted
+}
+
+test_the_driver_goes_and_comes_while_runs_do() {
+	local rounds
+
+	rounds=$(by_length 4 100)
+	# shellcheck disable=SC2119
+	use_driver
+	save driver '
+		global n, calls
+		probe module("./fixture.ko").function("*").return { n <<< @entry(strlen(backtrace())) }
+		probe module("./fixture.ko").trace("*")? { calls++ }
+		probe end { println(@count(n) + calls >= 0) }'
+	guest_shell <<-EOF
+		while test ! -e enough; do
+			insmod fixture.ko
+			echo sleep 20 >/proc/fixture & echo event 1 >/proc/fixture; echo interrupts 3 >/proc/fixture
+			wait; rmmod fixture
+		done &
+		for ((i = 0; i < $rounds; i++)); do sonde driver.ko -T 0.3 2>/dev/null; done | grep -c 1
+		touch enough
+		wait \$!
+	EOF
+	expect_output "$rounds"
+}
+
+test_the_target_is_killed_in_its_probes() {
+	guest_shell <<-EOF
+		start sonde all.ko
+		eventually grep -q armed stdout
+		for ((i = 0; i < $(by_length 5 200); i++)); do
+			timeout -s KILL 0.\$((RANDOM % 3 + 1)) ./threads 4 1000000000 || :
+		done 2>/dev/null
+		kill -INT "\$pid" && finish
+		cat stdout
+	EOF
+	expect_stdout armed counted
+}
+
+# Each allocation that a run makes in the kernel is made to fail in turn, as far as the kernel can.
+test_allocations_that_fail() {
+	grep -q ^CONFIG_FAILSLAB=y "$(kernel_file config)" || skip 'only the debug kernel can make them fail'
+	guest_shell <<-EOF
+		cd /sys/kernel/debug
+		for kind in failslab fail_page_alloc; do
+			echo 0 >\$kind/verbose; echo N >\$kind/ignore-gfp-wait; echo -1 >\$kind/times
+			echo Y >\$kind/task-filter
+		done
+		echo N >fail_page_alloc/ignore-gfp-highmem; echo 0 >fail_page_alloc/min-order
+		cd - >/dev/null
+		for ((i = 0; i < $(by_length 10 300); i++)); do
+			echo \$((i % 2 * 100)) >/sys/kernel/debug/failslab/probability
+			echo \$((100 - i % 2 * 100)) >/sys/kernel/debug/fail_page_alloc/probability
+			echo \$((RANDOM % 3000 + 50)) | tee /sys/kernel/debug/fail{slab,_page_alloc}/interval >/dev/null
+			sh -c 'echo 1 >/proc/self/make-it-fail; exec sonde all.ko -T 0.1' >/dev/null 2>&1 || :
+		done
+		echo 0 | tee /sys/kernel/debug/fail{slab,_page_alloc}/probability >/dev/null
+		sonde all.ko -c true
+		expect_no_match /proc/modules ^all
+	EOF
+	expect_status 0
+	expect_stdout armed counted
+}
