@@ -359,6 +359,17 @@ static bool is_one_of(const char *name, const char *const *names)
 	return *names != NULL;
 }
 
+/* What the kernel allows, and cannot bear. */
+static const char *kernel_return_hazard(const char *function)
+{
+	/* It means to refuse this one, but misses it where functions start with endbr64. */
+	if (streq(function, "__switch_to") || streq(function, "__switch_to_asm"))
+		return "it returns in another task than the one that called it";
+	if (streq(function, "objpool_push"))
+		return "the kernel calls it after each probed return, its own too";
+	return NULL;
+}
+
 const char *place_return_hazard(const struct place *place)
 {
 	static const char *const returning_twice[] = { "setjmp",      "sigsetjmp",  "sigjmp_save",
@@ -367,14 +378,10 @@ const char *place_return_hazard(const struct place *place)
 	static const char *const never_called[] = { "restore_rt", "start_context", "dl_start_user",
 						    NULL };
 	static const char *const seeking_caller[] = { "dlsym", "dlvsym", NULL };
-	static const char *const switching_tasks[] = { "switch_to", "switch_to_asm", NULL };
 	const struct object *object = place->object;
 
-	/* The kernel means to refuse the first, but misses it where functions start with endbr64. */
-	if (object->kind == OBJECT_KERNEL && is_one_of(place->function, switching_tasks))
-		return "it returns in another task than the one that called it";
 	if (object->kind != OBJECT_PROGRAM)
-		return NULL;
+		return object->kind == OBJECT_KERNEL ? kernel_return_hazard(place->function) : NULL;
 	if (is_one_of(place->function, seeking_caller))
 		return "it finds its caller's library by its return address";
 	if (starts_with(place->function, "_Unwind_") || starts_with(place->function, "uw_"))

@@ -101,6 +101,8 @@ struct sonde_hit {
  */
 void sonde_hit(struct sonde_cpu *cpu, const struct sonde_hit *hit);
 bool sonde_hit_entry(struct sonde_cpu *cpu, const struct sonde_hit *hit);
+/* Makes only their check of the stack, and counts a failure. */
+bool sonde_hit_has_stack(struct sonde_cpu *cpu, const struct sonde_hit *hit);
 
 /* Nanoseconds (or ticks) until a timer site's next hit, with its random part. */
 u64 sonde_timer_interval(struct sonde_cpu *cpu, const struct sonde_site *site);

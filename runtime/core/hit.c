@@ -163,6 +163,15 @@ void sonde_hit(struct sonde_cpu *cpu, const struct sonde_hit *hit)
 	run_hit(cpu, hit, hit->site->handler);
 }
 
+bool sonde_hit_has_stack(struct sonde_cpu *cpu, const struct sonde_hit *hit)
+{
+	if (likely((unsigned long)__builtin_frame_address(0) >=
+		   hit->stack_end + cpu->run->stack_reserve))
+		return true;
+	sonde_run_lose(cpu->run, SONDE_LOST_STACK, 1);
+	return false;
+}
+
 bool sonde_hit_entry(struct sonde_cpu *cpu, const struct sonde_hit *hit)
 {
 	u32 handler = hit->site->entry_handler;

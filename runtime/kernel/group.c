@@ -160,7 +160,8 @@ bool group_call(const struct site_group *group, struct pt_regs *regs, void *save
 		if (!is_return(hit.site)) {
 			sonde_hit(hit_cpu(), &hit);
 		} else if (!saves_entry(hit.site)) {
-			awaited = true;
+			/* Handling a return may make this very call, which must come to an end. */
+			awaited |= sonde_hit_has_stack(hit_cpu(), &hit);
 		} else if (saved) {
 			struct saved_entry *entry = saved + member->saved_offset;
 

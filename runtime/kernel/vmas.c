@@ -11,16 +11,16 @@
 #include "runtime/kernel/vmas.h"
 
 /* Releasing the list's lock may wake a thread, so that is left until the handler is over. */
-struct held_lock {
+struct held_mappings {
 	struct irq_work release;
 	struct mm_struct *mm;
 };
 
-static DEFINE_PER_CPU(struct held_lock, held_locks);
+static DEFINE_PER_CPU(struct held_mappings, held_by_cpu);
 
 static void release_lock(struct irq_work *work)
 {
-	struct held_lock *held = container_of(work, struct held_lock, release);
+	struct held_mappings *held = container_of(work, struct held_mappings, release);
 
 	up_read_non_owner(&xchg(&held->mm, NULL)->mmap_lock);
 }
@@ -31,7 +31,7 @@ void vmas_start(void)
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu)
-		per_cpu(held_locks, cpu).release = IRQ_WORK_INIT_HARD(release_lock);
+		per_cpu(held_by_cpu, cpu).release = IRQ_WORK_INIT_HARD(release_lock);
 }
 
 void vmas_stop(void)
@@ -39,13 +39,13 @@ void vmas_stop(void)
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu)
-		if (irq_work_is_busy(&per_cpu(held_locks, cpu).release))
-			irq_work_sync(&per_cpu(held_locks, cpu).release);
+		if (irq_work_is_busy(&per_cpu(held_by_cpu, cpu).release))
+			irq_work_sync(&per_cpu(held_by_cpu, cpu).release);
 }
 
 bool vmas_lock(struct mm_struct *mm)
 {
-	struct held_lock *held = this_cpu_ptr(&held_locks);
+	struct held_mappings *held = this_cpu_ptr(&held_by_cpu);
 
 	if (READ_ONCE(held->mm))
 		return held->mm == mm;

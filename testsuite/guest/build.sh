@@ -131,7 +131,7 @@ test_missing_make_and_qemu() {
 test_doctor_knows_the_kernel() {
 	run sonde doctor
 	expect_status 0
-	grep '^ok  kernels' stdout | grep -qF "$(kernel_file release)"
+	[[ -n ${SONDE_GUEST_KERNELS-} ]] || grep '^ok  kernels' stdout | grep -qF "$(kernel_file release)"
 	run in_guest sonde doctor
 	expect_match stdout '^ok  modules '
 	expect_match stdout '^ok  BTF '

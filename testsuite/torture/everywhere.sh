@@ -58,8 +58,12 @@ test_every_tracepoint() {
 	survives script.stp
 }
 
-test_the_return_of_a_task_switch_is_refused() {
+test_returns_that_the_kernel_cannot_bear() {
 	trace 'probe kernel.function("__switch_to").return { println(1) }'
 	expect_status 1
 	expect_match stderr 'cannot be probed: it returns in another task'
+	[[ $KERNEL != 6.1 ]] || return 0
+	trace 'probe kernel.function("objpool_push").return { println(1) }'
+	expect_status 1
+	expect_match stderr 'cannot be probed: the kernel calls it after each probed return'
 }
