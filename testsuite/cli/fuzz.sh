@@ -1,9 +1,34 @@
 # SPDX-License-Identifier: GPL-2.0
-# A short, repeatable run of the fuzzer. testsuite/fuzz/run makes a long one.
+# Short, repeatable runs of the fuzzers. testsuite/fuzz/run makes long ones.
+
+# survives TARGET RUNS
+survives() {
+	need clang
+	FUZZ_WORK=$PWD run "$SOURCE/testsuite/fuzz/run" "$1" 0 -seed=1 -runs="$2"
+	expect_status 0
+	expect_match stderr "^Done $2 runs"
+}
 
 test_front_end() {
-	need clang
-	FUZZ_WORK=$PWD run "$SOURCE/testsuite/fuzz/run" 0 -seed=1 -runs=5000
-	expect_status 0
-	expect_match stderr '^Done 5000 runs'
+	survives front_end 5000
+}
+
+test_kernel_images() {
+	survives kernel_images 20000
+}
+
+test_mark_notes() {
+	survives mark_notes 20000
+}
+
+test_records() {
+	survives records 20000
+}
+
+test_saved_modules() {
+	survives saved_modules 5000
+}
+
+test_unwind_tables() {
+	survives unwind_tables 20000
 }

@@ -57,21 +57,6 @@ test_markers() {
 		'  help: link it with -Wl,-z,separate-loadable-segments'
 }
 
-test_notes_survive_fuzzing() {
-	need clang
-	compile gcc t marks.c
-	compile gcc intel marks.c -masm=intel -O0
-	mkdir corpus
-	objcopy --dump-section .note.stapsdt=corpus/att t
-	objcopy --dump-section .note.stapsdt=corpus/intel intel
-	clang -std=gnu11 -D_GNU_SOURCE -O1 -iquote "$SOURCE" -fsanitize=fuzzer,address,undefined \
-		-fno-sanitize-recover=all -o fuzzer "$SOURCE/testsuite/fuzz/mark_notes.c" \
-		"$SOURCE"/debuginfo/{mark_note,operand_x86_64}.c
-	run ./fuzzer -seed=1 -runs=20000 corpus
-	expect_status 0
-	expect_match stderr '^Done 20000 runs'
-}
-
 test_plt() {
 	local t='process("./t")'
 
