@@ -111,8 +111,11 @@ bool host_wait(void)
 {
 	DEFINE_WAIT(wait);
 
-	/* Other signals are not the runner's business, and its sleep is no load on the machine. */
-	prepare_to_wait(&runner_queue, &wait, TASK_KILLABLE | TASK_NOLOAD | TASK_FREEZABLE);
+	/*
+	 * Other signals are not the runner's business, and its sleep is no load on the machine. It
+	 * is frozen within write(), which to lockdep is a lock held; but nobody freezes procfs.
+	 */
+	prepare_to_wait(&runner_queue, &wait, TASK_KILLABLE | TASK_NOLOAD | TASK_FREEZABLE_UNSAFE);
 	if (!READ_ONCE(runner_has_news))
 		schedule_timeout(msecs_to_jiffies(POLL_MS));
 	finish_wait(&runner_queue, &wait);

@@ -66,6 +66,7 @@ static int on_cpu_online(unsigned int cpu, struct hlist_node *node)
 
 static int follow_cpus(struct cpu_event *event)
 {
+	unsigned int cpu;
 	int state;
 
 	mutex_lock(&hotplug_lock);
@@ -79,7 +80,13 @@ static int follow_cpus(struct cpu_event *event)
 		cpuhp_state_add_instance_nocalls(state, &event->hotplug);
 	}
 	mutex_unlock(&hotplug_lock);
-	return min(state, 0);
+	if (state < 0)
+		return state;
+	/* One may have come since the events were opened. */
+	for_each_online_cpu(cpu)
+		if (!READ_ONCE(event->on_cpu[cpu]))
+			on_cpu_online(cpu, &event->hotplug);
+	return 0;
 }
 
 static void leave_cpus(struct cpu_event *event)

@@ -104,6 +104,9 @@ void sonde_p_raise(struct sonde_ctx *c, s64 signal)
 		sonde_fail(c, SONDE_ERROR_VALUE, "a kernel thread takes no signals", NULL);
 		return;
 	}
+	/* As for kill(), but send_sig_info() would index its tables with -1. */
+	if (!signal)
+		return;
 	/* It is past taking any, and its last reference may be gone. */
 	if (current->flags & PF_EXITING)
 		return;

@@ -231,15 +231,27 @@ static struct sonde_image *core_of(struct image *image)
 	return image ? &image->core : NULL;
 }
 
+struct file_reader {
+	struct file *file;
+	bool failed;
+};
+
 static bool read_file(const struct sonde_file *file, void *to, u64 offset, u64 size)
 {
+	struct file_reader *reader = file->context;
 	loff_t position = offset;
+	ssize_t got;
 
-	return position >= 0 && kernel_read(file->context, to, size, &position) == size;
+	if (position < 0)
+		return false;
+	got = kernel_read(reader->file, to, size, &position);
+	reader->failed |= got < 0;
+	return got == size;
 }
 
 static struct image *load_file(struct file *file, const struct identity *identity, pid_t pid)
 {
+	struct file_reader reader = { .file = file };
 	char *buffer = __getname(), *path;
 	struct image *image;
 
@@ -252,11 +264,11 @@ static struct image *load_file(struct file *file, const struct identity *identit
 	__putname(buffer);
 	if (!image)
 		return NULL;
-	load_rules(image, &(struct sonde_file){ read_file, file });
+	load_rules(image, &(struct sonde_file){ read_file, &reader });
 	if (image->core.n_segments)
 		build_id_of_file(&image->build_id, file);
-	/* A reader that is being killed may have got nothing, which must not be remembered. */
-	if (fatal_signal_pending(current)) {
+	/* This reader may be dying, or have asked for O_DIRECT, where the next one gets it all. */
+	if (reader.failed || fatal_signal_pending(current)) {
 		destroy_image(image);
 		return NULL;
 	}
@@ -337,9 +349,10 @@ struct sonde_image *image_of_module(const char *name)
 	return NULL;
 }
 
+/* One that was in its init function when the run began is first seen as it goes live. */
 static int on_module(struct notifier_block *block, unsigned long state, void *module)
 {
-	struct sonde_image *image = state == MODULE_STATE_COMING ? add_module(module) : NULL;
+	struct sonde_image *image = state != MODULE_STATE_GOING ? add_module(module) : NULL;
 
 	if (image)
 		image_await(image);
@@ -348,7 +361,10 @@ static int on_module(struct notifier_block *block, unsigned long state, void *mo
 
 static struct notifier_block module_notifier = { .notifier_call = on_module };
 
-/* Returns the module with the lowest address above another's, and a reference to it; or NULL. */
+/*
+ * Returns the live module with the lowest address above another's, and a reference to it; or NULL.
+ * No reference keeps a module whose init function fails.
+ */
 static struct module *get_module_after(const struct module *previous)
 {
 	struct kset *folders = THIS_MODULE->mkobj.kobj.kset;
@@ -359,7 +375,8 @@ static struct module *get_module_after(const struct module *previous)
 	list_for_each_entry(folder, &folders->list, entry) {
 		struct module *module = container_of(folder, struct module_kobject, kobj)->mod;
 
-		if (module > previous && (!next || module < next) && try_module_get(module)) {
+		if (module > previous && (!next || module < next) &&
+		    READ_ONCE(module->state) == MODULE_STATE_LIVE && try_module_get(module)) {
 			module_put(next);
 			next = module;
 		}

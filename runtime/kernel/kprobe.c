@@ -101,7 +101,7 @@ static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 
 /*
  * A call holds its instance for as long as it sleeps, so the kernel's default of a few for each CPU
- * would leave out just the slow calls.
+ * would leave out just the slow calls. The answer must not change, as the blocks are made once.
  */
 static int room_for_calls(const struct site_group *group)
 {
@@ -111,7 +111,7 @@ static int room_for_calls(const struct site_group *group)
 	s64 share = CALLS_MEMORY / n_return_probes / each;
 	s64 room = 0;
 
-	share = max_t(s64, clamp_t(s64, share, MIN_CALLS, MAX_CALLS), 2 * num_online_cpus());
+	share = max_t(s64, clamp_t(s64, share, MIN_CALLS, MAX_CALLS), 2 * num_possible_cpus());
 	group_each(member, group)
 		room = max(room, member->site->param[0] > 0 ? member->site->param[0] : share);
 	return min_t(s64, room, MAX_REQUESTED_CALLS);
@@ -254,6 +254,8 @@ static bool must_wait(const struct kernel_probe *probe, const struct module *mod
 static int arm_object(const struct module *module, const struct build_id *id)
 {
 	const char *object = module ? module->name : "";
+	/* A module goes live even if its loader is killed. */
+	bool killable = !module || module->state != MODULE_STATE_COMING;
 	int error = 0;
 
 	for (u32 i = groups.count; i-- && !error;) {
@@ -261,7 +263,7 @@ static int arm_object(const struct module *module, const struct build_id *id)
 
 		if (probe->armed || !is_in(probe, object) || must_wait(probe, module))
 			continue;
-		if (fatal_signal_pending(current))
+		if (killable && fatal_signal_pending(current))
 			return -EINTR;
 		if (group_is_of_other_build(probe->group, id))
 			error = group_refuse_build(&groups, probe->group);

@@ -19,6 +19,8 @@ void sonde_p_set_verdict(struct sonde_ctx *c, s64 verdict)
 		verdict = NF_ACCEPT;
 	if (c->site->source != SONDE_SOURCE_NETFILTER)
 		sonde_fail(c, SONDE_ERROR_VALUE, "this probe has no packet for verdict %d", &value);
+	else if (queues && (union sonde_hook){ .offset = c->site->offset }.family == NFPROTO_ARP)
+		sonde_fail(c, SONDE_ERROR_VALUE, "the kernel cannot queue ARP packets", NULL);
 	else if (queues || verdict == NF_DROP || verdict == NF_ACCEPT || verdict == NF_STOLEN)
 		((u64 *)c->entry)[SONDE_HOOK_VERDICT] = verdict;
 	else

@@ -192,9 +192,9 @@ static unsigned long find_task(u64 id, struct pid_namespace *namespace)
 
 	if (id > PID_MAX_LIMIT || !namespace)
 		return 0;
-	rcu_read_lock_sched_notrace();
+	rcu_read_lock();
 	task = pid_task(find_pid_ns(id, namespace), PIDTYPE_PID);
-	rcu_read_unlock_sched_notrace();
+	rcu_read_unlock();
 	return (unsigned long)task;
 }
 

@@ -69,8 +69,12 @@ static bool takes_writes(const struct site_group *sites)
 static int show_text(struct seq_file *seq, void *unused)
 {
 	struct sonde_site_text text = {};
-	int error = wait_until_live();
+	int error;
 
+	/* lseek() comes here too, for one who may only write. */
+	if (!(seq->file->f_mode & FMODE_READ))
+		return 0;
+	error = wait_until_live();
 	if (error)
 		return error;
 	text.size = seq_get_buf(seq, &text.data);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Sites on the kernel's data. Their handlers run just after the access, as if in an NMI. */
+#include <linux/cred.h>
 #include <linux/hw_breakpoint.h>
 #include <linux/kallsyms.h>
 #include <linux/slab.h>
@@ -18,6 +19,8 @@ struct watchpoint {
 static struct watchpoint *watchpoints;
 static u32 n_watchpoints;
 static bool following_modules;
+/* Watching the kernel takes CAP_SYS_ADMIN, which the loader of a module need not have. */
+static const struct cred *credentials;
 static DEFINE_MUTEX(watchpoints_lock);
 
 static void on_access(struct perf_event *perf, struct perf_sample_data *data, struct pt_regs *regs)
@@ -99,6 +102,7 @@ static int arm_watchpoint(struct watchpoint *watchpoint)
 
 static int on_module(struct notifier_block *block, unsigned long state, void *data)
 {
+	const struct cred *loader = override_creds(credentials);
 	const struct module *module = data;
 
 	mutex_lock(&watchpoints_lock);
@@ -113,6 +117,7 @@ static int on_module(struct notifier_block *block, unsigned long state, void *da
 		}
 	}
 	mutex_unlock(&watchpoints_lock);
+	revert_creds(loader);
 	return NOTIFY_DONE;
 }
 
@@ -122,6 +127,7 @@ static int arm_watchpoints(const struct sonde_site **sites, u32 count)
 {
 	int error;
 
+	credentials = get_current_cred();
 	watchpoints = host_alloc(count * sizeof(*watchpoints), true);
 	if (!watchpoints)
 		return -ENOMEM;
@@ -143,6 +149,7 @@ static void disarm_watchpoints(void)
 	for (u32 i = 0; i < n_watchpoints; i++)
 		cpu_event_destroy(watchpoints[i].event);
 	kvfree(watchpoints);
+	put_cred(credentials);
 }
 
 const struct event_source watchpoint_source = {

@@ -40,7 +40,10 @@ test_all_tracepoints_at_once() {
 
 test_driver_tracepoint_and_watchpoint_follow_the_driver() {
 	use_driver
-	trace -c 'for n in 7 8; do insmod fixture.ko; echo event $n >/proc/fixture; rmmod fixture; done' "
+	# The loader may not set watchpoints itself.
+	trace -c 'for n in 7 8; do
+		setpriv --bounding-set=-sys_admin insmod fixture.ko; echo event $n >/proc/fixture; rmmod fixture
+	done' "
 		probe $DRIVER.trace(\"fixture_*\") {
 			printdln(\" \", \$a, \$b, \$c, \$d, \$e, __kstring(\$f, 9), \$g)
 		}

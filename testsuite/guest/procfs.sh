@@ -8,6 +8,7 @@ test_reads_and_writes() {
 	cat >work <<-'EOF'
 		cd /proc/systemtap/files
 		stat -c '%a %n' command a/b/long a/short a/sink
+		dd bs=1 seek=3 count=0 conv=notrunc status=none >command # runs no read handler
 		echo hello >command
 		cat command command
 		wc -c <a/b/long

@@ -64,7 +64,7 @@ test_changing_a_process() {
 		set_user_short(room, 0x6a6a); set_user_char(room, 0x6b)
 		set_user_string(room + 16, "long text"); set_user_string_n(room + 16, 3, "cut here")
 		@attempt(sprint(set_user_char(pointer_arg(2), 0) + 0))
-		raise(10)
+		raise(0); raise(10)
 	}
 	probe process("./memory").function("sum") { set_uint_arg(2, 100); set_long_arg(8, 1000) }
 	probe process("./memory").function("sum").return { set_returnval(-returnval()) }
