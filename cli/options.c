@@ -10,6 +10,8 @@
 #include "lib/suggest.h"
 #include "translator/build/build.h"
 
+const char *const format_names[] = { "text", "json", "folded", "svg", "pprof", "xml", NULL };
+
 #define MAX_RING_MIB 1024
 
 #define SHORT(letter, argument, help)
@@ -67,9 +69,6 @@ static int take_value(struct arena *arena, struct options *options, int option, 
 		      struct failure *why)
 {
 	static const char *const runtimes[] = { "auto", "kernel", "user", NULL };
-	static const char *const formats[] = {
-		"text", "json", "folded", "svg", "pprof", "xml", NULL
-	};
 	long number = 0;
 
 	switch (option) {
@@ -141,7 +140,7 @@ static int take_value(struct arena *arena, struct options *options, int option, 
 		options->runtime = number = parse_choice("--runtime", value, runtimes, why);
 		break;
 	case OPTION_FORMAT:
-		options->run.format = number = parse_choice("--format", value, formats, why);
+		options->run.format = number = parse_choice("--format", value, format_names, why);
 		break;
 	default:
 		break;

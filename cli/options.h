@@ -71,4 +71,7 @@ int options_parse(struct arena *arena, int argc, char **argv, struct options *op
 
 void print_help(void);
 
+/* What --format takes, by enum output_format. */
+extern const char *const format_names[];
+
 #endif

@@ -156,9 +156,8 @@ int question_check(const struct options *options, struct failure *why)
 			      options->command != COMMAND_DOCTOR || !streq(spelling, "measure"))
 			return refuse(spelling, why);
 	if (run->format > OUTPUT_JSON && !(builtin && builtin->has_graph))
-		return fail(
-			why,
-			"only sonde profile and sonde calls have formats besides text and json");
+		return fail(why, "--format is text or json, not '%s', except for profile and calls",
+			    format_names[run->format]);
 	if (!builtin)
 		return 0;
 	if (options->listing)

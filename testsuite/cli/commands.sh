@@ -23,7 +23,7 @@ test_wrong_usage() {
 	refuses 2 "takes no argument such as 'ls'" profile ls
 	refuses 2 'only for sonde stat$' latency read --each
 	refuses 2 'only for sonde latency, top$' -e 'probe begin {}' --interval=1
-	refuses 2 'only sonde profile and sonde calls have' top --format=svg
+	refuses 2 "not 'svg', except for profile and calls" top --format=svg
 	refuses 2 'such as 500us' latency read --slower-than=5
 	refuses 2 'one event at a time' profile -e cycles,faults
 	refuses 2 'cannot be used together' mem --hz=9 --period=9
