@@ -42,10 +42,11 @@ test_profile_goes_from_a_program_into_a_module() {
 	expect_match stdout '^sh;.*;__libc_start_call_main;.*;write;.*;vfs_write;.*;fixture_write;fixture_spin'
 }
 
+# The guest's init is no child of the target. It relays the samples, which can put it on top.
 test_profile_of_the_whole_machine() {
 	use_workload
 	ask profile --by=process --all-processes -c 'sh -c "./workload split &"; sleep 1.5'
-	holds '.[0] | .process == "workload" and .samples > 200'
+	holds 'any(.process == "workload" and .samples > 200)' 'any(.pid == 1 and .samples > 0)'
 }
 
 test_off_cpu_stacks() {
