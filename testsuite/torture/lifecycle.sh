@@ -90,6 +90,7 @@ test_cpus_go_and_come() {
 	expect_stdout armed counted
 }
 
+# A run that is starting holds the driver for a moment, as register_kprobe() itself does.
 test_the_driver_goes_and_comes_while_runs_do() {
 	local rounds
 
@@ -105,7 +106,7 @@ test_the_driver_goes_and_comes_while_runs_do() {
 		while test ! -e enough; do
 			insmod fixture.ko
 			echo sleep 20 >/proc/fixture & echo event 1 >/proc/fixture; echo interrupts 3 >/proc/fixture
-			wait; rmmod fixture
+			wait; eventually rmmod fixture 2>/dev/null
 		done &
 		for ((i = 0; i < $rounds; i++)); do sonde driver.ko -T 0.3 2>/dev/null; done | grep -c 1
 		touch enough
