@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* sonde-workload: work whose answers are known, for `sonde doctor --measure` and for calibration.
- */
+/* sonde-workload: work with known answers, for `sonde doctor --measure` and for calibration. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -61,21 +61,24 @@ static PROBED void touch(void)
 		__asm__ volatile("" : "+r"(x), "+r"(i)); \
 	}
 
-static inline __attribute__((always_inline)) void three_parts(void)
+static inline __attribute__((always_inline)) void three_parts(uint64_t steps)
 {
-	COMPUTE(3ULL * STEPS)
+	COMPUTE(3 * steps)
 }
 
-static PROBED void one_part(void)
+static PROBED void one_part(uint64_t steps)
 {
-	COMPUTE(STEPS)
+	COMPUTE(steps)
 }
 
+/* Rounds of one length would keep step with the samples on a CPU of just the wrong speed. */
 static PROBED void split(void)
 {
 	while (read_clock(CLOCK_THREAD_CPUTIME_ID) < SPLIT_MS * NS_PER_MS) {
-		three_parts();
-		one_part();
+		uint64_t steps = STEPS / 2 + random() % STEPS;
+
+		three_parts(steps);
+		one_part(steps);
 	}
 }
 

@@ -98,7 +98,7 @@ test_profile_by_line_object_and_process() {
 	use_workload
 	ask_for text profile --by=line --annotate --call-graph -c './workload split'
 	expect_match stdout '%  workload.c:[0-9]+ +three_parts +workload$'
-	expect_match stdout '^ +[0-9]+ +[0-9.]+% +[0-9]+ +COMPUTE\(3ULL \* STEPS\)$'
+	expect_match stdout '^ +[0-9]+ +[0-9.]+% +[0-9]+ +COMPUTE\(3 \* steps\)$'
 	expect_match stdout '% +split$'
 	ask profile --by=object -c './workload rest'
 	holds 'all(.function == "") and (map(.object) | length == (unique | length))'
