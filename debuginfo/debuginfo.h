@@ -35,6 +35,7 @@ struct object {
 	const char *build_id; /* in hexadecimal, or NULL */
 	bool is_go;	      /* its stacks move, so return addresses must be left alone */
 	bool is_library;      /* other programs than itself may map it */
+	bool knows_blacklist; /* its symbols are barred where the kernel forbids kprobes */
 	struct object_data *data;
 };
 

@@ -269,8 +269,10 @@ static int load_digest(struct object *object, const char *source, struct failure
 		return fail(why, "'%s' is not the kernel that is running", source);
 	object->build_id = build_id;
 	data->addresses_hidden = read_line(data->arena, data->digest, HIDDEN_FILE) != NULL;
-	return catalog_load(data->debuginfo, data->digest, SYMBOLS_FILE, &data->symtab.catalog,
-			    why);
+	if (catalog_load(data->debuginfo, data->digest, SYMBOLS_FILE, &data->symtab.catalog, why))
+		return -1;
+	object->knows_blacklist = source && symtab_find(&data->symtab, "__start_kprobe_blacklist");
+	return 0;
 }
 
 static const char *running_build_id(struct arena *arena)

@@ -176,6 +176,7 @@ static struct object *open_module(struct debuginfo *debuginfo, const char *path,
 	module->path = arena_strdup(debuginfo->arena, path);
 	object_identify(module, &file);
 	load_symbols(module->data, &file);
+	module->knows_blacklist = true;
 	table_set(debuginfo->arena, &debuginfo->objects, module->path, module);
 	return module;
 }

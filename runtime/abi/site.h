@@ -92,6 +92,11 @@ enum sonde_site_flag {
 	SONDE_SITE_OPTIONAL = 1 << 1, /* came from a glob or a `?`: the run may go on without it */
 	SONDE_SITE_JIFFIES = 1 << 2,
 	SONDE_SITE_AT_LOAD = 1 << 3, /* in code that is there only while its module loads */
+	/*
+	 * At the start of a kernel function that is known not to be on the kprobe blacklist. In the
+	 * kernel itself, that is param[1] bytes past SONDE_KERNEL_ANCHOR.
+	 */
+	SONDE_SITE_FUNCTION = 1 << 4,
 	SONDE_SITE_WRITE = 1 << 8,
 	/*
 	 * Guards are uprobe sites without a handler, where an exception starts or goes on to unwind

@@ -62,6 +62,15 @@ static inline void compat_uprobe_wait(void)
 
 #endif
 
+/* Since 6.5 the handler of a return is told where that goes. */
+#ifdef SONDE_HAVE_RETHOOK_ADDRESS
+#define COMPAT_RETHOOK_HANDLER(name, node, regs) \
+	void name(struct rethook_node *node, void *data, unsigned long to, struct pt_regs *regs)
+#else
+#define COMPAT_RETHOOK_HANDLER(name, node, regs) \
+	void name(struct rethook_node *node, void *data, struct pt_regs *regs)
+#endif
+
 /* A module's read-only data. 6.4 split its one block of memory into one for each kind. */
 static inline const void *compat_module_rodata(const struct module *module, size_t *size)
 {

@@ -27,6 +27,7 @@ struct site_group {
 	struct group_member *members, *end;
 	u32 saved_size;
 	u32 n_returns;
+	bool armed; /* for a source that arms its groups in several ways */
 	bool refused;
 };
 
@@ -57,6 +58,12 @@ static inline const struct sonde_site *group_site(const struct site_group *group
 	return group->members->site;
 }
 
+/* The kernel itself is the object "". */
+static inline bool group_is_in(const struct site_group *group, const char *object)
+{
+	return !strcmp(site_text(group_site(group)->object), object);
+}
+
 /* For a group in the kernel or in a module, whose build this is. */
 static inline bool group_is_of_other_build(const struct site_group *group,
 					   const struct build_id *id)
@@ -66,20 +73,31 @@ static inline bool group_is_of_other_build(const struct site_group *group,
 
 int group_refuse_build(struct site_groups *groups, struct site_group *group);
 
-/* Runs a group that has no return sites. The source's primitives find data in c->entry. */
-static __always_inline void group_hit_with(const struct site_group *group, struct pt_regs *regs,
-					   void *data)
+/*
+ * Runs a group that has no return sites, with interrupts off. The source's primitives find data in
+ * c->entry.
+ */
+static __always_inline void group_run(const struct site_group *group, struct pt_regs *regs,
+				      void *data)
 {
 	const struct group_member *member = group->members;
-	struct sonde_hit hit;
-	unsigned long flags = hit_begin(&hit, regs);
+	struct sonde_hit hit = { .regs = regs, .entry = data, .stack_end = cpu_stack_end() };
 
-	hit.entry = data;
 	do {
 		hit.site = member->site;
 		sonde_hit(hit_cpu(), &hit);
 	} while (++member != group->end);
-	hit_end(flags);
+}
+
+/* The same from any context. */
+static __always_inline void group_hit_with(const struct site_group *group, struct pt_regs *regs,
+					   void *data)
+{
+	unsigned long flags;
+
+	local_irq_save(flags);
+	group_run(group, regs, data);
+	local_irq_restore(flags);
 }
 
 static __always_inline void group_hit(const struct site_group *group, struct pt_regs *regs)

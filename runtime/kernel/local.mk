@@ -7,12 +7,16 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/audience.h \
 	runtime/kernel/build_id.c \
 	runtime/kernel/build_id.h \
+	runtime/kernel/call_room.c \
+	runtime/kernel/call_room.h \
 	runtime/kernel/compat.h \
 	runtime/kernel/control.c \
 	runtime/kernel/control.h \
 	runtime/kernel/counter.c \
 	runtime/kernel/cpu_event.c \
 	runtime/kernel/cpu_event.h \
+	runtime/kernel/ftrace.c \
+	runtime/kernel/ftrace.h \
 	runtime/kernel/group.c \
 	runtime/kernel/group.h \
 	runtime/kernel/guru.c \
@@ -23,7 +27,9 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/host.c \
 	runtime/kernel/images.c \
 	runtime/kernel/images.h \
+	runtime/kernel/kernel_code.c \
 	runtime/kernel/kprobe.c \
+	runtime/kernel/kprobe.h \
 	runtime/kernel/loaded_module.h \
 	runtime/kernel/mapping.c \
 	runtime/kernel/mapping.h \
@@ -39,6 +45,7 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/perf.h \
 	runtime/kernel/pids.c \
 	runtime/kernel/pids.h \
+	runtime/kernel/prelude.h \
 	runtime/kernel/probed_file.c \
 	runtime/kernel/probed_file.h \
 	runtime/kernel/process.c \

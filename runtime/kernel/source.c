@@ -18,7 +18,7 @@
  * first period is a whole one.
  */
 static const struct event_source *const sources[] = {
-	&counter_source,    &uprobe_source,	&process_source, &kprobe_source,
+	&counter_source,    &uprobe_source,	&process_source, &kernel_code_source,
 	&tracepoint_source, &watchpoint_source, &syscall_source, &netfilter_source,
 	&procfs_source,	    &perf_source,	&timer_source,
 };

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* An event source arms the sites of one enum sonde_source. Each has a file, and a row in source.c.
- */
+/* An event source arms the sites of one enum sonde_source, and has a row in source.c. */
 #ifndef SONDE_KERNEL_SOURCE_H
 #define SONDE_KERNEL_SOURCE_H
 
@@ -26,7 +25,7 @@ struct event_source {
 };
 
 extern const struct event_source counter_source;
-extern const struct event_source kprobe_source;
+extern const struct event_source kernel_code_source;
 extern const struct event_source netfilter_source;
 extern const struct event_source perf_source;
 extern const struct event_source procfs_source;

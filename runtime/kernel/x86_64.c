@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/percpu.h>
+#include <asm/nops.h>
+#include <asm/text-patching.h>
 #include <asm/unwind.h>
 
 #include "runtime/kernel/x86_64.h"
@@ -24,6 +26,24 @@ unsigned long cpu_interrupt_stack_end(unsigned long sp)
 	if (state.stack_info.type == STACK_TYPE_IRQ)
 		__this_cpu_write(irq_stack_end, end);
 	return end;
+}
+
+unsigned long cpu_ftrace_call(unsigned long function)
+{
+	static const u8 endbr[] = { 0xf3, 0x0f, 0x1e, 0xfa }, sealed[] = { 0x66, 0x0f, 0x1f, 0x00 };
+	static const u8 nop[] = { BYTES_NOP5 };
+	u8 code[sizeof(endbr) + sizeof(nop)];
+	size_t at = 0;
+
+	if (copy_from_kernel_nofault(code, (void *)function, sizeof(code)))
+		return 0;
+	if (!memcmp(code, endbr, sizeof(endbr)) || !memcmp(code, sealed, sizeof(sealed)))
+		at = sizeof(endbr);
+	/* Another tracer may have made it a call, or be doing so. */
+	if (code[at] == CALL_INSN_OPCODE || code[at] == CPU_BREAKPOINT ||
+	    !memcmp(code + at, nop, sizeof(nop)))
+		return function + at;
+	return 0;
 }
 
 static bool is_branch_or_nop(u8 opcode)

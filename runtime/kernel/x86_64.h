@@ -27,6 +27,9 @@ static inline bool cpu_has_shadow_stack(const struct task_struct *task)
 #endif
 }
 
+/* Where the function at this address would call ftrace, or 0 if it cannot. */
+unsigned long cpu_ftrace_call(unsigned long function);
+
 #define CPU_BREAKPOINT 0xcc
 #define CPU_INSTRUCTION_HEAD 5
 

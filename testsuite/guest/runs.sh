@@ -78,7 +78,7 @@ killing() {
 	use_fixtures family
 	save killed "$EVERY_SOURCE"
 	VICTIM=$1 guest_shell <<-'EOF'
-		kprobes() { grep -c getppid /sys/kernel/debug/kprobes/list || :; }
+		traced() { grep -c getppid /sys/kernel/tracing/enabled_functions || :; }
 		unloaded() { ! grep -q ^killed /proc/modules; }
 		inert() { unloaded || grep -q '^killed[^ ]* [0-9]* 0 ' /proc/modules; }
 		breakpoints() {
@@ -94,13 +94,13 @@ killing() {
 		eventually test -s ready
 		start sonde killed.ko -x "$target"
 		eventually grep -q tick stdout
-		echo "$(kprobes) $(breakpoints)"
+		echo "$(traced) $(breakpoints)"
 		victim=$pid
 		[[ $VICTIM == console ]] || read -r victim <"/proc/$pid/task/$pid/children" || :
 		kill -KILL "$victim"
 		finish 2>/dev/null
 		eventually inert
-		echo "$(kprobes) $(breakpoints)"
+		echo "$(traced) $(breakpoints)"
 		[[ $VICTIM == console ]] || sonde killed.ko -c true >/dev/null
 		eventually unloaded
 		touch gate

@@ -27,7 +27,8 @@ test_killed_at_each_phase() {
 		until ! pgrep -x sonde-agent >/dev/null; do sleep 0.1; done
 		sonde all.ko -c true
 		expect_no_match /proc/modules ^all
-		expect_no_match /sys/kernel/debug/kprobes/list vfs_
+		expect_no_match /sys/kernel/tracing/enabled_functions vfs_
+		expect_no_match /sys/kernel/debug/kprobes/list .
 	EOF
 	expect_status 0
 	expect_stdout armed counted

@@ -28,6 +28,7 @@ static const char *const settings[] = {
 	/* sonde_script is missing. Other symbols are checked when a script is linked. */
 	"KBUILD_MODPOST_WARN=1",
 	"KCFLAGS=-pipe",
+	"SONDE_PRECOMPILE=1",
 };
 
 static const char top_kbuild[] =

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "debuginfo/layout.h"
 #include "debuginfo/names.h"
 #include "lang/unparse.h"
 #include "translator/providers/callee_sites.h"
@@ -154,6 +155,20 @@ static const char *point_text(const struct function_query *query, const struct p
 	return strbuf_copy(&text, arena);
 }
 
+/* Only such a site can do without a kprobe, and without the checks that the kernel makes for one. */
+static bool starts_harmless_function(const struct place *place, struct site *site)
+{
+	struct object *object = place->object;
+	struct failure ignored;
+
+	if (!place->symbol || place->symbol->address != place->address || place->symbol->barrier ||
+	    !object->knows_blacklist || !object->build_id)
+		return false;
+	return object->kind == OBJECT_MODULE || !kernel_distance(object, SONDE_KERNEL_ANCHOR,
+								 place->address, &site->param[1],
+								 &ignored);
+}
+
 static int locate(const struct function_query *query, const struct place *place, struct site *site,
 		  struct failure *why)
 {
@@ -172,6 +187,8 @@ static int locate(const struct function_query *query, const struct place *place,
 		site->flags |= SONDE_SITE_OPTIONAL;
 	if (barrier_at(place) == BARRIER_MODULE_INIT)
 		site->flags |= SONDE_SITE_AT_LOAD;
+	if (starts_harmless_function(place, site))
+		site->flags |= SONDE_SITE_FUNCTION;
 	return object_anchor(object, place->address, &site->symbol, (int64_t *)&site->offset, why);
 }
 

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Room for the kernel calls whose return is awaited: a kretprobe, and their @entry values. */
+#ifndef SONDE_KERNEL_CALL_ROOM_H
+#define SONDE_KERNEL_CALL_ROOM_H
+
+#include <linux/kprobes.h>
+
+#include "runtime/kernel/group.h"
+
+/* Unless a site asks for more, all return probes together get this, and each at most so many. */
+#define CALLS_MEMORY (64 << 20)
+#define CALLS_PER_FUNCTION 4096
+
+struct call_room {
+	struct kretprobe kretprobe;
+	void *blocks; /* one for each of the kretprobe's instances */
+	u32 block_size;
+	atomic_t n_blocks_taken;
+};
+
+/* An instance's own data is limited to a few strings' worth, so it holds only this. */
+struct call {
+	const struct site_group *group;
+	void *block;
+};
+
+/* How many calls fit into so much memory, within reason. */
+u32 call_room_fitting(u64 memory, u32 block_size, u32 most);
+
+/*
+ * Registers the kretprobe, whose kprobe and handlers the caller has set. A room that is registered
+ * again keeps its blocks, and must be given the same sizes.
+ */
+int call_room_register(struct call_room *room, u32 n_calls, u32 block_size);
+/* Once the kretprobe is unregistered. */
+void call_room_count_misses(const struct call_room *room);
+void call_room_deinit(struct call_room *room);
+
+static __always_inline struct call *call_of(struct kretprobe_instance *instance)
+{
+	return (struct call *)instance->data;
+}
+
+/* Runs a group's part at a call, and tells whether the return is awaited. */
+static __always_inline bool call_begin(struct call_room *room, struct call *call,
+				       const struct site_group *group, struct pt_regs *regs)
+{
+	/* An instance starts without a block, and keeps the one that it gets. */
+	if (unlikely(!call->block) && room->blocks) {
+		size_t index = atomic_fetch_inc(&room->n_blocks_taken);
+
+		if (index < room->kretprobe.maxactive)
+			call->block = room->blocks + index * room->block_size;
+	}
+	call->group = group;
+	return group_call(group, regs, call->block);
+}
+
+static __always_inline void call_end(const struct call *call, struct pt_regs *regs)
+{
+	group_return(call->group, regs, call->block);
+}
+
+#endif
