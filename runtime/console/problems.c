@@ -50,7 +50,7 @@ static const struct loss {
 	[SONDE_LOST_SYMBOLS] = { "address lookup", "made before the file's symbols had been loaded",
 				 NO_LIMIT,
 				 "only the target of -c or -x, if any, waits for them; printed stacks need none" },
-	[SONDE_LOST_IMAGES] = { "mapped file", "not followed, for lack of memory", NO_LIMIT,
+	[SONDE_LOST_IMAGES] = { "mapped file", "not followed, for lack of memory or on a stalled mount", NO_LIMIT,
 				"probe fewer processes, or for a shorter time" },
 	[SONDE_LOST_ERRORS] = { "run-time error", "suppressed", NO_LIMIT,
 				"run without --suppress-handler-errors to see the first" },

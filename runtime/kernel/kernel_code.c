@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Sites in the kernel and in its modules, which are followed as they come and go. */
 #include <linux/module.h>
+#include <linux/sched/signal.h>
 
 #include "runtime/kernel/ftrace.h"
 #include "runtime/kernel/kprobe.h"

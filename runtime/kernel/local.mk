@@ -9,6 +9,8 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/build_id.h \
 	runtime/kernel/call_room.c \
 	runtime/kernel/call_room.h \
+	runtime/kernel/census.c \
+	runtime/kernel/census.h \
 	runtime/kernel/compat.h \
 	runtime/kernel/control.c \
 	runtime/kernel/control.h \

@@ -15,6 +15,7 @@
 
 #include "runtime/abi/event.h"
 #include "runtime/core/host.h"
+#include "runtime/kernel/census.h"
 #include "runtime/kernel/hook.h"
 #include "runtime/kernel/images.h"
 #include "runtime/kernel/mappings.h"
@@ -206,46 +207,12 @@ static struct hook hooks[] = {
 	{ "sched_process_fork", on_fork },
 };
 
-/* Returns their number. Takes a reference to a thread of each that fits: the leader may be gone. */
-static u32 list_processes(struct task_struct **tasks, u32 room)
-{
-	struct task_struct *process, *thread;
-	u32 count = 0;
-
-	rcu_read_lock();
-	for_each_process(process) {
-		if (!is_followed(process))
-			continue;
-		for_each_thread(process, thread) {
-			if (!READ_ONCE(thread->mm))
-				continue;
-			if (count < room)
-				tasks[count] = get_task_struct(thread);
-			count++;
-			break;
-		}
-	}
-	rcu_read_unlock();
-	return count;
-}
-
-/* The list is in order of age. Those that no longer fit are new, and survey themselves. */
-static int survey_all(void)
-{
-	u32 room = list_processes(NULL, 0), count;
-	struct task_struct **tasks = host_alloc((room + 1) * sizeof(*tasks), false);
-
-	if (!tasks)
-		return -ENOMEM;
-	count = list_processes(tasks, room);
-	for (u32 i = 0; i < min(count, room); i++) {
-		survey_task(tasks[i], scope_has_task(tasks[i]));
-		put_task_struct(tasks[i]);
-		cond_resched();
-	}
-	kvfree(tasks);
-	return 0;
-}
+/* Processes that are newer than the hooks survey themselves. */
+static const struct census_ops older_processes = {
+	.wants = is_followed,
+	.visit = survey_task,
+	.stalled = images_lose,
+};
 
 /* A bit for each enum sonde_source. A perf event that keeps to the scope counts as a process's. */
 static u64 sources_used(void)
@@ -274,7 +241,7 @@ static int follow_processes(void)
 		return error;
 	}
 	WRITE_ONCE(surveying, true);
-	return hooks_attach(hooks, ARRAY_SIZE(hooks)) ?: survey_all();
+	return hooks_attach(hooks, ARRAY_SIZE(hooks)) ?: census_take(&older_processes);
 }
 
 int survey_start(void)

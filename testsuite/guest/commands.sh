@@ -52,7 +52,9 @@ test_profile_of_the_whole_machine() {
 test_off_cpu_stacks() {
 	use_workload
 	ask profile --off-cpu -c './workload rest'
-	holds 'row("nap") | .total_samples >= 10 and .total_events >= 170e6' 'row("do_nanosleep").total_samples == 10'
+	# A sleeper that is preempted leaves the CPU once more.
+	holds 'row("nap") | .total_samples >= 10 and .total_events >= 170e6' \
+		'row("do_nanosleep").total_samples | within(10; 30)'
 }
 
 test_stat_of_a_kernel_function() {

@@ -132,6 +132,7 @@ test_the_target_is_killed_in_its_probes() {
 # Each allocation that a run makes in the kernel is made to fail in turn, as far as the kernel can.
 test_allocations_that_fail() {
 	grep -q ^CONFIG_FAILSLAB=y "$(kernel_file config)" || skip 'only the debug kernel can make them fail'
+	allow_in_kernel_log 'VM_FAULT_OOM leaked out' 'execmem: unable to allocate memory'
 	guest_shell <<-EOF
 		cd /sys/kernel/debug
 		for kind in failslab fail_page_alloc; do
@@ -152,4 +153,24 @@ test_allocations_that_fail() {
 	EOF
 	expect_status 0
 	expect_stdout armed counted
+}
+
+# Such a run reads the files that processes have mapped, and a FUSE or NFS server may never answer.
+test_a_mapped_file_that_cannot_be_read() {
+	grep -q ^CONFIG_FANOTIFY_ACCESS_PERMISSIONS=y "$(kernel_file config)" ||
+		skip 'this kernel cannot hold up a read'
+	use_fixtures stall
+	guest_shell <<-'EOF'
+		mkdir slow && mount -t tmpfs none slow && cp threads slow
+		./stall slow/threads >ready &
+		holder=$!
+		eventually test -s ready
+		sonde all.ko -c true || :
+		kill "$holder"
+		umount -l slow
+		eventually sh -c 'sonde all.ko -c true >/dev/null 2>&1 && ! grep -q ^all /proc/modules'
+	EOF
+	expect_status 0
+	expect_stdout armed counted
+	expect_match stderr ' 1 mapped file not followed, .* stalled mount'
 }
