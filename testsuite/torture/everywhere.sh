@@ -10,13 +10,10 @@ readonly DELICATE='^(_raw_spin_(un)?lock(_irq[a-z]*)?|__rcu_read_(un)?lock|rcu_i
 'hrtimer_interrupt|default_idle.*|handle_mm_fault|__sysvec_.*(call_function|timer).*|text_poke_bp.*|'\
 '(rethook|objpool)_.*|kallsyms_lookup.*|unwind_next_frame|is_module_text_address|switch_mm_irqs_off)$'
 
-# A batch is as many as the emulator arms in a minute.
-readonly BATCH=2500
-
-# Leaves the names of the functions in files named batch-*.
-list_functions() {
+# list_delicate call|return
+list_delicate() {
 	translate -l "kernel.function(\"*\").$1" | sed 's/^kernel.function("\([^"@]*\).*/\1/' | sort -u |
-		grep -E "$(by_length "$DELICATE" .)" | split -l $BATCH - batch-
+		grep -E "$DELICATE"
 }
 
 # survives SCRIPT-FILE: hits may be skipped, but some must count.
@@ -29,15 +26,12 @@ survives() {
 # on_functions call|return HANDLER
 on_functions() {
 	use_load
-	list_functions "$1"
-	for batch in batch-*; do
-		{
-			echo "global n probe end { if (@count(n)) println(\"hit\") } probe never"
-			sed "s/.*/, kernel.function(\"&\").$1?/" "$batch"
-			echo "{ $2 }"
-		} >script.stp
-		survives script.stp
-	done
+	{
+		echo 'global n probe end { if (@count(n)) println("hit") } probe never'
+		if is_long; then echo '*'; else list_delicate "$1"; fi | sed "s/.*/, kernel.function(\"&\").$1?/"
+		echo "{ $2 }"
+	} >script.stp
+	survives script.stp
 }
 
 test_calls_of_every_function() {
