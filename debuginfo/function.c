@@ -360,12 +360,17 @@ static bool is_one_of(const char *name, const char *const *names)
 }
 
 /* What the kernel allows, and cannot bear. */
-static const char *kernel_return_hazard(const char *function)
+static const char *kernel_return_hazard(struct object *kernel, const char *function)
 {
+	static const char *const lockdep_checks[] = { "rcu_read_lock_any_held",
+						      "rcu_read_lock_held", "rcu_is_watching",
+						      "rcu_lockdep_current_cpu_online", NULL };
+
 	/* It means to refuse this one, but misses it where functions start with endbr64. */
 	if (streq(function, "__switch_to") || streq(function, "__switch_to_asm"))
 		return "it returns in another task than the one that called it";
-	if (streq(function, "objpool_push"))
+	if (streq(function, "objpool_push") || (is_one_of(function, lockdep_checks) &&
+						symtab_find(object_symtab(kernel), *lockdep_checks)))
 		return "the kernel calls it after each probed return, its own too";
 	return NULL;
 }
@@ -378,10 +383,10 @@ const char *place_return_hazard(const struct place *place)
 	static const char *const never_called[] = { "restore_rt", "start_context", "dl_start_user",
 						    NULL };
 	static const char *const seeking_caller[] = { "dlsym", "dlvsym", NULL };
-	const struct object *object = place->object;
+	struct object *object = place->object;
 
 	if (object->kind != OBJECT_PROGRAM)
-		return object->kind == OBJECT_KERNEL ? kernel_return_hazard(place->function) : NULL;
+		return object->kind == OBJECT_KERNEL ? kernel_return_hazard(object, place->function) : NULL;
 	if (is_one_of(place->function, seeking_caller))
 		return "it finds its caller's library by its return address";
 	if (starts_with(place->function, "_Unwind_") || starts_with(place->function, "uw_"))

@@ -24,6 +24,7 @@ enum symtab_barrier {
 	BARRIER_ENTRY,
 	BARRIER_THUNK,
 	BARRIER_BLACKLIST,
+	BARRIER_SANITIZER,
 };
 
 struct symtab_entry {

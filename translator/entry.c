@@ -32,6 +32,19 @@ static bool refuse_locals(struct node *node, void *context)
 	return true;
 }
 
+struct handler *entry_handler(struct program *program, struct handler *handler)
+{
+	struct loc loc = handler->function.loc;
+
+	if (!handler->entry) {
+		handler->entry =
+			handler_create(program, loc, node_create(program->arena, NODE_BLOCK, loc));
+		handler->entry->provider = handler->provider;
+		handler->entry->exit = handler;
+	}
+	return handler->entry;
+}
+
 static bool split(struct node *node, void *context)
 {
 	struct splitter *splitter = context;
@@ -49,18 +62,12 @@ static bool split(struct node *node, void *context)
 				    "use it in the probe, and pass the value to this function");
 		return false;
 	}
-	if (!handler->entry) {
-		handler->entry = handler_create(program, handler->function.loc,
-						node_create(program->arena, NODE_BLOCK, node->loc));
-		handler->entry->provider = handler->provider;
-		handler->entry->exit = handler;
-	}
 	value = node->list.v[0];
 	node_walk(value, refuse_locals, program->diag);
 	saved = var_create(program, VAR_SAVED, "entry", node->loc, &handler->saved);
 	saved->type = node->type;
 	*node = *node_of_var(program, node->loc, saved);
-	vec_push(program->arena, &handler->entry->function.body->list,
+	vec_push(program->arena, &entry_handler(program, handler)->function.body->list,
 		 node_assignment(program, node_of_var(program, node->loc, saved), value));
 	return false;
 }

@@ -8,6 +8,7 @@ translator_libtranslator_a_SOURCES = \
 	translator/counters.c \
 	translator/display.c \
 	translator/dump.c \
+	translator/early_filter.c \
 	translator/embedded.c translator/embedded.h \
 	translator/entry.c \
 	translator/expand.c \

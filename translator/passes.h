@@ -54,6 +54,11 @@ void locate_symbols(struct program *program);
 /* entry.c: moves each @entry(...) to a handler of its own that runs at the call. */
 void split_entry_values(struct program *program);
 size_t saved_size(const struct program *program, const struct handler *handler);
+/* Returns that handler of a return probe, which is empty if it had none. */
+struct handler *entry_handler(struct program *program, struct handler *handler);
+
+/* early_filter.c: has that handler turn down the calls whose return would be filtered out. */
+void filter_returns_early(struct program *program);
 
 /* check.c: refuses what cannot run, in the code that is left. */
 void check_program(struct program *program);

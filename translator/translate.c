@@ -175,6 +175,7 @@ static void (*const passes[])(struct program *program) = {
 	warn_of_slips,
 	prune_dead_code,
 	split_entry_values,
+	filter_returns_early,
 	trace_calls,
 	locate_symbols,
 	check_program,

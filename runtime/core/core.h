@@ -97,7 +97,7 @@ struct sonde_hit {
  * cpu meanwhile, except by interrupting this very call.
  *
  * sonde_hit_entry() tells whether the call's return should be probed: not if its values are
- * missing.
+ * missing, or the handler has turned it down.
  */
 void sonde_hit(struct sonde_cpu *cpu, const struct sonde_hit *hit);
 bool sonde_hit_entry(struct sonde_cpu *cpu, const struct sonde_hit *hit);

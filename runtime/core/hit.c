@@ -118,11 +118,20 @@ static OUT_OF_LINE bool run_timed(struct sonde_cpu *cpu, struct meter *meter)
 	return completed;
 }
 
-static ALWAYS_INLINE bool run_hit(struct sonde_cpu *cpu, const struct sonde_hit *hit, u32 handler)
+static ALWAYS_INLINE bool has_stack(struct sonde_run *run, const struct sonde_hit *hit)
 {
+	if (likely((unsigned long)__builtin_frame_address(0) >=
+		   hit->stack_end + run->stack_reserve))
+		return true;
+	sonde_run_lose(run, SONDE_LOST_STACK, 1);
+	return false;
+}
+
+static ALWAYS_INLINE bool run_hit(struct sonde_cpu *cpu, const struct sonde_hit *hit, bool at_entry)
+{
+	u32 handler = at_entry ? hit->site->entry_handler : hit->site->handler;
 	struct sonde_run *run = cpu->run;
 	struct sonde_ctx *c = &cpu->ctx;
-	unsigned long stack_floor = hit->stack_end + run->stack_reserve;
 	struct meter *meter;
 	bool completed;
 
@@ -132,17 +141,17 @@ static ALWAYS_INLINE bool run_hit(struct sonde_cpu *cpu, const struct sonde_hit 
 		sonde_lose(c, SONDE_LOST_REENTRY);
 		return false;
 	}
-	if (unlikely((unsigned long)__builtin_frame_address(0) < stack_floor)) {
-		sonde_run_lose(run, SONDE_LOST_STACK, 1);
+	if (!has_stack(run, hit))
 		return false;
-	}
 	cpu->busy = true;
 	interrupt_fence();
 
 	c->site = hit->site;
 	c->regs = hit->regs;
 	c->entry = hit->entry;
-	c->stack_floor = stack_floor;
+	c->stack_floor = hit->stack_end + run->stack_reserve;
+	if (at_entry)
+		cpu->skips_return = false;
 	c->actions = run->max_actions;
 	cpu->handler = &run->handlers[handler];
 	meter = &cpu->load.meters[handler];
@@ -152,6 +161,8 @@ static ALWAYS_INLINE bool run_hit(struct sonde_cpu *cpu, const struct sonde_hit 
 		completed = run_handler(cpu);
 	if (unlikely(c->actions < cpu->run->few_actions_left))
 		sonde_overload_watch(cpu);
+	if (at_entry && cpu->skips_return)
+		completed = false;
 
 	interrupt_fence();
 	cpu->busy = false;
@@ -160,23 +171,22 @@ static ALWAYS_INLINE bool run_hit(struct sonde_cpu *cpu, const struct sonde_hit 
 
 void sonde_hit(struct sonde_cpu *cpu, const struct sonde_hit *hit)
 {
-	run_hit(cpu, hit, hit->site->handler);
+	run_hit(cpu, hit, false);
 }
 
 bool sonde_hit_has_stack(struct sonde_cpu *cpu, const struct sonde_hit *hit)
 {
-	if (likely((unsigned long)__builtin_frame_address(0) >=
-		   hit->stack_end + cpu->run->stack_reserve))
-		return true;
-	sonde_run_lose(cpu->run, SONDE_LOST_STACK, 1);
-	return false;
+	return has_stack(cpu->run, hit);
 }
 
 bool sonde_hit_entry(struct sonde_cpu *cpu, const struct sonde_hit *hit)
 {
-	u32 handler = hit->site->entry_handler;
+	return hit->site->entry_handler == SONDE_NO_HANDLER || run_hit(cpu, hit, true);
+}
 
-	return handler == SONDE_NO_HANDLER || run_hit(cpu, hit, handler);
+void sonde_p_skip_return(struct sonde_ctx *c)
+{
+	cpu_of(c)->skips_return = true;
 }
 
 void sonde_hit_own(struct sonde_run *run, const struct sonde_site *site)

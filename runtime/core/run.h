@@ -14,8 +14,8 @@ struct sonde_cpu {
 	struct sonde_ctx ctx;
 	struct sonde_run *run;
 	bool busy; /* in a handler */
-	bool own;  /* not a CPU, but the thread of the run, where begin, end and error handlers run
-		    */
+	bool own;  /* not a CPU, but the thread of begin, end and error handlers */
+	bool skips_return;
 	bool preemptible;
 	u32 id;
 	const struct sonde_handler *handler;

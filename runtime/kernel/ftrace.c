@@ -28,6 +28,7 @@ struct tracer {
 	unsigned int bits;
 	const char *object;
 	struct list_head link;
+	bool armed;
 	u32 count;
 	struct traced functions[];
 };
@@ -274,7 +275,7 @@ static void tracer_destroy(struct tracer *tracer)
 }
 
 /* Returns -ENOENT if ftrace has none of the functions. */
-static int tracer_start(struct tracer *tracer)
+static int tracer_prepare(struct tracer *tracer)
 {
 	int error = fill_filter(tracer);
 
@@ -288,10 +289,10 @@ static int tracer_start(struct tracer *tracer)
 	tracer->ops.func = on_entry;
 	/* A permanent one cannot be silenced by the sysctl. */
 	tracer->ops.flags |= FTRACE_OPS_FL_SAVE_REGS | FTRACE_OPS_FL_PERMANENT;
-	return register_ftrace_function(&tracer->ops);
+	return 0;
 }
 
-int tracer_arm(const struct module *module, const struct build_id *id)
+int tracer_add(const struct module *module, const struct build_id *id)
 {
 	const char *object = module ? module->name : "";
 	struct tracer *tracer;
@@ -316,17 +317,31 @@ int tracer_arm(const struct module *module, const struct build_id *id)
 		tracer->object = site_text(group_site(function.group)->object);
 		cond_resched();
 	}
-	error = tracer_start(tracer);
-	if (!error) {
-		mark_armed(tracer, true);
-		list_add(&tracer->link, &tracers);
-		return 0;
+	error = tracer_prepare(tracer);
+	if (error) {
+		tracer_destroy(tracer);
+		return error == -ENOENT ? 0 : error;
 	}
-	if (error == -EBUSY)
-		source_fail(group_site(tracer->functions->group),
-			    "ftrace is switched off; `sysctl kernel.ftrace_enabled=1` allows probes");
-	tracer_destroy(tracer);
-	return error == -ENOENT ? 0 : error;
+	mark_armed(tracer, true);
+	list_add(&tracer->link, &tracers);
+	return 0;
+}
+
+int tracers_arm(void)
+{
+	struct tracer *tracer;
+
+	list_for_each_entry(tracer, &tracers, link) {
+		int error = tracer->armed ? 0 : register_ftrace_function(&tracer->ops);
+
+		if (error == -EBUSY)
+			source_fail(group_site(tracer->functions->group),
+				    "ftrace is off; turn it on with `sysctl kernel.ftrace_enabled=1`");
+		if (error)
+			return error;
+		tracer->armed = true;
+	}
+	return 0;
 }
 
 void tracers_disarm(const char *object)
@@ -336,7 +351,8 @@ void tracers_disarm(const char *object)
 	list_for_each_entry_safe(tracer, next, &tracers, link) {
 		if (object && strcmp(tracer->object, object))
 			continue;
-		unregister_ftrace_function(&tracer->ops);
+		if (tracer->armed)
+			unregister_ftrace_function(&tracer->ops);
 		mark_armed(tracer, false);
 		list_del(&tracer->link);
 		tracer_destroy(tracer);

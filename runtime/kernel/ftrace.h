@@ -16,8 +16,13 @@
 int tracers_init(struct site_groups *all);
 void tracers_deinit(void);
 
-/* A NULL module stands for the kernel. id is that of what is running. */
-int tracer_arm(const struct module *module, const struct build_id *id);
+/*
+ * Marks the groups of an object that it will arm. A NULL module stands for the kernel, and id is
+ * that of what is running.
+ */
+int tracer_add(const struct module *module, const struct build_id *id);
+/* Comes after the kprobes, which would be slow to arm while all that they call is traced. */
+int tracers_arm(void);
 /* NULL stands for all objects. */
 void tracers_disarm(const char *object);
 
@@ -25,7 +30,8 @@ void tracers_disarm(const char *object);
 
 #define tracers_init(all) 0
 #define tracers_deinit() ((void)0)
-#define tracer_arm(module, id) 0
+#define tracer_add(module, id) 0
+#define tracers_arm() 0
 #define tracers_disarm(object) ((void)0)
 
 #endif

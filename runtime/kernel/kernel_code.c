@@ -23,12 +23,12 @@ static bool must_wait(const struct site_group *group, const struct module *modul
  * NULL stands for the kernel. Backwards, since of two kprobes at one address the kernel runs the
  * later first.
  */
-static int arm_object(const struct module *module, const struct build_id *id)
+static int add_object(const struct module *module, const struct build_id *id)
 {
 	const char *object = module ? module->name : "";
 	/* A module goes live even if its loader is killed. */
 	bool killable = !module || module->state != MODULE_STATE_COMING;
-	int error = tracer_arm(module, id);
+	int error = tracer_add(module, id);
 
 	for (u32 i = groups.count; i-- && !error;) {
 		struct site_group *group = &groups.items[i];
@@ -40,25 +40,30 @@ static int arm_object(const struct module *module, const struct build_id *id)
 		if (group_is_of_other_build(group, id))
 			error = group_refuse_build(&groups, group);
 		else
-			error = kprobe_arm(group, module);
+			error = kprobe_add(group, module);
 		cond_resched();
 	}
 	return error;
 }
 
-static int arm_module(const struct module *module)
+static int add_module(const struct module *module)
 {
 	struct build_id id;
 
 	build_id_of_module(&id, module);
-	return arm_object(module, &id);
+	return add_object(module, &id);
+}
+
+static int arm_added(void)
+{
+	return kprobes_arm() ?: tracers_arm();
 }
 
 /* NULL stands for all objects. */
 static void disarm_object(const char *object)
 {
-	kprobes_disarm(object);
 	tracers_disarm(object);
+	kprobes_disarm(object);
 }
 
 /* A failure here ends the run, but is no reason to fail the module. */
@@ -69,7 +74,7 @@ static int on_module(struct notifier_block *block, unsigned long state, void *da
 
 	mutex_lock(&objects_lock);
 	if (state == MODULE_STATE_COMING && following_modules)
-		error = arm_module(module);
+		error = add_module(module) ?: arm_added();
 	else if (state == MODULE_STATE_GOING)
 		disarm_object(module->name);
 	mutex_unlock(&objects_lock);
@@ -83,28 +88,28 @@ static struct notifier_block module_notifier = {
 	.priority = -1, /* after kprobes has read what a new module forbids */
 };
 
-static int arm_module_if_loaded(const char *name)
+static int add_module_if_loaded(const char *name)
 {
 	const struct module *module = loaded_module(name);
 
-	return module ? arm_module(module) : 0;
+	return module ? add_module(module) : 0;
 }
 
-static int arm_loaded_objects(void)
+static int add_loaded_objects(void)
 {
 	const char *last = "";
 	struct build_id id;
 	int error;
 
 	build_id_of_kernel(&id);
-	error = arm_object(NULL, &id);
+	error = add_object(NULL, &id);
 	for (u32 i = 0; i < groups.count && !error; i++) {
 		const struct site_group *group = &groups.items[i];
 
 		if (group->armed || group->refused || group_is_in(group, last))
 			continue;
 		last = site_text(group_site(group)->object);
-		error = arm_module_if_loaded(last);
+		error = add_module_if_loaded(last);
 	}
 	return error;
 }
@@ -123,7 +128,7 @@ static int arm_code(const struct sonde_site **sites, u32 count)
 		return error;
 	mutex_lock(&objects_lock);
 	following_modules = true;
-	error = arm_loaded_objects();
+	error = add_loaded_objects() ?: arm_added();
 	mutex_unlock(&objects_lock);
 	return error;
 }

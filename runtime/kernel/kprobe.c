@@ -12,7 +12,7 @@
 struct kernel_probe {
 	struct call_room room; /* without return sites, only its kprobe is used */
 	struct site_group *group;
-	bool armed;
+	bool registered, enabled;
 };
 
 static struct site_groups *groups;
@@ -164,29 +164,42 @@ static int refuse(struct kernel_probe *probe, int error)
 	return group_refuse(groups, probe->group, "%s", reason);
 }
 
-int kprobe_arm(struct site_group *group, const struct module *module)
+int kprobe_add(struct site_group *group, const struct module *module)
 {
 	struct kernel_probe *probe = &probes[group - groups->items];
-	struct kprobe *kprobe = &probe->room.kretprobe.kp;
 	int error = register_probe(probe, module);
 
 	if (error)
 		return refuse(probe, error);
-	if (within_module((unsigned long)kprobe->addr, THIS_MODULE))
-		error = -EDEADLK;
-	else
-		error = enable_kprobe(kprobe);
-	if (error) {
+	if (within_module((unsigned long)probe->room.kretprobe.kp.addr, THIS_MODULE)) {
 		unregister_probe(probe);
-		return refuse(probe, error);
+		return refuse(probe, -EDEADLK);
 	}
-	probe->armed = group->armed = true;
+	probe->registered = group->armed = true;
 	return 0;
+}
+
+int kprobes_arm(void)
+{
+	int error = 0;
+
+	for (u32 i = 0; i < groups->count && !error; i++) {
+		struct kernel_probe *probe = &probes[i];
+
+		if (!probe->registered || probe->enabled)
+			continue;
+		probe->enabled = true;
+		error = enable_kprobe(&probe->room.kretprobe.kp);
+		if (error)
+			error = refuse(probe, error);
+		cond_resched();
+	}
+	return error;
 }
 
 static bool is_armed_in(const struct kernel_probe *probe, const char *object)
 {
-	return probe->armed && (!object || group_is_in(probe->group, object));
+	return probe->registered && (!object || group_is_in(probe->group, object));
 }
 
 /* A batch waits for one grace period, not one for each probe. */
@@ -210,7 +223,7 @@ void kprobes_disarm(const char *object)
 		if (!is_armed_in(&probes[i], object))
 			continue;
 		call_room_count_misses(&probes[i].room);
-		probes[i].armed = probes[i].group->armed = false;
+		probes[i].registered = probes[i].enabled = probes[i].group->armed = false;
 	}
 }
 

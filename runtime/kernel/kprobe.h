@@ -11,7 +11,9 @@ int kprobes_init(struct site_groups *all);
 void kprobes_deinit(void);
 
 /* A NULL module stands for the kernel. Returns what group_refuse() does if it cannot be armed. */
-int kprobe_arm(struct site_group *group, const struct module *module);
+int kprobe_add(struct site_group *group, const struct module *module);
+/* Enables all that were added. Between two, the kernel would stop to optimise the first. */
+int kprobes_arm(void);
 /* NULL stands for all objects. */
 void kprobes_disarm(const char *object);
 

@@ -213,3 +213,66 @@ test_recursion_stops_short_of_each_stack() {
 		}"
 	expect_output '10 1' '10 1' '10 1'
 }
+
+test_ftrace_cannot_be_switched_off_in_silence() {
+	allow_in_kernel_log "can't disable ftrace with permanent"
+	save traced "probe $GETPPID { println(1) }"
+	guest_shell <<-'EOF'
+		switch=/proc/sys/kernel/ftrace_enabled
+		sonde traced.ko -c "! echo 0 2>/dev/null >$switch" >/dev/null
+		echo 0 >$switch
+		run sonde traced.ko -c true
+		echo 1 >$switch
+		expect_status 1
+		expect_match stderr 'ftrace is off.*ftrace_enabled=1'
+	EOF
+	expect_output
+}
+
+# Each would call what all the others probe, if they could start within each other.
+test_runs_do_not_hit_each_other_without_end() {
+	use_fixtures threads
+	save clock '
+		global n
+		probe begin { println("armed") }
+		probe kernel.function("ktime_get_real_fast_ns").return { n += @entry(gettimeofday_ns()) < gettimeofday_ns() }
+		probe kernel.function("__do_sys_getppid") { n += gettimeofday_ns() > 0 }
+		probe end { println(n >= 100) }'
+	guest_shell <<-'EOF'
+		for i in {1..6}; do
+			sonde clock.ko -c 'until test -e gate; do sleep 0.5; done' >"out.$i" 2>/dev/null &
+		done
+		until test "$(cat out.* | grep -c armed)" = 6; do sleep 0.5; done
+		./threads 1 100
+		touch gate
+		wait
+		cat out.* | grep -c '^1$'
+	EOF
+	expect_output 6
+}
+
+# With room for one call, a sleeper whose return is hooked leaves none for the target.
+test_returns_of_other_processes_are_not_hooked() {
+	local filter
+
+	for filter in 'if (pid() == target() && $return >= 0) n++' 'if (target() != pid()) next; n += @entry(1)'; do
+		trace -c 'sleep 3 & sleep 1; exec sleep 0.1' "
+			global n
+			probe kernel.function(\"do_nanosleep\").return.maxactive(1) { $filter }
+			probe end { println(n) }"
+		expect_output 1
+	done
+}
+
+test_a_filter_does_not_hide_what_comes_before_it() {
+	use_fixtures threads
+	trace -c './threads 1 7' "
+		global a, b, c, d
+		function count() { return execname() == \"threads\" ? ++b : 0 }
+		probe $GETPPID.return { a += execname() == \"threads\"; if (pid() != 1) next; a = 0 }
+		probe $GETPPID.return { if (pid() == 1) a = @entry(count()) }
+		probe $GETPPID.return { if (pid() == 1) c = 0; c += execname() == \"threads\" }
+		probe $GETPPID.return { if (pid() == 1 || execname() == \"threads\") d++ }
+		probe end { println(a, b, c, d) }"
+	expect_output 7777
+}

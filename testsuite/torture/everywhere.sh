@@ -52,12 +52,23 @@ test_every_tracepoint() {
 	survives script.stp
 }
 
-test_returns_that_the_kernel_cannot_bear() {
-	trace 'probe kernel.function("__switch_to").return { println(1) }'
+# is_refused POINT REASON
+is_refused() {
+	trace "probe $1 { println(1) }"
 	expect_status 1
-	expect_match stderr 'cannot be probed: it returns in another task'
-	[[ $KERNEL != 6.1 ]] || return 0
-	trace 'probe kernel.function("objpool_push").return { println(1) }'
-	expect_status 1
-	expect_match stderr 'cannot be probed: the kernel calls it after each probed return'
+	expect_match stderr "cannot be probed: $2"
+}
+
+has_function() {
+	translate -l "kernel.function(\"$1\").call" >/dev/null 2>&1
+}
+
+test_probes_that_the_kernel_cannot_bear() {
+	local endless='the kernel calls it after each probed return'
+
+	is_refused 'kernel.function("__switch_to").return' 'it returns in another task'
+	! has_function objpool_push || is_refused 'kernel.function("objpool_push").return' "$endless"
+	! has_function rcu_read_lock_any_held || is_refused 'kernel.function("rcu_is_watching").return' "$endless"
+	! grep -q ^CONFIG_KASAN=y "$(kernel_file config)" ||
+		is_refused 'kernel.function("__asan_load8")' 'it is part of a sanitizer'
 }

@@ -18,6 +18,7 @@ static const char *const barrier_reasons[] = {
 	[BARRIER_ENTRY] = "it is part of the kernel's entry code",
 	[BARRIER_THUNK] = "it is a trampoline that the kernel rewrites",
 	[BARRIER_BLACKLIST] = "it is on the kernel's kprobe blacklist",
+	[BARRIER_SANITIZER] = "it is part of a sanitizer, which the code of probes calls too",
 };
 
 const char *component_text(struct arena *arena, const char *name, const char *text)
