@@ -369,8 +369,9 @@ static const char *kernel_return_hazard(struct object *kernel, const char *funct
 	/* It means to refuse this one, but misses it where functions start with endbr64. */
 	if (streq(function, "__switch_to") || streq(function, "__switch_to_asm"))
 		return "it returns in another task than the one that called it";
-	if (streq(function, "objpool_push") || (is_one_of(function, lockdep_checks) &&
-						symtab_find(object_symtab(kernel), *lockdep_checks)))
+	if (streq(function, "objpool_push") ||
+	    (is_one_of(function, lockdep_checks) &&
+	     symtab_find(object_symtab(kernel), *lockdep_checks)))
 		return "the kernel calls it after each probed return, its own too";
 	return NULL;
 }
@@ -386,7 +387,9 @@ const char *place_return_hazard(const struct place *place)
 	struct object *object = place->object;
 
 	if (object->kind != OBJECT_PROGRAM)
-		return object->kind == OBJECT_KERNEL ? kernel_return_hazard(object, place->function) : NULL;
+		return object->kind == OBJECT_KERNEL ?
+			       kernel_return_hazard(object, place->function) :
+			       NULL;
 	if (is_one_of(place->function, seeking_caller))
 		return "it finds its caller's library by its return address";
 	if (starts_with(place->function, "_Unwind_") || starts_with(place->function, "uw_"))

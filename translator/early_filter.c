@@ -24,7 +24,8 @@ static bool is_steady(const struct node *node)
 	case NODE_NUMBER:
 		return true;
 	case NODE_PRIMITIVE:
-		return streq(node->primitive->name, "pid") || streq(node->primitive->name, "target");
+		return streq(node->primitive->name, "pid") ||
+		       streq(node->primitive->name, "target");
 	case NODE_UNARY:
 		return is_steady(node->left);
 	case NODE_BINARY:

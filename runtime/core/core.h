@@ -99,10 +99,17 @@ struct sonde_hit {
  * sonde_hit_entry() tells whether the call's return should be probed: not if its values are
  * missing, or the handler has turned it down.
  */
-void sonde_hit(struct sonde_cpu *cpu, const struct sonde_hit *hit);
-bool sonde_hit_entry(struct sonde_cpu *cpu, const struct sonde_hit *hit);
+#define sonde_hit(cpu, hit) sonde_hit_site(cpu, SONDE_HIT_FIELDS(hit))
+#define sonde_hit_entry(cpu, hit) sonde_hit_site_entry(cpu, SONDE_HIT_FIELDS(hit))
 /* Makes only their check of the stack, and counts a failure. */
-bool sonde_hit_has_stack(struct sonde_cpu *cpu, const struct sonde_hit *hit);
+bool sonde_hit_has_stack(struct sonde_cpu *cpu, unsigned long stack_end);
+
+/* A hit travels in registers, and need never be stored. */
+#define SONDE_HIT_FIELDS(hit) (hit)->site, (hit)->regs, (hit)->entry, (hit)->stack_end
+void sonde_hit_site(struct sonde_cpu *cpu, const struct sonde_site *site, void *regs, void *entry,
+		    unsigned long stack_end);
+bool sonde_hit_site_entry(struct sonde_cpu *cpu, const struct sonde_site *site, void *regs,
+			  void *entry, unsigned long stack_end);
 
 /* Nanoseconds (or ticks) until a timer site's next hit, with its random part. */
 u64 sonde_timer_interval(struct sonde_cpu *cpu, const struct sonde_site *site);

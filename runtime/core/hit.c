@@ -118,10 +118,9 @@ static OUT_OF_LINE bool run_timed(struct sonde_cpu *cpu, struct meter *meter)
 	return completed;
 }
 
-static ALWAYS_INLINE bool has_stack(struct sonde_run *run, const struct sonde_hit *hit)
+static ALWAYS_INLINE bool has_stack(struct sonde_run *run, unsigned long floor)
 {
-	if (likely((unsigned long)__builtin_frame_address(0) >=
-		   hit->stack_end + run->stack_reserve))
+	if (likely((unsigned long)__builtin_frame_address(0) >= floor))
 		return true;
 	sonde_run_lose(run, SONDE_LOST_STACK, 1);
 	return false;
@@ -132,6 +131,7 @@ static ALWAYS_INLINE bool run_hit(struct sonde_cpu *cpu, const struct sonde_hit 
 	u32 handler = at_entry ? hit->site->entry_handler : hit->site->handler;
 	struct sonde_run *run = cpu->run;
 	struct sonde_ctx *c = &cpu->ctx;
+	unsigned long stack_floor = hit->stack_end + run->stack_reserve;
 	struct meter *meter;
 	bool completed;
 
@@ -141,7 +141,7 @@ static ALWAYS_INLINE bool run_hit(struct sonde_cpu *cpu, const struct sonde_hit 
 		sonde_lose(c, SONDE_LOST_REENTRY);
 		return false;
 	}
-	if (!has_stack(run, hit))
+	if (!has_stack(run, stack_floor))
 		return false;
 	cpu->busy = true;
 	interrupt_fence();
@@ -149,7 +149,7 @@ static ALWAYS_INLINE bool run_hit(struct sonde_cpu *cpu, const struct sonde_hit 
 	c->site = hit->site;
 	c->regs = hit->regs;
 	c->entry = hit->entry;
-	c->stack_floor = hit->stack_end + run->stack_reserve;
+	c->stack_floor = stack_floor;
 	if (at_entry)
 		cpu->skips_return = false;
 	c->actions = run->max_actions;
@@ -169,19 +169,22 @@ static ALWAYS_INLINE bool run_hit(struct sonde_cpu *cpu, const struct sonde_hit 
 	return completed;
 }
 
-void sonde_hit(struct sonde_cpu *cpu, const struct sonde_hit *hit)
+void sonde_hit_site(struct sonde_cpu *cpu, const struct sonde_site *site, void *regs, void *entry,
+		    unsigned long stack_end)
 {
-	run_hit(cpu, hit, false);
+	run_hit(cpu, &(struct sonde_hit){ site, regs, entry, stack_end }, false);
 }
 
-bool sonde_hit_has_stack(struct sonde_cpu *cpu, const struct sonde_hit *hit)
+bool sonde_hit_site_entry(struct sonde_cpu *cpu, const struct sonde_site *site, void *regs,
+			  void *entry, unsigned long stack_end)
 {
-	return has_stack(cpu->run, hit);
+	return site->entry_handler == SONDE_NO_HANDLER ||
+	       run_hit(cpu, &(struct sonde_hit){ site, regs, entry, stack_end }, true);
 }
 
-bool sonde_hit_entry(struct sonde_cpu *cpu, const struct sonde_hit *hit)
+bool sonde_hit_has_stack(struct sonde_cpu *cpu, unsigned long stack_end)
 {
-	return hit->site->entry_handler == SONDE_NO_HANDLER || run_hit(cpu, hit, true);
+	return has_stack(cpu->run, stack_end + cpu->run->stack_reserve);
 }
 
 void sonde_p_skip_return(struct sonde_ctx *c)

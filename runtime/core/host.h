@@ -28,8 +28,8 @@ void host_start(struct sonde_run *run);
 void host_disarm(struct sonde_run *run);
 
 /*
- * Sleeps for a few milliseconds at most, or until a message comes or records are read. Returns
- * false if this thread has been told to die.
+ * Sleeps until a message comes, or for a few milliseconds; a live run may sleep until it is
+ * stopped. Returns false if this thread has been told to die.
  */
 bool host_wait(void);
 /* Tells the reader that there are records, without waiting for the host's timer. */

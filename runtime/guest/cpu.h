@@ -16,7 +16,7 @@ bool cpu_has_kvm(void);
 /* Returns QEMU's arguments for the machine, its CPU, and a serial port on the chardev "log". */
 const char *const *cpu_qemu_arguments(bool emulate);
 
-extern const char cpu_kernel_arguments[];
+const char *cpu_kernel_arguments(struct arena *arena, const struct kernel *kernel);
 
 /* Gives the kernel in a form that boots without unpacking itself. Returns false if it has none. */
 bool cpu_unpack_kernel(struct arena *arena, const struct kernel *kernel, struct strbuf *unpacked);

@@ -20,11 +20,19 @@
 #define EMULATOR "tcg,thread=single"
 
 /*
- * The checks of the clock and the timer take a busy host for broken hardware. Routing interrupts by
- * ACPI takes half a second under emulation. An NMI is how we ask a hung kernel where it is.
+ * The checks of the clock and the timer take a busy host for broken hardware. An NMI is how we ask
+ * a hung kernel where it is.
  */
-const char cpu_kernel_arguments[] = "console=ttyS0,115200 8250.nr_uarts=1 tsc=reliable "
-				    "no_timer_check pci=noacpi unknown_nmi_panic reboot=t";
+#define KERNEL_ARGUMENTS \
+	"console=ttyS0,115200 8250.nr_uarts=1 tsc=reliable no_timer_check unknown_nmi_panic reboot=t"
+
+/* Routing interrupts by ACPI is slow to emulate, but a kernel with no other way would lose CPUs. */
+const char *cpu_kernel_arguments(struct arena *arena, const struct kernel *kernel)
+{
+	return *kernel_config(arena, kernel, "CONFIG_X86_MPPARSE") ? KERNEL_ARGUMENTS
+		       " pci=noacpi" :
+								     KERNEL_ARGUMENTS;
+}
 
 static bool has_feature(unsigned int leaf, unsigned int ecx_bit)
 {

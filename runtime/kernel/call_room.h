@@ -5,7 +5,7 @@
 
 #include <linux/kprobes.h>
 
-#include "runtime/kernel/group.h"
+#include "runtime/kernel/group_hit.h"
 
 /* Unless a site asks for more, all return probes together get this, and each at most so many. */
 #define CALLS_MEMORY (64 << 20)
@@ -41,9 +41,9 @@ static __always_inline struct call *call_of(struct kretprobe_instance *instance)
 	return (struct call *)instance->data;
 }
 
-/* Runs a group's part at a call, and tells whether the return is awaited. */
-static __always_inline bool call_begin(struct call_room *room, struct call *call,
-				       const struct site_group *group, struct pt_regs *regs)
+/* Readies an instance for a call of the group's function, and returns its block. */
+static __always_inline void *call_begin(struct call_room *room, struct call *call,
+					const struct site_group *group)
 {
 	/* An instance starts without a block, and keeps the one that it gets. */
 	if (unlikely(!call->block) && room->blocks) {
@@ -53,12 +53,7 @@ static __always_inline bool call_begin(struct call_room *room, struct call *call
 			call->block = room->blocks + index * room->block_size;
 	}
 	call->group = group;
-	return group_call(group, regs, call->block);
-}
-
-static __always_inline void call_end(const struct call *call, struct pt_regs *regs)
-{
-	group_return(call->group, regs, call->block);
+	return call->block;
 }
 
 #endif

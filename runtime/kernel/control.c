@@ -18,6 +18,7 @@
 #include "runtime/kernel/pids.h"
 
 #define POLL_MS 4
+#define RUNNER_POLL_MS 100
 #define BUFFER_SIZE (2 * SONDE_MAX_RECORD)
 
 static struct proc_dir_entry *control_entry;
@@ -88,18 +89,20 @@ static size_t take_notices(size_t room)
 	return used;
 }
 
-/* A handler may hold a run queue's lock, so it wakes nobody. This timer does that for it. */
-static void look_for_records(struct timer_list *timer)
-{
-	if (sonde_run_readable(run))
-		host_wake_reader();
-	mod_timer(timer, jiffies + msecs_to_jiffies(POLL_MS));
-}
-
 static void wake_runner(void)
 {
 	WRITE_ONCE(runner_has_news, true);
 	wake_up(&runner_queue);
+}
+
+/* A handler may hold a run queue's lock, so it wakes nobody. This timer does that for it. */
+static void look_for_news(struct timer_list *timer)
+{
+	if (sonde_run_readable(run))
+		host_wake_reader();
+	if (!sonde_run_is_live(run))
+		wake_runner();
+	mod_timer(timer, jiffies + msecs_to_jiffies(POLL_MS));
 }
 
 static int is_control_file(const void *unused, struct file *file, unsigned int fd)
@@ -117,7 +120,7 @@ bool host_wait(void)
 	 */
 	prepare_to_wait(&runner_queue, &wait, TASK_KILLABLE | TASK_NOLOAD | TASK_FREEZABLE_UNSAFE);
 	if (!READ_ONCE(runner_has_news))
-		schedule_timeout(msecs_to_jiffies(POLL_MS));
+		schedule_timeout(msecs_to_jiffies(RUNNER_POLL_MS));
 	finish_wait(&runner_queue, &wait);
 	WRITE_ONCE(runner_has_news, false);
 	cond_resched();
@@ -158,7 +161,7 @@ static int control_open(struct inode *inode, struct file *file)
 	control_file = file;
 	pids_init();
 	guru_init();
-	timer_setup(&reader_timer, look_for_records, 0);
+	timer_setup(&reader_timer, look_for_news, 0);
 	mod_timer(&reader_timer, jiffies);
 	/* Without a position to lock, read() need not wait for the runner's write(). */
 	return stream_open(inode, file);
@@ -214,7 +217,8 @@ static ssize_t copy_records(char __user *to, size_t room)
 	room = min_t(size_t, room, BUFFER_SIZE);
 	size = take_notices(room) ?: sonde_run_read(run, read_buffer, room);
 	if (size) {
-		wake_runner();
+		if (!sonde_run_is_live(run))
+			wake_runner();
 		if (copy_to_user(to, read_buffer, size))
 			size = -EFAULT;
 	}

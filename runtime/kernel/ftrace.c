@@ -52,26 +52,33 @@ static __always_inline struct traced **bucket_of(const struct tracer *tracer, un
 	return &tracer->buckets[hash_long(ip, tracer->bits)];
 }
 
-struct guard {
-	unsigned long flags;
-	int bit;
-};
+#define NO_BIT (-1)
 
 /* ftrace's own guard keeps runs from hitting each other without end, but lets one level through. */
-static __always_inline bool guard_enter(struct guard *guard, unsigned long ip)
+static noinline int guard_against_nesting(unsigned long ip)
+{
+	int bit = raw_cpu_read(hitting) ? NO_BIT : ftrace_test_recursion_trylock(ip, 0);
+
+	if (bit < 0)
+		raw_cpu_inc(n_nested);
+	return bit;
+}
+
+/*
+ * Leaves interrupts off. All handlers run that way, so a hit that finds them on is within none, and
+ * gets NO_BIT.
+ */
+static __always_inline bool guard_enter(int *bit, unsigned long ip)
 {
 	if (!hit_is_allowed())
 		return false;
-	guard->bit = ftrace_test_recursion_trylock(ip, 0);
-	if (likely(guard->bit >= 0)) {
-		local_irq_save(guard->flags);
-		if (likely(!raw_cpu_read(hitting)))
-			return true;
-		local_irq_restore(guard->flags);
-		ftrace_test_recursion_unlock(guard->bit);
+	if (irqs_disabled()) {
+		*bit = guard_against_nesting(ip);
+		return *bit >= 0;
 	}
-	this_cpu_inc(n_nested);
-	return false;
+	local_irq_disable();
+	*bit = NO_BIT;
+	return true;
 }
 
 static __always_inline void set_hitting(const struct site_group *group)
@@ -81,17 +88,21 @@ static __always_inline void set_hitting(const struct site_group *group)
 	barrier();
 }
 
-static __always_inline void guard_leave(const struct guard *guard)
+static __always_inline void guard_leave(int bit)
 {
 	set_hitting(NULL);
-	local_irq_restore(guard->flags);
-	ftrace_test_recursion_unlock(guard->bit);
+	if (bit >= 0)
+		ftrace_test_recursion_unlock(bit);
+	else
+		local_irq_enable();
 }
 
 /* Returns 0 to have the return probed. */
 static int on_call(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
-	return !call_begin(&room, call_of(instance), raw_cpu_read(hitting), regs);
+	const struct site_group *group = raw_cpu_read(hitting);
+
+	return !group_run_call(group, regs, call_begin(&room, call_of(instance), group), false);
 }
 
 /* Handlers see the address of the call to ftrace, where that has the one after it. */
@@ -101,9 +112,9 @@ static void on_entry(unsigned long ip, unsigned long parent_ip, struct ftrace_op
 	const struct tracer *tracer = container_of(ops, struct tracer, ops);
 	struct pt_regs *regs = ftrace_get_regs(fregs);
 	unsigned long next_ip;
-	struct guard guard;
+	int bit;
 
-	if (unlikely(!regs) || !guard_enter(&guard, ip))
+	if (unlikely(!regs) || !guard_enter(&bit, ip))
 		return;
 	next_ip = instruction_pointer(regs);
 	instruction_pointer_set(regs, ip);
@@ -117,19 +128,19 @@ static void on_entry(unsigned long ip, unsigned long parent_ip, struct ftrace_op
 			group_run(at->group, regs, NULL);
 	}
 	instruction_pointer_set(regs, next_ip);
-	guard_leave(&guard);
+	guard_leave(bit);
 }
 
 static COMPAT_RETHOOK_HANDLER(on_return, node, regs)
 {
 	const struct call *call = call_of(container_of(node, struct kretprobe_instance, node));
-	struct guard guard;
+	int bit;
 
-	if (!guard_enter(&guard, instruction_pointer(regs)))
+	if (!guard_enter(&bit, instruction_pointer(regs)))
 		return;
 	set_hitting(call->group);
-	call_end(call, regs);
-	guard_leave(&guard);
+	group_run_return(call->group, regs, call->block, false);
+	guard_leave(bit);
 }
 
 /* A site that asks for room of its own needs a kretprobe of its own. */
@@ -168,7 +179,8 @@ int tracers_init(struct site_groups *all)
 	if (error)
 		return error;
 	has_room = true;
-	/* The kernel's handler would clear the CPU's current kprobe, which we may have interrupted. */
+	/* The kernel's handler would clear the CPU's current kprobe, which we may have interrupted.
+	 */
 	rcu_assign_pointer(room.kretprobe.rh->handler, on_return);
 	return 0;
 }
@@ -189,8 +201,8 @@ void tracers_deinit(void)
 static bool is_candidate(const struct site_group *group, const char *object,
 			 const struct build_id *id)
 {
-	return !group->armed && group_is_in(group, object) && suits_ftrace(group) &&
-	       id->text[0] && !group_is_of_other_build(group, id);
+	return !group->armed && group_is_in(group, object) && suits_ftrace(group) && id->text[0] &&
+	       !group_is_of_other_build(group, id);
 }
 
 /* Returns 0 if the function does not start with room for a call to ftrace. */
@@ -335,8 +347,9 @@ int tracers_arm(void)
 		int error = tracer->armed ? 0 : register_ftrace_function(&tracer->ops);
 
 		if (error == -EBUSY)
-			source_fail(group_site(tracer->functions->group),
-				    "ftrace is off; turn it on with `sysctl kernel.ftrace_enabled=1`");
+			source_fail(
+				group_site(tracer->functions->group),
+				"ftrace is off; turn it on with `sysctl kernel.ftrace_enabled=1`");
 		if (error)
 			return error;
 		tracer->armed = true;

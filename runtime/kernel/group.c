@@ -4,20 +4,9 @@
 #include <linux/string.h>
 
 #include "runtime/core/host.h"
-#include "runtime/kernel/audience.h"
-#include "runtime/kernel/group.h"
+#include "runtime/kernel/group_hit.h"
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
-static bool is_return(const struct sonde_site *site)
-{
-	return site->flags & SONDE_SITE_RETURN;
-}
-
-static bool saves_entry(const struct sonde_site *site)
-{
-	return site->entry_handler != SONDE_NO_HANDLER;
-}
 
 static int compare_texts(sonde_text a, sonde_text b)
 {
@@ -34,7 +23,7 @@ static int compare_places(const struct sonde_site *a, const struct sonde_site *b
 	if (!order)
 		order = compare_texts(a->object, b->object);
 	if (!order && returns_apart)
-		order = is_return(a) - is_return(b);
+		order = site_is_return(a) - site_is_return(b);
 	return order;
 }
 
@@ -55,8 +44,8 @@ static bool add_member(struct site_group *group, const struct sonde_site *site)
 	u64 size = group->saved_size;
 
 	*group->end++ = (struct group_member){ .site = site, .saved_offset = size };
-	group->n_returns += is_return(site);
-	if (saves_entry(site))
+	group->n_returns += site_is_return(site);
+	if (site_saves_entry(site))
 		size += sizeof(struct saved_entry) +
 			ALIGN((u64)sonde_run_entry_size(armed_run, site), sizeof(u64));
 	group->saved_size = size;
@@ -103,7 +92,7 @@ static const struct sonde_site *find_required(const struct site_group *group)
 
 static int fail_site(const struct sonde_site *site, const char *others, struct va_format *reason)
 {
-	source_fail(site, "cannot probe %s%s%s: %pV", is_return(site) ? "the return of " : "",
+	source_fail(site, "cannot probe %s%s%s: %pV", site_is_return(site) ? "the return of " : "",
 		    site_text(site->function ?: site->point), others, reason);
 	return -EINVAL;
 }
@@ -140,58 +129,22 @@ int group_refuse_build(struct site_groups *groups, struct site_group *group)
 			    module[0] ? "module " : "kernel", module);
 }
 
-static bool is_deaf(const struct group_member *member)
-{
-	return unlikely(member->audience) &&
-	       (member->site->flags & SONDE_SITE_GUARDS || !audience_has_current(member->audience));
-}
-
 bool group_call(const struct site_group *group, struct pt_regs *regs, void *saved)
 {
-	const struct group_member *member;
-	struct sonde_hit hit;
-	unsigned long flags = hit_begin(&hit, regs);
-	bool awaited = false;
+	unsigned long flags;
+	bool awaited;
 
-	group_each(member, group) {
-		hit.site = member->site;
-		if (is_deaf(member))
-			continue;
-		if (!is_return(hit.site)) {
-			sonde_hit(hit_cpu(), &hit);
-		} else if (!saves_entry(hit.site)) {
-			/* Handling a return may make this very call, which must come to an end. */
-			awaited |= sonde_hit_has_stack(hit_cpu(), &hit);
-		} else if (saved) {
-			struct saved_entry *entry = saved + member->saved_offset;
-
-			hit.entry = entry->values;
-			entry->valid = sonde_hit_entry(hit_cpu(), &hit);
-			awaited |= entry->valid;
-		}
-	}
-	hit_end(flags);
+	local_irq_save(flags);
+	awaited = group_run_call(group, regs, saved, true);
+	local_irq_restore(flags);
 	return awaited;
 }
 
 void group_return(const struct site_group *group, struct pt_regs *regs, void *saved)
 {
-	const struct group_member *member;
-	struct sonde_hit hit;
-	unsigned long flags = hit_begin(&hit, regs);
+	unsigned long flags;
 
-	group_each(member, group) {
-		hit.site = member->site;
-		if (!is_return(hit.site) || is_deaf(member))
-			continue;
-		if (saves_entry(hit.site)) {
-			struct saved_entry *entry = saved + member->saved_offset;
-
-			if (!saved || !entry->valid)
-				continue;
-			hit.entry = entry->values;
-		}
-		sonde_hit(hit_cpu(), &hit);
-	}
-	hit_end(flags);
+	local_irq_save(flags);
+	group_run_return(group, regs, saved, true);
+	local_irq_restore(flags);
 }

@@ -52,6 +52,16 @@ void groups_deinit(struct site_groups *groups);
 __printf(3, 4) int group_refuse(struct site_groups *groups, struct site_group *group,
 				const char *format, ...);
 
+static inline bool site_is_return(const struct sonde_site *site)
+{
+	return site->flags & SONDE_SITE_RETURN;
+}
+
+static inline bool site_saves_entry(const struct sonde_site *site)
+{
+	return site->entry_handler != SONDE_NO_HANDLER;
+}
+
 /* Any site tells where the group is. */
 static inline const struct sonde_site *group_site(const struct site_group *group)
 {
@@ -72,44 +82,5 @@ static inline bool group_is_of_other_build(const struct site_group *group,
 }
 
 int group_refuse_build(struct site_groups *groups, struct site_group *group);
-
-/*
- * Runs a group that has no return sites, with interrupts off. The source's primitives find data in
- * c->entry.
- */
-static __always_inline void group_run(const struct site_group *group, struct pt_regs *regs,
-				      void *data)
-{
-	const struct group_member *member = group->members;
-	struct sonde_hit hit = { .regs = regs, .entry = data, .stack_end = cpu_stack_end() };
-
-	do {
-		hit.site = member->site;
-		sonde_hit(hit_cpu(), &hit);
-	} while (++member != group->end);
-}
-
-/* The same from any context. */
-static __always_inline void group_hit_with(const struct site_group *group, struct pt_regs *regs,
-					   void *data)
-{
-	unsigned long flags;
-
-	local_irq_save(flags);
-	group_run(group, regs, data);
-	local_irq_restore(flags);
-}
-
-static __always_inline void group_hit(const struct site_group *group, struct pt_regs *regs)
-{
-	group_hit_with(group, regs, NULL);
-}
-
-/*
- * Run what any group does at a call, and at its return. saved has saved_size bytes; if it is NULL,
- * the sites that need it are left out. group_call() tells whether any site awaits the return.
- */
-bool group_call(const struct site_group *group, struct pt_regs *regs, void *saved);
-void group_return(const struct site_group *group, struct pt_regs *regs, void *saved);
 
 #endif

@@ -52,7 +52,8 @@ static int on_call(struct kretprobe_instance *instance, struct pt_regs *regs)
 	if (!probe)
 		return 1;
 	instruction_pointer_set(regs, (unsigned long)probe->room.kretprobe.kp.addr);
-	awaited = call_begin(&probe->room, call_of(instance), probe->group, regs);
+	awaited = group_call(probe->group, regs,
+			     call_begin(&probe->room, call_of(instance), probe->group));
 	instruction_pointer_set(regs, ip);
 	return !awaited;
 }
@@ -60,7 +61,7 @@ static int on_call(struct kretprobe_instance *instance, struct pt_regs *regs)
 static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	if (hit_is_allowed())
-		call_end(call_of(instance), regs);
+		group_return(call_of(instance)->group, regs, call_of(instance)->block);
 	return 0;
 }
 
@@ -158,8 +159,7 @@ static int refuse(struct kernel_probe *probe, int error)
 		reason = "not enough kernel memory";
 		break;
 	default:
-		return group_refuse(groups, probe->group, "the kernel answers %pe",
-				    ERR_PTR(error));
+		return group_refuse(groups, probe->group, "the kernel answers %pe", ERR_PTR(error));
 	}
 	return group_refuse(groups, probe->group, "%s", reason);
 }

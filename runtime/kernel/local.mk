@@ -21,6 +21,7 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/ftrace.h \
 	runtime/kernel/group.c \
 	runtime/kernel/group.h \
+	runtime/kernel/group_hit.h \
 	runtime/kernel/guru.c \
 	runtime/kernel/guru.h \
 	runtime/kernel/hit.h \

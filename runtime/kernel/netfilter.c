@@ -7,7 +7,7 @@
 
 #include "runtime/abi/netfilter.h"
 #include "runtime/core/host.h"
-#include "runtime/kernel/group.h"
+#include "runtime/kernel/group_hit.h"
 
 void sonde_p_set_verdict(struct sonde_ctx *c, s64 verdict)
 {

@@ -134,7 +134,14 @@ s64 sonde_p_egid(struct sonde_ctx *c)
 
 void sonde_p_execname(struct sonde_ctx *c, char *out)
 {
-	sonde_string_copy(c, out, hit_task(c)->comm);
+	const char *name = hit_task(c)->comm;
+
+	if (unlikely(c->string_size < TASK_COMM_LEN)) {
+		sonde_string_copy(c, out, name);
+		return;
+	}
+	memcpy(out, name, TASK_COMM_LEN);
+	out[TASK_COMM_LEN - 1] = '\0';
 }
 
 void sonde_p_pexecname(struct sonde_ctx *c, char *out)

@@ -5,7 +5,7 @@
  */
 #include <linux/slab.h>
 
-#include "runtime/kernel/group.h"
+#include "runtime/kernel/group_hit.h"
 #include "runtime/kernel/hook.h"
 #include "runtime/kernel/syscall.h"
 #include "runtime/kernel/thread_data.h"

@@ -6,7 +6,7 @@
 
 #include "runtime/core/host.h"
 #include "runtime/kernel/build_id.h"
-#include "runtime/kernel/group.h"
+#include "runtime/kernel/group_hit.h"
 
 /* With the probe's own pointer, this many arguments are passed in registers. */
 #define FEW_ARGUMENTS 5

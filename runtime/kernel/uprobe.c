@@ -7,7 +7,7 @@
 #include "runtime/core/nest.h"
 #include "runtime/kernel/audience.h"
 #include "runtime/kernel/compat.h"
-#include "runtime/kernel/group.h"
+#include "runtime/kernel/group_hit.h"
 #include "runtime/kernel/probed_file.h"
 #include "runtime/kernel/scope.h"
 #include "runtime/kernel/user_calls.h"

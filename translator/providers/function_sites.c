@@ -156,7 +156,8 @@ static const char *point_text(const struct function_query *query, const struct p
 	return strbuf_copy(&text, arena);
 }
 
-/* Only such a site can do without a kprobe, and without the checks that the kernel makes for one. */
+/* Only such a site can do without a kprobe, and without the checks that the kernel makes for one.
+ */
 static bool starts_harmless_function(const struct place *place, struct site *site)
 {
 	struct object *object = place->object;
@@ -165,9 +166,9 @@ static bool starts_harmless_function(const struct place *place, struct site *sit
 	if (!place->symbol || place->symbol->address != place->address || place->symbol->barrier ||
 	    !object->knows_blacklist || !object->build_id)
 		return false;
-	return object->kind == OBJECT_MODULE || !kernel_distance(object, SONDE_KERNEL_ANCHOR,
-								 place->address, &site->param[1],
-								 &ignored);
+	return object->kind == OBJECT_MODULE ||
+	       !kernel_distance(object, SONDE_KERNEL_ANCHOR, place->address, &site->param[1],
+				&ignored);
 }
 
 static int locate(const struct function_query *query, const struct place *place, struct site *site,
