@@ -65,7 +65,9 @@ struct sonde_cpu *sonde_run_cpu(struct sonde_run *run, u32 cpu);
  */
 void sonde_cpu_allow_preemption(struct sonde_cpu *cpu);
 
-/* Reports from the thread of SONDE_MESSAGE_RUN; a warning if error is SONDE_OK. site may be NULL.
+/*
+ * Reports from the thread of SONDE_MESSAGE_RUN; a warning if error is SONDE_OK. site may be
+ * NULL.
  */
 void sonde_run_report(struct sonde_run *run, enum sonde_error error, const struct sonde_site *site,
 		      const char *message);
@@ -101,8 +103,8 @@ struct sonde_hit {
  */
 #define sonde_hit(cpu, hit) sonde_hit_site(cpu, SONDE_HIT_FIELDS(hit))
 #define sonde_hit_entry(cpu, hit) sonde_hit_site_entry(cpu, SONDE_HIT_FIELDS(hit))
-/* Makes only their check of the stack, and counts a failure. */
-bool sonde_hit_has_stack(struct sonde_cpu *cpu, unsigned long stack_end);
+/* Makes only their checks for re-entry and of the stack, and counts a failure. */
+bool sonde_hit_could_run(struct sonde_cpu *cpu, unsigned long stack_end);
 
 /* A hit travels in registers, and need never be stored. */
 #define SONDE_HIT_FIELDS(hit) (hit)->site, (hit)->regs, (hit)->entry, (hit)->stack_end

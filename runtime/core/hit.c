@@ -118,6 +118,14 @@ static OUT_OF_LINE bool run_timed(struct sonde_cpu *cpu, struct meter *meter)
 	return completed;
 }
 
+static ALWAYS_INLINE bool is_free(struct sonde_cpu *cpu)
+{
+	if (likely(!cpu->busy))
+		return true;
+	sonde_lose(&cpu->ctx, SONDE_LOST_REENTRY);
+	return false;
+}
+
 static ALWAYS_INLINE bool has_stack(struct sonde_run *run, unsigned long floor)
 {
 	if (likely((unsigned long)__builtin_frame_address(0) >= floor))
@@ -137,11 +145,7 @@ static ALWAYS_INLINE bool run_hit(struct sonde_cpu *cpu, const struct sonde_hit 
 
 	if (unlikely(load_acquire(&run->state) != RUN_LIVE))
 		return false;
-	if (unlikely(cpu->busy)) {
-		sonde_lose(c, SONDE_LOST_REENTRY);
-		return false;
-	}
-	if (!has_stack(run, stack_floor))
+	if (!is_free(cpu) || !has_stack(run, stack_floor))
 		return false;
 	cpu->busy = true;
 	interrupt_fence();
@@ -182,9 +186,9 @@ bool sonde_hit_site_entry(struct sonde_cpu *cpu, const struct sonde_site *site, 
 	       run_hit(cpu, &(struct sonde_hit){ site, regs, entry, stack_end }, true);
 }
 
-bool sonde_hit_has_stack(struct sonde_cpu *cpu, unsigned long stack_end)
+bool sonde_hit_could_run(struct sonde_cpu *cpu, unsigned long stack_end)
 {
-	return has_stack(cpu->run, stack_end + cpu->run->stack_reserve);
+	return is_free(cpu) && has_stack(cpu->run, stack_end + cpu->run->stack_reserve);
 }
 
 void sonde_p_skip_return(struct sonde_ctx *c)

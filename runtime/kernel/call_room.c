@@ -1,10 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/slab.h>
+#include <linux/suspend.h>
 
 #include "runtime/core/host.h"
 #include "runtime/kernel/call_room.h"
 
 #define MIN_CALLS 16
+
+bool calls_may_vanish;
+
+static int on_power_event(struct notifier_block *block, unsigned long event, void *unused)
+{
+	WRITE_ONCE(calls_may_vanish, event == PM_SUSPEND_PREPARE ||
+					     event == PM_HIBERNATION_PREPARE ||
+					     event == PM_RESTORE_PREPARE);
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block power_notifier = { .notifier_call = on_power_event };
+
+int calls_follow_suspend(void)
+{
+	return register_pm_notifier(&power_notifier);
+}
+
+void calls_leave_suspend(void)
+{
+	unregister_pm_notifier(&power_notifier);
+}
 
 /*
  * A call holds its instance for as long as it sleeps, so the kernel's default of a few for each CPU

@@ -36,6 +36,19 @@ int call_room_register(struct call_room *room, u32 n_calls, u32 block_size);
 void call_room_count_misses(const struct call_room *room);
 void call_room_deinit(struct call_room *room);
 
+/* While the machine suspends, calls are made that never return, and no hook may be left on one. */
+extern bool calls_may_vanish;
+int calls_follow_suspend(void);
+void calls_leave_suspend(void);
+
+static __always_inline bool call_may_be_hooked(void)
+{
+	if (likely(!READ_ONCE(calls_may_vanish)))
+		return true;
+	sonde_run_lose(armed_run, SONDE_LOST_CONTEXT, 1);
+	return false;
+}
+
 static __always_inline struct call *call_of(struct kretprobe_instance *instance)
 {
 	return (struct call *)instance->data;

@@ -112,7 +112,9 @@ int census_take(const struct census_ops *ops)
 	kref_init(&census->users);
 	init_completion(&census->all_begun);
 	census->ops = ops;
-	/* The list is in order of age. Those that no longer fit are new, and the caller's affair.
+	/*
+	 * The list is in order of age. Those that no longer fit are new, and the caller's
+	 * affair.
 	 */
 	census->count = min(list_processes(ops, census, room), room);
 	do {

@@ -3,6 +3,7 @@
 #ifndef SONDE_KERNEL_COMPAT_H
 #define SONDE_KERNEL_COMPAT_H
 
+#include <linux/kprobes.h>
 #include <linux/module.h>
 #include <linux/sched/signal.h>
 #include <linux/uprobes.h>
@@ -60,6 +61,13 @@ static inline void compat_uprobe_wait(void)
 {
 }
 
+#endif
+
+/* Since 6.7 return hooks come from a pool that an NMI can corrupt, if it takes many meanwhile. */
+#ifdef OBJPOOL_NR_OBJECT_MAX
+#define COMPAT_NMI_CAN_HOOK_RETURNS false
+#else
+#define COMPAT_NMI_CAN_HOOK_RETURNS true
 #endif
 
 /* Since 6.5 the handler of a return is told where that goes. */

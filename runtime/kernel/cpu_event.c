@@ -150,7 +150,9 @@ bool cpu_event_read(const struct cpu_event *event, u64 *count)
 	return true;
 }
 
-/* A pinned event that has lost its counter stops its clocks too, so ours tells how long it was on.
+/*
+ * A pinned event that has lost its counter stops its clocks too, so ours tells how long it
+ * was on.
  */
 void cpu_event_times(struct cpu_event *event, u64 *enabled, u64 *running)
 {

@@ -20,7 +20,9 @@ void cpu_event_destroy(struct cpu_event *event);
 
 /* This CPU's count, with interrupts off. Returns false if it is not counting. */
 bool cpu_event_read(const struct cpu_event *event, u64 *count);
-/* The nanoseconds that it has been enabled and has had a counter, over all CPUs. Only as it ends.
+/*
+ * The nanoseconds that it has been enabled and has had a counter, over all CPUs. Only as it
+ * ends.
  */
 void cpu_event_times(struct cpu_event *event, u64 *enabled, u64 *running);
 

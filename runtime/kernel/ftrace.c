@@ -28,7 +28,7 @@ struct tracer {
 	unsigned int bits;
 	const char *object;
 	struct list_head link;
-	bool armed;
+	bool armed, abandoned;
 	u32 count;
 	struct traced functions[];
 };
@@ -114,7 +114,7 @@ static void on_entry(unsigned long ip, unsigned long parent_ip, struct ftrace_op
 	unsigned long next_ip;
 	int bit;
 
-	if (unlikely(!regs) || !guard_enter(&bit, ip))
+	if (unlikely(!regs || READ_ONCE(tracer->abandoned)) || !guard_enter(&bit, ip))
 		return;
 	next_ip = instruction_pointer(regs);
 	instruction_pointer_set(regs, ip);
@@ -122,10 +122,12 @@ static void on_entry(unsigned long ip, unsigned long parent_ip, struct ftrace_op
 		if (at->ip != ip)
 			continue;
 		set_hitting(at->group);
-		if (at->group->n_returns)
-			room.kretprobe.kp.pre_handler(&room.kretprobe.kp, regs);
-		else
+		if (!at->group->n_returns)
 			group_run(at->group, regs, NULL);
+		else if (unlikely(bit != NO_BIT && !COMPAT_NMI_CAN_HOOK_RETURNS && in_nmi()))
+			sonde_run_lose(armed_run, SONDE_LOST_CONTEXT, 1);
+		else if (call_may_be_hooked())
+			room.kretprobe.kp.pre_handler(&room.kretprobe.kp, regs);
 	}
 	instruction_pointer_set(regs, next_ip);
 	guard_leave(bit);
@@ -179,7 +181,9 @@ int tracers_init(struct site_groups *all)
 	if (error)
 		return error;
 	has_room = true;
-	/* The kernel's handler would clear the CPU's current kprobe, which we may have interrupted.
+	/*
+	 * The kernel's handler would clear the CPU's current kprobe, which we may have
+	 * interrupted.
 	 */
 	rcu_assign_pointer(room.kretprobe.rh->handler, on_return);
 	return 0;
@@ -357,6 +361,14 @@ int tracers_arm(void)
 	return 0;
 }
 
+/* Once ftrace has shut itself down it changes no code, and so goes on calling ours for ever. */
+static void tracer_abandon(struct tracer *tracer)
+{
+	WRITE_ONCE(tracer->abandoned, true);
+	__module_get(THIS_MODULE);
+	synchronize_rcu_tasks();
+}
+
 void tracers_disarm(const char *object)
 {
 	struct tracer *tracer, *next;
@@ -364,10 +376,12 @@ void tracers_disarm(const char *object)
 	list_for_each_entry_safe(tracer, next, &tracers, link) {
 		if (object && strcmp(tracer->object, object))
 			continue;
-		if (tracer->armed)
-			unregister_ftrace_function(&tracer->ops);
-		mark_armed(tracer, false);
 		list_del(&tracer->link);
+		if (tracer->armed && unregister_ftrace_function(&tracer->ops)) {
+			tracer_abandon(tracer);
+			continue;
+		}
+		mark_armed(tracer, false);
 		tracer_destroy(tracer);
 	}
 }

@@ -67,7 +67,7 @@ static __always_inline bool group_run_call(const struct site_group *group, struc
 			sonde_hit(hit_cpu(), &hit);
 		} else if (!site_saves_entry(hit.site)) {
 			/* Handling a return may make this very call, which must come to an end. */
-			awaited |= sonde_hit_has_stack(hit_cpu(), hit.stack_end);
+			awaited |= sonde_hit_could_run(hit_cpu(), hit.stack_end);
 		} else if (saved) {
 			struct saved_entry *entry = saved + member->saved_offset;
 

@@ -3,6 +3,7 @@
 #include <linux/module.h>
 #include <linux/sched/signal.h>
 
+#include "runtime/kernel/call_room.h"
 #include "runtime/kernel/ftrace.h"
 #include "runtime/kernel/kprobe.h"
 #include "runtime/kernel/loaded_module.h"
@@ -66,14 +67,17 @@ static void disarm_object(const char *object)
 	kprobes_disarm(object);
 }
 
-/* A failure here ends the run, but is no reason to fail the module. */
+/*
+ * A failure here ends the run, but is no reason to fail the module. One that was half loaded when
+ * the run began is first seen as it goes live.
+ */
 static int on_module(struct notifier_block *block, unsigned long state, void *data)
 {
 	const struct module *module = data;
 	int error = 0;
 
 	mutex_lock(&objects_lock);
-	if (state == MODULE_STATE_COMING && following_modules)
+	if (state != MODULE_STATE_GOING && following_modules)
 		error = add_module(module) ?: arm_added();
 	else if (state == MODULE_STATE_GOING)
 		disarm_object(module->name);
@@ -123,6 +127,8 @@ static int arm_code(const struct sonde_site **sites, u32 count)
 	if (!error)
 		error = tracers_init(&groups);
 	if (!error)
+		error = calls_follow_suspend();
+	if (!error)
 		error = register_module_notifier(&module_notifier);
 	if (error)
 		return error;
@@ -145,6 +151,7 @@ static void disarm_code(void)
 	}
 	tracers_deinit();
 	kprobes_deinit();
+	calls_leave_suspend();
 	groups_deinit(&groups);
 }
 

@@ -46,7 +46,7 @@ static int on_call(struct kretprobe_instance *instance, struct pt_regs *regs)
 	struct kernel_probe *probe;
 	bool awaited;
 
-	if (!hit_is_allowed())
+	if (!hit_is_allowed() || !call_may_be_hooked())
 		return 1;
 	probe = probe_of(instance);
 	if (!probe)

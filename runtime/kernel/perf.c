@@ -40,7 +40,9 @@ static int open_event(struct sonde_event *event)
 	};
 	struct cpu_event *cpus;
 
-	/* These would take pointers into the console's memory, or run handlers that are not ours.
+	/*
+	 * These would take pointers into the console's memory, or run handlers that are not
+	 * ours.
 	 */
 	if (attr.type == PERF_TYPE_BREAKPOINT || (attr.type >= PERF_TYPE_MAX && !event->of_cpu))
 		return -EOPNOTSUPP;

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The kernel's headers that most files need. Kbuild has them precompiled, which halves the build.
+/*
+ * The kernel's headers that most files need. Kbuild has them precompiled, which halves the
+ * build.
  */
 #include <linux/kconfig.h>
 #include <linux/compiler_types.h>

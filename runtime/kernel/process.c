@@ -8,13 +8,12 @@
 #include <linux/xarray.h>
 #include <asm/syscall.h>
 
+#include "runtime/abi/syscall.h"
 #include "runtime/core/host.h"
 #include "runtime/kernel/audience.h"
 #include "runtime/kernel/hit.h"
 #include "runtime/kernel/hook.h"
 #include "runtime/kernel/scope.h"
-
-#define SYSCALL_ARGUMENTS 6
 
 struct listener {
 	const struct sonde_site *site;
@@ -225,9 +224,9 @@ s64 sonde_p_process_syscall(struct sonde_ctx *c)
 s64 sonde_p_process_syscall_arg(struct sonde_ctx *c, s64 number)
 {
 	const union sonde_value value = { .l = number };
-	unsigned long arguments[SYSCALL_ARGUMENTS];
+	unsigned long arguments[SONDE_SYSCALL_ARGS];
 
-	if (number < 1 || number > SYSCALL_ARGUMENTS) {
+	if (number < 1 || number > SONDE_SYSCALL_ARGS) {
 		sonde_fail(c, SONDE_ERROR_VALUE, "a system call has no argument %d", &value);
 		return 0;
 	}

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Sites that are files under /proc/systemtap/MODULE. Handlers run in the reader's or writer's call.
+/*
+ * Sites that are files under /proc/systemtap/MODULE. Handlers run in the reader's or
+ * writer's call.
  */
 #include <linux/delay.h>
 #include <linux/module.h>

@@ -39,7 +39,9 @@ static void push_frames(struct sonde_ctx *c, struct unwind_state *state)
 	}
 }
 
-/* A tracepoint with several users calls them from a loop, which is no more its place than we are.
+/*
+ * A tracepoint with several users calls them from a loop, which is no more its place than
+ * we are.
  */
 static void skip_to_site(struct sonde_ctx *c, struct unwind_state *state)
 {

@@ -174,3 +174,36 @@ test_a_mapped_file_that_cannot_be_read() {
 	expect_stdout armed counted
 	expect_match stderr ' 1 mapped file not followed, .* stalled mount'
 }
+
+# The kernel goes only as far as freezing all tasks. Further on, some of its calls never return.
+test_no_return_is_hooked_during_suspend() {
+	grep -q ^CONFIG_PM_DEBUG=y "$(kernel_file config)" || skip 'this kernel cannot rehearse a suspend'
+	save sleepy '
+		global calls, returns
+		probe kernel.function("freeze_processes") { calls++ }
+		probe kernel.function("freeze_processes").{return, return.maxactive(3)} { returns++ }
+		probe kernel.function("pm_suspend").return { returns += 10 }
+		probe end { println(calls, " ", returns) }'
+	guest_shell <<-'EOF'
+		echo 0 >/sys/module/suspend/parameters/pm_test_delay
+		echo freezer >/sys/power/pm_test
+		sonde sleepy.ko -c 'echo mem >/sys/power/state'
+	EOF
+	expect_stdout '1 10'
+	expect_match stderr ' 1 hit skipped .* during suspend'
+}
+
+test_no_return_is_hooked_in_an_nmi_unless_the_kernel_can_bear_it() {
+	use_tormentor
+	trace -c 'insmod tormentor.ko; echo nmi 1 >/proc/tormentor; rmmod tormentor' '
+		global n
+		probe module("./tormentor.ko").function("tormentor_offer").return { n++ }
+		probe end { println(n) }'
+	expect_status 0
+	if [[ $KERNEL == 6.1 ]]; then
+		expect_stdout 12
+	else
+		expect_stdout 0
+		expect_match stderr ' 12 hits skipped where no handler may run'
+	fi
+}
