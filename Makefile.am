@@ -14,7 +14,7 @@ noinst_LIBRARIES =
 nobase_dist_pkgdata_DATA =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = .clang-format .clang-tidy .ci/run bootstrap docs
+EXTRA_DIST = .clang-format .clang-tidy .ci/run bootstrap
 
 include lib/local.mk
 include debuginfo/local.mk
@@ -33,6 +33,8 @@ include runtime/guest/local.mk
 include cli/local.mk
 include tapset/local.mk
 include examples/local.mk
+include docs/local.mk
+include debian/local.mk
 include testsuite/local.mk
 include testsuite/fixtures/local.mk
 include testsuite/bench/local.mk

@@ -5,6 +5,7 @@ sonde_SOURCES = \
 	cli/commands/cost.c cli/commands/cost.h \
 	cli/commands/latency.c \
 	cli/commands/mem.c \
+	cli/commands/plan.c \
 	cli/commands/profile.c \
 	cli/commands/question.c \
 	cli/commands/remarks.c \
@@ -40,3 +41,6 @@ sonde_LDADD = \
 pkglibexec_PROGRAMS += sonde-workload
 sonde_workload_SOURCES = cli/commands/workload.c cli/commands/workload.h
 sonde_workload_CFLAGS = $(AM_CFLAGS) -O2 -g
+
+completiondir = $(datadir)/bash-completion/completions
+dist_completion_DATA = cli/completion/sonde

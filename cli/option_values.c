@@ -3,6 +3,8 @@
 
 #define MAX_SECONDS 1e9
 
+const char *const format_names[] = { "text", "json", "folded", "svg", "pprof", "xml", NULL };
+
 long parse_count(const char *option, const char *text, long most, struct failure *why)
 {
 	char *end;

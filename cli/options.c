@@ -10,8 +10,6 @@
 #include "lib/suggest.h"
 #include "translator/build/build.h"
 
-const char *const format_names[] = { "text", "json", "folded", "svg", "pprof", "xml", NULL };
-
 #define MAX_RING_MIB 1024
 
 #define SHORT(letter, argument, help)

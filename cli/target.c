@@ -21,6 +21,7 @@ static int use_guest(struct arena *arena, struct options *options, const char *v
 	if (options->last_pass == PASS_RUN && guest_check(arena, why))
 		return -1;
 	options->run.launch = launch_in_guest;
+	options->run.launch_failed = GUEST_FAILED;
 	options->run.kernel = &target->kernel;
 	options->run.launch_context = &target->kernel;
 	return guest_kernel_find(arena, version, &target->kernel, why);

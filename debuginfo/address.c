@@ -125,7 +125,7 @@ static int compare_starts(const void *a, const void *b)
 	const struct line_start *left = a, *right = b;
 
 	if (left->address != right->address)
-		return left->address < right->address ? -1 : 1;
+		return COMPARE(left->address, right->address);
 	return !!left->line - !!right->line;
 }
 

@@ -43,8 +43,7 @@ static int compare_names(const void *a, const void *b, void *catalog)
 {
 	uint32_t left = *(const uint32_t *)a, right = *(const uint32_t *)b;
 
-	return strcmp(row_name(catalog, left), row_name(catalog, right)) ?:
-		       (left > right) - (left < right);
+	return strcmp(row_name(catalog, left), row_name(catalog, right)) ?: COMPARE(left, right);
 }
 
 void catalog_finish(struct catalog_draft *draft, struct arena *arena, struct catalog *catalog)
@@ -113,17 +112,8 @@ int catalog_load(struct debuginfo *debuginfo, const char *folder, const char *na
 static uint32_t count_below(const struct catalog *catalog, const char *prefix, size_t len,
 			    int limit)
 {
-	uint32_t low = 0, high = catalog->n_rows;
-
-	while (low < high) {
-		uint32_t middle = low + (high - low) / 2;
-
-		if (strncmp(row_name(catalog, catalog->by_name[middle]), prefix, len) < limit)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return COUNT_PASSING(i, catalog->n_rows,
+			     strncmp(row_name(catalog, catalog->by_name[i]), prefix, len) < limit);
 }
 
 struct catalog_range catalog_prefixed(const struct catalog *catalog, const char *prefix, size_t len)

@@ -234,16 +234,8 @@ const struct catalog *object_index_if_any(struct object *object)
 static const struct index_row *code_before(const struct catalog *index, uint64_t address)
 {
 	const struct index_row *rows = catalog_row(index, 0);
-	uint32_t low = 0, high = index->n_rows;
+	uint32_t low = COUNT_PASSING(i, index->n_rows, rows[i].address <= address);
 
-	while (low < high) {
-		uint32_t middle = low + (high - low) / 2;
-
-		if (rows[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	while (low-- && rows[low].address)
 		if (rows[low].kind != INDEX_INLINED)
 			return &rows[low];

@@ -241,8 +241,8 @@ static int compare_rows(const void *a, const void *b)
 	const struct index_row *left = a, *right = b;
 
 	if (left->address != right->address)
-		return left->address < right->address ? -1 : 1;
-	return (left->die > right->die) - (left->die < right->die);
+		return COMPARE(left->address, right->address);
+	return COMPARE(left->die, right->die);
 }
 
 void index_build(Dwarf *dwarf, struct arena *arena, struct catalog *index)

@@ -127,7 +127,9 @@ static bool has_pinning_method(const struct data_type *record)
 	return some_deleted && !some_trivial;
 }
 
-/* clang says whether a class is trivial for the purposes of calls; gcc leaves it to be worked out.
+/*
+ * clang says whether a class is trivial for the purposes of calls; gcc leaves it to be
+ * worked out.
  */
 static bool is_pinned_within(const struct data_type *type, int depth)
 {

@@ -89,7 +89,9 @@ static bool has_usual_convention(Dwarf_Die *function)
 	return die_number(function, DW_AT_calling_convention, DW_CC_normal) == DW_CC_normal;
 }
 
-/* gcc renames a function whose parameters it changes. clang does so only to a local one, silently.
+/*
+ * gcc renames a function whose parameters it changes. clang does so only to a local one,
+ * silently.
  */
 static bool keeps_convention(struct survey *survey)
 {
@@ -120,7 +122,9 @@ static bool contradicts(Dwarf_Die *die, const struct variable *described,
 	return said && expected && said->number != expected->number && has_location_list(die);
 }
 
-/* Unoptimised code of the Windows convention will store its first register in the caller's frame.
+/*
+ * Unoptimised code of the Windows convention will store its first register in the caller's
+ * frame.
  */
 static bool is_homed(const struct survey *survey, const struct variable *described,
 		     const struct variable *usual)

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 
 #include "debuginfo/cpu.h"
-#include "debuginfo/decompress.h"
+#include "lib/decompress.h"
 
 #define SECTION_GAP 4096
 
@@ -61,10 +61,10 @@ int elf_file_unpack(struct elf_file *file, const char *path, struct bytes packed
 		    struct failure *why)
 {
 	file->path = path;
-	if (!is_compressed(packed))
+	if (!is_compressed(packed.data, packed.size))
 		return fail(why, "'%s' is compressed with something other than xz, zstd or gzip",
 			    path);
-	if (decompress_bytes(packed, &file->unpacked))
+	if (decompress(packed.data, packed.size, &file->unpacked))
 		return fail(why, "'%s' is truncated or damaged", path);
 	file->image = (struct bytes){ file->unpacked.data, file->unpacked.len };
 	return parse(file, why);
@@ -96,7 +96,7 @@ int elf_file_open(struct elf_file *file, const char *path, struct failure *why)
 
 	if (map_file(path, &image, why))
 		return -1;
-	packed = is_compressed(image) ? image : cpu_boot_payload(image);
+	packed = is_compressed(image.data, image.size) ? image : cpu_boot_payload(image);
 	if (!packed.size) {
 		*file = (struct elf_file){ .path = path, .image = image };
 		return parse(file, why);

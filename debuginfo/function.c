@@ -245,9 +245,9 @@ static int compare_places(const void *a, const void *b)
 	const struct symtab *symtab = object_symtab(left->object);
 
 	if (left->address != right->address)
-		return left->address < right->address ? -1 : 1;
+		return COMPARE(left->address, right->address);
 	if (left->kind != right->kind)
-		return left->kind < right->kind ? -1 : 1;
+		return COMPARE(left->kind, right->kind);
 	if (left->kind == PLACE_ENTRY && left->symbol && right->symbol &&
 	    left->symbol != right->symbol)
 		return symtab_prefers(symtab, right->symbol, left->symbol) - symtab_prefers(symtab, left->symbol, right->symbol) ?:

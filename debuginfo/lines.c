@@ -39,17 +39,7 @@ static uint64_t row_address(Dwarf_Lines *table, size_t index)
 
 static size_t first_row_from(Dwarf_Lines *table, size_t size, uint64_t address)
 {
-	size_t low = 0, high = size;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (row_address(table, middle) < address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return COUNT_PASSING(i, size, row_address(table, i) < address);
 }
 
 /* Units that share a DIE may spell the folders differently. */
@@ -356,4 +346,9 @@ int find_statement_at(struct object *object, uint64_t address, struct place *pla
 	place->file = die_full_path(&die, dwarf_linesrc(line, NULL, NULL), arena);
 	place->die = die_reference(object_dwarf(object, why), &die);
 	return 0;
+}
+
+int place_compare_lines(const void *a, const void *b)
+{
+	return (int)(((const struct place *)a)->line - ((const struct place *)b)->line);
 }

@@ -10,7 +10,6 @@ debuginfo_libdebuginfo_a_SOURCES = \
 	debuginfo/cpu.h \
 	debuginfo/debug_file.c debuginfo/debug_file.h \
 	debuginfo/debuginfo.c debuginfo/debuginfo.h \
-	debuginfo/decompress.c debuginfo/decompress.h \
 	debuginfo/die.c debuginfo/die.h \
 	debuginfo/dwarf_file.c debuginfo/dwarf_file.h \
 	debuginfo/dwarf_index.c \

@@ -43,16 +43,9 @@ static uint64_t function_start(const struct elf_file *file, uint64_t address)
 {
 	uint64_t base = 0;
 	const struct rules_index *index = find_index(file, &base);
-	uint32_t low = 0, high = index ? index->count : 0;
+	uint32_t low =
+		COUNT_PASSING(i, index ? index->count : 0, base + index->table[i].start <= address);
 
-	while (low < high) {
-		uint32_t middle = low + (high - low) / 2;
-
-		if (base + index->table[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	return low ? base + index->table[low - 1].start : 0;
 }
 

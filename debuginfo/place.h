@@ -70,6 +70,9 @@ int find_function_at(struct object *object, uint64_t address, struct place *plac
 int find_statement_at(struct object *object, uint64_t address, struct place *place,
 		      struct failure *why);
 
+/* For sorting places. */
+int place_compare_lines(const void *a, const void *b);
+
 /* Returns "did you mean ...?" for a function that is not there, or NULL. */
 const char *suggest_function(struct object *object, const char *name);
 

@@ -21,7 +21,7 @@ static int compare_slots(const void *a, const void *b)
 {
 	const struct slot *left = a, *right = b;
 
-	return (left->address > right->address) - (left->address < right->address);
+	return COMPARE(left->address, right->address);
 }
 
 static const char *symbol_at_index(const struct elf_file *file, size_t table, size_t index,

@@ -9,10 +9,10 @@
 struct mark {
 	struct place place;
 	const char *provider, *name;
-	const char *arguments;	     /* for mark_operand_next() */
-	uint64_t semaphore;	     /* its offset in the file, or 0 */
-	bool semaphore_mapped_twice; /* its page of the file is in an earlier writable segment too
-				      */
+	const char *arguments; /* for mark_operand_next() */
+	uint64_t semaphore;    /* its offset in the file, or 0 */
+	/* its page of the file is in an earlier writable segment too */
+	bool semaphore_mapped_twice;
 };
 
 struct marks {

@@ -15,17 +15,9 @@ const struct symtab_entry *symtab_find(const struct symtab *symtab, const char *
 /* The first symbol at or above an address, or the end. */
 static const struct symtab_entry *first_from(const struct symtab *symtab, uint64_t address)
 {
-	const struct symtab_entry *low = symtab_begin(symtab), *high = symtab_end(symtab);
+	const struct symtab_entry *rows = symtab_begin(symtab);
 
-	while (low < high) {
-		const struct symtab_entry *middle = low + (high - low) / 2;
-
-		if (middle->address < address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return rows + COUNT_PASSING(i, symtab->catalog.n_rows, rows[i].address < address);
 }
 
 const struct symtab_entry *symtab_before(const struct symtab *symtab, uint64_t address)
@@ -69,7 +61,7 @@ static int compare_symbols(const void *a, const void *b, void *strings)
 	const struct symtab_entry *left = a, *right = b;
 
 	if (left->address != right->address)
-		return left->address < right->address ? -1 : 1;
+		return COMPARE(left->address, right->address);
 	return strcmp((char *)strings + left->name, (char *)strings + right->name) ?:
 		       !left->version - !right->version;
 }

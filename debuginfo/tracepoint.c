@@ -10,7 +10,9 @@
 #include "lib/file.h"
 #include "lib/log.h"
 
-/* Each tracepoint has such a function, which takes a pointer and then the tracepoint's arguments.
+/*
+ * Each tracepoint has such a function, which takes a pointer and then the tracepoint's
+ * arguments.
  */
 #define ITERATOR "__traceiter_"
 #define MAX_LIST_SIZE (64 << 20)

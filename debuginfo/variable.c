@@ -180,7 +180,9 @@ int place_variables(const struct place *place, struct variables *variables, stru
 	return 0;
 }
 
-/* Of the clones, only those that merely have constants for parameters keep their result for sure.
+/*
+ * Of the clones, only those that merely have constants for parameters keep their result for
+ * sure.
  */
 static bool may_lack_result(const struct place *place)
 {
@@ -232,12 +234,9 @@ static bool is_available(const struct place *place, const struct variable *wante
 	return false;
 }
 
-static int compare_lines(const void *a, const void *b)
-{
-	return (int)(((const struct place *)a)->line - ((const struct place *)b)->line);
-}
-
-/* Writes "10-12, 15" for the lines of a function at all of whose statements a variable can be had.
+/*
+ * Writes "10-12, 15" for the lines of a function at all of whose statements a variable can
+ * be had.
  */
 static void list_lines(const struct place *place, const struct variable *variable,
 		       struct strbuf *list)
@@ -250,7 +249,7 @@ static void list_lines(const struct place *place, const struct variable *variabl
 	vec_push(place->object->data->arena, &pattern.lines, (struct line_range){ 0, INT32_MAX });
 	if (find_statements(place->object, &pattern, false, &statements, &ignored))
 		return;
-	vec_sort(&statements, compare_lines);
+	vec_sort(&statements, place_compare_lines);
 	for (uint32_t i = 0; i < statements.n;) {
 		unsigned int line = statements.v[i].line, count = 0, available = 0;
 

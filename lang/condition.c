@@ -191,7 +191,7 @@ static int compare(struct input *in, struct operand left, const struct token *op
 			"put both in quotes, or neither; $1 is an argument as it is, and @1 in quotes",
 			"this compares a string with a number");
 	if (left.ordering == AS_NUMBERS)
-		return holds(op->op, (left.number > right.number) - (left.number < right.number));
+		return holds(op->op, COMPARE(left.number, right.number));
 	if (left.ordering == AS_STRINGS)
 		return holds(op->op, strcmp(left.text, right.text));
 	if (left.ordering == AS_VERSIONS && !(equality && is_glob(right.text)))

@@ -142,7 +142,9 @@ static bool is_keyword_as_name(const struct words *words, const struct token *to
 	return words->previous == T_ARROW && token_is_keyword(token);
 }
 
-/* A member is never a string, so the dot in `$file->f_path.dentry` can only mean what it does in C.
+/*
+ * A member is never a string, so the dot in `$file->f_path.dentry` can only mean what it
+ * does in C.
  */
 static void track_members(struct words *words, struct token *token)
 {

@@ -288,8 +288,8 @@ static int compare_use(const void *a, const void *b)
 	const struct timespec *y = &((const struct entry *)b)->used;
 
 	if (x->tv_sec != y->tv_sec)
-		return x->tv_sec < y->tv_sec ? -1 : 1;
-	return (x->tv_nsec > y->tv_nsec) - (x->tv_nsec < y->tv_nsec);
+		return COMPARE(x->tv_sec, y->tv_sec);
+	return COMPARE(x->tv_nsec, y->tv_nsec);
 }
 
 /* The least recently used comes first. */

@@ -26,7 +26,9 @@ int kernel_find(struct arena *arena, const char *name, struct kernel *kernel, st
 void kernel_locate(struct arena *arena, const char *root, const char *release,
 		   struct kernel *kernel);
 
-/* Returns the value of an option such as "CONFIG_HZ" without its quotes, or "" where it is not set.
+/*
+ * Returns the value of an option such as "CONFIG_HZ" without its quotes, or "" where it is
+ * not set.
  */
 const char *kernel_config(struct arena *arena, const struct kernel *kernel, const char *option);
 

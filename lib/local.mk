@@ -2,6 +2,7 @@ noinst_LIBRARIES += lib/libutil.a
 lib_libutil_a_SOURCES = \
 	lib/arena.c lib/arena.h \
 	lib/cache.c lib/cache.h \
+	lib/decompress.c lib/decompress.h \
 	lib/failure.c lib/failure.h \
 	lib/file.c lib/file.h \
 	lib/kernel.c lib/kernel.h \

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Finds a section in a 64-bit ELF image that may be damaged, for programs that do without libelf.
+/*
+ * Finds a section in a 64-bit ELF image that may be damaged, for programs that do without
+ * libelf.
  */
 #ifndef SONDE_LIB_SECTION_H
 #define SONDE_LIB_SECTION_H

@@ -48,6 +48,14 @@ size_t utf8_decode(const char *text, uint32_t *code)
 	return len;
 }
 
+size_t utf8_length(const char *text, size_t size)
+{
+	char longest[5] = "";
+	uint32_t code;
+
+	return utf8_decode(memcpy(longest, text, MIN(size, sizeof(longest) - 1)), &code);
+}
+
 bool utf8_is_printable(uint32_t code)
 {
 	return !within(code, unprintable, ARRAY_SIZE(unprintable));

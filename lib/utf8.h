@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Just enough of UTF-8 to quote a script on a terminal, whatever the locale. */
-#ifndef SONDE_LANG_UTF8_H
-#define SONDE_LANG_UTF8_H
+#ifndef SONDE_LIB_UTF8_H
+#define SONDE_LIB_UTF8_H
 
 #include "lib/strbuf.h"
 
@@ -12,6 +12,8 @@ static inline bool utf8_continues(char byte)
 
 /* Returns the length of the character that starts a string, or 0 if that is not UTF-8. */
 size_t utf8_decode(const char *text, uint32_t *code);
+/* The same for text that ends after size bytes, at least one, and need not have a NUL. */
+size_t utf8_length(const char *text, size_t size);
 
 /* False for control characters, and for those that are invisible or reorder their neighbours. */
 bool utf8_is_printable(uint32_t code);

@@ -14,6 +14,22 @@
 #define ROUND_UP(n, unit) (((n) + (unit)-1) / (unit) * (unit))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* The number of items i below count that pass the test, all of which must come before the others.
+ */
+#define COUNT_PASSING(i, count, test)                         \
+	({                                                    \
+		size_t low_ = 0, high_ = (count);             \
+		while (low_ < high_) {                        \
+			size_t i = low_ + (high_ - low_) / 2; \
+			if (test)                             \
+				low_ = i + 1;                 \
+			else                                  \
+				high_ = i;                    \
+		}                                             \
+		low_;                                         \
+	})
 
 #define __printf(format_index, first) __attribute__((format(printf, format_index, first)))
 #define __noreturn __attribute__((noreturn))

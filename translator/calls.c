@@ -120,7 +120,9 @@ void walk_global_uses(struct program *program, const struct reach *reach, use_fn
 	walk_reach(++program->visit, reach, visit, context);
 }
 
-/* Tarjan's algorithm, which finishes each group of mutually recursive functions after its callees.
+/*
+ * Tarjan's algorithm, which finishes each group of mutually recursive functions after its
+ * callees.
  */
 struct tracer {
 	struct program *program;

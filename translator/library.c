@@ -199,7 +199,9 @@ static void add_alias(struct library *library, struct arena *arena, struct membe
 		table_set(arena, &library->aliases, key, alias);
 	} else if (member->unit->source->origin != ORIGIN_SYSTEM ||
 		   first->member->unit->source->origin == ORIGIN_SYSTEM) {
-		/* Else the user's stands alone, so that a growing library never changes a script.
+		/*
+		 * Else the user's stands alone, so that a growing library never changes a
+		 * script.
 		 */
 		first->last->next = alias;
 		first->last = alias;

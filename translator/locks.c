@@ -67,7 +67,7 @@ static int compare_indices(const void *a, const void *b)
 {
 	uint32_t left = *(const uint32_t *)a, right = *(const uint32_t *)b;
 
-	return (left > right) - (left < right);
+	return COMPARE(left, right);
 }
 
 static void walk_handlers(struct planner *planner, use_fn *visit)

@@ -48,8 +48,8 @@ struct var {
 	enum var_kind kind;
 	const char *name;
 	struct loc loc;
-	uint32_t index; /* among its function's variables, its handler's saved ones, or the globals
-			 */
+	/* among its function's variables, its handler's saved ones, or the globals */
+	uint32_t index;
 	enum type type;
 	struct unknown *unknown; /* its type while that is inferred; those of its keys follow it */
 	uint32_t reads, changes; /* how many places in the code do so */

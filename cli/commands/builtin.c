@@ -2,7 +2,6 @@
 /* From a command line to the script that it runs. */
 #include "cli/commands/builtin.h"
 
-#include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -10,7 +9,7 @@
 #include "cli/target.h"
 #include "lib/file.h"
 #include "lib/paths.h"
-#include "translator/providers/function_sites.h"
+#include "translator/providers/provider.h"
 
 /* A call graph has an element for each path. */
 #define MAP_ENTRIES 262144
@@ -27,34 +26,6 @@ const struct builtin *builtin_find(const char *name)
 	while (*builtin && !streq((*builtin)->name, name))
 		builtin++;
 	return *builtin;
-}
-
-void plan_define(struct plan *plan, const char *name, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	table_set(plan->arena, &plan->definitions, name, arena_vprintf(plan->arena, format, args));
-	va_end(args);
-}
-
-void plan_interval(struct plan *plan, uint64_t ns)
-{
-	if (ns)
-		plan_define(plan, "interval", "timer.us(%" PRIu64 ")", ns / 1000);
-}
-
-const char *plan_sampler(const struct plan *plan, const char *event, const char *rate)
-{
-	const struct question *question = &plan->options->question;
-
-	if (question->hz)
-		rate = arena_printf(plan->arena, "hz(%ld)", question->hz);
-	else if (question->period)
-		rate = arena_printf(plan->arena, "sample(%ld)", question->period);
-	return arena_printf(
-		plan->arena, "perf.%s.%s%s", component_text(plan->arena, "event", event), rate,
-		has_target(plan->options) && !question->all_processes ? ".process" : "");
 }
 
 static void add_line(const struct plan *plan, const char *line, struct strbuf *script)

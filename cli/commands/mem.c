@@ -150,8 +150,7 @@ static int busiest_first(const void *a, const void *b)
 {
 	const struct datum *left = *(struct datum **)a, *right = *(struct datum **)b;
 
-	return (left->samples < right->samples) - (left->samples > right->samples) ?:
-		       strcmp(left->symbol, right->symbol);
+	return COMPARE(right->samples, left->samples) ?: strcmp(left->symbol, right->symbol);
 }
 
 static void finish(struct strbuf *out)

@@ -26,7 +26,9 @@ struct view {
 
 void sampling_plan(struct sampling *sampling, struct plan *plan);
 
-/* For a listener. The last two return whether the record was a sample, and the end of an interval.
+/*
+ * For a listener. The last two return whether the record was a sample, and the end of an
+ * interval.
  */
 void sampling_take_stack(struct sampling *sampling, const struct stack *stack);
 bool sampling_take_sample(struct sampling *sampling, const struct print *print);

@@ -4,7 +4,7 @@
 #include "cli/commands/builtin.h"
 #include "debuginfo/names.h"
 #include "lib/log.h"
-#include "translator/providers/function_sites.h"
+#include "translator/providers/provider.h"
 #include "translator/providers/process_files.h"
 
 void search_init(struct search *search, struct arena *arena, const struct options *options)

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Finds out whether a name is in the target's program, in its libraries, in the kernel or a module.
+/*
+ * Finds out whether a name is in the target's program, in its libraries, in the kernel or a
+ * module.
  */
 #ifndef SONDE_CLI_SEARCH_H
 #define SONDE_CLI_SEARCH_H

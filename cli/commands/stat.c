@@ -4,7 +4,7 @@
 #include "lib/log.h"
 #include "runtime/abi/event.h"
 #include "runtime/console/report/sheet.h"
-#include "translator/providers/function_sites.h"
+#include "translator/providers/provider.h"
 
 #define MAX_EVENTS (SONDE_MAX_COUNTERS + 1) /* with the time */
 

@@ -6,7 +6,7 @@
 
 #include "cli/commands/search.h"
 #include "lib/log.h"
-#include "translator/providers/function_sites.h"
+#include "translator/providers/provider.h"
 
 #define LINES_RANGE "^(.+):([0-9]+)-((.+):)?([0-9]+)$"
 #define POINTS_RANGE "^(.*\\.statement\\(.*\\)(\\.nearest)?)-(.*\\.statement\\(.*)$"

@@ -8,7 +8,9 @@
 /* Defines "returns" as the return points of all subjects, and "thread_ends" where they need it. */
 int plan_functions(struct plan *plan, struct failure *why);
 
-/* Whether a subject is FILE:LINE-FILE:LINE, FILE:LINE-LINE, or two statements with a '-' between.
+/*
+ * Whether a subject is FILE:LINE-FILE:LINE, FILE:LINE-LINE, or two statements with a '-'
+ * between.
  */
 bool is_range(const char *subject);
 /* Defines "starts" and "stops", and "thread_ends" likewise. */

@@ -4,7 +4,7 @@
 #include "lib/paths.h"
 #include "lib/subprocess.h"
 
-const char *trial_workload(struct arena *arena)
+static const char *trial_workload(struct arena *arena)
 {
 	return arena_printf(arena, "%s/sonde-workload", helper_folder());
 }

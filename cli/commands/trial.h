@@ -12,8 +12,6 @@ struct trial {
 	const char *work;    /* the workload's arguments */
 };
 
-const char *trial_workload(struct arena *arena);
-
 /* Uses the runtime and the guest of the options. Appends the JSON, and all else that is printed. */
 int trial_run(struct arena *arena, const struct options *options, const struct trial *trial,
 	      struct strbuf *output, struct failure *why);

@@ -66,7 +66,9 @@ struct sonde_format_row {
 struct sonde_place_row {
 	sonde_text file;
 	u32 line, column;
-	/* The source line and the caret under it, as a diagnostic shows them, ending in newlines.
+	/*
+	 * The source line and the caret under it, as a diagnostic shows them, ending in
+	 * newlines.
 	 */
 	sonde_text excerpt;
 };

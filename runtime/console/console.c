@@ -15,7 +15,6 @@
 #include "runtime/console/problems.h"
 #include "runtime/console/setup.h"
 #include "runtime/console/stop.h"
-#include "runtime/guest/guest.h"
 
 /* Output is written at the end of each batch, or sooner once there is this much. */
 #define FLUSH_SIZE ((size_t)256 << 10)
@@ -317,7 +316,7 @@ static void run(struct console *console)
 	follow(console);
 	input_deinit(&console->input);
 	status = channel_close(&console->channel);
-	if (status == GUEST_FAILED)
+	if (console->options->launch && status == console->options->launch_failed)
 		console->failed = true;
 	else if (check_ending(console, status, &why))
 		report(console, &why);

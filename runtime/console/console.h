@@ -11,17 +11,8 @@
 #include "lib/failure.h"
 #include "lib/kernel.h"
 #include "lib/vec.h"
+#include "runtime/console/format.h"
 #include "runtime/console/output.h"
-
-enum output_format {
-	OUTPUT_TEXT,
-	OUTPUT_JSON,
-	/* Only a listener writes the rest. */
-	OUTPUT_FOLDED,
-	OUTPUT_SVG,
-	OUTPUT_PPROF,
-	OUTPUT_XML,
-};
 
 /* Starts argv somewhere else, with fds as its descriptors 0 to 3. Returns a child to wait for. */
 typedef pid_t launch_fn(void *context, const char *const *argv, const int fds[4],
@@ -43,10 +34,11 @@ struct run_options {
 	bool warnings_fail;		 /* -W */
 	launch_fn *launch;		 /* NULL runs the agent on this machine */
 	void *launch_context;
-	const struct kernel
-		*kernel; /* that the script runs on, or NULL if its files are not here */
-	struct strings
-		objects; /* -d, and the modules that the script names: where symbols may be */
+	int launch_failed; /* the child's status once it has said why it failed */
+	/* What the script runs on, or NULL if its files are not here. */
+	const struct kernel *kernel;
+	/* Where symbols may be: -d, and the modules that the script names. */
+	struct strings objects;
 };
 
 /* Runs a script to its end, reports all that went wrong, and returns Sonde's exit status. */

@@ -55,7 +55,7 @@ static int compare_rows(const void *a, const void *b)
 {
 	const struct sonde_table_row *left = a, *right = b;
 
-	return (left->key > right->key) - (left->key < right->key);
+	return COMPARE(left->key, right->key);
 }
 
 /* at is the line that holds the symbol's first byte. */

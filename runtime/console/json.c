@@ -1,35 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Shows what a script printed as JSON, one object a line. */
+#include "lib/utf8.h"
 #include "runtime/console/print.h"
 #include "runtime/core/format.h"
 
 #define REPLACEMENT_CHARACTER "\\ufffd"
 
-/* Returns the length of the UTF-8 character that starts here, or 0 if none does. */
-static size_t character_len(const u8 *bytes, size_t size)
-{
-	static const u32 least[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
-	size_t len;
-	u32 code;
-
-	if (bytes[0] < 0x80)
-		return 1;
-	len = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
-	if (bytes[0] < 0xc0 || bytes[0] >= 0xf8 || len > size)
-		return 0;
-	code = bytes[0] & (0x7f >> len);
-	for (size_t i = 1; i < len; i++) {
-		if ((bytes[i] & 0xc0) != 0x80)
-			return 0;
-		code = code << 6 | (bytes[i] & 0x3f);
-	}
-	return code < least[len] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000) ? 0 : len;
-}
-
 static bool is_utf8(const char *text, size_t size)
 {
 	for (size_t i = 0, len; i < size; i += len) {
-		len = character_len((const u8 *)text + i, size - i);
+		len = utf8_length(text + i, size - i);
 		if (!len)
 			return false;
 	}
@@ -49,11 +29,11 @@ static void add_ascii(struct strbuf *out, char c)
 		strbuf_addc(out, c);
 }
 
-void json_add_string(struct strbuf *out, const char *text, size_t size)
+static void json_add_string(struct strbuf *out, const char *text, size_t size)
 {
 	strbuf_addc(out, '"');
 	for (size_t i = 0, len; i < size; i += len ?: 1) {
-		len = character_len((const u8 *)text + i, size - i);
+		len = utf8_length(text + i, size - i);
 		if (len == 1)
 			add_ascii(out, text[i]);
 		else if (len)

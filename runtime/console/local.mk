@@ -3,6 +3,7 @@ runtime_console_libconsole_a_SOURCES = \
 	runtime/console/calls.c runtime/console/calls.h \
 	runtime/console/console.c runtime/console/console.h \
 	runtime/console/input.c runtime/console/input.h \
+	runtime/console/format.h \
 	runtime/console/image_table.c \
 	runtime/console/images.c runtime/console/images.h \
 	runtime/console/json.c \

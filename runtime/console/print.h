@@ -35,7 +35,6 @@ bool print_decode(struct print *print, const struct sonde_header *record);
 
 void print_as_text(struct print *print, struct strbuf *out);
 void print_as_json(struct print *print, struct strbuf *out);
-void json_add_string(struct strbuf *out, const char *text, size_t size);
 /* These put a comma first, unless an object has just been opened. A NULL text adds nothing. */
 void json_add_member(struct strbuf *out, const char *name, const char *text);
 void json_add_number(struct strbuf *out, const char *name, s64 number);

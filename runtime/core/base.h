@@ -42,9 +42,14 @@ typedef unsigned __int128 u128;
 #define ALWAYS_INLINE inline __attribute__((__always_inline__))
 #define OUT_OF_LINE __attribute__((__noinline__))
 
+/* A C library's fortified versions would not survive these macros. */
+#if __STDC_HOSTED__ && !defined(__KERNEL__)
+#include <string.h>
+#else
 #define memcpy __builtin_memcpy
 #define memmove __builtin_memmove
 #define memset __builtin_memset
+#endif
 
 #define load_relaxed(p) __atomic_load_n(p, __ATOMIC_RELAXED)
 #define load_acquire(p) __atomic_load_n(p, __ATOMIC_ACQUIRE)

@@ -10,7 +10,9 @@ static bool out_of_patience(struct patience *patience)
 
 	if (++patience->spins % SPINS_PER_CLOCK_READ)
 		return false;
-	/* No spin takes less than a nanosecond, so this ends a wait while the clock stands still.
+	/*
+	 * No spin takes less than a nanosecond, so this ends a wait while the clock stands
+	 * still.
 	 */
 	if (patience->spins > patience->ns)
 		return true;

@@ -21,7 +21,9 @@ u64 sonde_ring_size(const struct sonde_run *run, u64 wanted)
 	return 1ULL << bit_length(MAX(wanted, least) - 1);
 }
 
-/* The output of begin handlers comes first and that of end handlers last, whatever the clock says.
+/*
+ * The output of begin handlers comes first and that of end handlers last, whatever the
+ * clock says.
  */
 static u64 own_stamp(struct sonde_run *run)
 {

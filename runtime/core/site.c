@@ -128,6 +128,11 @@ u64 sonde_random(struct sonde_ctx *c)
 	return scramble(scramble(counter) ^ counter);
 }
 
+s64 sonde_p_random(struct sonde_ctx *c)
+{
+	return (s64)(sonde_random(c) >> 1);
+}
+
 u64 sonde_timer_interval(struct sonde_cpu *cpu, const struct sonde_site *site)
 {
 	u64 period = (u64)site->param[0], spread = (u64)site->param[1];

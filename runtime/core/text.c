@@ -196,8 +196,3 @@ void sonde_p_tokenize(struct sonde_ctx *c, char *out, const char *input, const c
 	text->next_token = tokens[end] ? end + 1 : end;
 	set_string(c, out, tokens + start, end - start);
 }
-
-s64 sonde_p_random(struct sonde_ctx *c)
-{
-	return (s64)(sonde_random(c) >> 1);
-}

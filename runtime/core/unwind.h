@@ -18,7 +18,9 @@ struct sonde_mapping {
 
 struct sonde_process {
 	bool (*find)(u64 address, struct sonde_mapping *mapping);
-	/* The address that a return probe took off the stack, for the return that leaves sp; or 0.
+	/*
+	 * The address that a return probe took off the stack, for the return that leaves
+	 * sp; or 0.
 	 */
 	u64 (*displaced)(u64 sp);
 };

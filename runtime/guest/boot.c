@@ -4,11 +4,11 @@
 #include <sys/stat.h>
 
 #include "lib/cache.h"
+#include "lib/decompress.h"
 #include "lib/file.h"
 #include "lib/paths.h"
 #include "lib/table.h"
 #include "runtime/guest/cpu.h"
-#include "runtime/guest/decompress.h"
 #include "runtime/guest/protocol.h"
 
 #define MAX_FILE_SIZE ((size_t)256 << 20)

@@ -3,7 +3,6 @@ runtime_guest_libguest_a_SOURCES = \
 	runtime/guest/boot.c runtime/guest/boot.h \
 	runtime/guest/cpu.h runtime/guest/x86_64.c \
 	runtime/guest/debian.c runtime/guest/debian.h \
-	runtime/guest/decompress.c runtime/guest/decompress.h \
 	runtime/guest/guest.c runtime/guest/guest.h \
 	runtime/guest/protocol.c runtime/guest/protocol.h \
 	runtime/guest/qemu.c runtime/guest/qemu.h \

@@ -10,7 +10,9 @@
 /* The signals that are passed on. They must be blocked before stand_in() is called. */
 sigset_t stand_in_signals(void);
 
-/* Runs the command through a supervisor's socket, and returns its status. Closes what it is given.
+/*
+ * Runs the command through a supervisor's socket, and returns its status. Closes what it is
+ * given.
  */
 int stand_in(int supervisor, const char *const *argv, const int fds[GUEST_FDS]);
 

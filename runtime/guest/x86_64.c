@@ -5,8 +5,8 @@
 #include <cpuid.h>
 #include <unistd.h>
 
+#include "lib/decompress.h"
 #include "lib/file.h"
-#include "runtime/guest/decompress.h"
 
 #define MAX_IMAGE_SIZE ((size_t)1 << 30)
 #define SECTOR_SIZE 512
@@ -29,9 +29,9 @@
 /* Routing interrupts by ACPI is slow to emulate, but a kernel with no other way would lose CPUs. */
 const char *cpu_kernel_arguments(struct arena *arena, const struct kernel *kernel)
 {
-	return *kernel_config(arena, kernel, "CONFIG_X86_MPPARSE") ? KERNEL_ARGUMENTS
-		       " pci=noacpi" :
-								     KERNEL_ARGUMENTS;
+	if (*kernel_config(arena, kernel, "CONFIG_X86_MPPARSE"))
+		return KERNEL_ARGUMENTS " pci=noacpi";
+	return KERNEL_ARGUMENTS;
 }
 
 static bool has_feature(unsigned int leaf, unsigned int ecx_bit)

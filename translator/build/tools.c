@@ -120,7 +120,9 @@ void failure_set_internal(struct failure *why, const char *format, ...)
 	failure_set_remedy(why, "this is a fault in Sonde, not in the script; please report it");
 }
 
-/* Too many variables sway make and the compiler to list them, so all go but those that find tools.
+/*
+ * Too many variables sway make and the compiler to list them, so all go but those that find
+ * tools.
  */
 static const char *const *clean_environment(const struct job *job)
 {

@@ -59,7 +59,9 @@ static const char *kind_of(enum type type)
 	return type == TYPE_STRING ? "STRING" : "LONG";
 }
 
-/* A parameter may be named like one of the kernel's macros, so its plain name is given on demand.
+/*
+ * A parameter may be named like one of the kernel's macros, so its plain name is given on
+ * demand.
  */
 static void add_member(struct piece *piece, enum type type, const char *name, const char *plain)
 {

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Builds the manifest of runtime/abi/manifest.h. Equal texts, places and formats are stored once.
+/*
+ * Builds the manifest of runtime/abi/manifest.h. Equal texts, places and formats are stored
+ * once.
  */
 #ifndef SONDE_TRANSLATOR_EMIT_MANIFEST_H
 #define SONDE_TRANSLATOR_EMIT_MANIFEST_H

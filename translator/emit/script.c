@@ -153,7 +153,9 @@ static void add_list(struct strbuf *row, const struct indices *list)
 	strbuf_adds(row, list->n ? " }" : "");
 }
 
-/* Returns the handler's row in handlers[]. Those that come out the same share their code and row.
+/*
+ * Returns the handler's row in handlers[]. Those that come out the same share their code
+ * and row.
  */
 static uint32_t add_handler(struct file *file, struct handler *handler)
 {

@@ -57,10 +57,13 @@ int function_query_fail(struct function_query *query, struct object *object, con
 /* The one function that the point names, or NULL if it has a glob or an address. */
 const char *function_query_name(const struct function_query *query);
 
+bool function_query_is_statement(const struct function_query *query);
+bool function_query_by_address(const struct function_query *query);
+/* How many places another search for its pattern would find. */
+unsigned int function_query_count(const struct function_query *query, struct object *object,
+				  unsigned int search);
+
 /* Whether an object has a function of this name. */
 bool object_defines(struct object *object, const char *function);
-
-/* Returns `name("text")`. */
-const char *component_text(struct arena *arena, const char *name, const char *text);
 
 #endif

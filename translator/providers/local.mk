@@ -1,6 +1,7 @@
 noinst_LIBRARIES += translator/providers/libproviders.a
 translator_providers_libproviders_a_SOURCES = \
 	translator/providers/callee_sites.c translator/providers/callee_sites.h \
+	translator/providers/function_failures.c \
 	translator/providers/function_sites.c translator/providers/function_sites.h \
 	translator/providers/input_provider.c \
 	translator/providers/kernel_function_provider.c \
@@ -18,6 +19,7 @@ translator_providers_libproviders_a_SOURCES = \
 	translator/providers/procfs_provider.c \
 	translator/providers/profile_provider.c \
 	translator/providers/provider.c translator/providers/provider.h \
+	translator/providers/site.c \
 	translator/providers/syscall_calls.c translator/providers/syscall_calls.h \
 	translator/providers/syscall_provider.c \
 	translator/providers/timer.c \

@@ -6,7 +6,7 @@
 #include "debuginfo/cpu.h"
 #include "debuginfo/program.h"
 #include "lib/suggest.h"
-#include "translator/providers/function_sites.h"
+#include "translator/providers/provider.h"
 #include "translator/providers/process_files.h"
 
 #define MAX_NAMES_SHOWN 8

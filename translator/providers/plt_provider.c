@@ -4,7 +4,7 @@
 #include "debuginfo/names.h"
 #include "debuginfo/program.h"
 #include "lib/suggest.h"
-#include "translator/providers/function_sites.h"
+#include "translator/providers/provider.h"
 #include "translator/providers/process_returns.h"
 
 struct plt_query {

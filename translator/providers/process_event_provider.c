@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What happens to processes and threads: their beginnings, ends and system calls. */
+#include "runtime/abi/syscall.h"
 #include "translator/providers/process_files.h"
-
-#define SYSCALL_ARGUMENTS 6
 
 static const char *const event_names[SONDE_N_PROCESS_EVENTS] = {
 	[SONDE_PROCESS_BEGIN] = "begin",       [SONDE_PROCESS_END] = "end",
@@ -24,7 +23,7 @@ static enum sonde_process_event event_of(const struct point *point)
 static void add_syscall_variables(struct arena *arena, struct site *site)
 {
 	vec_push(arena, &site->variables, { .name = "syscall", .code = "__process_syscall()" });
-	for (int i = 1; i <= SYSCALL_ARGUMENTS; i++)
+	for (int i = 1; i <= SONDE_SYSCALL_ARGS; i++)
 		vec_push(arena, &site->variables,
 			 { .name = arena_printf(arena, "arg%d", i),
 			   .code = arena_printf(arena, "__process_syscall_arg(%d)", i),

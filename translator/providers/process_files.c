@@ -10,7 +10,7 @@
 #include "debuginfo/cpu.h"
 #include "lib/file.h"
 #include "lib/subprocess.h"
-#include "translator/providers/function_sites.h"
+#include "translator/providers/provider.h"
 
 /* The kernel's limits on a script's first line, and on scripts that interpret scripts. */
 #define MAX_INTERPRETER_LINE 256

@@ -2,7 +2,7 @@
 #include "translator/providers/process_returns.h"
 
 #include "debuginfo/program.h"
-#include "translator/providers/function_sites.h"
+#include "translator/providers/provider.h"
 
 static const struct guarded {
 	const char *function;

@@ -66,8 +66,8 @@ struct site {
 
 struct sites {
 	VEC_FIELDS(struct site *);
-	bool guarded; /* each has a variable named SITE_GUARD, and a hit counts only if that is true
-		       */
+	/* each has a variable named SITE_GUARD, and a hit counts only if that is true */
+	bool guarded;
 };
 
 struct provider {
@@ -117,5 +117,8 @@ struct site *site_add(struct provider_env *env, struct sites *sites, const struc
 
 /* Gives a site a variable that is always this string. */
 void site_add_text(struct arena *arena, struct site *site, const char *name, const char *text);
+
+/* Returns `name("text")`. */
+const char *component_text(struct arena *arena, const char *name, const char *text);
 
 #endif

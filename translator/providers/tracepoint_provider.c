@@ -4,7 +4,7 @@
 #include "lang/unparse.h"
 #include "lib/suggest.h"
 #include "lib/table.h"
-#include "translator/providers/function_sites.h"
+#include "translator/providers/provider.h"
 
 struct search {
 	struct provider_env *env;

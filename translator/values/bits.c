@@ -41,7 +41,9 @@ static int find_field(struct lowering *lw, const struct value *value, uint64_t o
 	return remedy(lw->why, "probe another line, or compile that code with less optimisation");
 }
 
-/* Chooses the bytes to access, aligned if that is possible. Leaves field->offset relative to them.
+/*
+ * Chooses the bytes to access, aligned if that is possible. Leaves field->offset relative
+ * to them.
  */
 static struct node *locate(struct lowering *lw, struct field *field, uint32_t *bytes)
 {

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Follows a chain such as &@cast(p, "file")->f_path->dentry[0] from its root, one link at a time.
+/*
+ * Follows a chain such as &@cast(p, "file")->f_path->dentry[0] from its root, one link at a
+ * time.
  */
 #include "translator/values/values.h"
 

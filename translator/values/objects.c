@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Where @cast and @var look: "kernel", "ext4", "/bin/ls", "libc", "<time.h>", or several of these.
+/*
+ * Where @cast and @var look: "kernel", "ext4", "/bin/ls", "libc", "<time.h>", or several of
+ * these.
  */
 #include "translator/values/values.h"
 

@@ -23,11 +23,6 @@ struct scope *scope_at_call(struct arena *arena, struct scope *scope)
 	return scope->call;
 }
 
-struct object *scope_object(struct resolver *resolver, const struct scope *scope)
-{
-	return scope->object ?: debuginfo_kernel(resolver->program->env.debuginfo, &resolver->why);
-}
-
 static bool is_return(const struct scope *scope)
 {
 	return scope->site && (scope->site->flags & SONDE_SITE_RETURN);

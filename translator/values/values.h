@@ -97,7 +97,6 @@ struct function *function_for_scope(struct resolver *resolver, struct function *
 /* scope.c */
 struct scope *scope_of_site(struct arena *arena, const struct site *site);
 struct scope *scope_at_call(struct arena *arena, struct scope *scope);
-struct object *scope_object(struct resolver *resolver, const struct scope *scope);
 /* False where the function has variables that nothing describes. */
 bool scope_is_described(struct resolver *resolver, struct scope *scope);
 /* name has no dollar. With globals, it may also be a global or an enumerator. */

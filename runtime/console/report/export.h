@@ -3,7 +3,7 @@
 #ifndef SONDE_REPORT_EXPORT_H
 #define SONDE_REPORT_EXPORT_H
 
-#include "runtime/console/console.h"
+#include "runtime/console/format.h"
 #include "runtime/console/report/graph.h"
 
 /* For any format but text and JSON, whose rows depend on what was measured. */

@@ -72,8 +72,7 @@ static int widest_first(const void *a, const void *b, void *graph)
 	const struct path *left = *(struct path **)a, *right = *(struct path **)b;
 	uint64_t first = graph_main(graph, &left->total), second = graph_main(graph, &right->total);
 
-	return (first < second) - (first > second) ?:
-		       strcmp(left->spot->function, right->spot->function);
+	return COMPARE(second, first) ?: strcmp(left->spot->function, right->spot->function);
 }
 
 static void sort_callees(struct graph *graph, struct path *path)

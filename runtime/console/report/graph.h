@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A tree of call paths, with what was measured on each. All reports of profiles are made from it.
+/*
+ * A tree of call paths, with what was measured on each. All reports of profiles are made
+ * from it.
  */
 #ifndef SONDE_REPORT_GRAPH_H
 #define SONDE_REPORT_GRAPH_H
@@ -66,7 +68,9 @@ const struct spot *graph_spot(struct graph *graph, struct spot spot);
 struct path *graph_extend(struct graph *graph, struct path *caller, const struct spot *spot);
 void graph_add(struct path *path, const struct measures *measures);
 
-/* Fills an empty graph with the same paths, without their lines and with the widest callees first.
+/*
+ * Fills an empty graph with the same paths, without their lines and with the widest callees
+ * first.
  */
 void graph_merge_lines(const struct graph *graph, struct graph *merged);
 

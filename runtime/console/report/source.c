@@ -70,7 +70,7 @@ static int by_number(const void *a, const void *b)
 {
 	const struct sampled_line *left = a, *right = b;
 
-	return (left->number > right->number) - (left->number < right->number);
+	return COMPARE(left->number, right->number);
 }
 
 /* Adds the lines after *last that are near a sampled one, up to the one before end. */

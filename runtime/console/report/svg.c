@@ -8,7 +8,9 @@
 #define ROW_HEIGHT 17
 #define TOP_MARGIN 60
 #define BOTTOM_MARGIN 30
-/* Narrower frames are left out, so that a browser can cope. Their callers still show their share.
+/*
+ * Narrower frames are left out, so that a browser can cope. Their callers still show their
+ * share.
  */
 #define LEAST_PERCENT 0.01
 

@@ -74,8 +74,14 @@ static void visit(struct walk *walk, const struct path *path)
 static int larger_first(const struct graph *graph, const struct measures *a,
 			const struct measures *b)
 {
-	return (graph_main(graph, a) < graph_main(graph, b)) -
-	       (graph_main(graph, a) > graph_main(graph, b));
+	return COMPARE(graph_main(graph, b), graph_main(graph, a));
+}
+
+static int compare_spots(const struct spot *a, const struct spot *b)
+{
+	int order = strcmp(a->function, b->function) ?: strcmp(a->object, b->object);
+
+	return order ?: COMPARE(a->line, b->line);
 }
 
 static int compare_rows(const void *a, const void *b, void *context)
@@ -84,9 +90,7 @@ static int compare_rows(const void *a, const void *b, void *context)
 	const struct walk *walk = context;
 	int by_self = larger_first(walk->graph, &left->self, &right->self);
 	int by_total = larger_first(walk->graph, &left->total, &right->total);
-	int by_name = strcmp(left->spot.function, right->spot.function)	    ?:
-			      strcmp(left->spot.object, right->spot.object) ?:
-			      (int)(left->spot.line - right->spot.line);
+	int by_name = compare_spots(&left->spot, &right->spot);
 
 	if (walk->order == ORDER_NAME)
 		return by_name;

@@ -30,7 +30,8 @@ struct call *call_of(const struct thread *thread, u64 address)
 	return (struct call *)(owner->calls + n * thread->shared->call_size);
 }
 
-u64 true_return_address(const struct thread *thread, u64 address)
+/* Where a return address really leads, if it is one of this thread's thunks. */
+static u64 true_return_address(const struct thread *thread, u64 address)
 {
 	return is_thunk(thread, address) ? call_of(thread, address)->caller : address;
 }

@@ -66,7 +66,9 @@ static u64 read_page(struct thread *thread, const volatile struct perf_event_mma
 	return count;
 }
 
-/* A hit reads them in one order as it starts and in the other as it ends, around all of its work.
+/*
+ * A hit reads them in one order as it starts and in the other as it ends, around all of its
+ * work.
  */
 static void read_cpu(struct thread *thread, u64 *counts)
 {

@@ -192,7 +192,7 @@ static inline bool site_is_for(const struct sonde_site *site, u32 pid)
 	return !site->param[SONDE_PARAM_PID] || site->param[SONDE_PARAM_PID] == pid;
 }
 
-/* hit.c. The first two are called by the assembly, and so is the copy. */
+/* The assembly calls these: two in hit.c, and one in memory.c. */
 void inside_entered(struct thread *thread, struct frame *frame);
 void inside_returned(struct thread *thread, struct frame *frame);
 bool inside_copy_remote(void *to, const void *from, u64 size, bool writing);
@@ -221,8 +221,6 @@ void call_start(struct thread *thread, struct call *call, u64 *slot, const struc
 void call_release(struct thread *thread, struct call *call);
 /* The call whose thunk holds an address. */
 struct call *call_of(const struct thread *thread, u64 address);
-/* Where a return address really leads, if it is one of this thread's thunks. */
-u64 true_return_address(const struct thread *thread, u64 address);
 void calls_suspend(struct thread *thread, u64 sp);
 /* Those at or below sp have been unwound. */
 void calls_resume(struct thread *thread, u64 sp);

@@ -239,7 +239,7 @@ static void read_unwind_index(struct file *file)
 
 int compare_addresses(const void *a, const void *b)
 {
-	return (*(const u64 *)a > *(const u64 *)b) - (*(const u64 *)a < *(const u64 *)b);
+	return COMPARE(*(const u64 *)a, *(const u64 *)b);
 }
 
 /* The sites at one address keep the script's order. */
@@ -247,10 +247,11 @@ static int compare_patches(const void *left, const void *right)
 {
 	const struct patch *a = left, *b = right;
 
-	if (a->address != b->address || !a->sites.n || !b->sites.n)
-		return compare_addresses(&a->address, &b->address) ?:
-								     (int)(a->sites.n - b->sites.n);
-	return (a->sites.v[0] > b->sites.v[0]) - (a->sites.v[0] < b->sites.v[0]);
+	if (a->address != b->address)
+		return COMPARE(a->address, b->address);
+	if (!a->sites.n || !b->sites.n)
+		return COMPARE(a->sites.n, b->sites.n);
+	return COMPARE(a->sites.v[0], b->sites.v[0]);
 }
 
 static void merge_patches(struct file *file)
@@ -329,16 +330,8 @@ const struct file *file_of_mapping(pid_t tid, const struct mapping *mapping)
 
 u64 next_function(const struct file *file, u64 address)
 {
-	u32 low = 0, high = file->functions.n;
+	u32 low = COUNT_PASSING(i, file->functions.n, file->functions.v[i] <= address);
 
-	while (low < high) {
-		u32 middle = low + (high - low) / 2;
-
-		if (file->functions.v[middle] <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	return low < file->functions.n ? MIN(file->functions.v[low], file->code_end) :
 					 file->code_end;
 }

@@ -16,7 +16,7 @@ static int by_address(const void *a, const void *b)
 {
 	const struct kernel_name *left = a, *right = b;
 
-	return (left->address > right->address) - (left->address < right->address);
+	return COMPARE(left->address, right->address);
 }
 
 /* ADDRESS KIND SYMBOL, and for a module a tab and [MODULE] */
@@ -51,17 +51,10 @@ static void load(void)
 static void locate(struct sonde_ctx *c __maybe_unused, u64 address, u32 layer __maybe_unused,
 		   struct sonde_spot *spot)
 {
-	u32 low = 0, high;
+	u32 low;
 
 	load();
-	for (high = names.n; low < high;) {
-		u32 middle = low + (high - low) / 2;
-
-		if (names.v[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	low = COUNT_PASSING(i, names.n, names.v[i].address <= address);
 	if (!low)
 		return;
 	spot->symbol = names.v[low - 1].symbol;

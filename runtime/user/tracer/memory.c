@@ -109,7 +109,6 @@ static struct mapping parse_mapping(struct arena *arena, char *at)
 
 	mapping.start = strtoull(at, &at, 16);
 	mapping.end = strtoull(at + 1, &at, 16);
-	mapping.writable = at[2] == 'w';
 	mapping.executable = at[3] == 'x' && at[4] == 'p';
 	mapping.offset = strtoull(at + 5, &at, 16);
 	major = strtoul(at, &at, 16);

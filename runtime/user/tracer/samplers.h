@@ -21,7 +21,9 @@ void samplers_stop(void);
 u64 samplers_patience_ns(void);
 void samplers_serve(void);
 
-/* samples.c: asks for what the script needs of a sample, and acts on a record that comes of that.
+/*
+ * samples.c: asks for what the script needs of a sample, and acts on a record that comes of
+ * that.
  */
 void samples_request(const struct sonde_event *event, struct perf_event_attr *attr);
 void samples_take(const struct sonde_event *event, const struct perf_event_header *record);

@@ -87,7 +87,9 @@ bool task_step(struct task *task)
 	return !task->interruption && status >> 8 == SIGTRAP;
 }
 
-/* It is left where signals are delivered, so a call of its own that was cut short still restarts.
+/*
+ * It is left where signals are delivered, so a call of its own that was cut short still
+ * restarts.
  */
 long task_syscall_with(struct task *task, long number, const u64 args[6])
 {

@@ -17,7 +17,7 @@
 struct mapping {
 	u64 start, end, offset;
 	struct file_id id;
-	bool writable, executable;
+	bool executable;
 	const char *path;
 };
 

@@ -54,7 +54,9 @@ int rig_reset(void **state);
 u32 rig_global(struct sonde_global global);
 u32 rig_probe(enum sonde_source source, struct sonde_handler handler);
 
-/* A whole run. live, unless it is NULL, is called once the run has started, and then it is stopped.
+/*
+ * A whole run. live, unless it is NULL, is called once the run has started, and then it is
+ * stopped.
  */
 void rig_run(void (*live)(void));
 /* A whole run, whose only handler is run once, as a begin handler. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "debuginfo/decompress.h"
+#include "lib/decompress.h"
 
 #include <lzma.h>
 #include <zlib.h>
@@ -9,9 +9,9 @@
 #define MAX_UNPACKED (2UL << 30)
 #define GZIP_WINDOW (16 + MAX_WBITS)
 
-static int unpack_xz(struct bytes packed, struct strbuf *out)
+static int unpack_xz(const void *data, size_t size, struct strbuf *out)
 {
-	lzma_stream stream = { .next_in = (const uint8_t *)packed.data, .avail_in = packed.size };
+	lzma_stream stream = { .next_in = data, .avail_in = size };
 	lzma_ret status = lzma_stream_decoder(&stream, MAX_UNPACKED, 0);
 
 	while (status == LZMA_OK && out->len < MAX_UNPACKED) {
@@ -24,10 +24,10 @@ static int unpack_xz(struct bytes packed, struct strbuf *out)
 	return status == LZMA_STREAM_END ? 0 : -1;
 }
 
-static int unpack_zstd(struct bytes packed, struct strbuf *out)
+static int unpack_zstd(const void *data, size_t size, struct strbuf *out)
 {
 	ZSTD_DStream *stream = ZSTD_createDStream();
-	ZSTD_inBuffer in = { packed.data, packed.size, 0 };
+	ZSTD_inBuffer in = { data, size, 0 };
 	size_t status = 1;
 
 	while (stream && status && !ZSTD_isError(status) && out->len < MAX_UNPACKED) {
@@ -42,9 +42,9 @@ static int unpack_zstd(struct bytes packed, struct strbuf *out)
 	return status ? -1 : 0;
 }
 
-static int unpack_gzip(struct bytes packed, struct strbuf *out)
+static int unpack_gzip(const void *data, size_t size, struct strbuf *out)
 {
-	z_stream stream = { .next_in = (Bytef *)packed.data, .avail_in = packed.size };
+	z_stream stream = { .next_in = (Bytef *)data, .avail_in = size };
 	int status = inflateInit2(&stream, GZIP_WINDOW);
 
 	while (status == Z_OK && out->len < MAX_UNPACKED) {
@@ -59,32 +59,32 @@ static int unpack_gzip(struct bytes packed, struct strbuf *out)
 
 static const struct packer {
 	const char *magic;
-	int (*unpack)(struct bytes packed, struct strbuf *out);
+	int (*unpack)(const void *data, size_t size, struct strbuf *out);
 } packers[] = {
 	{ "\3757zXZ", unpack_xz },
 	{ "\x28\xb5\x2f\xfd", unpack_zstd },
 	{ "\x1f\x8b\x08", unpack_gzip },
 };
 
-static const struct packer *find_packer(struct bytes packed)
+static const struct packer *find_packer(const void *data, size_t size)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(packers); i++) {
 		size_t len = strlen(packers[i].magic);
 
-		if (packed.size >= len && !memcmp(packed.data, packers[i].magic, len))
+		if (size >= len && !memcmp(data, packers[i].magic, len))
 			return &packers[i];
 	}
 	return NULL;
 }
 
-bool is_compressed(struct bytes packed)
+bool is_compressed(const void *data, size_t size)
 {
-	return find_packer(packed) != NULL;
+	return find_packer(data, size) != NULL;
 }
 
-int decompress_bytes(struct bytes packed, struct strbuf *out)
+int decompress(const void *data, size_t size, struct strbuf *out)
 {
-	const struct packer *packer = find_packer(packed);
+	const struct packer *packer = find_packer(data, size);
 
-	return packer ? packer->unpack(packed, out) : -1;
+	return packer ? packer->unpack(data, size, out) : -1;
 }

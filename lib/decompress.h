@@ -1,14 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef SONDE_DEBUGINFO_DECOMPRESS_H
-#define SONDE_DEBUGINFO_DECOMPRESS_H
+#ifndef SONDE_LIB_DECOMPRESS_H
+#define SONDE_LIB_DECOMPRESS_H
 
-#include "debuginfo/bytes.h"
 #include "lib/strbuf.h"
 
 /* Whether the data starts as xz, zstd or gzip does. */
-bool is_compressed(struct bytes packed);
+bool is_compressed(const void *data, size_t size);
 
 /* Appends the first stream of the data. Returns -1 if it is damaged or grows past 2 GiB. */
-int decompress_bytes(struct bytes packed, struct strbuf *out);
+int decompress(const void *data, size_t size, struct strbuf *out);
 
 #endif

@@ -1,0 +1,35 @@
+dist_doc_DATA = \
+	docs/architecture.md \
+	docs/cache.md \
+	docs/commands.md \
+	docs/counters.md \
+	docs/debuginfo.md \
+	docs/guest.md \
+	docs/guru.md \
+	docs/language.md \
+	docs/memory.md \
+	docs/output.md \
+	docs/performance.md \
+	docs/probes-kernel.md \
+	docs/probes-process.md \
+	docs/probes.md \
+	docs/runtimes.md \
+	docs/safety.md \
+	docs/stacks.md \
+	docs/subsystems.md \
+	docs/syscalls.md \
+	docs/tapset-reference.md \
+	docs/tapsets.md \
+	docs/tasks.md \
+	docs/testing.md \
+	docs/tutorial.md
+
+man_MANS = docs/man/sonde.1 docs/man/sonde-guest.1 docs/man/sonde-script.7
+
+$(man_MANS): %: %.in docs/man/generate sonde$(EXEEXT) Makefile
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && '$(srcdir)/docs/man/generate' ./sonde 'VERSION=$(VERSION)' \
+		'DOCDIR=$(docdir)' 'PKGDATADIR=$(pkgdatadir)' 'PKGLIBEXECDIR=$(pkglibexecdir)' \
+		<$< >$@.new && mv $@.new $@
+
+CLEANFILES += $(man_MANS)
+EXTRA_DIST += $(man_MANS:=.in) docs/man/generate
