@@ -1,32 +1,42 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 
-# The copy holds what a release would, so a file that no local.mk lists is missed here.
-test_installed_copy_stands_alone() {
-	local prefix="$PWD/a prefix"
+# The package holds what a release would, so a file that no local.mk lists is missed here.
+test_the_package_stands_alone() {
+	local prefix="$PWD/a folder/usr" page
+	export KERNEL=6.1
 
-	need qemu-system-x86_64
-	sonde-guest find 6.1 >/dev/null 2>&1 || skip "there is no kernel for a guest"
-	make -s -C "$BUILD" distdir distdir="$PWD/copy" >log
-	(cd copy && ./configure -q --disable-dependency-tracking --prefix="$prefix" CFLAGS=-O0 &&
-		make -s -j2 install) >log
-	rm -rf copy
-	PATH=$prefix/bin:${PATH#"$BUILD:"}
+	need dh groff
+	need_guest
+	private_guest
+	make -s -C "$BUILD" deb DEB_FOLDER="$PWD" >log 2>&1 || fail "$(tail -n 30 log)"
+	dpkg-deb -x sonde_*.deb 'a folder'
+	PATH=$prefix/bin:$prefix/libexec/sonde:${PATH#"$BUILD:"}
 
 	run sonde doctor
 	expect_match stdout "^ok  tapsets +$prefix/share/sonde/tapset\$"
 	run sonde --runtime=user --disable-cache -e 'probe oneshot { println(strlen("four")) }'
 	expect_status 0
 	expect_stdout 4
+	for page in "$prefix"/share/man/man?/*; do
+		zcat "$page" | groff -man -ww -Tascii -P -cbou 2>>warnings
+	done >pages
+	expect_file warnings </dev/null
+	expect_match pages '^ +--slower-than=TIME$'
+	expect_match pages '^ +MAXACTION=100000$'
+	expect_no_match pages '@[A-Z]+@'
+	test -e "$prefix/share/bash-completion/completions/sonde" -a -e "$prefix/share/doc/sonde/tutorial.md"
 
 	cat >read.stp <<-'EOF'
 		global h
 		probe kernel.function("vfs_read").return {
 		  if (pid() == target()) h <<< gettimeofday_ns() - @entry(gettimeofday_ns())
 		}
-		probe timer.s(1), end { if (@count(h)) print(@hist_log(h)) }
+		probe end { print(@hist_log(h)) }
 	EOF
-	run sonde --vm --disable-cache read.stp -c 'dd if=/dev/zero of=/dev/null count=5000'
+	sonde -r "$KERNEL" -p4 -m read --disable-cache read.stp
+	run in_guest sh -c 'dpkg -i sonde_*.deb >&2 &&
+		/usr/bin/sonde read.ko -c "dd if=/dev/zero of=/dev/null count=5000"'
 	expect_status 0
 	expect_match stdout '\|@{10,} +[0-9]+$'
 }
