@@ -25,6 +25,8 @@ survives() {
 
 # on_functions call|return HANDLER
 on_functions() {
+	# With all probes armed, an emulated tick outlasts its period. This guest's clock keeps its pace.
+	! is_long || { private_guest && export SONDE_GUEST_QEMU='-icount shift=0,sleep=off'; }
 	use_load
 	{
 		echo 'global n probe end { if (@count(n)) println("hit") } probe never'
