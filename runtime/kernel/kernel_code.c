@@ -9,6 +9,7 @@
 #include "runtime/kernel/loaded_module.h"
 
 static struct site_groups groups;
+static const struct task_struct *runner;
 static bool following_modules;
 /* Held to arm and disarm. A module cannot go away meanwhile, as its notifier waits. */
 static DEFINE_MUTEX(objects_lock);
@@ -27,8 +28,6 @@ static bool must_wait(const struct site_group *group, const struct module *modul
 static int add_object(const struct module *module, const struct build_id *id)
 {
 	const char *object = module ? module->name : "";
-	/* A module goes live even if its loader is killed. */
-	bool killable = !module || module->state != MODULE_STATE_COMING;
 	int error = tracer_add(module, id);
 
 	for (u32 i = groups.count; i-- && !error;) {
@@ -36,7 +35,8 @@ static int add_object(const struct module *module, const struct build_id *id)
 
 		if (group->armed || !group_is_in(group, object) || must_wait(group, module))
 			continue;
-		if (killable && fatal_signal_pending(current))
+		/* A module goes live even if its loader is killed. */
+		if (current == runner && fatal_signal_pending(current))
 			return -EINTR;
 		if (group_is_of_other_build(group, id))
 			error = group_refuse_build(&groups, group);
@@ -133,6 +133,7 @@ static int arm_code(const struct sonde_site **sites, u32 count)
 	if (error)
 		return error;
 	mutex_lock(&objects_lock);
+	runner = current;
 	following_modules = true;
 	error = add_loaded_objects() ?: arm_added();
 	mutex_unlock(&objects_lock);
