@@ -10,9 +10,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "lib/file.h"
+#include "lib/proc.h"
 
-#define YAMA_SCOPE "/proc/sys/kernel/yama/ptrace_scope"
 #define SEGMENT_SIZE (16 << 20)
 
 int try_shared_memory(struct failure *why)
@@ -77,16 +76,16 @@ static int trace_sibling(bool willing)
 static int try_ptrace(bool willing, const char *whom, struct failure *why)
 {
 	int allowed_scope = willing, error = trace_sibling(willing);
-	STRBUF(scope);
+	long scope = kernel_setting("yama/ptrace_scope");
 
 	if (!error)
 		return 0;
 	failure_set(why, "cannot trace and patch %s: %s", whom, strerror(error));
 	if (error == EIO)
 		return remedy(why, "boot the kernel with proc_mem.force_override=ptrace");
-	if (!file_read(YAMA_SCOPE, &scope, 64) && scope.len && scope.data[0] - '0' > allowed_scope)
-		return remedy(why, "the sysctl kernel.yama.ptrace_scope is %c; set it to %d",
-			      scope.data[0], allowed_scope);
+	if (scope > allowed_scope)
+		return remedy(why, "the sysctl kernel.yama.ptrace_scope is %ld; set it to %d",
+			      scope, allowed_scope);
 	return remedy(why, "allow ptrace() in this sandbox, and run Sonde outside any debugger");
 }
 

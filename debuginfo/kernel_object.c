@@ -11,6 +11,7 @@
 #include "debuginfo/trace_events.h"
 #include "lib/cache.h"
 #include "lib/file.h"
+#include "lib/proc.h"
 #include "lib/log.h"
 
 /* Change the number along with anything that goes into the files. */
@@ -270,8 +271,7 @@ static int load_digest(struct object *object, const char *source, struct failure
 		cache_key_add_file(key, source);
 	} else {
 		/* Addresses change with each boot, and only some users see them. */
-		cache_key_add_string(
-			key, read_line(data->arena, "/proc/sys/kernel/random", "boot_id") ?: "");
+		cache_key_add_string(key, boot_id(data->arena));
 		cache_key_add_string(key, geteuid() ? "user" : "root");
 	}
 	data->digest = cache_get(key, fill_digest, &digest, why);

@@ -1,5 +1,6 @@
 noinst_LIBRARIES += debuginfo/libdebuginfo.a
 debuginfo_libdebuginfo_a_SOURCES = \
+	debuginfo/absence.c \
 	debuginfo/address.c debuginfo/address.h \
 	debuginfo/btf.c debuginfo/btf.h \
 	debuginfo/btf_types.c \

@@ -14,6 +14,11 @@ struct variable_query {
 
 /* Whether the code at a place takes other arguments than the source says. */
 bool place_is_clone(const struct place *place);
+const char *place_symbol_name(const struct place *place);
+bool may_lack_result(const struct place *place);
+
+/* Fails with a cause, followed by why the object has no DWARF if that is so. */
+int fail_for_want_of_dwarf(struct object *object, const char *cause, struct failure *why);
 
 /* Gives a variable the one piece that it has at an address of an object. */
 void put_at_address(struct object *object, uint64_t address, struct variable *variable);

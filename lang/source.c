@@ -140,24 +140,15 @@ static uint32_t characters_before(const struct source *source, uint32_t offset)
 void loc_position(struct arena *arena, struct loc loc, uint32_t *line, uint32_t *column)
 {
 	struct source *source = loc.source;
-	uint32_t low = 0, high;
 
 	*line = *column = 0;
 	if (!source)
 		return;
 	if (!source->lines)
 		index_source(arena, source);
-	for (high = source->n_lines; high - low > 1;) {
-		uint32_t middle = (low + high) / 2;
-
-		if (source->lines[middle] <= loc.offset)
-			low = middle;
-		else
-			high = middle;
-	}
-	*line = low + 1;
+	*line = COUNT_PASSING(i, source->n_lines, source->lines[i] <= loc.offset);
 	*column = 1 + characters_before(source, loc.offset) -
-		  characters_before(source, source->lines[low]);
+		  characters_before(source, source->lines[*line - 1]);
 }
 
 struct window {

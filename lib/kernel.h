@@ -6,6 +6,9 @@
 #include "lib/arena.h"
 #include "lib/failure.h"
 
+/* The room for the name of a module or of a versioned symbol, with its NUL. */
+#define MODULE_NAME_SIZE 56
+
 /* A path is NULL where the kernel has no such file here. */
 struct kernel {
 	const char *release; /* as uname -r would print it */

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "lib/file.h"
+#include "lib/proc.h"
 
 #define USE_A_GUEST "run the script in a guest with --vm"
 #define SIGN_IT                                                                             \
@@ -46,7 +47,7 @@ int modules_loadable(bool is_signed, struct failure *why)
 		failure_set(why, "this kernel has no support for modules");
 		return remedy(why, USE_A_GUEST);
 	}
-	if (setting_has("/proc/sys/kernel/modules_disabled", "1")) {
+	if (kernel_setting("modules_disabled")) {
 		failure_set(why,
 			    "the loading of modules is switched off (kernel.modules_disabled)");
 		return remedy(why, "only a reboot switches it on again; or " USE_A_GUEST);

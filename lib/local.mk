@@ -9,6 +9,7 @@ lib_libutil_a_SOURCES = \
 	lib/loadable.c lib/loadable.h \
 	lib/log.c lib/log.h \
 	lib/paths.c lib/paths.h \
+	lib/proc.c lib/proc.h \
 	lib/scratch.c lib/scratch.h \
 	lib/section.c lib/section.h \
 	lib/strbuf.c lib/strbuf.h \

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "lib/file.h"
+#include "lib/proc.h"
 
 #define PREFIX "sonde-scratch-"
 #define DAY (24L * 60 * 60)
@@ -131,10 +132,7 @@ void scratch_set_writers(pid_t group)
 /* A guest sees its host's folders but not their locks, so names tell which kernel made them. */
 static const char *own_prefix(struct arena *arena)
 {
-	STRBUF(boot);
-
-	file_read("/proc/sys/kernel/random/boot_id", &boot, 64);
-	return arena_printf(arena, PREFIX "%.8s-", strbuf_str(&boot));
+	return arena_printf(arena, PREFIX "%.8s-", boot_id(arena));
 }
 
 static void remove_if_abandoned(const char *path, bool from_this_boot)

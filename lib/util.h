@@ -16,19 +16,18 @@
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
-/* The number of items i below count that pass the test, all of which must come before the others.
- */
-#define COUNT_PASSING(i, count, test)                         \
-	({                                                    \
-		size_t low_ = 0, high_ = (count);             \
-		while (low_ < high_) {                        \
-			size_t i = low_ + (high_ - low_) / 2; \
-			if (test)                             \
-				low_ = i + 1;                 \
-			else                                  \
-				high_ = i;                    \
-		}                                             \
-		low_;                                         \
+/* How many items i below count pass the test. Those that do must come before the others. */
+#define COUNT_PASSING(i, count, test)                                \
+	({                                                           \
+		__SIZE_TYPE__ low_ = 0, high_ = (count);             \
+		while (low_ < high_) {                               \
+			__SIZE_TYPE__ i = low_ + (high_ - low_) / 2; \
+			if (test)                                    \
+				low_ = i + 1;                        \
+			else                                         \
+				high_ = i;                           \
+		}                                                    \
+		low_;                                                \
 	})
 
 #define __printf(format_index, first) __attribute__((format(printf, format_index, first)))

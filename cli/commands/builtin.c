@@ -2,12 +2,12 @@
 /* From a command line to the script that it runs. */
 #include "cli/commands/builtin.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/script.h"
 #include "cli/target.h"
 #include "lib/file.h"
+#include "lib/proc.h"
 #include "lib/paths.h"
 #include "translator/providers/provider.h"
 
@@ -59,23 +59,11 @@ static const char *compose(const struct plan *plan, struct failure *why)
 	return strbuf_copy(&script, plan->arena);
 }
 
-static bool shares_ipc_namespace(struct arena *arena, pid_t pid)
-{
-	struct stat ours, theirs;
-
-	return !stat("/proc/self/ns/ipc", &ours) &&
-	       !stat(arena_printf(arena, "/proc/%d/ns/ipc", pid), &theirs) &&
-	       ours.st_ino == theirs.st_ino;
-}
-
 /* What keeps the user runtime out of a service or a container, as a rule. */
-static bool can_be_entered(struct arena *arena, pid_t pid)
+static bool can_be_entered(pid_t pid)
 {
-	STRBUF(status);
-
-	file_read(arena_printf(arena, "/proc/%d/status", pid), &status, MAX_SOURCE_SIZE);
-	return strstr(strbuf_str(&status), "\nTracerPid:\t0\n") &&
-	       strstr(status.data, "\nSeccomp:\t0\n") && shares_ipc_namespace(arena, pid);
+	return !task_status(pid, "TracerPid", 0) && !task_status(pid, "Seccomp", 0) &&
+	       shares_namespace(pid, "ipc");
 }
 
 static void choose_cheaper_runtime(const struct plan *plan)
@@ -84,8 +72,7 @@ static void choose_cheaper_runtime(const struct plan *plan)
 
 	if (plan->prefers_user && options->runtime == RUNTIME_AUTO && !options->vm &&
 	    !options->release && !options->module_name && !options->question.all_processes &&
-	    (options->run.command ||
-	     (options->run.pid && can_be_entered(plan->arena, options->run.pid))))
+	    (options->run.command || (options->run.pid && can_be_entered(options->run.pid))))
 		options->translate.runtime = SONDE_RUNTIME_USER;
 }
 

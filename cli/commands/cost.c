@@ -5,6 +5,7 @@
 #include "cli/commands/trial.h"
 #include "lib/cache.h"
 #include "lib/file.h"
+#include "lib/proc.h"
 #include "lib/log.h"
 
 #define MAX_OUTPUT (1 << 20)
@@ -58,15 +59,13 @@ int probe_cost_find(struct arena *arena, const struct options *options, enum son
 	struct cache_key *key = cache_key_create(arena, "cost");
 	bool is_user = options->translate.runtime == SONDE_RUNTIME_USER;
 	const char *folder;
-	STRBUF(boot);
 	STRBUF(output);
 
 	calibration.options.runtime = is_user ? RUNTIME_USER : RUNTIME_KERNEL;
 	/* A cache may be shared between machines, and a boot may bring other mitigations. */
-	file_read("/proc/sys/kernel/random/boot_id", &boot, MAX_OUTPUT);
 	cache_key_add_string(key,
 			     arena_printf(arena, "%d %d %d %s %s", is_user, options->vm, source,
-					  options->translate.kernel->release, strbuf_str(&boot)));
+					  options->translate.kernel->release, boot_id(arena)));
 	cache_key_add_file(key, "/proc/self/exe");
 	folder = cache_get(key, measure, &calibration, why);
 	if (!folder)

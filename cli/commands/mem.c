@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* sonde mem: which data is being accessed, and from where? */
 #include "cli/commands/builtin.h"
+#include "lib/log.h"
 #include "runtime/console/report/sheet.h"
 
 #define CPU_RATE "sample(10007)"
@@ -157,7 +158,9 @@ static void finish(struct strbuf *out)
 {
 	vec_sort(&mem.data, busiest_first);
 	if (!mem.data.n)
-		warn_of_no_samples(mem.options);
+		log_warning(
+			"no samples: nothing ran, or only page faults can be sampled here and all "
+			"memory had been touched before; start the program with -c");
 	else if (mem.options->run.format == OUTPUT_TEXT)
 		add_text(out);
 	else

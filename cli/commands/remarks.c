@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "cli/commands/builtin.h"
-#include "lib/file.h"
+#include "lib/proc.h"
 #include "lib/log.h"
 #include "runtime/console/report/sheet.h"
 
@@ -21,22 +21,14 @@ void warn_of_no_calls(const struct options *options)
 
 bool samples_only_user_mode(const struct options *options)
 {
-	STRBUF(level);
-
-	if (options->translate.runtime != SONDE_RUNTIME_USER || !geteuid())
-		return false;
-	file_read("/proc/sys/kernel/perf_event_paranoid", &level, 64);
-	return strtol(strbuf_str(&level), NULL, 10) >= 2;
+	return options->translate.runtime == SONDE_RUNTIME_USER && geteuid() &&
+	       kernel_setting("perf_event_paranoid") >= 2;
 }
 
 void warn_of_no_samples(const struct options *options)
 {
 	if (options->question.off_cpu)
 		log_warning("no samples: no thread left the CPU while the run lasted");
-	else if (options->builtin == &mem_command)
-		log_warning(
-			"no samples: nothing ran, or only page faults can be sampled here and all "
-			"memory had been touched before; start the program with -c");
 	else
 		log_warning(
 			"no samples: the %s was asleep%s, the event did not occur, or the run was "

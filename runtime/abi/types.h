@@ -21,6 +21,9 @@ typedef _Bool bool;
 
 #define sonde_unlikely(condition) __builtin_expect(!!(condition), 0)
 
+/* Times are in nanoseconds. */
+#define SONDE_SECOND 1000000000LL
+
 /* Changes whenever a saved module would misunderstand a newer console, or the reverse. */
 #define SONDE_FORMAT_VERSION 1
 

@@ -3,11 +3,8 @@
 #ifndef SONDE_AGENT_RENAME_H
 #define SONDE_AGENT_RENAME_H
 
-#include "lib/failure.h"
+#include "lib/kernel.h"
 #include "lib/strbuf.h"
-
-/* The kernel's room for a name, with its NUL. */
-#define MODULE_NAME_SIZE 56
 
 bool module_is_signed(const struct strbuf *image);
 

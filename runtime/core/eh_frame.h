@@ -3,24 +3,7 @@
 #ifndef SONDE_CORE_EH_FRAME_H
 #define SONDE_CORE_EH_FRAME_H
 
-#include "base.h"
-#include "unwind.h"
-
-/* Reading past the end gives zeros, and sets bad. */
-struct cursor {
-	const struct sonde_eh_frame *section;
-	u32 at, end;
-	bool bad;
-};
-
-u64 sonde_take_unsigned(struct cursor *cursor, u32 size);
-s64 sonde_take_signed(struct cursor *cursor, u32 size);
-u64 sonde_take_uleb(struct cursor *cursor);
-s64 sonde_take_sleb(struct cursor *cursor);
-/* An address in one of the DW_EH_PE encodings. */
-u64 sonde_take_pointer(struct cursor *cursor, u8 encoding);
-/* A length, and a cursor over that many bytes. */
-struct cursor sonde_take_block(struct cursor *cursor);
+#include "cursor.h"
 
 enum rule_kind {
 	RULE_SAME,

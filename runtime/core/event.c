@@ -5,7 +5,6 @@
 #include "run.h"
 
 #define MAX_PRECISION 3
-#define NS_PER_SECOND 1000000000ULL
 
 /* Linux's, which are the same on every CPU. */
 enum {
@@ -50,7 +49,7 @@ static void settle_clock(struct sonde_event *event)
 {
 	if (!sonde_event_is_clock(event->type, event->config) || !event->frequency)
 		return;
-	event->period = NS_PER_SECOND / event->period;
+	event->period = SONDE_SECOND / event->period;
 	event->frequency = false;
 }
 

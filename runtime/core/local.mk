@@ -5,6 +5,8 @@ core_sources = \
 	runtime/core/cmdline.c \
 	runtime/core/control.c \
 	runtime/core/core.h \
+	runtime/core/cursor.c \
+	runtime/core/cursor.h \
 	runtime/core/decimal.c \
 	runtime/core/eh_frame.c \
 	runtime/core/eh_frame.h \
@@ -50,6 +52,7 @@ core_sources = \
 	runtime/core/run.c \
 	runtime/core/run.h \
 	runtime/core/sample.c \
+	runtime/core/search.h \
 	runtime/core/setup.c \
 	runtime/core/sink.h \
 	runtime/core/site.c \
@@ -104,7 +107,8 @@ testsuite_unit_statistics_CFLAGS = $(rig_cflags)
 testsuite_unit_statistics_LDADD = $(rig_libs)
 
 check_PROGRAMS += testsuite/unit/unwind
-testsuite_unit_unwind_SOURCES = testsuite/unit/unwind.c runtime/core/eh_frame.c \
+testsuite_unit_unwind_SOURCES = testsuite/unit/unwind.c runtime/core/cursor.c \
+	runtime/core/eh_frame.c \
 	runtime/core/image.c runtime/core/unwind.c
 testsuite_unit_unwind_CFLAGS = $(rig_cflags)
 testsuite_unit_unwind_LDADD = lib/libutil.a $(CMOCKA_LIBS)

@@ -5,6 +5,7 @@
 #include <linux/slab.h>
 #include <linux/spinlock.h>
 
+#include "runtime/core/search.h"
 #include "runtime/kernel/images.h"
 #include "runtime/kernel/mappings.h"
 
@@ -217,20 +218,11 @@ void mappings_destroy(void)
 static struct placement *find_in_current(u64 address)
 {
 	const struct layout *layout = find_layout(current->tgid);
-	u32 low = 0, high = layout && layout->mm == current->mm ? layout->count : 0;
+	u32 count = layout && layout->mm == current->mm ? layout->count : 0;
+	u32 at = COUNT_PASSING(i, count, layout->placements[i]->end <= address);
 
-	while (low < high) {
-		u32 middle = low + (high - low) / 2;
-		struct placement *placement = layout->placements[middle];
-
-		if (address < placement->start)
-			high = middle;
-		else if (address >= placement->end)
-			low = middle + 1;
-		else
-			return placement;
-	}
-	return NULL;
+	return at < count && layout->placements[at]->start <= address ? layout->placements[at] :
+									NULL;
 }
 
 static struct placement *find_seen(u64 address, u32 layer)

@@ -7,7 +7,7 @@
 
 /* Only the pages that are used cost anything. */
 #define RESERVE_SIZE (512ULL << 20)
-#define MAX_START_WAIT_NS (120 * NS_PER_SECOND)
+#define MAX_START_WAIT_NS (120 * SONDE_SECOND)
 
 static struct atlas *atlas;
 

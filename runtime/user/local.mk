@@ -33,6 +33,7 @@ runtime_user_libuser_a_SOURCES = $(inside_sources) \
 	runtime/user/tracer/counters.c \
 	runtime/user/tracer/cpu.h \
 	runtime/user/tracer/decode_x86_64.h \
+	runtime/user/tracer/elf.c \
 	runtime/user/tracer/enter.c \
 	runtime/user/tracer/files.c \
 	runtime/user/tracer/finish.c \
@@ -46,6 +47,7 @@ runtime_user_libuser_a_SOURCES = $(inside_sources) \
 	runtime/user/tracer/news.h \
 	runtime/user/tracer/patch.h \
 	runtime/user/tracer/patch_x86_64.c \
+	runtime/user/tracer/plan.c \
 	runtime/user/tracer/regions.c \
 	runtime/user/tracer/registers_x86_64.c \
 	runtime/user/tracer/samplers.c runtime/user/tracer/samplers.h \

@@ -3,23 +3,8 @@
 
 #include "lib/file.h"
 
-#define MAX_STATUS_SIZE (1 << 20)
+#define MAX_STAT_SIZE (1 << 20)
 #define STAT_NAME 2
-
-long task_status(pid_t tid, const char *name, int column)
-{
-	autofree char *path = xasprintf("/proc/%d/status", tid);
-	autofree char *key = xasprintf("\n%s:", name);
-	long number = -1;
-	STRBUF(text);
-	char *at;
-
-	if (file_read(path, &text, MAX_STATUS_SIZE) || !(at = strstr(strbuf_str(&text), key)))
-		return -1;
-	for (at += strlen(key); column-- >= 0;)
-		number = strtol(at, &at, 10);
-	return number;
-}
 
 /* Returns the space before the field, or NULL. */
 static const char *read_stat(pid_t tid, enum stat_field wanted, struct strbuf *text)
@@ -27,7 +12,7 @@ static const char *read_stat(pid_t tid, enum stat_field wanted, struct strbuf *t
 	autofree char *path = xasprintf("/proc/%d/task/%d/stat", tid, tid);
 	const char *field;
 
-	file_read(path, text, MAX_STATUS_SIZE);
+	file_read(path, text, MAX_STAT_SIZE);
 	field = strrchr(strbuf_str(text), ')');
 	for (unsigned int i = STAT_NAME; field && i < wanted; i++)
 		field = strchr(field + 1, ' ');

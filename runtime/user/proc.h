@@ -5,6 +5,7 @@
 
 #include <sys/types.h>
 
+#include "lib/proc.h"
 #include "runtime/user/inside/inside.h"
 
 /* As proc(5) numbers them. */
@@ -27,9 +28,6 @@ u64 stat_field(pid_t tid, enum stat_field wanted);
 
 /* Whether it is on a CPU, or waits for one. */
 bool task_is_running(pid_t tid);
-
-/* One of the numbers after a name in its status file, counted from 0; or -1. */
-long task_status(pid_t tid, const char *name, int column);
 
 /* Where a process got its arguments and its environment. */
 void find_process_strings(pid_t pid, struct host_range strings[2]);

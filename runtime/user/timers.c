@@ -11,7 +11,7 @@
 #include "runtime/user/user.h"
 
 /* Hits that are late by less than this are made up for, so that counts hold on a busy machine. */
-#define MAX_LAG_NS (NS_PER_SECOND / 10)
+#define MAX_LAG_NS (SONDE_SECOND / 10)
 
 /* Longer than any run, and short enough to add to a time. */
 #define FOREVER_NS (UINT64_MAX / 4)

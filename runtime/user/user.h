@@ -35,7 +35,7 @@ enum {
 
 static inline struct timespec timespec_of(u64 ns)
 {
-	return (struct timespec){ (time_t)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND) };
+	return (struct timespec){ (time_t)(ns / SONDE_SECOND), (long)(ns % SONDE_SECOND) };
 }
 
 /* Starts all timer sites. Returns 0 or an errno. */

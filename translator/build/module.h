@@ -6,9 +6,6 @@
 #include "lib/kernel.h"
 #include "lib/strbuf.h"
 
-/* The room for the name of a module or of a versioned symbol, with its NUL. */
-#define MODULE_NAME_SIZE 56
-
 /* What kbuild calls this CPU. */
 extern const char kernel_architecture[];
 /* Keeps the compiler from using vector registers. */

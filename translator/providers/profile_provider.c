@@ -3,8 +3,6 @@
 #include "runtime/abi/event.h"
 #include "translator/providers/provider.h"
 
-#define NS_PER_SECOND 1000000000LL
-
 static int resolve(struct provider_env *env, const struct point *point, struct sites *sites,
 		   struct failure *why)
 {
@@ -21,7 +19,7 @@ static int resolve(struct provider_env *env, const struct point *point, struct s
 	site->function = "cpu-clock";
 	site->param[SONDE_EVENT_TYPE] = SONDE_EVENT_SOFTWARE;
 	site->param[SONDE_EVENT_CONFIG] = SONDE_CPU_CLOCK;
-	site->param[SONDE_EVENT_PERIOD] = hz ? NS_PER_SECOND / hz->arg->number : 1;
+	site->param[SONDE_EVENT_PERIOD] = hz ? SONDE_SECOND / hz->arg->number : 1;
 	return 0;
 }
 

@@ -2,8 +2,7 @@
 /* Periodic timers. */
 #include "translator/providers/provider.h"
 
-#define NS_PER_SECOND 1000000000LL
-#define MAX_PERIOD_NS (365LL * 24 * 3600 * NS_PER_SECOND)
+#define MAX_PERIOD_NS (365LL * 24 * 3600 * SONDE_SECOND)
 #define MAX_JIFFIES 1000000LL
 
 /* Each unit is known by its first letter. */
@@ -11,7 +10,7 @@ static int64_t unit_ns(const char *name)
 {
 	switch (name[0]) {
 	case 's':
-		return NS_PER_SECOND;
+		return SONDE_SECOND;
 	case 'm':
 		return 1000000;
 	case 'u':
@@ -34,7 +33,7 @@ static int resolve(struct provider_env *env, const struct point *point, struct s
 
 	if (jiffies || hertz) {
 		least = 1;
-		most = jiffies ? MAX_JIFFIES : NS_PER_SECOND / SONDE_MIN_PERIOD_NS;
+		most = jiffies ? MAX_JIFFIES : SONDE_SECOND / SONDE_MIN_PERIOD_NS;
 	}
 	if (count < least || count > most) {
 		failure_set(why, "timer.%s(%lld) is out of range", unit, (long long)count);
@@ -48,7 +47,7 @@ static int resolve(struct provider_env *env, const struct point *point, struct s
 	}
 	site = site_add(env, sites, point, SONDE_SOURCE_TIMER);
 	site->flags = jiffies ? SONDE_SITE_JIFFIES : 0;
-	site->param[0] = hertz ? NS_PER_SECOND / count : count * scale;
+	site->param[0] = hertz ? SONDE_SECOND / count : count * scale;
 	site->param[1] = spread * scale;
 	return 0;
 }

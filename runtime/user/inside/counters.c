@@ -26,7 +26,7 @@ u64 usage_cpu_ns(void)
 	struct __kernel_timespec time = {};
 
 	sonde_inside_syscall(__NR_clock_gettime, CLOCK_THREAD_CPUTIME_ID, (long)&time, 0, 0, 0);
-	return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
+	return time.tv_sec * SONDE_SECOND + time.tv_nsec;
 }
 
 static u64 usage_count(const struct usage *usage, u64 config)

@@ -15,9 +15,8 @@
 #include "runtime/user/inside/x86_64.h"
 
 #define PAGE 4096ULL
-#define NS_PER_SECOND 1000000000ULL
 /* A process cannot see the kernel's ticks, so they are those of Debian's kernels. */
-#define NS_PER_JIFFY (NS_PER_SECOND / 250)
+#define NS_PER_JIFFY (SONDE_SECOND / 250)
 
 /* What core takes for a CPU. A thread borrows one for each hit. */
 struct seat {

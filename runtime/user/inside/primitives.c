@@ -41,7 +41,7 @@ static u64 cpu_time_ns(bool in_user_mode)
 	if (identity)
 		return in_user_mode ? identity->utime : identity->stime;
 	sonde_inside_syscall(__NR_getrusage, RUSAGE_THREAD, (long)&usage, 0, 0, 0);
-	return time->tv_sec * NS_PER_SECOND + time->tv_usec * 1000;
+	return time->tv_sec * SONDE_SECOND + time->tv_usec * 1000;
 }
 
 NUMBER_PRIMITIVE(pid, this_thread()->pid ?: ASK(pid))
@@ -62,7 +62,7 @@ NUMBER_PRIMITIVE(agent_pid, this_thread()->agent.pid)
 NUMBER_PRIMITIVE(agent_uid, this_thread()->agent.uid)
 NUMBER_PRIMITIVE(page_size, PAGE)
 NUMBER_PRIMITIVE(jiffies, host_now_ns() / NS_PER_JIFFY)
-NUMBER_PRIMITIVE(hz, NS_PER_SECOND / NS_PER_JIFFY)
+NUMBER_PRIMITIVE(hz, SONDE_SECOND / NS_PER_JIFFY)
 NUMBER_PRIMITIVE(in_target, this_thread()->pid || !sonde_p_target(c))
 NUMBER_PRIMITIVE(local_clock_ns, sonde_inside_clock(CLOCK_MONOTONIC_RAW))
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What core needs to know of the current thread and of the atlas, for stacks and symbols. */
+#include "runtime/core/search.h"
 #include "runtime/user/inside/atlas.h"
 #include "runtime/user/inside/inside.h"
 #include "runtime/user/inside/sample.h"
@@ -40,20 +41,11 @@ bool host_find_mapping(u64 address, struct sonde_mapping *mapping)
 {
 	const struct anchors *anchors = this_thread()->anchors;
 	const struct layout *layout = anchors ? load_acquire(&anchors->layout) : NULL;
-	u32 low = 0, high = layout ? layout->count : 0;
+	u32 count = layout ? layout->count : 0;
+	u32 at = COUNT_PASSING(i, count, layout->placements[i]->end <= address);
 
-	while (low < high) {
-		u32 middle = low + (high - low) / 2;
-		struct placement *placement = layout->placements[middle];
-
-		if (address < placement->start)
-			high = middle;
-		else if (address >= placement->end)
-			low = middle + 1;
-		else
-			return hand_out(placement, mapping);
-	}
-	return false;
+	return at < count && layout->placements[at]->start <= address &&
+	       hand_out(layout->placements[at], mapping);
 }
 
 bool host_recall_mapping(u64 address, u32 layer, struct sonde_mapping *mapping)

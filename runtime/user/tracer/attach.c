@@ -44,15 +44,13 @@ static void park_all(void)
 static int explain_refusal(pid_t pid, pid_t tid, struct failure *why)
 {
 	long other = task_status(tid, "TracerPid", 0);
-	STRBUF(scope);
 
 	failure_set_errno(why, "cannot attach to process %d", pid);
-	file_read("/proc/sys/kernel/yama/ptrace_scope", &scope, PAGE);
 	if (other > 0)
 		return remedy(why, "process %ld is tracing it already", other);
 	if (geteuid() && task_status(tid, "Uid", 0) != geteuid())
 		return remedy(why, "it belongs to another user");
-	if (scope.len && scope.data[0] != '0')
+	if (kernel_setting("yama/ptrace_scope"))
 		return remedy(why,
 			      "start it with -c, or set the sysctl kernel.yama.ptrace_scope to 0");
 	return remedy(why, "ptrace is forbidden here, or the process has made itself undumpable");

@@ -42,14 +42,6 @@ static long copy_region(struct task *task, const struct region *region)
 		       -errno;
 }
 
-static bool shares_namespace(pid_t tid, const char *kind)
-{
-	autofree char *theirs = xasprintf("/proc/%d/ns/%s", tid, kind);
-	autofree char *ours = xasprintf("/proc/self/ns/%s", kind);
-
-	return file_id_of(theirs).inode == file_id_of(ours).inode;
-}
-
 /* A filter may kill the process for a system call that it does not expect. */
 static const char *find_obstacle(const struct task *task, struct registers *registers)
 {

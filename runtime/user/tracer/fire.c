@@ -8,7 +8,7 @@
 #include "runtime/user/user.h"
 
 /* Reading /proc for each sample would cost more than all else. */
-#define IDENTITY_LIFE_NS (NS_PER_SECOND / 10)
+#define IDENTITY_LIFE_NS (SONDE_SECOND / 10)
 
 static struct usage find_usage(pid_t tid)
 {
@@ -33,8 +33,8 @@ static struct identity identify(pid_t tid)
 		.euid = task_status(tid, "Uid", 1),
 		.gid = task_status(tid, "Gid", 0),
 		.egid = task_status(tid, "Gid", 1),
-		.utime = stat_field(tid, STAT_UTIME) * NS_PER_SECOND / sysconf(_SC_CLK_TCK),
-		.stime = stat_field(tid, STAT_STIME) * NS_PER_SECOND / sysconf(_SC_CLK_TCK),
+		.utime = stat_field(tid, STAT_UTIME) * SONDE_SECOND / sysconf(_SC_CLK_TCK),
+		.stime = stat_field(tid, STAT_STIME) * SONDE_SECOND / sysconf(_SC_CLK_TCK),
 	};
 	STRBUF(name);
 

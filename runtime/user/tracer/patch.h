@@ -41,17 +41,31 @@ struct file {
 
 struct mapping;
 
-/* files.c */
+/* elf.c */
 struct file_id file_id_of(const char *path);
-/* Opens the files that sites name. Returns -1 after telling why the run cannot start. */
-int open_probed_files(void);
-/* Returns NULL if the mapping's file is of no interest. */
-const struct file *file_of_mapping(pid_t tid, const struct mapping *mapping);
+/* Returns NULL, with errno set, unless it has code that trampolines can reach. */
+struct file *open_file(const char *path);
+/* Every file has the empty one. */
+bool has_build_id(const struct file *file, const char *wanted);
+/* Finds the next of a type from *index on, and moves that past it. */
+bool find_segment(const struct file *file, u32 type, int *index, GElf_Phdr *segment);
 /* Returns NULL unless at least one byte is there, and else says how many are. */
 const u8 *file_bytes(const struct file *file, u64 address, size_t *available);
 /* Returns 0 if the offset is not loaded. */
 u64 file_address(const struct file *file, u64 offset);
 
+/* files.c */
+/* Opens the files that sites name. Returns -1 after telling why the run cannot start. */
+int open_probed_files(void);
+/* Returns NULL if the mapping's file is of no interest. */
+const struct file *file_of_mapping(pid_t tid, const struct mapping *mapping);
+
+/* plan.c */
+void add_patch(struct file *file, u64 address, enum hook hook, const struct sonde_site *site);
+/* Adds the hooks, once all sites have their patches, and decides how to apply each. */
+void plan_file(struct file *file);
+/* The start of the first function after an address, or the end of the code. */
+u64 next_function(const struct file *file, u64 address);
 int compare_addresses(const void *a, const void *b);
 
 /* The rest depends on the CPU. */
@@ -65,9 +79,6 @@ static inline bool is_landing(const struct file *file, const u8 *landings, u64 a
 	return address >= file->code_end - file->code_start ||
 	       landings[address / 8] >> address % 8 & 1;
 }
-
-/* The start of the first function after an address, or the end of the code. */
-u64 next_function(const struct file *file, u64 address);
 
 void plan_patch(const struct file *file, const u8 *landings, struct patch *patch);
 

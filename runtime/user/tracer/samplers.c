@@ -210,7 +210,7 @@ static u64 longest_period_ns(void)
 		if (event->name && sonde_event_is_clock(event->type, event->config))
 			longest = MAX(longest, event->period);
 		else if (event->name && event->frequency)
-			longest = MAX(longest, NS_PER_SECOND / event->period);
+			longest = MAX(longest, SONDE_SECOND / event->period);
 	return longest;
 }
 

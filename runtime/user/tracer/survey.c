@@ -5,7 +5,7 @@
 #include "runtime/user/inside/atlas.h"
 #include "runtime/user/tracer/tracer.h"
 
-#define MAX_WAIT_NS (5 * NS_PER_SECOND)
+#define MAX_WAIT_NS (5 * SONDE_SECOND)
 #define POLL_US 500
 #define MAX_IMAGE_SIZE (1ULL << 36)
 

@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "lib/proc.h"
+
+#include <sys/stat.h>
+
+#include "lib/file.h"
+
+#define MAX_FILE_SIZE (1 << 20)
+
+long kernel_setting(const char *name)
+{
+	autofree char *path = xasprintf("/proc/sys/kernel/%s", name);
+	STRBUF(text);
+
+	file_read(path, &text, MAX_FILE_SIZE);
+	return strtol(strbuf_str(&text), NULL, 10);
+}
+
+const char *boot_id(struct arena *arena)
+{
+	STRBUF(text);
+
+	file_read("/proc/sys/kernel/random/boot_id", &text, MAX_FILE_SIZE);
+	return strbuf_copy(&text, arena);
+}
+
+long task_status(pid_t tid, const char *name, int column)
+{
+	autofree char *path = xasprintf("/proc/%d/status", tid);
+	autofree char *key = xasprintf("\n%s:", name);
+	long number = -1;
+	STRBUF(text);
+	char *at;
+
+	if (file_read(path, &text, MAX_FILE_SIZE) || !(at = strstr(strbuf_str(&text), key)))
+		return -1;
+	for (at += strlen(key); column-- >= 0;)
+		number = strtol(at, &at, 10);
+	return number;
+}
+
+/* A kernel that is built without the kind has no such file. */
+static ino_t namespace_at(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) ? 0 : status.st_ino;
+}
+
+bool shares_namespace(pid_t tid, const char *kind)
+{
+	autofree char *theirs = xasprintf("/proc/%d/ns/%s", tid, kind);
+	autofree char *ours = xasprintf("/proc/self/ns/%s", kind);
+
+	return namespace_at(theirs) == namespace_at(ours);
+}
