@@ -85,7 +85,7 @@ void guru_deinit(void)
 {
 	unsigned int cpu;
 
-	/* Waiting can take a grace period. */
+	/* Waiting can take a grace period, and unloading takes one anyway for work that is done. */
 	for_each_possible_cpu(cpu)
 		if (irq_work_is_busy(&per_cpu(queues, cpu).work))
 			irq_work_sync(&per_cpu(queues, cpu).work);
