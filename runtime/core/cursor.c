@@ -16,7 +16,9 @@ u64 sonde_take_unsigned(struct cursor *cursor, u32 size)
 
 static s64 extend_sign(u64 value, u32 bits)
 {
-	return bits < 64 ? (s64)(value << (64 - bits)) >> (64 - bits) : (s64)value;
+	if (!bits || bits >= 64)
+		return (s64)value;
+	return (s64)(value << (64 - bits)) >> (64 - bits);
 }
 
 s64 sonde_take_signed(struct cursor *cursor, u32 size)

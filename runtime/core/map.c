@@ -183,7 +183,7 @@ static const char *copy_string(struct pool_cache *cache, const struct sonde_map 
 	if (size == 1)
 		return map->empty_string;
 	copy = sonde_pool_alloc(cache, size);
-	/* NOLINTNEXTLINE(clang-analyzer-unix.cstring.NullArg): takes the key 0 for a string */
+	/* NOLINTNEXTLINE(clang-analyzer-*Null*): takes the key 0 for a string */
 	return copy ? memcpy(copy, s, size) : NULL;
 }
 

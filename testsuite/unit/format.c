@@ -39,7 +39,7 @@ static void numbers_are_libcs(void **state)
 		start_handler(8 + below(40));
 		any_conversion(spec, letter == 'o' || !n ? "-+ " : "-+ #", precision);
 		if (!precision && below(2)) {
-			memmove(spec + 2, spec + 1, strlen(spec));
+			memmove(spec + 2, spec + 1, sizeof(spec) - 2);
 			spec[1] = '0';
 		}
 		snprintf(format, sizeof(format), "<%sll%c%%%%>", spec, letter);

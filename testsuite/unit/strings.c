@@ -8,9 +8,9 @@
 /* Holds out against the start of the whole result, and checks that a cut was counted. */
 static void expect(const char *whole)
 {
-	char wanted[SIZE] = "";
+	char wanted[SIZE];
 
-	memcpy(wanted, whole, MIN(strlen(whole), SIZE - 1));
+	snprintf(wanted, SIZE, "%.*s", SIZE - 1, whole);
 	assert_string_equal(out, wanted);
 	assert_int_equal(cut_strings, strlen(whole) >= SIZE);
 	cut_strings = 0;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reads the unwind rules of what processes map, and tells the console of each image once. */
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -62,9 +63,11 @@ static const char *share_name(const struct mapping *mapping)
 {
 	const char *path = is_vdso(mapping) ? "vdso" : mapping->path;
 	size_t length = strlen(path) - (ends_with(path, DELETED) ? strlen(DELETED) : 0);
-	char *name = host_alloc(length + 1, true);
+	char *name = host_alloc(length + 1, false);
 
-	return name ? memcpy(name, path, length) : NULL;
+	if (name)
+		snprintf(name, length + 1, "%.*s", (int)length, path);
+	return name;
 }
 
 static bool announce(const struct sonde_image *image, const struct sonde_file *file,
