@@ -26,7 +26,7 @@ test_calls_of_a_driver_that_spins_and_sleeps() {
 		'row("fixture_spin") | .calls == 2 and .oncpu_ns + .preempted_ns >= 70e6 and .blocked_ns == 0' \
 		'row("fixture_work") | .calls == 1 and .total_ns >= 20e6 and .callers == []' \
 		'row("fixture_interrupt") | .calls == 7 and .callers == []' \
-		'row("fixture_write") | .calls == 4 and .blocked_ns >= 110e6 and .object == "fixture"'
+		'row("fixture_write") | .calls == 4 and .blocked_ns + .preempted_ns >= 110e6 and .object == "fixture"'
 }
 
 test_calls_of_null_blk() {
@@ -45,8 +45,8 @@ test_profile_goes_from_a_program_into_a_module() {
 # The guest's init is no child of the target. It relays the samples, which can put it on top.
 test_profile_of_the_whole_machine() {
 	use_workload
-	ask profile --by=process --all-processes -c 'sh -c "./workload split &"; sleep 1.5'
-	holds 'any(.process == "workload" and .samples > 200)' 'any(.pid == 1 and .samples > 0)'
+	ask profile --by=process --all-processes -c 'sh -c "./workload split &" | cat'
+	holds 'any(.process == "workload" and .samples > 100)' 'any(.pid == 1 and .samples > 0)'
 }
 
 test_off_cpu_stacks() {

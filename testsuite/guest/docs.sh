@@ -5,6 +5,7 @@
 source "$SOURCE/testsuite/probing.sh"
 
 readonly START='^    (\$ )?(sudo )?((build/)?sonde(-guest)? .*[^&])$'
+readonly BUSY='./threads 1 100000000000000'
 
 # save_scripts DOCUMENT: writes the block after each "Save this as `NAME`" to that file.
 save_scripts() {
@@ -49,7 +50,8 @@ sonde() {
 		"$real" "${options[@]}"
 	elif ! "$real" "${options[@]}" --runtime=user 2>errors; then
 		grep -q 'needs\? the kernel runtime\|give a program' errors || { cat errors >&2 && return 1; }
-		"$real" "${options[@]/#$target/1}" "--vm=$KERNEL"
+		options=("${options[@]/#-x/-c}")
+		"$real" "${options[@]/#$target/$BUSY}" "--vm=$KERNEL"
 	fi
 }
 
@@ -64,7 +66,7 @@ setup() {
 	echo 'select 1;' >report.sql
 	echo 'all: ; @true' >Makefile
 	PATH=$PWD:$PATH
-	./threads 1 100000000000000 &
+	eval "exec nice $BUSY" &
 	target=$!
 }
 
