@@ -127,6 +127,7 @@ private_guest() {
 private_cache() {
 	[[ -z ${KERNEL-} ]] || KERNEL=$(kernel_file build)
 	export SONDE_CACHE=$PWD/cache
+	unset SONDE_CACHE_SIZE
 }
 
 # The rest is for testsuite/run.

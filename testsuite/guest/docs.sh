@@ -86,6 +86,7 @@ runs_all() {
 			((++count))
 		done 3< <(commands_in_blocks <text; commands_in_text <text)
 	done
+	in_guest modprobe -r brd null_blk
 	((count > $#)) || fail "only $count commands were found"
 }
 
