@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
+# timeout: 1200
 
 # The package holds what a release would, so a file that no local.mk lists is missed here.
 test_the_package_stands_alone() {

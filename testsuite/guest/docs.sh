@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # Every sonde command that the documents show is run.
+# timeout: 900
 
 # shellcheck source=testsuite/probing.sh
 source "$SOURCE/testsuite/probing.sh"
