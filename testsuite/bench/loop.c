@@ -2,8 +2,8 @@
 /*
  * loop kernel|user KEYS: calls getppid() or work() with each of so many numbers in turn, and
  * prints the nanoseconds that a call takes in the round that was least disturbed.
- * loop paced PAUSE...: for each pause, calls getppid() with it and then spins for as many rounds.
- * Prints the nanoseconds from call to call.
+ * loop paced CALLS PAUSE: calls getppid(), and then pauses for so many hundred instructions. Prints
+ * the nanoseconds from call to call.
  */
 #include <limits.h>
 #include <stdio.h>
@@ -15,7 +15,6 @@
 
 #define CALLS 20000
 #define ROUNDS 5
-#define PACED_CALLS 200000
 
 __attribute__((noipa)) long work(long i)
 {
@@ -46,35 +45,35 @@ static long long time_calls(long (*call)(long), long keys)
 	return (now() - start) / CALLS;
 }
 
-static long long time_paced(long pause)
+static long long time_best(long (*call)(long), long keys)
 {
-	long long start = now();
-
-	for (long i = 0; i < PACED_CALLS; i++) {
-		call_kernel(pause);
-		for (long round = 0; round < pause; round++)
-			__asm__ volatile("");
-	}
-	return (now() - start) / PACED_CALLS;
-}
-
-int main(int argc, char **argv)
-{
-	long (*call)(long) = argc > 1 && !strcmp(argv[1], "user") ? work : call_kernel;
-	long keys = argc > 2 ? atol(argv[2]) : 1;
 	long long best = LLONG_MAX;
 
-	if (argc > 1 && !strcmp(argv[1], "paced")) {
-		for (int i = 2; i < argc; i++) {
-			fprintf(stderr, "paced %s %lld\n", argv[i], time_paced(atol(argv[i])));
-			sleep(1);
-		}
-		return 0;
-	}
 	for (int round = 0; round < ROUNDS; round++) {
 		long long cost = time_calls(call, keys);
 
 		best = cost < best ? cost : best;
 	}
-	return fprintf(stderr, "cost %lld\n", best) < 0;
+	return best;
+}
+
+static long long time_paced(long calls, long pause)
+{
+	long long start = now();
+
+	for (long i = 0; i < calls; i++) {
+		call_kernel(i);
+		for (long round = 0; round < pause; round++)
+			__asm__ volatile(".rept 97; nop; .endr");
+	}
+	return (now() - start) / calls;
+}
+
+int main(int argc, char **argv)
+{
+	long (*call)(long) = argc > 1 && !strcmp(argv[1], "user") ? work : call_kernel;
+	long count = argc > 2 ? atol(argv[2]) : 1;
+	long long cost = argc > 3 ? time_paced(count, atol(argv[3])) : time_best(call, count);
+
+	return fprintf(stderr, "cost %lld\n", cost) < 0;
 }
