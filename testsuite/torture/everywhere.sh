@@ -23,10 +23,20 @@ survives() {
 	expect_stdout hit
 }
 
+# With all probes armed, an emulated tick outlasts its period, so this guest's clock counts
+# instructions. QEMU 7.2 then runs the second CPU only when the first one pauses, which 6.1 does not
+# do while it waits for that CPU to start. A program does it instead.
+use_patient_guest() {
+	export SONDE_GUESTS=$PWD/guests SONDE_GUEST_QEMU='-icount shift=0,sleep=off' SONDE_GUEST_APPEND=maxcpus=1
+	read -r _ < <(sonde-guest serve "$KERNEL")
+	gcc -o pause -x c - <<<'int main(void) { for (;;) __builtin_ia32_pause(); }'
+	in_guest sh -c './pause & echo 1 >/sys/devices/system/cpu/cpu1/online; kill $!'
+	expect_equal "$(in_guest nproc)" 2
+}
+
 # on_functions call|return HANDLER
 on_functions() {
-	# With all probes armed, an emulated tick outlasts its period. This guest's clock keeps its pace.
-	! is_long || { private_guest && export SONDE_GUEST_QEMU='-icount shift=0,sleep=off'; }
+	! is_long || use_patient_guest
 	use_load
 	{
 		echo 'global n probe end { if (@count(n)) println("hit") } probe never'
