@@ -29,6 +29,12 @@ extern const char cpu_multiarch_folder[];
 /* How far past a kernel function's start its call to ftrace may be. */
 extern const unsigned int cpu_max_fentry_offset;
 
+/*
+ * Globs for kernel code that is copied and run elsewhere, and for code that a CPU runs before it
+ * has its trap handlers. Each list ends in NULL.
+ */
+extern const char *const cpu_copied_kernel_code[], *const cpu_early_kernel_code[];
+
 /* The compressed vmlinux within a bootable image, or nothing if this is no such image. */
 struct bytes cpu_boot_payload(struct bytes image);
 

@@ -2,6 +2,7 @@
 /* The kernel as an object. Its symbols and BTF are digested once, into the cache. */
 #include <unistd.h>
 
+#include "debuginfo/barred_names.h"
 #include "debuginfo/btf.h"
 #include "debuginfo/cpu.h"
 #include "debuginfo/debug_file.h"
@@ -15,7 +16,7 @@
 #include "lib/log.h"
 
 /* Change the number along with anything that goes into the files. */
-#define DIGEST_FORMAT "4"
+#define DIGEST_FORMAT "6"
 #define SYMBOLS_FILE "symbols"
 #define BUILD_ID_FILE "build-id"
 #define HIDDEN_FILE "addresses-hidden"
@@ -128,18 +129,6 @@ static void bar_unprobeable(struct digest *digest)
 		symtab_bar(&digest->symtab, text_end, UINT64_MAX, BARRIER_INIT);
 }
 
-/* The kernel would take a probe there, and hit it again while it looks that up. */
-static void bar_sanitizers(struct symtab *symtab)
-{
-	static const char *const prefixes[] = { "__asan_", "__kasan_check_", "kasan_check_range",
-						"__tsan_", "__msan_",	     "__sanitizer_cov_" };
-
-	for (const struct symtab_entry *at = symtab_begin(symtab); at < symtab_end(symtab); at++)
-		for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
-			if (starts_with(symtab_name(symtab, at), prefixes[i]))
-				symtab_bar(symtab, at->address, at->address + 1, BARRIER_SANITIZER);
-}
-
 static int save(const char *folder, const char *name, const void *data, size_t size,
 		struct failure *why)
 {
@@ -182,7 +171,7 @@ static int digest_symbols(struct digest *digest, const char *folder, struct fail
 	set_sizes(&digest->symtab);
 	symtab_mark_exports(&digest->symtab);
 	bar_assembly(digest);
-	bar_sanitizers(&digest->symtab);
+	bar_by_name(&digest->symtab);
 	bar_unprobeable(digest);
 	if (hidden && save(folder, HIDDEN_FILE, "", 0, why))
 		return -1;

@@ -2,6 +2,7 @@ noinst_LIBRARIES += debuginfo/libdebuginfo.a
 debuginfo_libdebuginfo_a_SOURCES = \
 	debuginfo/absence.c \
 	debuginfo/address.c debuginfo/address.h \
+	debuginfo/barred_names.c debuginfo/barred_names.h \
 	debuginfo/btf.c debuginfo/btf.h \
 	debuginfo/btf_types.c \
 	debuginfo/bytes.h \

@@ -25,6 +25,8 @@ enum symtab_barrier {
 	BARRIER_THUNK,
 	BARRIER_BLACKLIST,
 	BARRIER_SANITIZER,
+	BARRIER_COPIED,
+	BARRIER_EARLY,
 };
 
 struct symtab_entry {

@@ -17,6 +17,28 @@ const char cpu_name[] = "x86-64";
 const uint16_t cpu_elf_machine = EM_X86_64;
 const unsigned int cpu_pointer_size = 8;
 const unsigned int cpu_max_fentry_offset = 4; /* past endbr64 */
+
+const char *const cpu_copied_kernel_code[] = {
+	/* Each user of ftrace gets a trampoline made from these. */
+	"ftrace_call", "ftrace_caller*", "ftrace_regs_call*",
+	/* kexec, and waking from hibernation. */
+	"relocate_kernel", "identity_mapped", "virtual_mapped", "swap_pages", "core_restore_code",
+	NULL
+};
+
+const char *const cpu_early_kernel_code[] = {
+	/* The way from reset to the loading of the IDT. */
+	"secondary_startup_64*", "common_startup_64", "verify_cpu", "sev_verify_cbit", "start_cpu0",
+	"soft_restart_cpu", "early_setup_idt", "startup_64_load_idt", "set_bringup_idt_handler",
+	"start_secondary", "cpu_init_secondary", "cpu_init_exception_handling", "load_current_idt",
+	/* The same after a suspend. */
+	"wakeup_long64", "restore_image", "restore_registers", "restore_processor_state",
+	/* What those call. */
+	"cc_platform_has", "cr4_init", "cr4_set_bits", "cr4_update_irqsoff", "load_direct_gdt",
+	"load_fixmap_gdt", "memset", "memset_erms", "memset_orig", "native_load_*",
+	"native_write_cr*", "native_write_gdt_entry", "native_write_msr", "setup_ghcb",
+	"snp_register_ghcb_early", NULL
+};
 const int cpu_pc_register = 16, cpu_result_register = 0;
 const unsigned int cpu_plt_alignment = 8;
 const uint32_t cpu_ifunc_relocation = R_X86_64_IRELATIVE;

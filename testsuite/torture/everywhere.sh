@@ -38,6 +38,9 @@ use_patient_guest() {
 on_functions() {
 	! is_long || use_patient_guest
 	use_load
+	! is_long || cat >>load <<-'END'
+		for on in 0 1; do ./pause & echo $on >/sys/devices/system/cpu/cpu1/online; kill $!; done
+	END
 	{
 		echo 'global n probe end { if (@count(n)) println("hit") } probe never'
 		if is_long; then echo '*'; else list_delicate "$1"; fi | sed "s/.*/, kernel.function(\"&\").$1?/"
@@ -64,6 +67,23 @@ test_every_tracepoint() {
 	survives script.stp
 }
 
+# A probe that the kernel has turned into a jump fails in other ways than a breakpoint does.
+test_code_that_is_copied_or_starts_a_cpu() {
+	local globs='vfs_read ftrace_*call* *startup_64* *secondary* verify_cpu cr4_* cpu_init* *_[gi]dt* *tss*
+		native_write_* native_load_* setup_g* load_ucode_* cc_platform_* memset* memcpy*'
+
+	save early "global n probe end { println(n > 0) } probe never
+		$(xargs printf ', kernel.function("%s").call?' <<<"$globs") { n++ }" 2>/dev/null
+	guest_shell <<-'EOF'
+		for jumps in 0 1; do
+			echo $jumps >/proc/sys/debug/kprobes-optimization
+			sonde early.ko -c 'sleep 0.2; for on in 0 1; do echo $on >/sys/devices/system/cpu/cpu1/online; done'
+		done
+	EOF
+	expect_status 0
+	expect_stdout 1 1
+}
+
 # is_refused POINT REASON
 is_refused() {
 	trace "probe $1 { println(1) }"
@@ -79,6 +99,8 @@ test_probes_that_the_kernel_cannot_bear() {
 	local endless='the kernel calls it after each probed return'
 
 	is_refused 'kernel.function("__switch_to").return' 'it returns in another task'
+	is_refused 'kprobe.function("ftrace_regs_caller")' 'the kernel runs copies of it'
+	is_refused 'kernel.function("start_secondary")' 'it runs while a CPU starts'
 	! has_function objpool_push || is_refused 'kernel.function("objpool_push").return' "$endless"
 	! has_function rcu_read_lock_any_held || is_refused 'kernel.function("rcu_is_watching").return' "$endless"
 	! grep -q ^CONFIG_KASAN=y "$(kernel_file config)" ||

@@ -18,6 +18,8 @@ static const char *const barrier_reasons[] = {
 	[BARRIER_THUNK] = "it is a trampoline that the kernel rewrites",
 	[BARRIER_BLACKLIST] = "it is on the kernel's kprobe blacklist",
 	[BARRIER_SANITIZER] = "it is part of a sanitizer, which the code of probes calls too",
+	[BARRIER_COPIED] = "the kernel runs copies of it, in which a probe would lead nowhere",
+	[BARRIER_EARLY] = "it runs while a CPU starts or wakes, before that can take a trap",
 };
 
 static bool has(const struct function_query *query, const char *component)

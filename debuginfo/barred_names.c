@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "debuginfo/barred_names.h"
+
+#include <fnmatch.h>
+
+#include "debuginfo/cpu.h"
+
+/* A probe there would be hit again while the kernel looks it up. */
+static const char *const sanitizers[] = { "__asan_*", "__kasan_check_*", "kasan_check_range",
+					  "__tsan_*", "__msan_*",	 "__sanitizer_cov_*",
+					  NULL };
+
+/* The compiler's clones of a function go with it. */
+static void bar_matches(struct symtab *symtab, const char *const *globs,
+			enum symtab_barrier barrier)
+{
+	for (; *globs; globs++) {
+		struct catalog_range range =
+			catalog_prefixed(&symtab->catalog, *globs, strcspn(*globs, "*"));
+		const struct symtab_entry *symbol;
+
+		while ((symbol = catalog_next(&range))) {
+			const char *name = symtab_name(symtab, symbol);
+			autofree char *plain = xasprintf("%.*s", (int)strcspn(name, "."), name);
+
+			if (!fnmatch(*globs, plain, 0))
+				symtab_bar(symtab, symbol->address, symbol->address + 1, barrier);
+		}
+	}
+}
+
+void bar_by_name(struct symtab *symtab)
+{
+	bar_matches(symtab, sanitizers, BARRIER_SANITIZER);
+	bar_matches(symtab, cpu_copied_kernel_code, BARRIER_COPIED);
+	bar_matches(symtab, cpu_early_kernel_code, BARRIER_EARLY);
+}
