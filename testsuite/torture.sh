@@ -46,7 +46,7 @@ readonly EVERYTHING='
 		hits["faults"] += @perf("faults")
 		call_end(@entry(call_begin()))
 	}
-	probe timer.profile.freq.hz(3) { stacks[backtrace(), ubacktrace()] = in_target() }
+	probe timer.profile.freq.hz(10) { stacks[backtrace(), ubacktrace()] = in_target() }
 	probe end { println("counted") }'
 
 # save_everything: leaves all.ko, which shows no globals at its end.

@@ -74,6 +74,7 @@ static unsigned long find_library(const struct mapped_file *mapped, const struct
 		last->address = instruction_pointer(c->regs) - c->site->offset + mapped->offset;
 	} else if (vmas_lock(mm)) {
 		last->address = search_mappings(mapped, mm);
+		vmas_unlock(mm);
 	} else if (last->space != mm->context.ctx_id) {
 		*problem = "cannot be found while this process changes its mappings";
 		return 0;

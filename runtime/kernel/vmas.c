@@ -47,14 +47,22 @@ bool vmas_lock(struct mm_struct *mm)
 {
 	struct held_mappings *held = this_cpu_ptr(&held_by_cpu);
 
-	if (READ_ONCE(held->mm))
-		return held->mm == mm;
-	if (IS_ENABLED(CONFIG_PREEMPT_RT) || !down_read_trylock(&mm->mmap_lock))
+	if (READ_ONCE(held->mm) == mm) {
+		rwsem_acquire_read(&mm->mmap_lock.dep_map, 0, 1, _RET_IP_);
+		return true;
+	}
+	if (IS_ENABLED(CONFIG_PREEMPT_RT) || READ_ONCE(held->mm) ||
+	    !down_read_trylock(&mm->mmap_lock))
 		return false;
-	rwsem_release(&mm->mmap_lock.dep_map, _RET_IP_);
 	WRITE_ONCE(held->mm, mm);
 	irq_work_queue(&held->release);
 	return true;
+}
+
+/* Only lockdep learns of this. To it, the irq_work releases a lock that nobody owns. */
+void vmas_unlock(struct mm_struct *mm)
+{
+	rwsem_release(&mm->mmap_lock.dep_map, _RET_IP_);
 }
 
 /* Returns NULL for a file's. The first touch of a stack's page lies below its mapping. */
@@ -71,17 +79,20 @@ static const char *name_of_kind(const struct vm_area_struct *vma, unsigned long 
 	return vma->vm_start <= sp && sp < vma->vm_end ? "[stack]" : "[anon]";
 }
 
-static void name_mapping(struct sonde_ctx *c, char *out, struct mm_struct *mm,
-			 unsigned long address)
+static const char *name_mapping(struct mm_struct *mm, unsigned long address)
 {
-	const struct vm_area_struct *vma = find_vma(mm, address);
-	const char *name = name_of_kind(vma, address);
+	const struct vm_area_struct *vma;
+	const char *name;
 
-	/* A rename frees the old name only after a grace period. */
-	sonde_string_copy(c, out,
-			  name	?:
-				  (const char *)READ_ONCE(
-					  compat_file_path(vma->vm_file)->dentry->d_name.name));
+	if (!vmas_lock(mm))
+		return "[unknown]";
+	vma = find_vma(mm, address);
+	name = name_of_kind(vma, address);
+	/* A rename frees the old name only after a grace period, and interrupts are off. */
+	if (!name)
+		name = (const char *)READ_ONCE(compat_file_path(vma->vm_file)->dentry->d_name.name);
+	vmas_unlock(mm);
+	return name;
 }
 
 void host_name_mapping(struct sonde_ctx *c, char *out, u64 address)
@@ -90,10 +101,10 @@ void host_name_mapping(struct sonde_ctx *c, char *out, u64 address)
 
 	if (address >= TASK_SIZE_MAX)
 		sonde_string_copy(c, out, "[kernel]");
-	else if (host_in_process(c) && mm->start_brk <= address && address < mm->brk)
-		sonde_string_copy(c, out, "[heap]");
-	else if (host_in_process(c) && vmas_lock(mm))
-		name_mapping(c, out, mm, address);
-	else
+	else if (!host_in_process(c))
 		sonde_string_copy(c, out, "[unknown]");
+	else if (mm->start_brk <= address && address < mm->brk)
+		sonde_string_copy(c, out, "[heap]");
+	else
+		sonde_string_copy(c, out, name_mapping(mm, address));
 }

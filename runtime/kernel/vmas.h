@@ -9,7 +9,9 @@ void vmas_start(void);
 /* No hit may be in progress. */
 void vmas_stop(void);
 
-/* Tries to lock the list for reading, until interrupts are on again. They must be off. */
+/* Tries to lock the list for reading. Interrupts must be off, and it stays locked while they are.
+ */
 bool vmas_lock(struct mm_struct *mm);
+void vmas_unlock(struct mm_struct *mm);
 
 #endif

@@ -4,6 +4,12 @@
 # shellcheck source=testsuite/torture.sh
 source "$SOURCE/testsuite/torture.sh"
 
+# An emulator translates a program anew for each address that it runs at. After hundreds of runs,
+# forgetting one reused page of it takes so long that the kernel reports a lockup.
+in_guest() {
+	sonde-guest run "$KERNEL" setarch --addr-no-randomize "$@"
+}
+
 setup() {
 	use_fixtures threads
 	save_everything
