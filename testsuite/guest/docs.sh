@@ -83,7 +83,8 @@ runs_all() {
 				s/syscall.NAME/syscall.read/; s/NAME/vfs.read/; s/^(sonde-guest run) [0-9.]+/\\1 $KERNEL/" <<<"$command")
 			echo "${document##*/}: $command"
 			run eval "$command"
-			expect_status 0
+			# `doctor --measure` rightly finds fault with a machine that other tests keep busy.
+			grep -q '^A busy machine stretches times' stdout || expect_status 0
 			((++count))
 		done 3< <(commands_in_blocks <text; commands_in_text <text)
 	done
