@@ -36,7 +36,7 @@ test_the_package_stands_alone() {
 		probe end { print(@hist_log(h)) }
 	EOF
 	sonde -r "$KERNEL" -p4 -m read --disable-cache read.stp
-	run in_guest sh -c 'dpkg -i sonde_*.deb >&2 &&
+	run in_guest sh -c 'dpkg --no-triggers -i sonde_*.deb >&2 &&
 		/usr/bin/sonde read.ko -c "dd if=/dev/zero of=/dev/null count=5000"'
 	expect_status 0
 	expect_match stdout '\|@{10,} +[0-9]+$'
