@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 
 #include "debuginfo/cpu.h"
+#include "debuginfo/names.h"
 
 /* A probe there would be hit again while the kernel looks it up. */
 static const char *const sanitizers[] = { "__asan_*", "__kasan_check_*", "kasan_check_range",
@@ -21,7 +22,7 @@ static void bar_matches(struct symtab *symtab, const char *const *globs,
 
 		while ((symbol = catalog_next(&range))) {
 			const char *name = symtab_name(symtab, symbol);
-			autofree char *plain = xasprintf("%.*s", (int)strcspn(name, "."), name);
+			autofree char *plain = xasprintf("%.*s", (int)stem_length(name), name);
 
 			if (!fnmatch(*globs, plain, 0))
 				symtab_bar(symtab, symbol->address, symbol->address + 1, barrier);

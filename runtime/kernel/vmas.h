@@ -9,8 +9,7 @@ void vmas_start(void);
 /* No hit may be in progress. */
 void vmas_stop(void);
 
-/* Tries to lock the list for reading. Interrupts must be off, and it stays locked while they are.
- */
+/* Tries to lock the list for reading. Interrupts must be off; it is held until they are on. */
 bool vmas_lock(struct mm_struct *mm);
 void vmas_unlock(struct mm_struct *mm);
 

@@ -46,7 +46,7 @@ test_profile_goes_from_a_program_into_a_module() {
 test_profile_of_the_whole_machine() {
 	use_workload
 	ask profile --by=process --all-processes -c 'sh -c "./workload split &" | cat'
-	holds 'any(.process == "workload" and .samples > 100)' 'any(.pid == 1 and .samples > 0)'
+	holds 'any(.process == "workload" and .samples > 200)' 'any(.pid == 1 and .samples > 0)'
 }
 
 test_off_cpu_stacks() {

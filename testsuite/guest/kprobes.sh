@@ -157,9 +157,9 @@ test_known_sleep_lands_in_its_bucket() {
 }
 
 test_forbidden_function_is_refused_by_name() {
-	trace -c true 'probe kernel.function("exc_int3") { println("hit") }'
+	trace -c true 'probe kernel.function("do_int3") { println("hit") }'
 	expect_status 1
-	expect_match stderr 'exc_int3.*(forbids|unsafe|cannot)'
+	expect_match stderr 'do_int3.*(forbids|unsafe|cannot)'
 }
 
 # Only the running kernel sees that a function starts with a BUG(), where it puts no probe.
