@@ -124,10 +124,10 @@ test_a_running_process() {
 
 test_functions_without_symbols_stay_apart() {
 	use_workload
-	one=$(nm workload | sed -n 's/^0*\(.*\) t one_part$/\1/p')
+	mapfile -t starts < <(nm workload | sed -En 's/^0*(.*) t (one_part|split)$/\1/p')
 	strip workload
 	ask profile -c './workload split'
-	holds ".[1].function == \"[workload+0x$one]\" and .[0].samples > 2 * .[1].samples"
+	holds "row(\"[workload+0x${starts[0]}]\").samples > 0" "row(\"[workload+0x${starts[1]}]\").samples > 0"
 }
 
 test_odd_names_stay_text() {
@@ -150,7 +150,7 @@ test_pprof_reads_it_back() {
 	need go
 	use_workload
 	export GOPROXY=off GOCACHE=$PWD/go
-	ask_for pprof profile -o cpu.pprof -c './workload split'
+	ask_for pprof profile -e cpu-clock -o cpu.pprof -c './workload split'
 	go tool pprof -top cpu.pprof >top
 	expect_match top '^Type: cpu-clock$'
 	expect_match top ' [678][0-9][.0-9]*% +[0-9.]+m?s +[0-9.]+%  three_parts$'

@@ -47,6 +47,7 @@ test_functions_pass_fail_skip_and_time_out() {
 		'hangs() { sleep 1000; }' >testsuite/cli/some.sh
 	run testsuite/run passes stops differs skips
 	expect_match stdout '^    some.sh:2: failed: false$'
+	expect_match stdout '^failed: cli/some:stops: some.sh:2: failed: false'
 	expect_match stdout '^SKIP: cli/some:skips \(no reason\)$'
 	expect_summary '1 passed, 2 failed, 1 skipped'
 	run testsuite/run --timeout=1 hangs

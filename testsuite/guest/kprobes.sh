@@ -157,7 +157,7 @@ test_known_sleep_lands_in_its_bucket() {
 }
 
 test_forbidden_function_is_refused_by_name() {
-	trace -c true 'probe kernel.function("do_int3") { println("hit") }'
+	trace -c true 'probe kernel.function("do_int3").call { println("hit") }'
 	expect_status 1
 	expect_match stderr 'do_int3.*(forbids|unsafe|cannot)'
 }
