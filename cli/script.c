@@ -233,6 +233,29 @@ int run_script(struct arena *arena, struct options *options)
 	return run_script_on(arena, options, &target);
 }
 
+static void warn_of_fixed_choices(const struct options *options)
+{
+	const struct translate_options *translate = &options->translate;
+	const struct {
+		const char *spelling;
+		bool given;
+	} choices[] = {
+		{ "-D", memchr(translate->limits.given, true, SONDE_N_LIMITS) },
+		{ "-E", options->extra_code.n },
+		{ "-t", translate->timing },
+		{ "--compatible", translate->compatible },
+		{ "--no-global-var-display", translate->no_global_display },
+		{ "--skip-badvars", translate->skip_bad_variables },
+		{ "--suppress-handler-errors", translate->suppress_errors },
+		{ "--suppress-time-limits", translate->suppress_time_limits },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(choices); i++)
+		if (choices[i].given)
+			log_warning("%s is built already, so %s has no effect; give it with -p4",
+				    options->script, choices[i].spelling);
+}
+
 int run_module(struct arena *arena, struct options *options)
 {
 	struct target target;
@@ -244,6 +267,7 @@ int run_module(struct arena *arena, struct options *options)
 		failure_report(&why);
 		return EXIT_USAGE;
 	}
+	warn_of_fixed_choices(options);
 	if (target_for_module(arena, options, &target, &why))
 		return -report_failure(&why);
 	vec_each(setting, &options->translate.args)

@@ -43,3 +43,10 @@ test_newer_format_is_refused() {
 	with_byte 8 143
 	expect_refusal "was made by a newer Sonde: its format is 99, and this one's is 1"
 }
+
+test_choices_that_were_made_already_draw_a_warning() {
+	run sonde -DMAXACTION=5 -t good.so
+	expect_status 0
+	expect_stdout 1
+	expect_stderr 'sonde: warning: good.so is built already, so '{-D,-t}' has no effect; give it with -p4'
+}
