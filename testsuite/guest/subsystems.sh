@@ -15,6 +15,7 @@ test_every_variable_resolves() {
 		-e 's/^([^,]*)(.*)/probe \1 { println(0\2) }/' listed | sort -u >all.stp
 	(($(wc -l <all.stp) > 200)) || fail 'too few aliases are listed'
 	run sonde -r "$KERNEL" -p2 all.stp
+	sed -i '/ is also inlined in /,+2d' stderr # known only of a kernel with DWARF
 	expect_status 0
 	expect_stderr
 }
@@ -127,7 +128,7 @@ test_disks_and_interrupts() {
 	# The disk has one partition, which starts at sector 32.
 	cat >workload <<-'EOF'
 		set -e
-		modprobe sd_mod
+		modprobe -a sd_mod mq-deadline
 		modprobe scsi_debug dev_size_mb=8 num_parts=1
 		until test -b /dev/sda1; do sleep 0.1; done
 		echo mq-deadline >/sys/block/sda/queue/scheduler
