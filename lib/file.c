@@ -5,11 +5,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <poll.h>
 #include <stdio.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define READ_SIZE ((size_t)64 * 1024)
+#define RETRY_MS 10
 
 int read_all(int fd, struct strbuf *contents, size_t limit)
 {
@@ -34,6 +37,21 @@ int file_read(const char *path, struct strbuf *contents, size_t limit)
 	autoclose int fd = open(path, O_RDONLY | O_CLOEXEC);
 
 	return fd < 0 ? -1 : read_all(fd, contents, limit);
+}
+
+int send_all(int fd, const void *data, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t put = send(fd, (const char *)data + done, size - done, MSG_NOSIGNAL);
+
+		if (put >= 0)
+			done += put;
+		else if (errno == ENOBUFS || errno == ENOMEM)
+			poll(NULL, 0, RETRY_MS);
+		else if (errno != EINTR)
+			return -1;
+	}
+	return 0;
 }
 
 int write_all(int fd, const void *data, size_t size)

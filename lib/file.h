@@ -12,6 +12,9 @@
 int read_all(int fd, struct strbuf *contents, size_t limit);
 int file_read(const char *path, struct strbuf *contents, size_t limit);
 
+/* For a socket: raises no SIGPIPE, and waits out a lack of memory. A signal handler may call it. */
+int send_all(int fd, const void *data, size_t size);
+
 int write_all(int fd, const void *data, size_t size);
 int file_write(const char *path, const void *data, size_t size, mode_t mode);
 

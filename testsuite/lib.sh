@@ -106,6 +106,11 @@ kernel_file() {
 	sonde-guest find "$KERNEL" "$1"
 }
 
+# kernel_has OPTION: whether $KERNEL has CONFIG_OPTION built in.
+kernel_has() {
+	grep -qx "CONFIG_$1=y" "$(kernel_file config)"
+}
+
 # For a test in cli/ that sets $KERNEL itself.
 need_guest() {
 	[[ ${CI-} == true ]] && return

@@ -49,7 +49,8 @@ readonly EVERYTHING='
 	probe timer.profile.freq.hz(10) { stacks[backtrace(), ubacktrace()] = in_target() }
 	probe end { println("counted") }'
 
-# save_everything: leaves all.ko, which shows no globals at its end.
+# save_everything [OPTION...]: leaves all.ko, which shows no globals at its end.
 save_everything() {
-	translate -p4 -m all -DSTP_NO_OVERLOAD -DMAXSKIPPED=1000000 --no-global-var-display -e "$EVERYTHING" >/dev/null
+	translate -p4 -m all -DSTP_NO_OVERLOAD -DMAXSKIPPED=1000000 --no-global-var-display "$@" \
+		-e "$EVERYTHING" >/dev/null
 }

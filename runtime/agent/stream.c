@@ -80,7 +80,7 @@ void stream_send(struct stream *stream)
 
 		if (len >= 0)
 			stream->sent += len;
-		else if (errno != EAGAIN)
+		else if (errno != EAGAIN && errno != ENOBUFS && errno != ENOMEM)
 			stream->broken = true;
 	}
 	if (stream->broken || stream->sent == queue->len)

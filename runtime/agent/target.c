@@ -118,14 +118,14 @@ static __noreturn void become_command(const char *command, int leash)
 	argv = split(command, &why);
 	path = argv ? locate(argv[0], &why) : NULL;
 	if (path) {
-		if (send(leash, &byte, 1, MSG_NOSIGNAL) != 1 || recv(leash, &byte, 1, 0) != 1)
+		if (send_all(leash, &byte, 1) || recv(leash, &byte, 1, 0) != 1)
 			_exit(0);
 		execvp(path, argv);
 		failure_set_errno(&why, "cannot run '%s'", argv[0]);
 		if (errno == ENOENT)
 			failure_set_remedy(&why, "the interpreter that the file names is missing");
 	}
-	send(leash, &why, sizeof(why), MSG_NOSIGNAL);
+	send_all(leash, &why, sizeof(why));
 	_exit(127);
 }
 
@@ -156,7 +156,7 @@ int target_fork(struct target *target, const char *command, struct failure *why)
 void target_release(struct target *target)
 {
 	if (target->leash >= 0 && !target->released)
-		send(target->leash, "", 1, MSG_NOSIGNAL);
+		send_all(target->leash, "", 1);
 	target->released = true;
 }
 

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "lib/file.h"
 #include "lib/paths.h"
 #include "lib/subprocess.h"
 #include "runtime/console/stop.h"
@@ -94,14 +95,7 @@ int channel_close(struct channel *channel)
 void channel_send(struct channel *channel, const void *messages, size_t size)
 {
 	stop_hold(true);
-	for (size_t done = 0; done < size;) {
-		ssize_t len = TEMP_FAILURE_RETRY(
-			send(channel->fd, messages + done, size - done, MSG_NOSIGNAL));
-
-		if (len < 0)
-			break;
-		done += len;
-	}
+	send_all(channel->fd, messages, size);
 	stop_hold(false);
 }
 

@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <sys/time.h>
 
+#include "lib/file.h"
 #include "runtime/abi/control.h"
 
 /* timeout(1) and sudo can deliver one request twice: to us, and to our process group. */
@@ -24,9 +25,7 @@ void stop_now(void)
 	} else if (running && !stopping) {
 		stopping = true;
 		/* A full stream means that the agent is still loading, and will soon take it. */
-		while (send(stream_fd, &message, sizeof(message), MSG_NOSIGNAL) < 0 &&
-		       errno == EINTR)
-			;
+		send_all(stream_fd, &message, sizeof(message));
 	}
 	errno = saved;
 }

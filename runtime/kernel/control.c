@@ -183,13 +183,28 @@ static int control_release(struct inode *inode, struct file *file)
 	return 0;
 }
 
+static ssize_t obey(const struct sonde_header *message, size_t size)
+{
+	int error = sonde_run_control(run, message, size);
+
+	if (!error && message->type == SONDE_MESSAGE_RUN) {
+		smp_store_release(&run_over, true);
+		host_wake_reader();
+	}
+	wake_runner();
+	return error ?: (ssize_t)size;
+}
+
 static ssize_t control_write(struct file *file, const char __user *from, size_t size, loff_t *pos)
 {
-	struct sonde_header *message;
-	int error;
+	struct sonde_header *message, bare;
+	ssize_t result;
 
-	if (size < sizeof(*message) || size > SONDE_MAX_MESSAGE)
+	if (size < sizeof(bare) || size > SONDE_MAX_MESSAGE)
 		return -EINVAL;
+	/* A run must stop even when there is no memory for a copy of the request. */
+	if (size == sizeof(bare))
+		return copy_from_user(&bare, from, size) ? -EFAULT : obey(&bare, size);
 	message = vmemdup_user(from, size);
 	if (IS_ERR(message))
 		return PTR_ERR(message);
@@ -198,14 +213,9 @@ static ssize_t control_write(struct file *file, const char __user *from, size_t 
 		wake_runner();
 		return size;
 	}
-	error = sonde_run_control(run, message, size);
-	if (!error && message->type == SONDE_MESSAGE_RUN) {
-		smp_store_release(&run_over, true);
-		host_wake_reader();
-	}
+	result = obey(message, size);
 	kvfree(message);
-	wake_runner();
-	return error ?: (ssize_t)size;
+	return result;
 }
 
 static ssize_t copy_records(char __user *to, size_t room)

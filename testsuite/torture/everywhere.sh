@@ -103,6 +103,5 @@ test_probes_that_the_kernel_cannot_bear() {
 	is_refused 'kernel.function("start_secondary")' 'it runs while a CPU starts'
 	! has_function objpool_push || is_refused 'kernel.function("objpool_push").return' "$endless"
 	! has_function rcu_read_lock_any_held || is_refused 'kernel.function("rcu_is_watching").return' "$endless"
-	! grep -q ^CONFIG_KASAN=y "$(kernel_file config)" ||
-		is_refused 'kernel.function("__asan_load8")' 'it is part of a sanitizer'
+	! kernel_has KASAN || is_refused 'kernel.function("__asan_load8")' 'it is part of a sanitizer'
 }

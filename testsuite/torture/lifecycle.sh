@@ -41,12 +41,15 @@ test_killed_at_each_phase() {
 }
 
 test_ten_runs_at_once() {
+	save_everything -DSTP_MAXMEMORY=16384
 	guest_shell <<-EOF
 		for ((i = 0; i < 10; i++)); do
 			sonde all.ko -c 'until test -e gate; do sleep 1; done; ./threads 2 20' >out.\$i &
 			pids+=(\$!)
 		done
-		until test "\$(cat out.* | grep -c armed)" = 10; do sleep 0.5; done
+		for i in "\${!pids[@]}"; do
+			while ! grep -qs armed out.\$i && kill -0 "\${pids[i]}"; do sleep 0.5; done
+		done
 		touch gate
 		for pid in "\${pids[@]}"; do wait "\$pid"; done
 		cat out.* | sort | uniq -c | xargs
@@ -73,7 +76,7 @@ test_cycles_leak_nothing() {
 	echo "the kernel grew by $growth KiB"
 	expect_equal "$areas" 0
 	# KASAN keeps freed memory back on purpose.
-	grep -q ^CONFIG_KASAN=y "$(kernel_file config)" || ((growth < 2048)) || fail 'that is a leak'
+	kernel_has KASAN || ((growth < 2048)) || fail 'that is a leak'
 }
 
 test_cpus_go_and_come() {
@@ -135,18 +138,44 @@ test_the_target_is_killed_in_its_probes() {
 	expect_stdout armed counted
 }
 
-# Each allocation that a run makes in the kernel is made to fail in turn, as far as the kernel can.
-test_allocations_that_fail() {
-	grep -q ^CONFIG_FAILSLAB=y "$(kernel_file config)" || skip 'only the debug kernel can make them fail'
+# From here on, allocations can be made to fail, in the tasks that are marked for it.
+use_failing_allocations() {
+	kernel_has FAILSLAB || skip 'only the debug kernel can make allocations fail'
 	allow_in_kernel_log 'VM_FAULT_OOM leaked out' 'execmem: unable to allocate memory'
-	guest_shell <<-EOF
+	guest_shell <<-'EOF'
 		cd /sys/kernel/debug
 		for kind in failslab fail_page_alloc; do
-			echo 0 >\$kind/verbose; echo N >\$kind/ignore-gfp-wait; echo -1 >\$kind/times
-			echo Y >\$kind/task-filter
+			echo 0 >$kind/verbose; echo N >$kind/ignore-gfp-wait; echo -1 >$kind/times
+			echo Y >$kind/task-filter; echo 1 >$kind/interval; echo 0 >$kind/probability
 		done
 		echo N >fail_page_alloc/ignore-gfp-highmem; echo 0 >fail_page_alloc/min-order
-		cd - >/dev/null
+	EOF
+	expect_status 0
+}
+
+test_a_run_stops_when_memory_is_short() {
+	use_failing_allocations
+	save idle 'probe begin { println("armed") } probe timer.s(3600) { exit() } probe end { println("ended") }'
+	guest_shell <<-'EOF'
+		for short in sonde sonde-agent; do
+			start sonde idle.ko
+			eventually grep -q armed stdout
+			echo 1 >"/proc/$(pgrep -nx $short)/make-it-fail"
+			echo 3 >/sys/kernel/debug/failslab/times
+			echo 100 >/sys/kernel/debug/failslab/probability
+			kill -INT "$pid"
+			eventually grep -q ended stdout
+			finish
+			echo "$status $(</sys/kernel/debug/failslab/times)"
+		done
+	EOF
+	expect_stdout '0 0' '0 0'
+}
+
+# Each allocation that a run makes in the kernel is made to fail in turn, as far as the kernel can.
+test_allocations_that_fail() {
+	use_failing_allocations
+	guest_shell <<-EOF
 		for ((i = 0; i < $(by_length 10 300); i++)); do
 			echo \$((i % 2 * 100)) >/sys/kernel/debug/failslab/probability
 			echo \$((100 - i % 2 * 100)) >/sys/kernel/debug/fail_page_alloc/probability
@@ -163,8 +192,7 @@ test_allocations_that_fail() {
 
 # Such a run reads the files that processes have mapped, and a FUSE or NFS server may never answer.
 test_a_mapped_file_that_cannot_be_read() {
-	grep -q ^CONFIG_FANOTIFY_ACCESS_PERMISSIONS=y "$(kernel_file config)" ||
-		skip 'this kernel cannot hold up a read'
+	kernel_has FANOTIFY_ACCESS_PERMISSIONS || skip 'this kernel cannot hold up a read'
 	use_fixtures stall
 	guest_shell <<-'EOF'
 		mkdir slow && mount -t tmpfs none slow && cp threads slow
@@ -183,7 +211,7 @@ test_a_mapped_file_that_cannot_be_read() {
 
 # The kernel goes only as far as freezing all tasks. Further on, some of its calls never return.
 test_no_return_is_hooked_during_suspend() {
-	grep -q ^CONFIG_PM_DEBUG=y "$(kernel_file config)" || skip 'this kernel cannot rehearse a suspend'
+	kernel_has PM_DEBUG || skip 'this kernel cannot rehearse a suspend'
 	save sleepy '
 		global calls, returns
 		probe kernel.function("freeze_processes") { calls++ }

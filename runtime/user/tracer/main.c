@@ -3,10 +3,10 @@
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "lib/file.h"
 #include "runtime/user/tracer/samplers.h"
 #include "runtime/user/user.h"
 
@@ -41,7 +41,7 @@ void tell(enum news_kind kind, const struct sonde_site *site, const char *format
 	va_start(args, format);
 	vsnprintf(news.text, sizeof(news.text), format, args);
 	va_end(args);
-	send(NEWS_FD, &news, offsetof(struct news, text) + strlen(news.text) + 1, MSG_NOSIGNAL);
+	send_all(NEWS_FD, &news, offsetof(struct news, text) + strlen(news.text) + 1);
 }
 
 static void part_from_agent(int news_fd, sigset_t *signals)
