@@ -184,9 +184,12 @@ test_page_faults() {
 }
 
 test_kmalloc_sizes() {
+	local waste=89600
+
+	! kernel_has KASAN || waste='[1-9][0-9]*' # its red zones count too
 	example -c './workload kmalloc'
 	expect_match stdout '^ *1024 \|@+ +20[0-9]$'
-	expect_match stdout '^ +200 +320000 +89600 [a-z_]*iovec'
+	expect_match stdout "^ +200 +320000 +$waste [a-z_]*iovec"
 }
 
 test_slow_file_io() {
