@@ -54,6 +54,16 @@ static void stop(struct relay *relay)
 	relay->stopping = true;
 }
 
+/* Other refusals are of messages that are wrong, or that the end of the run has overtaken. */
+static int pass_on(struct relay *relay, const struct sonde_header *message)
+{
+	if (!relay->agent->loader->control(message))
+		return 0;
+	if (errno == ENOMEM)
+		relay->result = fail_errno(relay->why, "the run cannot go on");
+	return -1;
+}
+
 static void obey_console(struct relay *relay)
 {
 	const struct sonde_header *message = stream_receive(&relay->agent->stream);
@@ -62,7 +72,7 @@ static void obey_console(struct relay *relay)
 		target_release(&relay->agent->target);
 	else if (!message ||
 		 (message->type != SONDE_MESSAGE_INPUT && message->type != SONDE_MESSAGE_TABLE) ||
-		 relay->agent->loader->control(message))
+		 pass_on(relay, message))
 		stop(relay);
 }
 
