@@ -36,8 +36,7 @@ static void run_errands(struct irq_work *work)
 	struct llist_node *list = llist_reverse_order(llist_del_all(&queue->list));
 	struct errand *errand, *next;
 
-	llist_for_each_entry_safe(errand, next, list, link)
-	{
+	llist_for_each_entry_safe(errand, next, list, link) {
 		if (errand->task) {
 			send_sig(errand->number, errand->task, 1);
 			put_task_struct(errand->task);

@@ -156,9 +156,9 @@ static struct image *find_locked(const struct identity *identity)
 {
 	struct image *image;
 
-	hash_for_each_possible(by_inode, image, node,
-			       identity->inode) if (!memcmp(&image->identity, identity,
-							    sizeof(*identity))) return image;
+	hash_for_each_possible(by_inode, image, node, identity->inode)
+		if (!memcmp(&image->identity, identity, sizeof(*identity)))
+			return image;
 	return NULL;
 }
 
@@ -343,9 +343,9 @@ struct sonde_image *image_of_module(const char *name)
 {
 	struct image *image;
 
-	list_for_each_entry_lockless(image, &images,
-				     link) if (image->kind == SONDE_IMAGE_KERNEL &&
-					       !strcmp(image->name, name)) return &image->core;
+	list_for_each_entry_lockless(image, &images, link)
+		if (image->kind == SONDE_IMAGE_KERNEL && !strcmp(image->name, name))
+			return &image->core;
 	return NULL;
 }
 

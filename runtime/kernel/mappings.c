@@ -212,7 +212,8 @@ void mappings_destroy(void)
 		drop_layout(layout);
 	for (u32 layer = 0; layer < SONDE_MAX_LAYER; layer++)
 		rbtree_postorder_for_each_entry_safe(placement, following, &layers[layer].tree[0],
-						     node.node[0]) kfree(placement);
+						     node.node[0])
+			kfree(placement);
 }
 
 static struct placement *find_in_current(u64 address)
