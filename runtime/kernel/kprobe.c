@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/delay.h>
 #include <linux/slab.h>
 
 #include "runtime/core/host.h"
@@ -8,6 +9,7 @@
 #include "runtime/kernel/module_padding.h"
 
 #define MAX_REQUESTED_CALLS (1 << 20)
+#define OPTIMIZER_PATIENCE (60UL * HZ)
 
 struct kernel_probe {
 	struct call_room room; /* without return sites, only its kprobe is used */
@@ -202,6 +204,48 @@ static bool is_armed_in(const struct kernel_probe *probe, const char *object)
 	return probe->registered && (!object || group_is_in(probe->group, object));
 }
 
+/* A jump belongs to a probe of the kernel's own, which shares a list with all at that address. */
+static bool jump_is_being_undone(struct kprobe *kprobe)
+{
+	struct kprobe *other;
+	bool found = false;
+
+	rcu_read_lock();
+	list_for_each_entry_rcu(other, &kprobe->list, list)
+		found |= kprobe_optimized(other) && kprobe_disabled(other);
+	rcu_read_unlock();
+	return found;
+}
+
+static bool may_be_a_jump_in_module(const struct kernel_probe *probe)
+{
+	const struct kprobe *kprobe = &probe->room.kretprobe.kp;
+	unsigned long address = (unsigned long)kprobe->addr;
+
+	return probe->registered && address >= MODULES_VADDR && address < MODULES_END &&
+	       !list_empty(&kprobe->list);
+}
+
+/*
+ * The kernel undoes a jump some time after its probe is turned off. If by then the probe has been
+ * unregistered and its module has gone, the kernel is left with a stale entry, and warns of and
+ * refuses every later probe at that address. So ours stay registered until the jumps are undone.
+ */
+static void undo_jumps_in_modules(void)
+{
+	unsigned long deadline;
+
+	for (u32 i = 0; i < groups->count; i++)
+		if (may_be_a_jump_in_module(&probes[i]))
+			disable_kprobe(&probes[i].room.kretprobe.kp);
+	deadline = jiffies + OPTIMIZER_PATIENCE;
+	for (u32 i = 0; i < groups->count; i++)
+		while (may_be_a_jump_in_module(&probes[i]) &&
+		       jump_is_being_undone(&probes[i].room.kretprobe.kp) &&
+		       time_before(jiffies, deadline))
+			msleep(1);
+}
+
 /* A batch waits for one grace period, not one for each probe. */
 void kprobes_disarm(const char *object)
 {
@@ -209,6 +253,8 @@ void kprobes_disarm(const char *object)
 	struct kretprobe **kretprobes = batch + (groups->count - n_return_probes) * sizeof(void *);
 	u32 n_kprobes = 0, n_kretprobes = 0;
 
+	if (!object)
+		undo_jumps_in_modules();
 	for (u32 i = 0; i < groups->count; i++) {
 		if (!is_armed_in(&probes[i], object))
 			continue;

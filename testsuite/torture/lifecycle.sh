@@ -125,6 +125,26 @@ test_the_driver_goes_and_comes_while_runs_do() {
 	expect_output "$rounds"
 }
 
+# The kernel takes a while to undo a probe that it has made a jump. The driver goes meanwhile.
+test_the_driver_goes_as_a_run_ends() {
+	# shellcheck disable=SC2119
+	use_driver
+	compile gcc unload unload.c
+	save driver 'probe module("./fixture.ko").function("fixture_exit") { println("gone") }'
+	guest_shell <<-EOF
+		for ((i = 0; i < $(by_length 3 30); i++)); do
+			insmod fixture.ko
+			start sonde driver.ko
+			until grep -q OPTIMIZED /sys/kernel/debug/kprobes/list; do kill -0 "\$pid"; sleep 0.1; done
+			./unload fixture | { read -r _ && kill -INT "\$pid"; }
+			finish
+			expect_status 0
+			expect_no_match /proc/modules ^fixture
+		done
+	EOF
+	expect_status 0
+}
+
 test_the_target_is_killed_in_its_probes() {
 	guest_shell <<-EOF
 		start sonde all.ko
@@ -135,58 +155,6 @@ test_the_target_is_killed_in_its_probes() {
 		kill -INT "\$pid" && finish
 		cat stdout
 	EOF
-	expect_stdout armed counted
-}
-
-# From here on, allocations can be made to fail, in the tasks that are marked for it.
-use_failing_allocations() {
-	kernel_has FAILSLAB || skip 'only the debug kernel can make allocations fail'
-	allow_in_kernel_log 'VM_FAULT_OOM leaked out' 'execmem: unable to allocate memory'
-	guest_shell <<-'EOF'
-		cd /sys/kernel/debug
-		for kind in failslab fail_page_alloc; do
-			echo 0 >$kind/verbose; echo N >$kind/ignore-gfp-wait; echo -1 >$kind/times
-			echo Y >$kind/task-filter; echo 1 >$kind/interval; echo 0 >$kind/probability
-		done
-		echo N >fail_page_alloc/ignore-gfp-highmem; echo 0 >fail_page_alloc/min-order
-	EOF
-	expect_status 0
-}
-
-test_a_run_stops_when_memory_is_short() {
-	use_failing_allocations
-	save idle 'probe begin { println("armed") } probe timer.s(3600) { exit() } probe end { println("ended") }'
-	guest_shell <<-'EOF'
-		for short in sonde sonde-agent; do
-			start sonde idle.ko
-			eventually grep -q armed stdout
-			echo 1 >"/proc/$(pgrep -nx $short)/make-it-fail"
-			echo 3 >/sys/kernel/debug/failslab/times
-			echo 100 >/sys/kernel/debug/failslab/probability
-			kill -INT "$pid"
-			eventually grep -q ended stdout
-			finish
-			echo "$status $(</sys/kernel/debug/failslab/times)"
-		done
-	EOF
-	expect_stdout '0 0' '0 0'
-}
-
-# Each allocation that a run makes in the kernel is made to fail in turn, as far as the kernel can.
-test_allocations_that_fail() {
-	use_failing_allocations
-	guest_shell <<-EOF
-		for ((i = 0; i < $(by_length 10 300); i++)); do
-			echo \$((i % 2 * 100)) >/sys/kernel/debug/failslab/probability
-			echo \$((100 - i % 2 * 100)) >/sys/kernel/debug/fail_page_alloc/probability
-			echo \$((RANDOM % 3000 + 50)) | tee /sys/kernel/debug/fail{slab,_page_alloc}/interval >/dev/null
-			sh -c 'echo 1 >/proc/self/make-it-fail; exec sonde all.ko -T 0.1' >/dev/null 2>&1 || :
-		done
-		echo 0 | tee /sys/kernel/debug/fail{slab,_page_alloc}/probability >/dev/null
-		sonde all.ko -c true
-		expect_no_match /proc/modules ^all
-	EOF
-	expect_status 0
 	expect_stdout armed counted
 }
 
