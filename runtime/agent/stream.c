@@ -6,6 +6,9 @@
 #include <poll.h>
 #include <unistd.h>
 
+/* The stream polls as writable even while the kernel has no memory for what we write. */
+#define RETRY_MS 10
+
 int stream_init(struct stream *stream, int fd)
 {
 	*stream = (struct stream){ .fd = fd };
@@ -80,7 +83,9 @@ void stream_send(struct stream *stream)
 
 		if (len >= 0)
 			stream->sent += len;
-		else if (errno != EAGAIN && errno != ENOBUFS && errno != ENOMEM)
+		else if (errno == ENOBUFS || errno == ENOMEM)
+			poll(NULL, 0, RETRY_MS);
+		else if (errno != EAGAIN)
 			stream->broken = true;
 	}
 	if (stream->broken || stream->sent == queue->len)
