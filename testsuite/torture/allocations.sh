@@ -18,6 +18,7 @@ setup() {
 }
 
 test_a_run_stops_when_memory_is_short() {
+	allow_in_kernel_log 'VM_FAULT_OOM leaked out'
 	save idle 'probe begin { println("armed") } probe timer.s(3600) { exit() } probe end { println("ended") }'
 	guest_shell <<-'EOF'
 		sh -e allow-failures
