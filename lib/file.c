@@ -39,6 +39,14 @@ int file_read(const char *path, struct strbuf *contents, size_t limit)
 	return fd < 0 ? -1 : read_all(fd, contents, limit);
 }
 
+bool waited_for_memory(void)
+{
+	if (errno != ENOBUFS && errno != ENOMEM)
+		return false;
+	poll(NULL, 0, RETRY_MS);
+	return true;
+}
+
 int send_all(int fd, const void *data, size_t size)
 {
 	for (size_t done = 0; done < size;) {
@@ -46,9 +54,7 @@ int send_all(int fd, const void *data, size_t size)
 
 		if (put >= 0)
 			done += put;
-		else if (errno == ENOBUFS || errno == ENOMEM)
-			poll(NULL, 0, RETRY_MS);
-		else if (errno != EINTR)
+		else if (errno != EINTR && !waited_for_memory())
 			return -1;
 	}
 	return 0;

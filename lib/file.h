@@ -12,6 +12,9 @@
 int read_all(int fd, struct strbuf *contents, size_t limit);
 int file_read(const char *path, struct strbuf *contents, size_t limit);
 
+/* Pauses if errno tells of a lack of memory, during which a socket still polls as writable. */
+bool waited_for_memory(void);
+
 /* For a socket: raises no SIGPIPE, and waits out a lack of memory. A signal handler may call it. */
 int send_all(int fd, const void *data, size_t size);
 

@@ -6,8 +6,7 @@
 #include <poll.h>
 #include <unistd.h>
 
-/* The stream polls as writable even while the kernel has no memory for what we write. */
-#define RETRY_MS 10
+#include "lib/file.h"
 
 int stream_init(struct stream *stream, int fd)
 {
@@ -83,9 +82,7 @@ void stream_send(struct stream *stream)
 
 		if (len >= 0)
 			stream->sent += len;
-		else if (errno == ENOBUFS || errno == ENOMEM)
-			poll(NULL, 0, RETRY_MS);
-		else if (errno != EAGAIN)
+		else if (errno != EAGAIN && !waited_for_memory())
 			stream->broken = true;
 	}
 	if (stream->broken || stream->sent == queue->len)
