@@ -33,3 +33,4 @@ $(man_MANS): %: %.in docs/man/generate sonde$(EXEEXT) Makefile
 
 CLEANFILES += $(man_MANS)
 EXTRA_DIST += $(man_MANS:=.in) docs/man/generate
+EXTRA_DIST += CHANGELOG.md

@@ -190,7 +190,7 @@ static bool put_moved(const struct writer *w, const ZydisDecodedInstruction *ins
 	}
 	/* `call *X` becomes `push X`, which is slid under the return address and returned to. */
 	if (is_call(instruction))
-		copy[instruction->raw.modrm.offset] ^= (2 ^ 6) << 3;
+		copy[instruction->raw.modrm.offset] ^= (0x2 ^ 0x6) << 3;
 	strbuf_add(w->code, copy, instruction->length);
 	if (is_call(instruction)) {
 		PUT(w->code, 0xff, 0x34, 0x24); /* push (%rsp) */
