@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "runtime/guest/debian.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -14,6 +15,7 @@
 
 #define APT_LISTS "/var/lib/apt/lists"
 #define IMAGE "linux-image-"
+#define HEADERS "linux-headers-"
 #define MAX_TEXT_SIZE ((size_t)1 << 20)
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789.+-"
 #define UPDATE_REMEDY "run `apt-get update` as root, and try again"
@@ -83,35 +85,98 @@ static int follow(struct arena *arena, const char *metapackage, struct choice *c
 	return 0;
 }
 
+/* Says whether a release such as "6.1.0-9-rt-amd64" is of the series "6.1" and the flavor "-rt". */
+static bool is_of_kind(struct arena *arena, const char *release, const char *series,
+		       const char *flavor)
+{
+	const char *suffix = arena_printf(arena, "%s-" DEBIAN_ARCH, flavor);
+	const char *last_word;
+
+	if (!starts_with(release, series) || isdigit(release[strlen(series)]) ||
+	    !ends_with(release, suffix))
+		return false;
+	last_word = strrchr(arena_strndup(arena, release, strlen(release) - strlen(suffix)), '-');
+	return !last_word || isdigit(last_word[1]);
+}
+
+/* Searches every suite that apt knows. A release without headers is of no use to us. */
+static int choose_newest(struct arena *arena, const char *series, const char *flavor,
+			 struct choice *choice)
+{
+	const char *argv[] = { "apt-cache", "pkgnames", "linux-", NULL };
+	const char *newest = NULL, *name;
+	struct failure ignored;
+	char *rest;
+	STRBUF(names);
+
+	if (run(argv, NULL, &names, &ignored))
+		return -1;
+	for (rest = arena_strdup(arena, strbuf_str(&names)); (name = strsep(&rest, "\n"));) {
+		const char *release;
+
+		if (!starts_with(name, IMAGE))
+			continue;
+		release = name + strlen(IMAGE);
+		if (is_of_kind(arena, release, series, flavor) &&
+		    (!newest || strverscmp(release, newest) > 0) &&
+		    strstr(names.data, arena_printf(arena, HEADERS "%s\n", release)))
+			newest = release;
+	}
+	return newest ? choose_release(arena, newest, choice) : -1;
+}
+
 static int choose(struct arena *arena, const char *version, struct choice *choice)
 {
-	const char *series;
+	const char *series, *flavor;
 
 	if (!version)
 		return follow(arena, IMAGE DEBIAN_ARCH, choice);
 	if (ends_with(version, "-" DEBIAN_ARCH))
 		return choose_release(arena, version, choice);
-	series = arena_printf(arena, "%s.", version);
-	if (!follow(arena, IMAGE DEBIAN_ARCH, choice) && starts_with(choice->release, series))
+	flavor = strchrnul(version, '-');
+	series = arena_strndup(arena, version, flavor - version);
+	if (!follow(arena, arena_printf(arena, "linux-image%s-" DEBIAN_ARCH, flavor), choice) &&
+	    is_of_kind(arena, choice->release, series, flavor))
 		return 0;
-	return follow(arena, arena_printf(arena, IMAGE "%s-" DEBIAN_ARCH, version), choice);
+	if (!follow(arena, arena_printf(arena, IMAGE "%s-" DEBIAN_ARCH, version), choice))
+		return 0;
+	return choose_newest(arena, series, flavor, choice);
 }
 
-/* Adds the headers, and those of their dependencies that hold more headers, and kbuild. */
-static int add_headers(struct arena *arena, const char *release, struct strings *packages,
-		       struct failure *why)
+/* Debian spreads a kernel over packages of these kinds, which the image and the headers depend on. */
+static bool is_kernel_part(const char *package)
 {
-	const char *headers = arena_printf(arena, "linux-headers-%s", release);
-	const char *next = package_field(arena, headers, "Depends");
+	static const char *const kinds[] = { HEADERS, "linux-kbuild-", "linux-base-",
+					     "linux-binary-", "linux-modules-" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		if (starts_with(package, kinds[i]))
+			return true;
+	return false;
+}
+
+static void add_once(struct arena *arena, struct strings *packages, const char *package)
+{
+	vec_each(other, packages)
+		if (streq(other, package))
+			return;
+	vec_push(arena, packages, package);
+}
+
+static int add_with_parts(struct arena *arena, const char *kind, const char *release,
+			  struct strings *packages, struct failure *why)
+{
+	const char *package = arena_printf(arena, "%s%s", kind, release);
+	const char *next = package_field(arena, package, "Depends");
 
 	if (!next)
-		return fail(why, "apt knows no package %s", headers);
-	vec_push(arena, packages, headers);
+		return fail(why, "apt knows no package %s", package);
+	vec_push(arena, packages, package);
 	for (; *next; next += strspn(next, " ,")) {
 		size_t len = strcspn(next, " ,");
 
-		if (starts_with(next, "linux-headers-") || starts_with(next, "linux-kbuild-"))
-			vec_push(arena, packages, arena_strndup(arena, next, len));
+		if (is_kernel_part(next))
+			add_once(arena, packages, arena_strndup(arena, next, len));
 		next += len;
 	}
 	return 0;
@@ -126,8 +191,8 @@ static int download(struct arena *arena, const char *release, const char *folder
 	vec_push(arena, &argv, "apt-get");
 	vec_push(arena, &argv, "download");
 	vec_push(arena, &argv, "-qq");
-	vec_push(arena, &argv, arena_printf(arena, IMAGE "%s", release));
-	if (!add_headers(arena, release, &argv, why)) {
+	if (!add_with_parts(arena, IMAGE, release, &argv, why) &&
+	    !add_with_parts(arena, HEADERS, release, &argv, why)) {
 		vec_push(arena, &argv, NULL);
 		if (!run(argv.v, folder, &output, why))
 			return 0;
@@ -180,12 +245,21 @@ static int relocate_makefile(const char *path)
 	return file_write(path, after.data, after.len, 0644);
 }
 
+/* Newer packages count on the link from /lib to /usr/lib. */
+static int link_lib(struct arena *arena, const char *folder)
+{
+	const char *lib = arena_printf(arena, "%s/lib", folder);
+
+	return file_exists(lib) ? 0 : symlink("usr/lib", lib);
+}
+
 static int relocate(struct arena *arena, const char *folder, const char *release,
 		    struct failure *why)
 {
 	const char *modules = arena_printf(arena, "%s/lib/modules/%s", folder, release);
 
-	if (relocate_link(arena, modules, "build") || relocate_link(arena, modules, "source") ||
+	if (link_lib(arena, folder) || relocate_link(arena, modules, "build") ||
+	    relocate_link(arena, modules, "source") ||
 	    relocate_makefile(arena_printf(arena, "%s/build/Makefile", modules)))
 		return fail_errno(why, "cannot set up the headers of Linux %s", release);
 	return 0;

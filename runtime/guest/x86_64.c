@@ -62,7 +62,7 @@ const char *const *cpu_qemu_arguments(bool emulate)
 	};
 	static const char *const tcg[] = {
 		"-machine", "pc,usb=off,smm=off,vmport=off", "-accel", EMULATOR,
-		"-cpu", "max,la57=off,erms=off", "-serial", "chardev:log", NULL,
+		"-cpu", "max,la57=off,erms=off,fsrm=off", "-serial", "chardev:log", NULL,
 	};
 	/* clang-format on */
 
