@@ -4,22 +4,6 @@
 #include "debuginfo/object.h"
 #include "lib/file.h"
 
-/* The bytes that follow a type's header, once and for each of its items. */
-static const struct {
-	uint8_t once, each;
-} extra_sizes[BTF_KIND_ENUM64 + 1] = {
-	[BTF_KIND_INT] = { sizeof(uint32_t), 0 },
-	[BTF_KIND_ARRAY] = { sizeof(struct btf_array), 0 },
-	[BTF_KIND_STRUCT] = { 0, sizeof(struct btf_member) },
-	[BTF_KIND_UNION] = { 0, sizeof(struct btf_member) },
-	[BTF_KIND_ENUM] = { 0, sizeof(struct btf_enum) },
-	[BTF_KIND_FUNC_PROTO] = { 0, sizeof(struct btf_param) },
-	[BTF_KIND_VAR] = { sizeof(struct btf_var), 0 },
-	[BTF_KIND_DATASEC] = { 0, sizeof(struct btf_var_secinfo) },
-	[BTF_KIND_DECL_TAG] = { sizeof(struct btf_decl_tag), 0 },
-	[BTF_KIND_ENUM64] = { 0, sizeof(struct btf_enum64) },
-};
-
 static int find_sections(struct btf_file *btf, struct bytes data, struct failure *why)
 {
 	const struct btf_header *header = (const struct btf_header *)data.data;
@@ -35,21 +19,22 @@ static int find_sections(struct btf_file *btf, struct bytes data, struct failure
 		return fail(why, "the BTF of %s is damaged", object_title(btf->object));
 	btf->types = (struct bytes){ data.data + types, header->type_len };
 	btf->strings = (struct bytes){ data.data + strings, header->str_len };
+	btf->layout = btf_layout_section(data);
+	if (!btf->layout.size && btf->base)
+		btf->layout = btf->base->layout;
 	return 0;
 }
 
 /* Returns 0 for a type of an unknown kind, or one that is cut short. */
-static size_t type_size(struct bytes types, size_t at)
+static size_t type_size(struct bytes types, struct bytes layout, size_t at)
 {
 	const struct btf_type *type = (const struct btf_type *)(types.data + at);
-	size_t size = sizeof(*type), kind;
+	size_t size = sizeof(*type);
+	struct btf_extra extra;
 
-	if (types.size - at < size)
+	if (types.size - at < size || !btf_extra_of(btf_kind(type), layout, &extra))
 		return 0;
-	kind = BTF_INFO_KIND(type->info);
-	if (kind >= ARRAY_SIZE(extra_sizes))
-		return 0;
-	size += extra_sizes[kind].once + (size_t)extra_sizes[kind].each * BTF_INFO_VLEN(type->info);
+	size += extra.once + (size_t)extra.each * btf_item_count(type);
 	return size <= types.size - at ? size : 0;
 }
 
@@ -62,7 +47,7 @@ int btf_parse(struct btf_file *btf, struct bytes data, struct arena *arena, stru
 	for (size_t at = 0, size; at < btf->types.size; at += size) {
 		const char *name;
 
-		size = type_size(btf->types, at);
+		size = type_size(btf->types, btf->layout, at);
 		if (!size)
 			return fail(why, "the BTF of %s is damaged, or of a newer kind",
 				    object_title(btf->object));
@@ -183,7 +168,7 @@ uint32_t btf_next(const struct btf_file *btf, struct catalog_range *range, unsig
 		uint32_t id = btf_first_id(btf) + *range->indexes;
 
 		catalog_next(range);
-		if (BTF_INFO_KIND(btf_type(btf, id)->info) == kind)
+		if (btf_kind(btf_type(btf, id)) == kind)
 			return id;
 	}
 	return 0;

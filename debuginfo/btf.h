@@ -6,11 +6,10 @@
 #ifndef SONDE_DEBUGINFO_BTF_H
 #define SONDE_DEBUGINFO_BTF_H
 
-#include <linux/btf.h>
-
 #include "debuginfo/bytes.h"
 #include "debuginfo/catalog.h"
 #include "debuginfo/debuginfo.h"
+#include "debuginfo/kernel_compat.h"
 
 /* The files of the kernel's folder in the cache. */
 #define BTF_DATA_FILE "btf"
@@ -19,7 +18,7 @@
 struct btf_file {
 	struct object *object;
 	const struct btf_file *base;
-	struct bytes types, strings;
+	struct bytes types, strings, layout;
 	struct catalog catalog; /* a struct btf_row for each id */
 };
 

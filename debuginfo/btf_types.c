@@ -12,7 +12,7 @@ static void read_members(const struct data_type *type, struct data_members *memb
 	const struct btf_type *record = btf_type(btf, type->origin->id);
 	const struct btf_member *at = (const struct btf_member *)(record + 1);
 
-	for (unsigned int i = 0; i < BTF_INFO_VLEN(record->info); i++, at++) {
+	for (unsigned int i = 0; i < btf_item_count(record); i++, at++) {
 		const char *name = btf_string(btf, at->name_off);
 		struct data_member member = { .name = *name ? name : NULL,
 					      .type = type_from_btf(btf, at->type),
@@ -51,7 +51,7 @@ static const struct data_type *read_record(const struct btf_file *btf, uint32_t 
 {
 	const struct btf_type *raw = btf_type(btf, id);
 	const char *name = btf_string(btf, raw->name_off);
-	bool is_union = BTF_INFO_KIND(raw->info) == BTF_KIND_UNION;
+	bool is_union = btf_kind(raw) == BTF_KIND_UNION;
 	struct data_type *type;
 
 	/* A module's own excerpt of the kernel's BTF has names and sizes, but no members. */
@@ -89,7 +89,7 @@ static const struct data_type *convert(const struct btf_file *btf, uint32_t id, 
 	const struct btf_array *array = (const struct btf_array *)(raw + 1);
 	const char *name = btf_string(btf, raw->name_off);
 
-	switch (BTF_INFO_KIND(raw->info)) {
+	switch (btf_kind(raw)) {
 	case BTF_KIND_INT:
 		return read_integer(btf->object, raw, name);
 	case BTF_KIND_FLOAT:
@@ -148,11 +148,11 @@ const struct data_type *btf_prototype(const struct btf_file *btf, uint32_t id, s
 	const struct btf_type *prototype = btf_type(btf, btf_type(btf, id)->type);
 	const struct btf_param *at;
 
-	if (!prototype || BTF_INFO_KIND(prototype->info) != BTF_KIND_FUNC_PROTO)
+	if (!prototype || btf_kind(prototype) != BTF_KIND_FUNC_PROTO)
 		return type_unknown(btf->object);
 	at = (const struct btf_param *)(prototype + 1);
 	/* One without a type stands for "...". */
-	for (unsigned int i = 0; i < BTF_INFO_VLEN(prototype->info) && at->type; i++, at++) {
+	for (unsigned int i = 0; i < btf_item_count(prototype) && at->type; i++, at++) {
 		const char *name = btf_string(btf, at->name_off);
 
 		vec_push(arena, parameters,
@@ -180,7 +180,7 @@ int find_parameters(struct object *object, const char *function, struct data_mem
 /* The tag under which a type is found by name, or N_TYPE_TAGS. */
 static enum type_tag tag_of(const struct btf_type *raw)
 {
-	switch (BTF_INFO_KIND(raw->info)) {
+	switch (btf_kind(raw)) {
 	case BTF_KIND_INT:
 	case BTF_KIND_FLOAT:
 	case BTF_KIND_TYPEDEF:
@@ -219,9 +219,9 @@ static bool find_in_enum(const struct btf_file *btf, const struct btf_type *raw,
 {
 	const struct btf_enum *narrow = (const struct btf_enum *)(raw + 1);
 	const struct btf_enum64 *wide = (const struct btf_enum64 *)(raw + 1);
-	bool is_wide = BTF_INFO_KIND(raw->info) == BTF_KIND_ENUM64;
+	bool is_wide = btf_kind(raw) == BTF_KIND_ENUM64;
 
-	for (unsigned int i = 0; i < BTF_INFO_VLEN(raw->info); i++) {
+	for (unsigned int i = 0; i < btf_item_count(raw); i++) {
 		if (!streq(btf_string(btf, is_wide ? wide[i].name_off : narrow[i].name_off), name))
 			continue;
 		if (is_wide)

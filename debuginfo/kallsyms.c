@@ -4,20 +4,21 @@
 #include <ctype.h>
 #include <stdio.h>
 
+#include "debuginfo/kernel_compat.h"
+
 #define N_TOKENS 256
 #define SYMBOLS_PER_MARKER 256
 #define MIN_SYMBOLS 1000
 #define MAX_SYMBOLS 4000000
-#define KERNEL_HALF (1ULL << 63)
 
 /* Offsets into the read-only data. */
 struct tables {
 	struct bytes data;
 	size_t align;
 	size_t tokens, token_index;
-	size_t count_at, names, offsets;
+	size_t count_at, names;
 	uint32_t count;
-	uint64_t base;
+	struct address_table addresses;
 };
 
 static bool is_marker(const char *name)
@@ -41,13 +42,10 @@ static void add_symbol(struct catalog_draft *draft, uint64_t address, char type,
 
 	if (!*name || starts_with(name, "__crc_"))
 		return;
-	if (address < KERNEL_HALF)
-		row.kind = SYMBOL_PER_CPU;
-	else if (!strchr("tTwW", type))
+	if (!strchr("tTwW", type))
 		row.kind = SYMBOL_DATA;
 	else
 		row.kind = is_marker(name) ? SYMBOL_MARKER : SYMBOL_FUNCTION;
-	row.section = row.kind == SYMBOL_PER_CPU;
 	row.name = catalog_add_string(draft, name, strlen(name));
 	catalog_add_row(draft, &row);
 }
@@ -141,49 +139,24 @@ static bool find_names(struct tables *tables)
 	return false;
 }
 
-/* Where per-CPU symbols are absolute, the others have negative offsets. */
-static uint64_t address_of(const struct tables *tables, uint32_t index)
+static bool find_addresses(struct tables *tables)
 {
-	int32_t last =
-		bytes_number(tables->data, tables->offsets + 4 * (size_t)(tables->count - 1), 4);
-	int32_t offset = bytes_number(tables->data, tables->offsets + 4 * (size_t)index, 4);
-
-	if (last >= 0)
-		return tables->base + (uint32_t)offset;
-	return offset >= 0 ? (uint64_t)offset : tables->base - 1 - offset;
-}
-
-/* Checks that the offsets are here: the base follows them, and they give rising addresses. */
-static bool place_offsets(struct tables *tables, size_t at)
-{
-	tables->offsets = at;
-	tables->base = bytes_number(tables->data, ROUND_UP(at + 4 * (size_t)tables->count, 8), 8);
-	if (tables->base < KERNEL_HALF)
-		return false;
-	for (uint32_t i = 1; i < tables->count; i++)
-		if (address_of(tables, i) < address_of(tables, i - 1))
-			return false;
-	return true;
-}
-
-/* They came before the names until Linux 6.4, and follow the tokens since. */
-static bool find_offsets(struct tables *tables)
-{
-	return place_offsets(tables, tables->token_index + 2 * (size_t)N_TOKENS) ||
-	       place_offsets(tables, tables->count_at - 8 - ROUND_UP(4 * (size_t)tables->count, 8));
+	tables->addresses.count = tables->count;
+	return address_table_find(&tables->addresses, tables->count_at,
+				  tables->token_index + 2 * (size_t)N_TOKENS);
 }
 
 static bool find_tables(struct tables *tables)
 {
 	for (tables->align = 8; tables->align >= 4; tables->align /= 2)
-		if (find_tokens(tables) && find_names(tables) && find_offsets(tables))
+		if (find_tokens(tables) && find_names(tables) && find_addresses(tables))
 			return true;
 	return false;
 }
 
-bool kallsyms_from_tables(struct bytes rodata, struct catalog_draft *draft)
+bool kallsyms_from_tables(struct bytes rodata, uint64_t address, struct catalog_draft *draft)
 {
-	struct tables tables = { .data = rodata };
+	struct tables tables = { .data = rodata, .addresses = { rodata, address } };
 	STRBUF(name);
 
 	if (!rodata.size || !find_tables(&tables))
@@ -191,7 +164,7 @@ bool kallsyms_from_tables(struct bytes rodata, struct catalog_draft *draft)
 	for (size_t i = 0, at = tables.names; i < tables.count; i++) {
 		for (size_t len = read_length(&tables, &at); len; len--)
 			strbuf_adds(&name, token_at(&tables, at++));
-		add_symbol(draft, address_of(&tables, i), *strbuf_str(&name),
+		add_symbol(draft, address_table_get(&tables.addresses, i), *strbuf_str(&name),
 			   strbuf_str(&name) + 1);
 		strbuf_set_len(&name, 0);
 	}

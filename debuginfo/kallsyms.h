@@ -7,7 +7,7 @@
 #include "debuginfo/symtab.h"
 
 /* Decodes the compressed tables that a kernel keeps for itself, which stripping leaves. */
-bool kallsyms_from_tables(struct bytes rodata, struct catalog_draft *draft);
+bool kallsyms_from_tables(struct bytes rodata, uint64_t address, struct catalog_draft *draft);
 
 bool kallsyms_from_symtab(const struct elf_file *vmlinux, struct catalog_draft *draft);
 

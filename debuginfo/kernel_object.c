@@ -7,6 +7,7 @@
 #include "debuginfo/cpu.h"
 #include "debuginfo/debug_file.h"
 #include "debuginfo/kallsyms.h"
+#include "debuginfo/kernel_compat.h"
 #include "debuginfo/names.h"
 #include "debuginfo/object.h"
 #include "debuginfo/trace_events.h"
@@ -16,7 +17,7 @@
 #include "lib/log.h"
 
 /* Change the number along with anything that goes into the files. */
-#define DIGEST_FORMAT "6"
+#define DIGEST_FORMAT "7"
 #define SYMBOLS_FILE "symbols"
 #define BUILD_ID_FILE "build-id"
 #define HIDDEN_FILE "addresses-hidden"
@@ -151,9 +152,13 @@ static bool read_system_map(struct digest *digest, struct catalog_draft *draft, 
 /* The kernel's own tables come first: they hold just the names that it can look up. */
 static bool read_symbols(struct digest *digest, struct catalog_draft *draft, bool *hidden)
 {
+	GElf_Shdr rodata;
+
 	if (!digest->source)
 		return kallsyms_from_text("/proc/kallsyms", draft, hidden);
-	return kallsyms_from_tables(elf_file_contents(&digest->file, ".rodata"), draft) ||
+	return (elf_file_section(&digest->file, ".rodata", &rodata) &&
+		kallsyms_from_tables(elf_file_contents(&digest->file, ".rodata"), rodata.sh_addr,
+				     draft)) ||
 	       kallsyms_from_symtab(&digest->file, draft) || read_system_map(digest, draft, hidden);
 }
 
@@ -168,6 +173,7 @@ static int digest_symbols(struct digest *digest, const char *folder, struct fail
 		return remedy(why, "probing a kernel needs one that is built with CONFIG_KALLSYMS");
 	}
 	symtab_finish(&draft, &digest->arena, &digest->symtab);
+	classify_kernel_variables(&digest->symtab);
 	set_sizes(&digest->symtab);
 	symtab_mark_exports(&digest->symtab);
 	bar_assembly(digest);

@@ -23,6 +23,7 @@ debuginfo_libdebuginfo_a_SOURCES = \
 	debuginfo/formula.c debuginfo/formula.h \
 	debuginfo/function.c \
 	debuginfo/kallsyms.c debuginfo/kallsyms.h \
+	debuginfo/kernel_compat.c debuginfo/kernel_compat.h \
 	debuginfo/kernel_object.c \
 	debuginfo/layout.c debuginfo/layout.h \
 	debuginfo/libraries.c \

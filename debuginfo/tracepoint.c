@@ -3,6 +3,7 @@
 
 #include <fnmatch.h>
 
+#include "debuginfo/kernel_compat.h"
 #include "debuginfo/object.h"
 #include "debuginfo/trace_events.h"
 #include "debuginfo/variable.h"
@@ -64,6 +65,14 @@ static void find_systems(const struct object *object, struct table *systems)
 	}
 }
 
+static const char *alias_of(struct object *object, const char *name)
+{
+	const char *alias = tracepoint_source_name(object->data->arena, name);
+	autofree char *iterator = alias ? xasprintf(ITERATOR "%s", alias) : NULL;
+
+	return alias && !symtab_find(object_symtab(object), iterator) ? alias : NULL;
+}
+
 void object_tracepoints(struct object *object, struct tracepoints *tracepoints)
 {
 	const struct symtab *symtab = object_symtab(object);
@@ -78,7 +87,8 @@ void object_tracepoints(struct object *object, struct tracepoints *tracepoints)
 
 		if (!strchr(name, '.'))
 			vec_push(object->data->arena, tracepoints,
-				 { object, table_get(&systems, name) ?: "", name });
+				 { object, table_get(&systems, name) ?: "", name,
+				   alias_of(object, name) });
 	}
 }
 

@@ -9,6 +9,7 @@ struct tracepoint {
 	struct object *object;
 	const char *system; /* empty if it has no trace event */
 	const char *name;
+	const char *alias; /* another name that no tracepoint of the object has, or NULL */
 };
 
 struct tracepoints {

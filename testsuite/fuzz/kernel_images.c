@@ -5,6 +5,8 @@
 #include "debuginfo/kallsyms.h"
 #include "debuginfo/object.h"
 
+#define RODATA_ADDRESS 0xffffffff81000000
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void read_payload(struct bytes image)
@@ -27,8 +29,7 @@ static void read_btf(struct bytes data)
 	if (btf_parse(&btf, data, &arena, &why))
 		return;
 	for (uint32_t id = btf_first_id(&btf); (type = btf_type(&btf, id)); id++) {
-		if (btf_find(&btf, btf_string(&btf, type->name_off), BTF_INFO_KIND(type->info)) >
-		    id)
+		if (btf_find(&btf, btf_string(&btf, type->name_off), btf_kind(type)) > id)
 			abort();
 	}
 }
@@ -39,7 +40,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	CATALOG_DRAFT(symbols, struct symtab_entry);
 
 	read_payload(input);
-	kallsyms_from_tables(input, &symbols);
+	kallsyms_from_tables(input, RODATA_ADDRESS, &symbols);
 	read_btf(input);
 	return 0;
 }

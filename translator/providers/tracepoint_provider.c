@@ -98,7 +98,9 @@ static void search_object(struct search *search, struct object *object)
 	for (uint32_t i = first; i < search->seen.n; i++) {
 		const struct tracepoint *tracepoint = &search->seen.v[i];
 
-		if (tracepoint_matches(&search->pattern, tracepoint->system, tracepoint->name))
+		if (tracepoint_matches(&search->pattern, tracepoint->system, tracepoint->name) ||
+		    (tracepoint->alias && streq(tracepoint->alias, search->pattern.name) &&
+		     tracepoint_matches(&search->pattern, tracepoint->system, tracepoint->alias)))
 			add_site(search, tracepoint);
 	}
 }
