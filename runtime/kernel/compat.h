@@ -3,6 +3,7 @@
 #ifndef SONDE_KERNEL_COMPAT_H
 #define SONDE_KERNEL_COMPAT_H
 
+#include <linux/hrtimer.h>
 #include <linux/kprobes.h>
 #include <linux/module.h>
 #include <linux/sched/signal.h>
@@ -63,6 +64,20 @@ static inline void compat_uprobe_wait(void)
 
 #endif
 
+/* Since 6.13 a uprobe's handlers share a word for each call. */
+#ifdef SONDE_HAVE_UPROBE_COOKIES
+#define COMPAT_UPROBE_HANDLER(name, ...) int name(__VA_ARGS__, __u64 *cookie)
+#else
+#define COMPAT_UPROBE_HANDLER(name, ...) int name(__VA_ARGS__)
+#endif
+
+/* Since 6.16 the tracepoint sched_process_exit says whether the task is the last of its process. */
+#ifdef SONDE_HAVE_EXIT_GROUP_DEAD
+#define COMPAT_EXIT_HOOK(name, task) void name(void *unused, struct task_struct *task, bool last)
+#else
+#define COMPAT_EXIT_HOOK(name, task) void name(void *unused, struct task_struct *task)
+#endif
+
 /* Since 6.7 return hooks come from a pool that an NMI can corrupt, if it takes many meanwhile. */
 #ifdef OBJPOOL_NR_OBJECT_MAX
 #define COMPAT_NMI_CAN_HOOK_RETURNS false
@@ -115,6 +130,36 @@ static inline const void *compat_module_text_end(const struct module *module, bo
 #else
 #define compat_file_path(file) (&(file)->f_path)
 #define compat_inode_mtime(inode) ((inode)->i_mtime)
+#endif
+
+/* 6.13 gave a timer its function from the start, and 6.15 took the old way away. */
+#ifndef SONDE_HAVE_HRTIMER_SETUP
+#define hrtimer_setup(timer, handler, clock, mode) \
+	(hrtimer_init(timer, clock, mode), (void)((timer)->function = (handler)))
+#endif
+
+/* Renamed in 6.2. */
+#ifndef SONDE_HAVE_TIMER_DELETE
+#define timer_delete_sync del_timer_sync
+#endif
+
+/* Renamed in 6.17. */
+#ifndef SONDE_HAVE_DEFAULT_WORKQUEUE
+#define system_dfl_wq system_unbound_wq
+#endif
+
+/* Since 7.0 the kernel measures a line for ftrace's buffer itself. */
+#ifdef SONDE_HAVE_TRACE_PUTS_SIZE
+#define compat_trace_puts(line) __trace_puts(_THIS_IP_, line, strlen(line))
+#else
+#define compat_trace_puts(line) __trace_puts(_THIS_IP_, line)
+#endif
+
+/* Since 6.16 a task's vector state follows it in memory. x86_task_fpu() may not be exported. */
+#ifdef SONDE_HAVE_FPU_AFTER_TASK
+#define compat_task_fpu(task) ((struct fpu *)((task) + 1))
+#else
+#define compat_task_fpu(task) (&(task)->thread.fpu)
 #endif
 
 /* A task that uses mm, or NULL; under RCU. Only the memory controller keeps a note of one. */

@@ -12,6 +12,7 @@
 #include "runtime/core/core.h"
 #include "runtime/core/host.h"
 #include "runtime/kernel/anchor.h"
+#include "runtime/kernel/compat.h"
 #include "runtime/kernel/control.h"
 #include "runtime/kernel/guru.h"
 #include "runtime/kernel/images.h"
@@ -170,7 +171,7 @@ static int control_open(struct inode *inode, struct file *file)
 /* No write() is in progress, so nothing is armed. */
 static int control_release(struct inode *inode, struct file *file)
 {
-	del_timer_sync(&reader_timer);
+	timer_delete_sync(&reader_timer);
 	guru_deinit();
 	anchors_deinit();
 	sonde_run_destroy(run);

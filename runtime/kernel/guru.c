@@ -10,6 +10,7 @@
 
 #include "runtime/core/core.h"
 #include "runtime/core/host.h"
+#include "runtime/kernel/compat.h"
 #include "runtime/kernel/guru.h"
 
 #define MAX_ERRANDS 64
@@ -132,9 +133,7 @@ void sonde_p_ftrace(struct sonde_ctx *c, const char *message)
 {
 #ifdef CONFIG_TRACING
 	/* The kernel looks at the last byte, to see whether it must add a newline. */
-	const char *line = *message ? message : "\n";
-
-	__trace_puts(_THIS_IP_, line, strlen(line));
+	compat_trace_puts(*message ? message : "\n");
 #else
 	sonde_fail(c, SONDE_ERROR_VALUE, "this kernel has no ftrace buffer", NULL);
 #endif

@@ -8,6 +8,7 @@
 
 #include "runtime/core/core.h"
 #include "runtime/core/registers_x86_64.h"
+#include "runtime/kernel/compat.h"
 
 #define AT(name) offsetof(struct pt_regs, name)
 
@@ -51,7 +52,7 @@ static u64 live_xmm(unsigned int index)
 /* A thread's own values stay in the CPU until it is switched out or the kernel needs the room. */
 static u64 user_xmm(unsigned int index)
 {
-	const struct xregs_state *saved = &current->thread.fpu.fpstate->regs.xsave;
+	const struct xregs_state *saved = &compat_task_fpu(current)->fpstate->regs.xsave;
 
 	if (!test_thread_flag(TIF_NEED_FPU_LOAD))
 		return live_xmm(index);

@@ -5,6 +5,7 @@
 
 #include "runtime/core/host.h"
 #include "runtime/kernel/anchor.h"
+#include "runtime/kernel/compat.h"
 #include "runtime/kernel/hit.h"
 #include "runtime/kernel/probed_file.h"
 #include "runtime/kernel/pids.h"
@@ -62,7 +63,7 @@ void source_call_in_worker(work_func_t function)
 	struct work_struct work;
 
 	INIT_WORK_ONSTACK(&work, function);
-	queue_work(system_unbound_wq, &work);
+	queue_work(system_dfl_wq, &work);
 	flush_work(&work);
 	destroy_work_on_stack(&work);
 }

@@ -5,6 +5,7 @@
 #include <asm/irq_regs.h>
 
 #include "runtime/core/host.h"
+#include "runtime/kernel/compat.h"
 #include "runtime/kernel/hit.h"
 
 /* Over a century, and safe to add to the clock. */
@@ -49,8 +50,7 @@ static void start_timer(struct site_timer *timer, const struct sonde_site *site,
 	period = next_period(site);
 	local_irq_enable();
 	timer->site = site;
-	hrtimer_init(&timer->hrtimer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_HARD);
-	timer->hrtimer.function = on_expiry;
+	hrtimer_setup(&timer->hrtimer, on_expiry, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_HARD);
 	/* Timers that share a CPU fire in the order in which they are due. */
 	hrtimer_start(&timer->hrtimer, start + period, HRTIMER_MODE_ABS_PINNED_HARD);
 }

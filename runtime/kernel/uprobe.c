@@ -107,7 +107,7 @@ static void end_exception(struct pt_regs *regs)
 	local_irq_restore(flags);
 }
 
-static int on_hit(struct uprobe_consumer *consumer, struct pt_regs *regs)
+static COMPAT_UPROBE_HANDLER(on_hit, struct uprobe_consumer *consumer, struct pt_regs *regs)
 {
 	const struct user_probe *probe = probe_of(consumer);
 	const struct site_group *group = probe->group;
@@ -127,7 +127,8 @@ static int on_hit(struct uprobe_consumer *consumer, struct pt_regs *regs)
 	return 0;
 }
 
-static int on_return(struct uprobe_consumer *consumer, unsigned long function, struct pt_regs *regs)
+static COMPAT_UPROBE_HANDLER(on_return, struct uprobe_consumer *consumer, unsigned long function,
+			     struct pt_regs *regs)
 {
 	const struct site_group *group = probe_of(consumer)->group;
 	void *saved = NULL;

@@ -40,6 +40,9 @@ static const char embedded_kbuild[] =
 	"ccflags-y := -I$(src) -Wno-error $(call cc-option,-ftrack-macro-expansion=0)\n"
 	"ccflags-remove-y := $(CC_FLAGS_FTRACE)\n";
 
+/* Since 6.13, kbuild has to be told where a kernel was built if that was not among its sources. */
+#define FORWARDING_MAKEFILE "KBUILD_OUTPUT := $(CURDIR)\ninclude %s/Makefile\n"
+
 static bool lacks_modules(struct arena *arena, const struct kernel *kernel)
 {
 	if (kernel->config)
@@ -152,8 +155,7 @@ static int mirror_kernel(struct arena *arena, const char *build, const char *mir
 		return -1;
 	if (unlink(makefile))
 		return fail_errno(why, "cannot replace %s", makefile);
-	return write_text(makefile, arena_printf(arena, "include %s/Makefile\n", mirrored_sources),
-			  why);
+	return write_text(makefile, arena_printf(arena, FORWARDING_MAKEFILE, mirrored_sources), why);
 }
 
 /* Returns the number of files to compile. */
