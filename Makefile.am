@@ -2,9 +2,10 @@
 
 AM_CPPFLAGS = -D_GNU_SOURCE -iquote $(top_srcdir) -iquote $(top_builddir) \
 	$(ELFUTILS_CFLAGS) $(LIBBPF_CFLAGS) $(LIBFFI_CFLAGS) $(COMPRESSION_CFLAGS)
-AM_CFLAGS = -std=gnu11 -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
+AM_CFLAGS = -std=gnu11 -Wall -Wextra $(WERROR) -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	-Wvla
 ARFLAGS = cr
+AM_DISTCHECK_CONFIGURE_FLAGS = $(WERROR:-Werror=--enable-werror)
 
 bin_PROGRAMS =
 pkglibexec_PROGRAMS =

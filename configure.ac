@@ -5,29 +5,48 @@ AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-pax -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
+dnl Both take Debian's names of packages.
+m4_define([LACKS], [lacking="$lacking $1"])
+m4_define([INSTALL_COMMAND], [$(bash "$srcdir/lib/packages.sh" command $1)])
+
 AC_PROG_CC
 AM_PROG_AS
 AM_PROG_AR
 AC_PROG_RANLIB
 AC_PROG_LN_S
+
 AC_CHECK_PROG([FLEX], [flex], [flex])
 AC_CHECK_PROG([BISON], [bison], [bison])
-AS_IF([test -z "$FLEX" || test -z "$BISON"],
-      [AC_MSG_ERROR([flex and bison are needed; ./bootstrap installs them])])
+test -n "$FLEX" || LACKS([flex])
+test -n "$BISON" || LACKS([bison])
 
-PKG_CHECK_MODULES([ELFUTILS], [libdw libelf])
-PKG_CHECK_MODULES([LIBELF], [libelf])
-PKG_CHECK_MODULES([LIBBPF], [libbpf])
-PKG_CHECK_MODULES([LIBFFI], [libffi])
-PKG_CHECK_MODULES([COMPRESSION], [zlib liblzma libzstd])
-AC_SEARCH_LIBS([nettle_sha256_init], [nettle], [],
-	       [AC_MSG_ERROR([nettle is needed; ./bootstrap installs it])])
-AC_SEARCH_LIBS([cplus_demangle_v3], [iberty], [],
-	       [AC_MSG_ERROR([libiberty is needed; ./bootstrap installs it])])
-AC_CHECK_HEADER([Zydis/Zydis.h], [], [AC_MSG_ERROR([Zydis is needed; ./bootstrap installs it])])
-AC_CHECK_HEADER([perfmon/pfmlib.h], [],
-		[AC_MSG_ERROR([libpfm4 is needed; ./bootstrap installs it])])
-PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([make check needs cmocka])])
+PKG_PROG_PKG_CONFIG
+test -n "$PKG_CONFIG" || LACKS([pkgconf])
+PKG_CHECK_MODULES([ELFUTILS], [libdw libelf], [], [LACKS([libdw-dev])])
+PKG_CHECK_MODULES([LIBELF], [libelf], [], [LACKS([libelf-dev])])
+PKG_CHECK_MODULES([LIBBPF], [libbpf], [], [LACKS([libbpf-dev])])
+PKG_CHECK_MODULES([LIBFFI], [libffi], [], [LACKS([libffi-dev])])
+PKG_CHECK_MODULES([COMPRESSION], [zlib liblzma libzstd], [],
+		  [LACKS([zlib1g-dev liblzma-dev libzstd-dev])])
+AC_SEARCH_LIBS([nettle_sha256_init], [nettle], [], [LACKS([nettle-dev])])
+AC_SEARCH_LIBS([cplus_demangle_v3], [iberty], [], [LACKS([libiberty-dev])])
+AC_CHECK_HEADER([Zydis/Zydis.h], [], [LACKS([libzydis-dev])])
+AC_CHECK_HEADER([perfmon/pfmlib.h], [], [LACKS([libpfm4-dev])])
+
+dnl A guest's first process is a static program.
+AC_MSG_CHECKING([for a static C library])
+AS_CASE([`$CC -print-file-name=libc.a`],
+	[/*], [AC_MSG_RESULT([yes])], [AC_MSG_RESULT([no]); LACKS([libc6-dev])])
+
+AS_IF([test -n "$lacking"], [AC_MSG_ERROR([some packages are missing; ./bootstrap build installs them
+  help: INSTALL_COMMAND([$lacking])])])
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [],
+		  [AC_MSG_WARN([make check needs cmocka: INSTALL_COMMAND([libcmocka-dev])])])
+
+dnl A newer compiler has new warnings, which must not stop a user's build.
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors, as CI does])])
+AS_IF([test "$enable_werror" = yes], [WERROR=-Werror], [WERROR=])
+AC_SUBST([WERROR])
 
 dnl Unit tests compile the code under test with these.
 AC_ARG_ENABLE([sanitizers],

@@ -7,6 +7,7 @@
 #include "cli/doctor_user.h"
 #include "lib/cache.h"
 #include "lib/file.h"
+#include "lib/packages.h"
 #include "lib/paths.h"
 #include "lib/subprocess.h"
 #include "runtime/console/console.h"
@@ -115,7 +116,8 @@ static const char *check_guest(struct machine *m, struct failure *why)
 		return NULL;
 	if (!find_program(&m->arena, "make")) {
 		failure_set(why, "'make' is needed to build for a guest, but is not installed");
-		failure_set_remedy(why, "install it: apt install make");
+		failure_set_remedy(why, "install it: %s",
+				   package_install_command(&m->arena, "make"));
 		return NULL;
 	}
 	return cpu_has_kvm() ? "QEMU with KVM" : "QEMU, emulating because KVM cannot be used";

@@ -7,6 +7,7 @@
 #include "debuginfo/object.h"
 #include "lib/file.h"
 #include "lib/log.h"
+#include "lib/packages.h"
 #include "lib/subprocess.h"
 
 #define SYSTEM_ROOT "/usr/lib/debug"
@@ -145,7 +146,9 @@ static void try_debuginfod(struct hunt *hunt)
 	log_verbose(1, "asking debuginfod for the DWARF of %s", object_title(hunt->object));
 	if (!find_program(hunt->arena, argv[0])) {
 		vec_push(hunt->arena, hunt->tried,
-			 "not $DEBUGINFOD_URLS, which needs the package debuginfod");
+			 arena_printf(hunt->arena,
+				      "not $DEBUGINFOD_URLS, which needs the package %s",
+				      package_name(hunt->arena, "debuginfod")));
 	} else if (subprocess_run(&(struct command){ .argv = argv }, &output, &why) ||
 		   !output.len) {
 		vec_push(hunt->arena, hunt->tried, servers);
@@ -201,33 +204,20 @@ struct elf_file *object_alt_file(struct object *object, const char *name, const 
 	return hunt.found;
 }
 
-/* dpkg knows some files by the path that they had before /usr was merged. */
-static const char *owning_package(struct arena *arena, const char *path)
-{
-	const char *argv[] = { "dpkg-query", "--search", path, NULL };
-	struct failure ignored;
-	STRBUF(output);
-
-	if (!subprocess_run(&(struct command){ .argv = argv }, &output, &ignored) &&
-	    !starts_with(strbuf_str(&output), "diversion"))
-		return arena_strndup(arena, output.data, strcspn(strbuf_str(&output), ":,"));
-	return starts_with(path, "/usr/") ? owning_package(arena, path + strlen("/usr")) : NULL;
-}
-
 static const char *cure(const struct object *object)
 {
 	struct arena *arena = object->data->arena;
-	const char *package;
+	const char *package = NULL;
 
 	if (object->kind == OBJECT_KERNEL ||
 	    (object->kind == OBJECT_MODULE && path_in_tree(object)))
-		return arena_printf(arena, "install linux-image-%s-dbg",
-				    object->data->debuginfo->kernel->release);
-	package = object->kind == OBJECT_PROGRAM ? owning_package(arena, object->name) : NULL;
+		package = package_name(arena, "linux-image-%s-dbg",
+				       object->data->debuginfo->kernel->release);
+	else if (object->kind == OBJECT_PROGRAM)
+		package = package_with_debuginfo(arena, object->name);
 	if (!package)
 		return "build it with -g, and do not strip it";
-	return arena_printf(arena, "install %s-%s", package,
-			    streq(package, "libc6") ? "dbg" : "dbgsym");
+	return arena_printf(arena, "install %s", package);
 }
 
 int fail_no_debug_file(const struct object *object, struct failure *why)

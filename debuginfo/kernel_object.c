@@ -13,6 +13,7 @@
 #include "debuginfo/trace_events.h"
 #include "lib/cache.h"
 #include "lib/file.h"
+#include "lib/packages.h"
 #include "lib/proc.h"
 #include "lib/log.h"
 
@@ -309,7 +310,8 @@ static int load_kernel(struct object *object, const struct kernel *kernel, struc
 	if (kernel->image)
 		return -1;
 	failure_set(why, "kernel %s has no image here to read its symbols from", kernel->release);
-	return remedy(why, "install linux-image-%s", kernel->release);
+	return remedy(why, "install %s",
+		      package_name(object->data->arena, "linux-image-%s", kernel->release));
 }
 
 struct object *debuginfo_kernel(struct debuginfo *debuginfo, struct failure *why)

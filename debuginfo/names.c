@@ -2,7 +2,11 @@
 #include "debuginfo/names.h"
 
 #include <fnmatch.h>
+#if __has_include(<libiberty/demangle.h>)
 #include <libiberty/demangle.h>
+#else
+#include <demangle.h> /* where Fedora has it */
+#endif
 
 static const struct {
 	const char *suffix;

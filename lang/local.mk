@@ -28,7 +28,7 @@ EXTRA_DIST += lang/grammar.y lang/lexer.l
 $(lang_liblang_a_OBJECTS): | lang/grammar.h
 
 lang/grammar.c lang/grammar.h &: lang/grammar.y
-	$(AM_V_GEN)$(MKDIR_P) lang && $(BISON) -Wall -Werror --header=lang/grammar.h \
+	$(AM_V_GEN)$(MKDIR_P) lang && $(BISON) -Wall $(WERROR) -d \
 		-o lang/grammar.c $(srcdir)/lang/grammar.y
 
 lang/lexer.c: lang/lexer.l

@@ -8,6 +8,7 @@ lib_libutil_a_SOURCES = \
 	lib/kernel.c lib/kernel.h \
 	lib/loadable.c lib/loadable.h \
 	lib/log.c lib/log.h \
+	lib/packages.c lib/packages.def lib/packages.h \
 	lib/paths.c lib/paths.h \
 	lib/proc.c lib/proc.h \
 	lib/scratch.c lib/scratch.h \
@@ -19,6 +20,7 @@ lib_libutil_a_SOURCES = \
 	lib/utf8.c lib/utf8.h \
 	lib/util.c lib/util.h \
 	lib/vec.c lib/vec.h
+EXTRA_DIST += lib/packages.sh
 
 AM_CPPFLAGS += -DCONFIGURED_BINDIR='"$(bindir)"' -DCONFIGURED_DATADIR='"$(pkgdatadir)"' \
 	-DCONFIGURED_LIBEXECDIR='"$(pkglibexecdir)"'

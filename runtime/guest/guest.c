@@ -12,6 +12,7 @@
 
 #include "lib/file.h"
 #include "lib/log.h"
+#include "lib/packages.h"
 #include "lib/subprocess.h"
 #include "runtime/guest/cpu.h"
 #include "runtime/guest/debian.h"
@@ -49,7 +50,7 @@ int guest_check(struct arena *arena, struct failure *why)
 
 	if (!find_program(arena, QEMU_PROGRAM)) {
 		failure_set(why, "a guest needs " QEMU_PROGRAM ", which is not installed");
-		return remedy(why, "install the package " QEMU_PACKAGE);
+		return remedy(why, "install it: %s", package_install_command(arena, QEMU_PACKAGE));
 	}
 	if (!file_exists(init)) {
 		failure_set(why, "a guest needs %s, which is missing", init);

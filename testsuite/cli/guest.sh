@@ -91,5 +91,5 @@ test_missing_qemu_is_named() {
 	run env PATH="$BUILD" sonde-guest run 5.0 true
 	expect_status 125
 	expect_stderr 'sonde: error: a guest needs qemu-system-x86_64, which is not installed' \
-		'  help: install the package qemu-system-x86'
+		'  help: install it: apt install qemu-system-x86'
 }

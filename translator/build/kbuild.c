@@ -8,6 +8,7 @@
 
 #include "lib/file.h"
 #include "lib/log.h"
+#include "lib/packages.h"
 #include "lib/scratch.h"
 #include "translator/build/recipe.h"
 #include "translator/build/sources.h"
@@ -67,7 +68,8 @@ int kbuild_check_headers(struct arena *arena, const struct kernel *kernel, struc
 		failure_set(why, "the headers in %s lack %s", kernel->build, missing);
 	else
 		return 0;
-	return remedy(why, "install them: apt install linux-headers-%s", kernel->release);
+	return remedy(why, "install them: %s",
+		      package_install_command(arena, "linux-headers-%s", kernel->release));
 }
 
 int kbuild_add_to_key(const struct kbuild *kbuild, struct cache_key *key, struct failure *why)

@@ -8,6 +8,7 @@
 
 #include "lib/file.h"
 #include "lib/log.h"
+#include "lib/packages.h"
 #include "lib/scratch.h"
 #include "lib/subprocess.h"
 
@@ -54,7 +55,7 @@ static int need(struct arena *arena, const char *program, const char *package, s
 	if (find_program(arena, program))
 		return 0;
 	failure_set(why, "'%s' is needed to build a script, but is not installed", program);
-	return remedy(why, "install it: apt install %s", package);
+	return remedy(why, "install it: %s", package_install_command(arena, "%s", package));
 }
 
 int toolchain_find(struct arena *arena, const struct kernel *kernel, struct toolchain *tools,
@@ -69,7 +70,8 @@ int toolchain_find(struct arena *arena, const struct kernel *kernel, struct tool
 			tools->compiler = name;
 	if (!tools->compiler) {
 		failure_set(why, "a C compiler is needed to build a script, but none is installed");
-		return remedy(why, "install one: apt install %s", compilers.v[0]);
+		return remedy(why, "install one: %s",
+			      package_install_command(arena, "%s", compilers.v[0]));
 	}
 	if (need(arena, "as", "binutils", why) ||
 	    need(arena, tools->linker, lld ? "lld" : "binutils", why))
