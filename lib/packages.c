@@ -78,7 +78,7 @@ static const char *expand(struct arena *arena, const char *template, const char 
 	const char *flavor = strchr(template, '%') ? take_flavor(arena, star) : "";
 	STRBUF(text);
 
-	for (; *template; template++) {
+	for (; *template; template ++) {
 		if (*template == '*' || *template == '%')
 			strbuf_adds(&text, *template == '*' ? star : flavor);
 		else

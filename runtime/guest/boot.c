@@ -2,6 +2,7 @@
 #include "runtime/guest/boot.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "lib/cache.h"
 #include "lib/decompress.h"
@@ -20,6 +21,12 @@ static const struct driver {
 	{ "virtio_pci", "CONFIG_VIRTIO_PCI" },	    { "virtio_console", "CONFIG_VIRTIO_CONSOLE" },
 	{ "9pnet_virtio", "CONFIG_NET_9P_VIRTIO" }, { "9p", "CONFIG_9P_FS" },
 	{ "overlay", "CONFIG_OVERLAY_FS" },
+};
+
+/* What the kernel needs to start init, and to tell us if it cannot. None can be a module. */
+static const char *const built_ins[] = {
+	"CONFIG_BINFMT_ELF", "CONFIG_BLK_DEV_INITRD",	   "CONFIG_DEVTMPFS",
+	"CONFIG_PCI",	     "CONFIG_SERIAL_8250_CONSOLE", "CONFIG_TMPFS",
 };
 
 struct initramfs {
@@ -51,6 +58,16 @@ static void add_file(struct initramfs *fs, const char *name, mode_t mode, const 
 	pad(&fs->archive);
 }
 
+/* In a module's name, "-" and "_" are the same. */
+static char *module_key(struct arena *arena, const char *name)
+{
+	char *key = arena_strdup(arena, name);
+
+	for (char *dash = key; (dash = strchr(dash, '-'));)
+		*dash = '_';
+	return key;
+}
+
 /* Packages and build folders both have modules.order, though its lines end in .ko or in .o. */
 static void list_modules(struct initramfs *fs)
 {
@@ -62,23 +79,26 @@ static void list_modules(struct initramfs *fs)
 	    file_read(arena_printf(fs->arena, "%s/modules.order", tree), &order, MAX_FILE_SIZE))
 		return;
 	for (rest = order.data; (line = strsep(&rest, "\n"));) {
-		char *stem =
-			arena_printf(fs->arena, "%s/%.*s", tree, (int)strcspn(line, "."), line);
+		char *stem = arena_printf(fs->arena, "%s/%s", tree, line);
+		char *name = strrchr(stem, '/') + 1;
 
-		table_set(fs->arena, &fs->stems, strrchr(stem, '/') + 1, stem);
+		*strchrnul(name, '.') = '\0';
+		table_set(fs->arena, &fs->stems, module_key(fs->arena, name), stem);
 	}
 }
 
 static int read_module(struct arena *arena, const char *stem, struct strbuf *module)
 {
+	static const char *const suffixes[] = { "xz", "zst", "gz" };
 	STRBUF(packed);
 
 	if (!file_read(arena_printf(arena, "%s.ko", stem), module, MAX_FILE_SIZE))
 		return 0;
-	if (file_read(arena_printf(arena, "%s.ko.xz", stem), &packed, MAX_FILE_SIZE) &&
-	    file_read(arena_printf(arena, "%s.ko.zst", stem), &packed, MAX_FILE_SIZE))
-		return -1;
-	return decompress(packed.data, packed.len, module);
+	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++)
+		if (!file_read(arena_printf(arena, "%s.ko.%s", stem, suffixes[i]), &packed,
+			       MAX_FILE_SIZE))
+			return decompress(packed.data, packed.len, module);
+	return -1;
 }
 
 /* Returns the list, with commas, from the module's .modinfo. */
@@ -101,25 +121,42 @@ static int add_module(struct initramfs *fs, const char *name, struct failure *wh
 	if (!stem)
 		return 0;
 	table_set(fs->arena, &fs->stems, name, NULL);
-	if (read_module(fs->arena, stem, &module))
-		return fail(why, "cannot read the module %s.ko", stem);
+	if (read_module(fs->arena, stem, &module)) {
+		failure_set(why, "a guest needs the module %s.ko, which is missing or damaged",
+			    stem);
+		return remedy(why, "install or build all modules of kernel %s",
+			      fs->kernel->release);
+	}
 	for (needs = dependencies(fs->arena, &module); (need = strsep(&needs, ","));)
-		if (add_module(fs, need, why))
+		if (add_module(fs, module_key(fs->arena, need), why))
 			return -1;
 	add_file(fs, arena_printf(fs->arena, INITRAMFS_MODULE, fs->n_modules++), S_IFREG | 0644,
 		 &module);
 	return 0;
 }
 
-static int add_driver(struct initramfs *fs, const struct driver *driver, struct failure *why)
+/* Without a configuration to say so, only the boot can show what is missing. */
+static bool is_not_built_in(const struct initramfs *fs, const char *option)
 {
-	if (table_get(&fs->stems, driver->module))
-		return add_module(fs, driver->module, why);
-	if (streq(kernel_config(fs->arena, fs->kernel, driver->option), "y"))
+	return fs->kernel->config && !streq(kernel_config(fs->arena, fs->kernel, option), "y");
+}
+
+static int check_kernel(struct initramfs *fs, struct failure *why)
+{
+	STRBUF(lacking);
+
+	for (size_t i = 0; i < ARRAY_SIZE(built_ins); i++)
+		if (is_not_built_in(fs, built_ins[i]))
+			strbuf_addf(&lacking, " %s", built_ins[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(drivers); i++)
+		if (!table_get(&fs->stems, drivers[i].module) &&
+		    is_not_built_in(fs, drivers[i].option))
+			strbuf_addf(&lacking, " %s", drivers[i].option);
+	if (!lacking.len)
 		return 0;
-	failure_set(why, "kernel %s cannot be a guest without the driver %s", fs->kernel->release,
-		    driver->module);
-	return remedy(why, "build it with %s=y, or use --vm=6.1", driver->option);
+	failure_set(why, "kernel %s cannot be a guest, since it lacks%s", fs->kernel->release,
+		    lacking.data);
+	return remedy(why, "build it with each set to y, or name another kernel");
 }
 
 static int add_everything(struct initramfs *fs, struct failure *why)
@@ -131,8 +168,10 @@ static int add_everything(struct initramfs *fs, struct failure *why)
 		return fail_errno(why, "cannot read %s", path);
 	add_file(fs, "init", S_IFREG | 0755, &init);
 	list_modules(fs);
+	if (check_kernel(fs, why))
+		return -1;
 	for (size_t i = 0; i < ARRAY_SIZE(drivers); i++)
-		if (add_driver(fs, &drivers[i], why))
+		if (add_module(fs, drivers[i].module, why))
 			return -1;
 	add_file(fs, "TRAILER!!!", 0, &(struct strbuf){});
 	return 0;
@@ -192,7 +231,11 @@ int boot_prepare(struct arena *arena, const struct kernel *kernel, enum boot_sty
 
 	if (!kernel->image) {
 		failure_set(why, "kernel %s has no image here to boot", kernel->release);
-		return remedy(why, "install or build its image, or use --vm=6.1");
+		return remedy(why, "install or build its image, or name another kernel");
+	}
+	if (access(kernel->image, R_OK)) {
+		failure_set_errno(why, "cannot read %s", kernel->image);
+		return remedy(why, "have root make it readable, or name another kernel");
 	}
 	*boot = (struct boot){ .kernel = kernel, .image = kernel->image };
 	boot->initramfs =

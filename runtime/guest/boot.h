@@ -9,6 +9,7 @@ struct boot {
 	const struct kernel *kernel;
 	const char *image;
 	const char *initramfs;
+	bool verbose; /* the kernel logs everything, from its first instructions on */
 };
 
 enum boot_style {

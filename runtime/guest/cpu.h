@@ -7,6 +7,8 @@
 #include "lib/strbuf.h"
 
 #define DEBIAN_ARCH "amd64"
+#define UBUNTU_FLAVOR "generic"
+#define EARLY_CONSOLE "earlyprintk=ttyS0,115200"
 #define QEMU_PROGRAM "qemu-system-x86_64"
 #define QEMU_PACKAGE "qemu-system-x86"
 

@@ -3,22 +3,27 @@
 
 #include <ctype.h>
 #include <fcntl.h>
+#include <gnu/libc-version.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "lib/cache.h"
 #include "lib/file.h"
 #include "lib/log.h"
+#include "lib/packages.h"
 #include "lib/subprocess.h"
+#include "runtime/guest/apt.h"
 #include "runtime/guest/cpu.h"
+#include "runtime/guest/release.h"
 
-#define APT_LISTS "/var/lib/apt/lists"
 #define IMAGE "linux-image-"
 #define HEADERS "linux-headers-"
+#define KBUILD "linux-kbuild-"
 #define MAX_TEXT_SIZE ((size_t)1 << 20)
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789.+-"
 #define UPDATE_REMEDY "run `apt-get update` as root, and try again"
+#define NEWER_DEBIAN_REMEDY \
+	"use a newer Debian: in Sonde's sources, `./bootstrap debian13 run` gives a shell in one"
 
 /* The kernel that a version stood for, when apt's lists had this time of change. */
 struct choice {
@@ -27,194 +32,179 @@ struct choice {
 	char package_version[128];
 };
 
-static int run(const char *const *argv, const char *folder, struct strbuf *output,
-	       struct failure *why)
+struct search {
+	struct apt apt;
+	const char *version;
+	struct choice choice;
+	struct strings seen; /* every release that apt has offered */
+};
+
+static bool has_string(const struct strings *strings, const char *wanted)
 {
-	static const char *const env[] = { "LC_ALL=C", NULL };
-	struct command command = { .argv = argv, .env = env, .folder = folder };
-	int status = subprocess_run(&command, output, why);
-	size_t len = output->len;
-
-	if (status <= 0)
-		return status;
-	while (len && output->data[len - 1] == '\n')
-		len--;
-	return fail(why, "%s failed:\n%.*s", argv[0], (int)len, strbuf_str(output));
-}
-
-/* Returns a field of the package's newest record, or NULL. */
-static const char *package_field(struct arena *arena, const char *package, const char *field)
-{
-	const char *argv[] = { "apt-cache", "show", "--no-all-versions", package, NULL };
-	const char *label = arena_printf(arena, "\n%s: ", field), *text;
-	struct failure ignored;
-	STRBUF(output);
-
-	if (run(argv, NULL, &output, &ignored))
-		return NULL;
-	/* apt takes a name that it does not know for a pattern, and shows other packages. */
-	text = strstr(strbuf_str(&output), arena_printf(arena, "Package: %s\n", package));
-	text = text ? strstr(text, label) : NULL;
-	if (!text)
-		return NULL;
-	text += strlen(label);
-	return arena_strndup(arena, text, strcspn(text, "\n"));
-}
-
-static int choose_release(struct arena *arena, const char *release, struct choice *choice)
-{
-	const char *package = arena_printf(arena, IMAGE "%s", release);
-	const char *version = package_field(arena, package, "Version");
-
-	if (!version)
-		return -1;
-	snprintf(choice->release, sizeof(choice->release), "%s", release);
-	snprintf(choice->package_version, sizeof(choice->package_version), "%s", version);
-	return 0;
-}
-
-/* A metapackage depends on "linux-image-RELEASE (= VERSION)". */
-static int follow(struct arena *arena, const char *metapackage, struct choice *choice)
-{
-	const char *depends = package_field(arena, metapackage, "Depends");
-	const char *image = depends ? strstr(depends, IMAGE) : NULL;
-
-	if (!image ||
-	    sscanf(image, IMAGE "%127s (= %127[^)]", choice->release, choice->package_version) != 2)
-		return -1;
-	return 0;
-}
-
-/* Says whether a release such as "6.1.0-9-rt-amd64" is of the series "6.1" and the flavor "-rt". */
-static bool is_of_kind(struct arena *arena, const char *release, const char *series,
-		       const char *flavor)
-{
-	const char *suffix = arena_printf(arena, "%s-" DEBIAN_ARCH, flavor);
-	const char *last_word;
-
-	if (!starts_with(release, series) || isdigit(release[strlen(series)]) ||
-	    !ends_with(release, suffix))
-		return false;
-	last_word = strrchr(arena_strndup(arena, release, strlen(release) - strlen(suffix)), '-');
-	return !last_word || isdigit(last_word[1]);
-}
-
-/* Searches every suite that apt knows. A release without headers is of no use to us. */
-static int choose_newest(struct arena *arena, const char *series, const char *flavor,
-			 struct choice *choice)
-{
-	const char *argv[] = { "apt-cache", "pkgnames", "linux-", NULL };
-	const char *newest = NULL, *name;
-	struct failure ignored;
-	char *rest;
-	STRBUF(names);
-
-	if (run(argv, NULL, &names, &ignored))
-		return -1;
-	for (rest = arena_strdup(arena, strbuf_str(&names)); (name = strsep(&rest, "\n"));) {
-		const char *release;
-
-		if (!starts_with(name, IMAGE))
-			continue;
-		release = name + strlen(IMAGE);
-		if (is_of_kind(arena, release, series, flavor) &&
-		    (!newest || strverscmp(release, newest) > 0) &&
-		    strstr(names.data, arena_printf(arena, HEADERS "%s\n", release)))
-			newest = release;
-	}
-	return newest ? choose_release(arena, newest, choice) : -1;
-}
-
-static int choose(struct arena *arena, const char *version, struct choice *choice)
-{
-	const char *series, *flavor;
-
-	if (!version)
-		return follow(arena, IMAGE DEBIAN_ARCH, choice);
-	if (ends_with(version, "-" DEBIAN_ARCH))
-		return choose_release(arena, version, choice);
-	flavor = strchrnul(version, '-');
-	series = arena_strndup(arena, version, flavor - version);
-	if (!follow(arena, arena_printf(arena, "linux-image%s-" DEBIAN_ARCH, flavor), choice) &&
-	    is_of_kind(arena, choice->release, series, flavor))
-		return 0;
-	if (!follow(arena, arena_printf(arena, IMAGE "%s-" DEBIAN_ARCH, version), choice))
-		return 0;
-	return choose_newest(arena, series, flavor, choice);
-}
-
-/* Debian spreads a kernel over packages of these kinds, which the image and the headers depend on. */
-static bool is_kernel_part(const char *package)
-{
-	static const char *const kinds[] = { HEADERS, "linux-kbuild-", "linux-base-",
-					     "linux-binary-", "linux-modules-" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
-		if (starts_with(package, kinds[i]))
+	vec_each(string, strings)
+		if (streq(string, wanted))
 			return true;
 	return false;
 }
 
-static void add_once(struct arena *arena, struct strings *packages, const char *package)
+static bool choose_release(struct search *search, const char *release)
 {
-	vec_each(other, packages)
-		if (streq(other, package))
-			return;
-	vec_push(arena, packages, package);
+	const char *package = arena_printf(search->apt.arena, IMAGE "%s", release);
+	const char *version = apt_field(&search->apt, package, "Version");
+	struct choice *choice = &search->choice;
+
+	if (!version)
+		return false;
+	snprintf(choice->release, sizeof(choice->release), "%s", release);
+	snprintf(choice->package_version, sizeof(choice->package_version), "%s", version);
+	return true;
 }
 
-static int add_with_parts(struct arena *arena, const char *kind, const char *release,
-			  struct strings *packages, struct failure *why)
+/* A metapackage depends on "linux-image-RELEASE (= VERSION)"; Ubuntu's leave out the version. */
+static bool follow(struct search *search, const char *metapackage)
 {
-	const char *package = arena_printf(arena, "%s%s", kind, release);
-	const char *next = package_field(arena, package, "Depends");
+	const char *image = strstr(apt_field(&search->apt, metapackage, "Depends") ?: "", IMAGE);
+	struct arena *arena = search->apt.arena;
+	struct choice *choice = &search->choice;
+	int found = sscanf(image ?: "", IMAGE "%127[^ ,] (= %127[^)]", choice->release,
+			   choice->package_version);
 
-	if (!next)
-		return fail(why, "apt knows no package %s", package);
-	vec_push(arena, packages, package);
-	for (; *next; next += strspn(next, " ,")) {
-		size_t len = strcspn(next, " ,");
+	if (found < 1 ||
+	    (search->version && !release_is_of(arena, choice->release, search->version)))
+		return false;
+	return found == 2 || choose_release(search, arena_strdup(arena, choice->release));
+}
 
-		if (is_kernel_part(next))
-			add_once(arena, packages, arena_strndup(arena, next, len));
-		next += len;
+/* Old images stay in a suite for longer than their headers. A release has three numbers. */
+static struct strings releases_on_offer(const struct apt *apt)
+{
+	struct strings names = apt_names(apt, "linux-"), releases = {};
+
+	vec_each(name, &names) {
+		const char *release = starts_with(name, HEADERS) ? name + strlen(HEADERS) : "";
+		int end = 0;
+
+		sscanf(release, "%*[0-9].%*[0-9].%*[0-9]%n", &end);
+		if (end && has_string(&names, arena_printf(apt->arena, IMAGE "%s", release)))
+			vec_push(apt->arena, &releases, release);
 	}
-	return 0;
+	return releases;
 }
 
-static int download(struct arena *arena, const char *release, const char *folder,
+/* A metapackage says what Debian recommends, and asking for one is quicker than a search. */
+static bool choose_from_lists(struct search *search)
+{
+	const char *version = search->version, *newest;
+	struct arena *arena = search->apt.arena;
+	struct strings releases;
+
+	if (!version)
+		return follow(search, IMAGE DEBIAN_ARCH) || follow(search, IMAGE UBUNTU_FLAVOR);
+	if (follow(search,
+		   arena_printf(arena, "linux-image%s-" DEBIAN_ARCH, strchrnul(version, '-'))) ||
+	    follow(search, arena_printf(arena, IMAGE "%s-" DEBIAN_ARCH, version)))
+		return true;
+	releases = releases_on_offer(&search->apt);
+	vec_each(release, &releases)
+		vec_push(arena, &search->seen, release);
+	newest = has_string(&releases, version) ? version :
+						  release_newest(arena, &releases, version);
+	return newest && choose_release(search, newest);
+}
+
+static int fail_unknown(const struct search *search, struct failure *why)
+{
+	struct arena *arena = search->apt.arena;
+	const char *newest = release_newest(arena, &search->seen, NULL);
+
+	failure_set(why, "kernel '%s' is not installed, and %s has no such kernel%s",
+		    search->version, os_release(arena, "PRETTY_NAME"),
+		    search->apt.settings ? ", even in backports" : "");
+	failure_set_remedy(why, "name a kernel build folder, or one of %s",
+			   release_list_versions(arena, &search->seen));
+	if (strverscmp(search->version, newest) > 0)
+		return remedy(why, "%s; or " NEWER_DEBIAN_REMEDY, arena_strdup(arena, why->remedy));
+	return -1;
+}
+
+static int choose(struct search *search, struct failure *why)
+{
+	struct arena *arena = search->apt.arena;
+
+	if (choose_from_lists(search))
+		return 0;
+	if (!search->seen.n) {
+		failure_set(why, "apt's lists have no kernel for a guest");
+		return remedy(why, UPDATE_REMEDY);
+	}
+	if (!streq(os_release(arena, "ID"), "debian"))
+		return fail_unknown(search, why);
+	if (apt_use_backports(&search->apt, why)) {
+		failure_set(why,
+			    "kernel '%s' is not in apt's lists, and backports cannot be asked: %s",
+			    search->version, arena_strdup(arena, why->cause));
+		return remedy(why, "check the network, or name one of %s",
+			      release_list_versions(arena, &search->seen));
+	}
+	return choose_from_lists(search) ? 0 : fail_unknown(search, why);
+}
+
+/* A kernel is spread over packages of these kinds, which its image and its headers depend on. */
+static bool is_kernel_part(const char *package)
+{
+	static const char *const kinds[] = { HEADERS, KBUILD, "linux-base-", "linux-binary-",
+					     "linux-modules-" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		if (starts_with(package, kinds[i]))
+			return true;
+	return strstr(package, "-headers-"); /* Ubuntu's linux-hwe-6.8-headers-RELEASE */
+}
+
+static void add_with_parts(const struct apt *apt, const char *package, struct strings *packages)
+{
+	const char *next = apt_field(apt, package, "Depends") ?: "";
+
+	vec_push(apt->arena, packages, package);
+	for (; *next; next += strspn(next, " ,")) {
+		const char *word = arena_strndup(apt->arena, next, strcspn(next, " ,"));
+
+		if (is_kernel_part(word) && !has_string(packages, word))
+			vec_push(apt->arena, packages, word);
+		next += strlen(word);
+	}
+}
+
+/* apt may list the suite of a newer Debian, whose kbuild cannot run here. */
+static int check_tools(const struct apt *apt, const char *kbuild, struct failure *why)
+{
+	const char *libc = strstr(apt_field(apt, kbuild, "Depends") ?: "", "libc6 (>= ");
+	char needed[32];
+
+	if (!libc || sscanf(libc, "libc6 (>= %31[0-9.]", needed) != 1 ||
+	    strverscmp(needed, gnu_get_libc_version()) <= 0)
+		return 0;
+	failure_set(why, "%s, which builds that kernel's modules, needs glibc %s, and this is %s",
+		    kbuild, needed, gnu_get_libc_version());
+	return remedy(why, NEWER_DEBIAN_REMEDY);
+}
+
+static int download(const struct apt *apt, const char *release, const char *folder,
 		    struct failure *why)
 {
-	struct strings argv = {};
-	STRBUF(output);
+	struct strings packages = {};
 
-	vec_push(arena, &argv, "apt-get");
-	vec_push(arena, &argv, "download");
-	vec_push(arena, &argv, "-qq");
-	if (!add_with_parts(arena, IMAGE, release, &argv, why) &&
-	    !add_with_parts(arena, HEADERS, release, &argv, why)) {
-		vec_push(arena, &argv, NULL);
-		if (!run(argv.v, folder, &output, why))
-			return 0;
-	}
-	failure_set(why, "cannot download Linux %s: %s", release, why->cause);
-	return remedy(why, "check the network, " UPDATE_REMEDY);
-}
-
-static int unpack(struct arena *arena, const char *folder, struct failure *why)
-{
-	struct strings files = {};
-
-	folder_list(arena, folder, &files);
-	vec_each(file, &files) {
-		const char *argv[] = { "dpkg-deb", "--extract", file, ".", NULL };
-		STRBUF(output);
-
-		if (run(argv, folder, &output, why))
+	add_with_parts(apt, arena_printf(apt->arena, IMAGE "%s", release), &packages);
+	add_with_parts(apt, arena_printf(apt->arena, HEADERS "%s", release), &packages);
+	vec_each(package, &packages)
+		if (starts_with(package, KBUILD) && check_tools(apt, package, why))
 			return -1;
-		unlink(arena_printf(arena, "%s/%s", folder, file));
-	}
-	return 0;
+	log_progress("downloading Linux %s into the cache (needed once)", release);
+	if (!apt_download(apt, &packages, folder, why))
+		return 0;
+	failure_set(why, "cannot download Linux %s: %s", release,
+		    arena_strdup(apt->arena, why->cause));
+	return remedy(why, "check the network, " UPDATE_REMEDY);
 }
 
 /* Turns a link in lib/modules/RELEASE that leads to /usr/src into one that stays in the tree. */
@@ -271,24 +261,28 @@ static int index_modules(const char *folder, const char *release, struct failure
 	const char *argv[] = { "/sbin/depmod", "-b", folder, release, NULL };
 	STRBUF(output);
 
-	return file_exists(argv[0]) ? run(argv, NULL, &output, why) : 0;
+	if (!file_exists(argv[0]) ||
+	    !subprocess_run(&(struct command){ .argv = argv }, &output, why))
+		return 0;
+	return fail(why, "cannot index the modules of Linux %s: %s", release, strbuf_str(&output));
 }
 
 static int fill_kernel(const char *folder, void *context, struct failure *why)
 {
-	struct arena arena __cleanup(arena_deinit) = {};
-	const char *release = context;
+	const struct search *search = context;
+	const char *release = search->choice.release;
+	struct arena *arena = search->apt.arena;
 
-	log_progress("downloading Debian's Linux %s into the cache (needed once)", release);
-	if (download(&arena, release, folder, why))
+	if (download(&search->apt, release, folder, why))
 		return -1;
 	log_progress("unpacking Linux %s", release);
-	if (unpack(&arena, folder, why) || relocate(&arena, folder, release, why))
+	if (apt_unpack(arena, folder, why) || relocate(arena, folder, release, why))
 		return -1;
 	return index_modules(folder, release, why);
 }
 
-static int get_kernel(struct arena *arena, struct choice *choice, cache_fill_fn *fill,
+/* Downloads the kernel only if it is given the search that found it. */
+static int get_kernel(struct arena *arena, const struct choice *choice, struct search *search,
 		      struct kernel *kernel, struct failure *why)
 {
 	struct cache_key *key = cache_key_create(arena, "kernel");
@@ -296,7 +290,7 @@ static int get_kernel(struct arena *arena, struct choice *choice, cache_fill_fn 
 
 	cache_key_add_string(key, choice->release);
 	cache_key_add_string(key, choice->package_version);
-	folder = cache_get(key, fill, choice->release, why);
+	folder = cache_get(key, search ? fill_kernel : NULL, search, why);
 	if (!folder)
 		return -1;
 	kernel_locate(arena, folder, choice->release, kernel);
@@ -336,55 +330,38 @@ static void save_choice(struct arena *arena, const char *path, const struct choi
 		unlink(draft);
 }
 
-static int64_t lists_time(void)
+bool debian_could_name(const char *version)
 {
-	struct stat status;
-
-	return stat(getenv("SONDE_APT_LISTS") ?: APT_LISTS, &status) ? 0 : status.st_mtime;
-}
-
-static int fail_unknown(struct arena *arena, const char *version, struct failure *why)
-{
-	if (!find_program(arena, "apt-cache")) {
-		failure_set(why, "cannot fetch a kernel for the guest without Debian's apt");
-		return remedy(why, "name an installed release or a kernel build folder");
-	}
-	if (!version) {
-		failure_set(why, "apt knows no package " IMAGE DEBIAN_ARCH);
-		return remedy(why, UPDATE_REMEDY);
-	}
-	failure_set(why, "kernel '%s' is neither installed nor known to apt", version);
-	return remedy(why, "name 6.1, 6.12, a release or a kernel build folder; "
-			   "if apt's lists are missing or old, " UPDATE_REMEDY);
+	return !version || (isdigit(*version) && !version[strspn(version, NAME_CHARACTERS)] &&
+			    strlen(version) < sizeof(((struct choice *)NULL)->release));
 }
 
 int debian_kernel_find(struct arena *arena, const char *version, struct kernel *kernel,
 		       struct failure *why)
 {
-	struct choice last, now = { .lists_time = lists_time() };
-	const char *path;
+	struct search search = { .apt.arena = arena, .version = version };
+	const char *path = choice_path(arena, version, why);
+	int64_t lists_time = apt_lists_time();
+	struct choice last;
 	bool cached;
 
-	if (version && (!*version || version[strspn(version, NAME_CHARACTERS)]))
-		return fail_unknown(arena, version, why);
-	path = choice_path(arena, version, why);
 	if (!path)
 		return -1;
 	cached = load_choice(path, &last) && !get_kernel(arena, &last, NULL, kernel, why);
-	if (cached && last.lists_time == now.lists_time)
+	if (cached && last.lists_time == lists_time)
 		return 0;
-	if (choose(arena, version, &now)) {
+	if (choose(&search, why)) {
 		if (!cached)
-			return fail_unknown(arena, version, why);
-	} else if (!get_kernel(arena, &now, fill_kernel, kernel, why)) {
-		last = now;
+			return -1;
+	} else if (!get_kernel(arena, &search.choice, &search, kernel, why)) {
+		last = search.choice;
 	} else if (cached) {
 		log_warning("keeping Linux %s until apt's lists change: %s", last.release,
 			    why->cause);
 	} else {
 		return -1;
 	}
-	last.lists_time = now.lists_time;
+	last.lists_time = lists_time;
 	save_choice(arena, path, &last);
 	return 0;
 }

@@ -15,34 +15,8 @@
 #include "lib/packages.h"
 #include "lib/subprocess.h"
 #include "runtime/guest/cpu.h"
-#include "runtime/guest/debian.h"
 #include "runtime/guest/standin.h"
 #include "runtime/guest/supervisor.h"
-
-/* Returns the build folder that stands in for one of Debian's versions, or NULL. */
-static const char *own_kernel(struct arena *arena, const char *version)
-{
-	const char *folder = getenv("SONDE_GUEST_KERNELS"), *path;
-
-	if (!folder || !*folder || !version || strchr(version, '/') || *version == '.')
-		return NULL;
-	path = arena_printf(arena, "%s/%s", folder, version);
-	return is_folder(path) ? path : NULL;
-}
-
-int guest_kernel_find(struct arena *arena, const char *version, struct kernel *kernel,
-		      struct failure *why)
-{
-	const char *own = own_kernel(arena, version);
-
-	if (own)
-		return kernel_find(arena, own, kernel, why);
-	if (version && !kernel_find(arena, version, kernel, why))
-		return 0;
-	if (version && (strchr(version, '/') || version[0] == '.'))
-		return -1;
-	return debian_kernel_find(arena, version, kernel, why);
-}
 
 int guest_check(struct arena *arena, struct failure *why)
 {

@@ -11,8 +11,9 @@
 #include "lib/kernel.h"
 
 /*
- * Finds the kernel that --vm=VERSION or -r names: "6.1", "6.12", a release, a build folder, or NULL
- * for the default. One of Debian's is downloaded and unpacked into the cache when first needed.
+ * Finds the kernel that --vm=VERSION or -r names: a version such as "6.12" or "6.12-rt", a
+ * release, a build folder, or NULL or "default" for the distribution's own. One of apt's is
+ * downloaded and unpacked into the cache when first needed.
  */
 int guest_kernel_find(struct arena *arena, const char *version, struct kernel *kernel,
 		      struct failure *why);

@@ -1,12 +1,15 @@
 noinst_LIBRARIES += runtime/guest/libguest.a
 runtime_guest_libguest_a_SOURCES = \
+	runtime/guest/apt.c runtime/guest/apt.h \
 	runtime/guest/boot.c runtime/guest/boot.h \
 	runtime/guest/cpu.h runtime/guest/x86_64.c \
 	runtime/guest/debian.c runtime/guest/debian.h \
+	runtime/guest/find.c \
 	runtime/guest/guest.c runtime/guest/guest.h \
 	runtime/guest/protocol.c runtime/guest/protocol.h \
 	runtime/guest/qemu.c runtime/guest/qemu.h \
 	runtime/guest/relay.c runtime/guest/relay.h \
+	runtime/guest/release.c runtime/guest/release.h \
 	runtime/guest/standin.c runtime/guest/standin.h \
 	runtime/guest/supervisor.c runtime/guest/supervisor.h
 

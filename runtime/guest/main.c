@@ -14,7 +14,7 @@ static const char usage[] =
 	"       sonde-guest serve KERNEL                      keep a guest in $SONDE_GUESTS\n"
 	"       sonde-guest find KERNEL [WHAT]                print a kernel's release, build,\n"
 	"                                                     image, modules or config\n"
-	"KERNEL is 6.1, 6.12, a release or a kernel build folder.\n";
+	"KERNEL is default, a version such as 6.12 or 6.12-rt, a release or a kernel build folder.\n";
 
 /* A signal from the terminal has reached the stand-in by itself. */
 static int wait_passing_signals(pid_t child, const sigset_t *signals)

@@ -68,8 +68,9 @@ static const char *const *arguments(struct arena *arena, const struct boot *boot
 	char *extra = arena_strdup(arena, getenv("SONDE_GUEST_QEMU") ?: ""), *word;
 	const char *cpus = arena_printf(arena, "%d", guest_setting("SONDE_GUEST_CPUS", 2));
 	const char *append =
-		arena_printf(arena, "%s %s %s", cpu_kernel_arguments(arena, boot->kernel),
-			     kernel_arguments, getenv("SONDE_GUEST_APPEND") ?: "");
+		arena_printf(arena, "%s %s %s%s", cpu_kernel_arguments(arena, boot->kernel),
+			     kernel_arguments, getenv("SONDE_GUEST_APPEND") ?: "",
+			     boot->verbose ? " loglevel=7 " EARLY_CONSOLE : "");
 	const char *chosen[] = { "-smp",	  cpus,	     "-kernel", boot->image, "-initrd",
 				 boot->initramfs, "-append", append,	NULL };
 	struct strings argv = {};

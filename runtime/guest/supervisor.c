@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "lib/file.h"
+#include "lib/log.h"
 #include "runtime/guest/protocol.h"
 #include "runtime/guest/qemu.h"
 
@@ -24,7 +25,7 @@ struct client {
 };
 
 struct supervisor {
-	const struct boot *boot;
+	struct boot boot;
 	int listener; /* or -1 */
 	struct qemu qemu;
 	struct link guest;
@@ -77,7 +78,8 @@ static void fail_client(struct client *client, const char *cause)
 {
 	STRBUF(report);
 
-	strbuf_addf(&report, "%s%s\n%s", cause, client->log.len ? "; its log:" : "",
+	strbuf_addf(&report, "%s%s\n%s", cause,
+		    client->log.len ? "; its log:" : ", and its kernel logged nothing",
 		    strbuf_str(&client->log));
 	link_send(&client->link, (struct frame){ .type = FRAME_FAILED, .size = report.len },
 		  report.data);
@@ -122,10 +124,12 @@ static void set_up(struct supervisor *sup)
 	clock_gettime(CLOCK_REALTIME, &now);
 	setup.seconds = now.tv_sec;
 	setup.nanoseconds = now.tv_nsec;
-	snprintf(setup.modules, sizeof(setup.modules), "%s", sup->boot->kernel->modules ?: "");
+	snprintf(setup.modules, sizeof(setup.modules), "%s", sup->boot.kernel->modules ?: "");
 	link_send(&sup->guest, (struct frame){ .type = FRAME_SETUP, .size = sizeof(setup) },
 		  &setup);
 	sup->booted = true;
+	if (sup->boot.verbose)
+		log_warning("the guest booted only at the second try");
 	/* What a kernel thinks of this machine's CPU is not the command's fault. */
 	each_client(client, sup) {
 		strbuf_set_len(&client->log, 0);
@@ -177,10 +181,18 @@ static double cpu_share(void)
 	return getloadavg(&load, 1) == 1 && load > cpus ? cpus / load : 1;
 }
 
+/* The second boot is only for its log, and the user has waited once already. */
+static int patience_now(const struct supervisor *sup)
+{
+	if (sup->booted)
+		return sup->patience;
+	return MAX(sup->patience, USUAL_PATIENCE) / (sup->boot.verbose ? 2 : 1);
+}
+
 /* Silence is counted in ticks, not read off a clock, so that a suspended host adds none. */
 static void tick(struct supervisor *sup)
 {
-	int patience = sup->booted ? sup->patience : MAX(sup->patience, USUAL_PATIENCE);
+	int patience = patience_now(sup);
 
 	sup->next_tick = monotonic_ns() + TICK_MS * 1000000ULL;
 	sup->silence += cpu_share();
@@ -246,15 +258,45 @@ static void dismiss(struct supervisor *sup, struct client *client)
 	drop_client(sup, client);
 }
 
-static int run_guest(struct supervisor *sup, struct failure *why)
+static bool is_wanted(const struct supervisor *sup)
 {
-	if (qemu_start(&sup->qemu, sup->boot, why))
+	return sup->listener >= 0 || sup->clients[0].session;
+}
+
+static int run_qemu(struct supervisor *sup, struct failure *why)
+{
+	if (qemu_start(&sup->qemu, &sup->boot, why))
 		return -1;
 	link_init(&sup->guest, take_fd(&sup->qemu.port));
-	sup->patience = guest_setting("SONDE_GUEST_PATIENCE", USUAL_PATIENCE);
-	while (!sup->stopped && (sup->listener >= 0 || sup->clients[0].session))
+	sup->stopped = sup->hung = false;
+	sup->silence = 0;
+	while (!sup->stopped && is_wanted(sup))
 		serve_once(sup);
 	qemu_stop(&sup->qemu);
+	return 0;
+}
+
+/*
+ * A kernel boots quietly, since the serial port is slow, so one that stops may have said nothing.
+ * It then boots again with all its messages on.
+ */
+static int run_verbosely(struct supervisor *sup, struct failure *why)
+{
+	static const char note[] = "(the boot failed; here is another, with all messages on)\n";
+
+	link_deinit(&sup->guest);
+	each_client(client, sup)
+		if (client->log.len)
+			add_to_log(client, note, strlen(note));
+	sup->boot.verbose = true;
+	return run_qemu(sup, why);
+}
+
+static int run_guest(struct supervisor *sup, struct failure *why)
+{
+	sup->patience = guest_setting("SONDE_GUEST_PATIENCE", USUAL_PATIENCE);
+	if (run_qemu(sup, why) || (!sup->booted && is_wanted(sup) && run_verbosely(sup, why)))
+		return -1;
 	each_client(client, sup)
 		dismiss(sup, client);
 	link_deinit(&sup->guest);
@@ -263,7 +305,7 @@ static int run_guest(struct supervisor *sup, struct failure *why)
 
 int supervise_one(const struct boot *boot, int client, struct failure *why)
 {
-	struct supervisor sup = { .boot = boot, .listener = -1 };
+	struct supervisor sup = { .boot = *boot, .listener = -1 };
 
 	add_client(&sup, client);
 	return run_guest(&sup, why);
@@ -272,7 +314,7 @@ int supervise_one(const struct boot *boot, int client, struct failure *why)
 int supervise_many(const struct boot *boot, int listener, struct failure *why)
 {
 	for (;;) {
-		struct supervisor sup = { .boot = boot, .listener = listener };
+		struct supervisor sup = { .boot = *boot, .listener = listener };
 
 		if (run_guest(&sup, why))
 			return -1;

@@ -5,7 +5,7 @@
 # The package holds what a release would, so a file that no local.mk lists is missed here.
 test_the_package_stands_alone() {
 	local prefix="$PWD/a folder/usr" page
-	export KERNEL=6.1
+	export KERNEL=default
 
 	need dh groff
 	need_guest

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Which kernel a name stands for. */
+#include <sys/utsname.h>
+
+#include "lib/file.h"
+#include "lib/packages.h"
+#include "lib/subprocess.h"
+#include "runtime/guest/cpu.h"
+#include "runtime/guest/debian.h"
+#include "runtime/guest/guest.h"
+#include "runtime/guest/release.h"
+
+/* Returns the build folder that stands in for one of Debian's versions, or NULL. */
+static const char *own_kernel(struct arena *arena, const char *version)
+{
+	const char *folder = getenv("SONDE_GUEST_KERNELS"), *path;
+
+	if (!folder || !*folder || !version || strchr(version, '/') || *version == '.')
+		return NULL;
+	path = arena_printf(arena, "%s/%s", folder, version);
+	return is_folder(path) ? path : NULL;
+}
+
+/* Those that a guest can boot, and that have their headers too if that is asked for. */
+static struct strings installed_releases(struct arena *arena, bool with_headers)
+{
+	struct strings names = {}, releases = {};
+
+	folder_list(arena, "/lib/modules", &names);
+	vec_each(name, &names) {
+		struct kernel kernel;
+
+		kernel_locate(arena, "", name, &kernel);
+		if (kernel.image && (kernel.build || !with_headers))
+			vec_push(arena, &releases, name);
+	}
+	return releases;
+}
+
+/* Prefers the running kernel, and else the newest. */
+static const char *installed_release(struct arena *arena, const char *version, bool with_headers)
+{
+	struct strings releases = installed_releases(arena, with_headers);
+	struct utsname system;
+
+	uname(&system);
+	vec_each(release, &releases)
+		if (streq(release, system.release) &&
+		    (!version || release_is_of(arena, release, version)))
+			return release;
+	return release_newest(arena, &releases, version);
+}
+
+static int fail_not_installed(struct arena *arena, const char *version, struct failure *why)
+{
+	struct strings releases = installed_releases(arena, false);
+
+	if (version)
+		failure_set(why, "kernel '%s' is not installed, and only apt can fetch one",
+			    version);
+	else
+		failure_set(why, "no kernel is installed for a guest, and only apt can fetch one");
+	if (releases.n)
+		return remedy(why, "name a kernel build folder, or one of %s",
+			      release_list_versions(arena, &releases));
+	return remedy(why, "name a kernel build folder, or install a kernel: %s",
+		      package_install_command(arena, "linux-image-" DEBIAN_ARCH));
+}
+
+int guest_kernel_find(struct arena *arena, const char *version, struct kernel *kernel,
+		      struct failure *why)
+{
+	const char *own = own_kernel(arena, version), *installed;
+
+	if (own)
+		return kernel_find(arena, own, kernel, why);
+	if (version && streq(version, "default"))
+		version = NULL;
+	if (version && !kernel_find(arena, version, kernel, why))
+		return 0;
+	if (!debian_could_name(version))
+		return -1;
+	if (!debian_kernel_find(arena, version, kernel, why))
+		return 0;
+	/* One without headers is taken too, since the error about them names their package. */
+	installed =
+		installed_release(arena, version, true) ?: installed_release(arena, version, false);
+	if (installed)
+		return kernel_find(arena, installed, kernel, why);
+	return find_program(arena, "apt-cache") ? -1 : fail_not_installed(arena, version, why);
+}
