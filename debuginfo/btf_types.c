@@ -83,6 +83,28 @@ static const struct data_type *read_enum(struct object *object, const struct btf
 	return type;
 }
 
+static void read_signature(const struct data_type *type, struct data_members *members)
+{
+	const struct btf_file *btf = type->origin->btf;
+	const struct btf_type *raw = btf_type(btf, type->origin->id);
+	const struct btf_param *at = (const struct btf_param *)(raw + 1);
+	struct arena *arena = type->object->data->arena;
+
+	vec_push(arena, members, { .type = type_from_btf(btf, raw->type) });
+	for (unsigned int i = 0; i < btf_item_count(raw); i++, at++)
+		vec_push(arena, members, { .type = type_from_btf(btf, at->type) });
+}
+
+static const struct data_type *read_function(const struct btf_file *btf, uint32_t id)
+{
+	struct data_type *type = type_create(btf->object, DATA_FUNCTION, 0, "<function>");
+
+	type->origin->read_members = read_signature;
+	type->origin->btf = btf;
+	type->origin->id = id;
+	return type;
+}
+
 static const struct data_type *convert(const struct btf_file *btf, uint32_t id, int depth)
 {
 	const struct btf_type *raw = btf_type(btf, id);
@@ -117,7 +139,7 @@ static const struct data_type *convert(const struct btf_file *btf, uint32_t id, 
 	case BTF_KIND_VAR:
 		return read_type(btf, raw->type, depth);
 	case BTF_KIND_FUNC_PROTO:
-		return type_create(btf->object, DATA_FUNCTION, 0, "<function>");
+		return read_function(btf, id);
 	default:
 		return type_unknown(btf->object);
 	}

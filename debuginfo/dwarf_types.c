@@ -266,6 +266,24 @@ static const struct data_type *pointer_to_member(const struct data_type *target)
 	return type;
 }
 
+static void read_signature(const struct data_type *type, struct data_members *members)
+{
+	struct arena *arena = type->object->data->arena;
+
+	vec_push(arena, members, { .type = type_of_die(type->object, &type->origin->die) });
+	die_each_child(child, &type->origin->die)
+		vec_push(arena, members, { .type = type_of_die(type->object, &child) });
+}
+
+static const struct data_type *read_function(struct object *object, Dwarf_Die *die)
+{
+	struct data_type *type = type_create(object, DATA_FUNCTION, 0, "<function>");
+
+	type->origin->read_members = read_signature;
+	type->origin->die = *die;
+	return type;
+}
+
 static const struct data_type *convert(struct object *object, Dwarf_Die *die, int depth)
 {
 	const char *name = dwarf_diename(die) ?: "<unknown>";
@@ -303,7 +321,7 @@ static const struct data_type *convert(struct object *object, Dwarf_Die *die, in
 	case DW_TAG_subrange_type:
 		return read_target(object, die, depth);
 	case DW_TAG_subroutine_type:
-		return type_create(object, DATA_FUNCTION, 0, "<function>");
+		return read_function(object, die);
 	case DW_TAG_unspecified_type:
 		if (strstr(name, "nullptr"))
 			return type_renamed(data_type_pointer(type_void(object)), name);

@@ -7,6 +7,8 @@ debuginfo_libdebuginfo_a_SOURCES = \
 	debuginfo/btf_types.c \
 	debuginfo/bytes.h \
 	debuginfo/calls.h \
+	debuginfo/c_types.c \
+	debuginfo/c_types.h \
 	debuginfo/callees.c debuginfo/callees.h \
 	debuginfo/catalog.c debuginfo/catalog.h \
 	debuginfo/cpu.h \

@@ -29,9 +29,9 @@ struct data_type *type_create(struct object *object, enum data_kind kind, uint64
 struct data_type *type_tagged(struct object *object, enum data_kind kind, uint64_t size,
 			      const char *keyword, const char *name)
 {
-	return type_create(object, kind, size,
-			   arena_printf(object->data->arena, "%s %s", keyword,
-					name && *name ? name : "{...}"));
+	return type_create(
+		object, kind, size,
+		arena_printf(object->data->arena, "%s %s", keyword, name && *name ? name : NO_TAG));
 }
 
 static struct data_type *derive(const struct data_type *target, enum data_kind kind, uint64_t size,
@@ -67,16 +67,22 @@ struct data_type *type_renamed(const struct data_type *type, const char *spellin
 	renamed->origin = arena_memdup(arena_of(type), type->origin, sizeof(*type->origin));
 	renamed->origin->spelling = spelling;
 	renamed->origin->pointer = NULL;
+	renamed->origin->renames = type;
+	renamed->origin->qualifier = NULL;
 	return renamed;
 }
 
 const struct data_type *type_qualified(const struct data_type *type, const char *qualifier)
 {
+	struct data_type *qualified;
+
 	/* An array's qualifiers are those of its elements, which have them too. */
 	if (type->kind == DATA_ARRAY)
 		return type;
-	return type_renamed(
+	qualified = type_renamed(
 		type, arena_printf(arena_of(type), "%s %s", data_type_spelling(type), qualifier));
+	qualified->origin->qualifier = qualifier;
+	return qualified;
 }
 
 const struct data_type *type_recall(const struct object *object, const void *description)

@@ -17,10 +17,15 @@ struct data_type_origin {
 	const char *spelling;
 	const struct data_type *plain; /* without typedefs and qualifiers */
 	const struct data_type *target, *pointer;
+	const struct data_type *renames; /* what a typedef or a qualifier applies to */
+	const char *qualifier;
 	uint64_t alignment; /* 0 unless the source asks for one */
 	bool is_vector;
 
-	/* Members are read when first asked for. Both of these may be NULL. */
+	/*
+	 * Members are read when first asked for. Those of a function are its result, and then its
+	 * parameters, with void for "...". Both of these may be NULL.
+	 */
 	void (*read_members)(const struct data_type *type, struct data_members *members);
 	bool (*is_pinned)(const struct data_type *type); /* its bits alone make no copy of it */
 	struct data_members members;
@@ -37,6 +42,9 @@ enum type_tag {
 	TAG_ENUM,
 	N_TYPE_TAGS,
 };
+
+/* What stands for the name of a struct, union or enum that has none. */
+#define NO_TAG "{...}"
 
 struct data_type *type_create(struct object *object, enum data_kind kind, uint64_t size,
 			      const char *spelling);

@@ -40,6 +40,7 @@ translator_libtranslator_a_SOURCES = \
 	translator/values/store.c \
 	translator/values/value.c \
 	translator/values/values.h \
+	translator/emit/callbacks.c \
 	translator/emit/embedded.c \
 	translator/emit/emit.h \
 	translator/emit/expr.c \

@@ -105,7 +105,12 @@ struct sonde_script {
 	const struct sonde_global *globals;
 	const struct sonde_handler *handlers;
 	s64 limits[SONDE_N_LIMITS];
+	/* For the tracepoints of a kernel with kCFI. Each calls sonde_tracepoint_hit(). */
+	void *const *callbacks;
+	u32 n_callbacks;
 };
+
+void sonde_tracepoint_hit(void *probe, u64 *arguments);
 
 /* The only symbol that generated code defines. */
 extern const struct sonde_script sonde_script;

@@ -35,7 +35,8 @@ enum sonde_source {
 	SONDE_SOURCE_ANCHOR,
 	/*
 	 * The tracepoint named symbol, in the module named by object or in the kernel. __arg()
-	 * gives its first param[0] arguments.
+	 * gives its first param[0] arguments. Unless it is 0, param[1] is the number, from 1, of
+	 * the script's callback that has the tracepoint's type.
 	 */
 	SONDE_SOURCE_TRACEPOINT,
 	/*

@@ -78,6 +78,9 @@ static inline void compat_uprobe_wait(void)
 #define COMPAT_EXIT_HOOK(name, task) void name(void *unused, struct task_struct *task)
 #endif
 
+/* kCFI, whose option lost its second word in 6.18. */
+#define COMPAT_CHECKS_CALL_TYPES (IS_ENABLED(CONFIG_CFI) || IS_ENABLED(CONFIG_CFI_CLANG))
+
 /* Since 6.7 return hooks come from a pool that an NMI can corrupt, if it takes many meanwhile. */
 #ifdef OBJPOOL_NR_OBJECT_MAX
 #define COMPAT_NMI_CAN_HOOK_RETURNS false
@@ -161,6 +164,35 @@ static inline const void *compat_module_text_end(const struct module *module, bo
 #else
 #define compat_task_fpu(task) (&(task)->thread.fpu)
 #endif
+
+/*
+ * Releases a reader's hold, unless that might have to wake a writer. Only a real-time kernel's lock
+ * can tell: its count comes down to 1 only for the last reader that a writer waits for.
+ */
+static inline bool compat_up_read_without_waking(struct rw_semaphore *lock)
+{
+#ifdef CONFIG_PREEMPT_RT
+	return atomic_add_unless(&lock->rwbase.readers, -1, 1);
+#else
+	return false;
+#endif
+}
+
+/*
+ * Has a task do some work before it next runs in user mode. Only Debian exports task_work_add().
+ * The task must be the current one, or a child that has yet to run, so that it needs no waking and
+ * cannot close its list meanwhile.
+ */
+static inline bool compat_task_work_add(struct task_struct *task, struct callback_head *work)
+{
+	if (task->flags & PF_EXITING)
+		return false;
+	work->next = READ_ONCE(task->task_works);
+	while (!try_cmpxchg(&task->task_works, &work->next, work))
+		;
+	set_tsk_thread_flag(task, TIF_NOTIFY_RESUME);
+	return true;
+}
 
 /* A task that uses mm, or NULL; under RCU. Only the memory controller keeps a note of one. */
 static inline struct task_struct *compat_mm_user(struct mm_struct *mm)

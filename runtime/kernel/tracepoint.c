@@ -6,6 +6,7 @@
 
 #include "runtime/core/host.h"
 #include "runtime/kernel/build_id.h"
+#include "runtime/kernel/compat.h"
 #include "runtime/kernel/group_hit.h"
 
 /* With the probe's own pointer, this many arguments are passed in registers. */
@@ -14,6 +15,7 @@
 struct trace_probe {
 	struct site_group *group;
 	struct tracepoint *tracepoint; /* while it is armed */
+	void *function;		       /* that it calls; NULL if there is none for it */
 	u32 n_arguments;
 };
 
@@ -55,9 +57,9 @@ static void on_many(const struct trace_probe *probe, ...)
 	run_probe(probe, arguments);
 }
 
-static void *function_of(const struct trace_probe *probe)
+void sonde_tracepoint_hit(void *probe, u64 *arguments)
 {
-	return probe->n_arguments <= FEW_ARGUMENTS ? (void *)on_few : (void *)on_many;
+	run_probe(probe, arguments);
 }
 
 static bool has_arguments(const struct sonde_site *site)
@@ -92,7 +94,10 @@ static int arm_probe(struct trace_probe *probe, struct tracepoint *tracepoint,
 
 	if (group_is_of_other_build(probe->group, &object->id))
 		return group_refuse_build(&groups, probe->group);
-	error = tracepoint_probe_register(tracepoint, function_of(probe), probe);
+	if (COMPAT_CHECKS_CALL_TYPES && !cpu_may_call(tracepoint->iterator, probe->function))
+		return group_refuse(&groups, probe->group,
+				    "this kernel checks its type, which no BTF or DWARF gives");
+	error = tracepoint_probe_register(tracepoint, probe->function, probe);
 	if (error)
 		return group_refuse(&groups, probe->group, "the kernel answers %pe",
 				    ERR_PTR(error));
@@ -149,7 +154,7 @@ static void disarm_object(const char *object)
 	for (struct trace_probe *probe = probes; probe != probes + groups.count; probe++) {
 		if (!probe->tracepoint || !is_in(probe, object))
 			continue;
-		tracepoint_probe_unregister(probe->tracepoint, function_of(probe), probe);
+		tracepoint_probe_unregister(probe->tracepoint, probe->function, probe);
 		probe->tracepoint = NULL;
 	}
 }
@@ -172,6 +177,7 @@ static struct notifier_block module_notifier = { .notifier_call = on_module };
 
 static int create_probe(struct trace_probe *probe, struct site_group *group)
 {
+	u64 callback = group_site(group)->param[1] - 1;
 	const struct group_member *member;
 
 	probe->group = group;
@@ -182,6 +188,10 @@ static int create_probe(struct trace_probe *probe, struct site_group *group)
 			return -EINVAL;
 		probe->n_arguments = max_t(u32, probe->n_arguments, count);
 	}
+	if (!COMPAT_CHECKS_CALL_TYPES)
+		probe->function = probe->n_arguments <= FEW_ARGUMENTS ? (void *)on_few : on_many;
+	else if (callback < sonde_script.n_callbacks)
+		probe->function = sonde_script.callbacks[callback];
 	return 0;
 }
 

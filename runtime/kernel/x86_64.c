@@ -46,6 +46,45 @@ unsigned long cpu_ftrace_call(unsigned long function)
 	return 0;
 }
 
+#define PREAMBLE_SIZE (IS_ENABLED(CONFIG_FUNCTION_ALIGNMENT_64B) ? 64 : 16)
+#define MAX_CALLER 512
+
+/* Opcodes that load or subtract a 32-bit number. */
+static bool takes_number(u8 opcode)
+{
+	return (opcode & ~7) == 0xb8 || opcode == 0x2d || opcode == 0xea;
+}
+
+static bool mentions(const u8 *caller, u32 hash)
+{
+	u32 number;
+
+	for (int i = 0; i < MAX_CALLER && !get_kernel_nofault(number, (u32 *)(caller + i)); i++)
+		if (number == hash || number == -hash)
+			return true;
+	return false;
+}
+
+/*
+ * The hash of a type stands in the instructions before a function, and in those before a call.
+ * Where exactly depends on the compiler, on the kernel, and on the scheme that it chose at boot.
+ */
+bool cpu_may_call(const void *caller, const void *function)
+{
+	u8 preamble[PREAMBLE_SIZE];
+	u32 hash;
+
+	if (!function ||
+	    copy_from_kernel_nofault(preamble, function - PREAMBLE_SIZE, PREAMBLE_SIZE))
+		return false;
+	for (size_t i = 1; i + sizeof(hash) <= PREAMBLE_SIZE; i++) {
+		memcpy(&hash, preamble + i, sizeof(hash));
+		if (takes_number(preamble[i - 1]) && hash && mentions(caller, hash))
+			return true;
+	}
+	return false;
+}
+
 static bool is_branch_or_nop(u8 opcode)
 {
 	switch (opcode) {

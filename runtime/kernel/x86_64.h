@@ -30,6 +30,9 @@ static inline bool cpu_has_shadow_stack(const struct task_struct *task)
 /* Where the function at this address would call ftrace, or 0 if it cannot. */
 unsigned long cpu_ftrace_call(unsigned long function);
 
+/* With kCFI: whether a function has the type that a short caller checks for. It may be NULL. */
+bool cpu_may_call(const void *caller, const void *function);
+
 #define CPU_BREAKPOINT 0xcc
 #define CPU_INSTRUCTION_HEAD 5
 

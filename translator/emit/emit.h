@@ -117,6 +117,9 @@ const char *emit_values(struct writer *w, const struct operand *operands, const 
 struct operand emit_embedded(struct writer *w, struct node *node);
 void emit_embedded_file(struct emitter *emitter, struct strbuf *out);
 
+/* callbacks.c: writes callbacks[] and tells the sites, before they go into the manifest. */
+uint32_t emit_callbacks(struct emitter *emitter, struct strbuf *out);
+
 /* stmt.c */
 void emit_statement(struct writer *w, struct node *node);
 /* The body of a loop or a function, which fails at loc once MAXACTION is used up. */

@@ -13,6 +13,7 @@ struct file {
 	struct table bodies; /* from a handler's code to the name of its C function */
 	struct table rows;   /* from a row of handlers[] to its number */
 	size_t frames;
+	uint32_t n_callbacks;
 };
 
 static void emit_shape(struct file *file, const struct var *var)
@@ -254,6 +255,9 @@ static void emit_description(struct file *file)
 		    options->suppress_time_limits ? " | SONDE_SUPPRESS_TIME_LIMITS" : "",
 		    program->globals.n, file->rows.entries.n, frames_size(file));
 	strbuf_addf(file->out, "\t.uses = %#x,\n", file->emitter.uses);
+	if (file->n_callbacks)
+		strbuf_addf(file->out, "\t.callbacks = callbacks,\n\t.n_callbacks = %u,\n",
+			    file->n_callbacks);
 	for (int i = 0; i < SONDE_N_LIMITS; i++)
 		strbuf_addf(file->out, "\t.limits[SONDE_%s] = %lld,\n", limit_rows[i].name,
 			    (long long)program_limit(program, i));
@@ -277,6 +281,7 @@ int program_emit(struct program *program, struct strbuf *out, struct strbuf *emb
 	emit_globals(&file);
 	emit_regexes(&file);
 	emit_functions(&file);
+	file.n_callbacks = emit_callbacks(&file.emitter, out);
 	emit_handlers(&file);
 	emit_description(&file);
 	emit_embedded_file(&file.emitter, embedded);

@@ -60,6 +60,8 @@ struct site {
 	const char *counter;		     /* the name by which @perf reads it */
 	const struct place *place;	     /* where its target variables are looked up, or NULL */
 	VEC(struct site_variable) variables; /* these come before those of the place */
+	/* A tracepoint's parameters, if the kernel checks the type of what it calls; or NULL. */
+	const struct data_members *callback;
 };
 
 #define SITE_GUARD "$guard"

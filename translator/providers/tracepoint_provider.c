@@ -14,6 +14,7 @@ struct search {
 	struct table searched;	 /* the names of objects */
 	struct tracepoints seen; /* all that those have */
 	unsigned int added;
+	bool typed; /* the kernel checks the type of a callback */
 };
 
 /* The name is left to the site's row, or each site would need a handler of its own. */
@@ -35,14 +36,17 @@ static bool takes_one_word(const struct data_member *parameter)
 }
 
 /* Without BTF the tracepoint still fires, but has no arguments to offer. */
-static void add_arguments(struct arena *arena, struct site *site,
+static void add_arguments(const struct search *search, struct site *site,
 			  const struct tracepoint *tracepoint)
 {
+	struct arena *arena = search->env->arena;
 	struct data_members parameters = {};
 	struct failure ignored;
 
 	if (tracepoint_parameters(tracepoint, &parameters, &ignored))
 		return;
+	if (search->typed)
+		site->callback = arena_memdup(arena, &parameters, sizeof(parameters));
 	vec_each(parameter, &parameters) {
 		if (!takes_one_word(&parameter) || parameter_index == SONDE_MAX_ARGUMENTS)
 			break;
@@ -81,7 +85,7 @@ static void add_site(struct search *search, const struct tracepoint *tracepoint)
 	site->object = object->kind == OBJECT_MODULE ? object->name : NULL;
 	site->symbol = tracepoint->name;
 	site->build_id = object->build_id;
-	add_arguments(arena, site, tracepoint);
+	add_arguments(search, site, tracepoint);
 	add_names(arena, site, tracepoint);
 	vec_push(arena, search->sites, site);
 	search->added++;
@@ -193,6 +197,13 @@ static int fail_unknown(const struct search *search, struct failure *why)
 			   "write module(\"NAME\").trace(...)");
 }
 
+/* The option for kCFI lost its second word in 6.18. */
+static bool checks_callbacks(const struct provider_env *env)
+{
+	return *kernel_config(env->arena, env->kernel, "CONFIG_CFI") ||
+	       *kernel_config(env->arena, env->kernel, "CONFIG_CFI_CLANG");
+}
+
 static int resolve(struct provider_env *env, const struct point *point, struct sites *sites,
 		   struct failure *why)
 {
@@ -201,6 +212,7 @@ static int resolve(struct provider_env *env, const struct point *point, struct s
 		.sites = sites,
 		.module = point_component(point, "module"),
 		.trace = point_component(point, "trace"),
+		.typed = checks_callbacks(env),
 	};
 	const char *text = search.trace->arg->text, *colon = strchr(text, ':');
 
