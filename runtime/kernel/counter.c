@@ -68,7 +68,7 @@ static void on_switch(void *unused, bool preempted, struct task_struct *prev,
 		roster_leave(threads, place);
 }
 
-static struct hook switch_hook = { "sched_switch", on_switch };
+static struct hook switch_hook = HOOK(sched_switch, on_switch);
 
 const struct sonde_event *host_counter(u64 index)
 {

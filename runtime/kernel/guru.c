@@ -4,13 +4,13 @@
  * probed code may hold, so they wait until this CPU next takes interrupts.
  */
 #include <linux/delay.h>
-#include <linux/irq_work.h>
 #include <linux/llist.h>
 #include <linux/sched/signal.h>
 
 #include "runtime/core/core.h"
 #include "runtime/core/host.h"
 #include "runtime/kernel/compat.h"
+#include "runtime/kernel/deferred.h"
 #include "runtime/kernel/guru.h"
 
 #define MAX_ERRANDS 64
@@ -24,16 +24,16 @@ struct errand {
 };
 
 struct errand_queue {
-	struct irq_work work;
+	struct deferred call;
 	struct llist_head list;
 };
 
 static struct errand errands[MAX_ERRANDS];
 static DECLARE_BITMAP(errands_taken, MAX_ERRANDS);
 
-static void run_errands(struct irq_work *work)
+static void run_errands(struct deferred *call)
 {
-	struct errand_queue *queue = container_of(work, struct errand_queue, work);
+	struct errand_queue *queue = container_of(call, struct errand_queue, call);
 	struct llist_node *list = llist_reverse_order(llist_del_all(&queue->list));
 	struct errand *errand, *next;
 
@@ -55,7 +55,7 @@ void guru_init(void)
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu)
-		init_irq_work(&per_cpu(queues, cpu).work, run_errands);
+		deferred_init(&per_cpu(queues, cpu).call, run_errands);
 }
 
 static struct errand *new_errand(struct sonde_ctx *c, int number)
@@ -77,7 +77,7 @@ static void send_on_errand(struct errand *errand)
 	struct errand_queue *queue = get_cpu_ptr(&queues);
 
 	llist_add(&errand->link, &queue->list);
-	irq_work_queue(&queue->work);
+	deferred_ask(&queue->call);
 	put_cpu_ptr(&queues);
 }
 
@@ -85,10 +85,8 @@ void guru_deinit(void)
 {
 	unsigned int cpu;
 
-	/* Waiting can take a grace period, and unloading takes one anyway for work that is done. */
 	for_each_possible_cpu(cpu)
-		if (irq_work_is_busy(&per_cpu(queues, cpu).work))
-			irq_work_sync(&per_cpu(queues, cpu).work);
+		deferred_flush(&per_cpu(queues, cpu).call);
 }
 
 void sonde_p_raise(struct sonde_ctx *c, s64 signal)

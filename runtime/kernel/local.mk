@@ -17,6 +17,8 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/counter.c \
 	runtime/kernel/cpu_event.c \
 	runtime/kernel/cpu_event.h \
+	runtime/kernel/deferred.c \
+	runtime/kernel/deferred.h \
 	runtime/kernel/ftrace.c \
 	runtime/kernel/ftrace.h \
 	runtime/kernel/group.c \
@@ -60,6 +62,8 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/source.h \
 	runtime/kernel/stack.c \
 	runtime/kernel/stack_x86_64.h \
+	runtime/kernel/stock.c \
+	runtime/kernel/stock.h \
 	runtime/kernel/survey.c \
 	runtime/kernel/survey.h \
 	runtime/kernel/symbols.c \

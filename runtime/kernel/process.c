@@ -5,15 +5,16 @@
  */
 #include <linux/binfmts.h>
 #include <linux/slab.h>
-#include <linux/xarray.h>
 #include <asm/syscall.h>
 
 #include "runtime/abi/syscall.h"
 #include "runtime/core/host.h"
 #include "runtime/kernel/audience.h"
+#include "runtime/kernel/compat.h"
 #include "runtime/kernel/hit.h"
 #include "runtime/kernel/hook.h"
 #include "runtime/kernel/scope.h"
+#include "runtime/kernel/thread_data.h"
 
 struct listener {
 	const struct sonde_site *site;
@@ -25,11 +26,15 @@ static struct listener *listeners;
 static struct listener *listeners_of[SONDE_N_PROCESS_EVENTS];
 static pid_t agent;
 
-/*
- * The program of each task that has begun, by its id: at its end, a task has none to ask for. The
- * lock is held across handlers, so that none begins twice, or after it has ended.
- */
-static DEFINE_XARRAY(begun);
+/* A thread or process that has begun. At its end it has no program to ask for. */
+struct life {
+	struct thread_data data; /* owned by the task, or for a process by its signal_struct */
+	const struct inode *program;
+};
+
+static struct thread_table lives;
+/* Held across handlers, so that none begins twice, or after it has ended. */
+static DEFINE_RAW_SPINLOCK(lives_lock);
 
 static void announce(enum sonde_process_event event, struct task_struct *task,
 		     const struct inode *program, struct pt_regs *regs)
@@ -46,53 +51,58 @@ static void announce(enum sonde_process_event event, struct task_struct *task,
 	hit_end(flags);
 }
 
+/* Begins a thread or its process, unless that has begun. */
 static void begin(enum sonde_process_event event, struct task_struct *task, struct inode *program)
 {
-	int error = __xa_insert(&begun, task->pid, program, GFP_ATOMIC | __GFP_NOWARN);
+	bool is_process = event == SONDE_PROCESS_BEGIN;
+	const void *owner = is_process ? (void *)task->signal : task;
+	struct life *life = thread_data_create(&lives, GFP_ATOMIC);
 
-	if (!error)
-		announce(event, task, program, NULL);
-	else if (error != -EBUSY)
+	raw_spin_lock(&lives_lock);
+	if (task->flags & PF_EXITING || thread_data_find(&lives, owner)) {
+		kfree_rcu(life, data.rcu);
+	} else if (life) {
+		life->program = program;
+		thread_data_add(&lives, &life->data, owner);
+		announce(event, is_process ? task->group_leader : task, program, NULL);
+	} else {
 		sonde_run_lose(armed_run, SONDE_LOST_TASKS, 1);
+	}
+	raw_spin_unlock(&lives_lock);
 }
 
-static void end(enum sonde_process_event event, pid_t id)
+static void end(enum sonde_process_event event, const void *owner)
 {
-	const struct inode *program = __xa_erase(&begun, id);
+	struct life *life;
 
-	if (program)
-		announce(event, current, program, NULL);
+	raw_spin_lock(&lives_lock);
+	life = thread_data_find(&lives, owner);
+	if (life) {
+		announce(event, current, life->program, NULL);
+		thread_data_destroy(&life->data);
+	}
+	raw_spin_unlock(&lives_lock);
 }
 
-/* Begins a task and its process, unless they have begun. */
 static void greet(struct task_struct *task, struct mm_struct *mm)
 {
 	struct inode *program = mm_program(mm);
 
 	if (!program || !scope_shows_task(task) || !sonde_run_is_live(armed_run))
 		return;
-	rcu_read_lock();
-	xa_lock(&begun);
-	if (!(task->flags & PF_EXITING)) {
-		begin(SONDE_PROCESS_BEGIN, task->group_leader, program);
-		if (!thread_group_leader(task))
-			begin(SONDE_THREAD_BEGIN, task, program);
-	}
-	xa_unlock(&begun);
-	rcu_read_unlock();
+	begin(SONDE_PROCESS_BEGIN, task, program);
+	if (!thread_group_leader(task))
+		begin(SONDE_THREAD_BEGIN, task, program);
 }
 
-/* Ends the current thread, whose id was this one, and perhaps its process. */
-static void see_off(pid_t id, bool process_too)
+/* Ends the current thread, and perhaps its process. */
+static void see_off(bool process_too)
 {
 	if (!scope_has_task(current))
 		return;
-	xa_lock(&begun);
-	if (id != current->tgid)
-		end(SONDE_THREAD_END, id);
+	end(SONDE_THREAD_END, current);
 	if (process_too)
-		end(SONDE_PROCESS_END, current->tgid);
-	xa_unlock(&begun);
+		end(SONDE_PROCESS_END, current->signal);
 }
 
 static void on_fork(void *unused, struct task_struct *parent, struct task_struct *child)
@@ -102,13 +112,13 @@ static void on_fork(void *unused, struct task_struct *parent, struct task_struct
 
 static void on_exec(void *unused, struct task_struct *task, pid_t old_id, struct linux_binprm *file)
 {
-	see_off(old_id, true);
+	see_off(true);
 	greet(task, task->mm);
 }
 
-static void on_exit(void *unused, struct task_struct *task)
+static COMPAT_EXIT_HOOK(on_exit, task)
 {
-	see_off(task->pid, !atomic_read(&task->signal->live));
+	see_off(!atomic_read(&task->signal->live));
 }
 
 static void announce_syscall(enum sonde_process_event event, struct pt_regs *regs)
@@ -128,12 +138,12 @@ static void on_syscall_return(void *unused, struct pt_regs *regs, long result)
 }
 
 static struct hook life_hooks[] = {
-	{ "sched_process_exit", on_exit },
-	{ "sched_process_exec", on_exec },
-	{ "sched_process_fork", on_fork },
+	HOOK(sched_process_exit, on_exit),
+	HOOK(sched_process_exec, on_exec),
+	HOOK(sched_process_fork, on_fork),
 };
-static struct hook syscall_hook = { "sys_enter", on_syscall };
-static struct hook return_hook = { "sys_exit", on_syscall_return };
+static struct hook syscall_hook = HOOK(sys_enter, on_syscall);
+static struct hook return_hook = HOOK(sys_exit, on_syscall_return);
 
 /* The command of -c begins with its exec, which may be under way. */
 static void greet_from_afar(struct task_struct *task)
@@ -177,7 +187,8 @@ static int arm_processes(const struct sonde_site **sites, u32 count)
 	while (count-- && !error)
 		error = add_listener(&listeners[count], sites[count]);
 	if (!error && follows_lives())
-		error = hooks_attach(life_hooks, ARRAY_SIZE(life_hooks));
+		error = thread_table_init(&lives, sizeof(struct life), false) ?:
+				hooks_attach(life_hooks, ARRAY_SIZE(life_hooks));
 	if (!error && listeners_of[SONDE_SYSCALL])
 		error = hooks_attach(&syscall_hook, 1);
 	if (!error && listeners_of[SONDE_SYSCALL_RETURN])
@@ -197,7 +208,7 @@ static void disarm_processes(void)
 	hooks_detach(&syscall_hook, 1);
 	hooks_detach(life_hooks, ARRAY_SIZE(life_hooks));
 	scope_deinit();
-	xa_destroy(&begun);
+	thread_table_deinit(&lives);
 	kvfree(listeners);
 }
 

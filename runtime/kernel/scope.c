@@ -29,7 +29,7 @@ static void on_fork(void *unused, struct task_struct *parent, struct task_struct
 	raw_spin_unlock(&scope_lock);
 }
 
-static struct hook fork_hook = { "sched_process_fork", on_fork };
+static struct hook fork_hook = HOOK(sched_process_fork, on_fork);
 
 static bool parent_in_scope(const struct task_struct *task)
 {

@@ -16,6 +16,7 @@
 #include "runtime/abi/event.h"
 #include "runtime/core/host.h"
 #include "runtime/kernel/census.h"
+#include "runtime/kernel/compat.h"
 #include "runtime/kernel/hook.h"
 #include "runtime/kernel/images.h"
 #include "runtime/kernel/mappings.h"
@@ -23,6 +24,7 @@
 #include "runtime/kernel/scope.h"
 #include "runtime/kernel/source.h"
 #include "runtime/kernel/stack_x86_64.h"
+#include "runtime/kernel/stock.h"
 #include "runtime/kernel/survey.h"
 
 #define USES_TABLES (SONDE_USES_USER_SYMBOLS | SONDE_USES_USER_LINES)
@@ -54,6 +56,7 @@ static bool only_scope;	 /* no site fires outside it */
 static int n_references; /* to the module, without those of requests */
 static bool started, surveying;
 static atomic64_t last_serial;
+static struct stock requests;
 
 static bool holds_code(const struct vm_area_struct *vma)
 {
@@ -158,7 +161,7 @@ static void survey_self(struct callback_head *work)
 
 static void request_survey(struct task_struct *task)
 {
-	struct request *request = kmalloc(sizeof(*request), GFP_ATOMIC | __GFP_NOWARN);
+	struct request *request = stock_take(&requests, GFP_ATOMIC);
 
 	if (!request) {
 		images_lose();
@@ -167,8 +170,8 @@ static void request_survey(struct task_struct *task)
 	request->in_scope = scope_has_task(task);
 	init_task_work(&request->work, survey_self);
 	__module_get(THIS_MODULE);
-	if (task_work_add(task, &request->work, TWA_RESUME)) {
-		kfree(request);
+	if (!compat_task_work_add(task, &request->work)) {
+		kfree_rcu(request, work);
 		module_put(THIS_MODULE);
 	}
 }
@@ -195,7 +198,7 @@ static void on_fork(void *unused, struct task_struct *parent, struct task_struct
 		request_survey(child);
 }
 
-static void on_exit(void *unused, struct task_struct *task)
+static COMPAT_EXIT_HOOK(on_exit, task)
 {
 	if (!atomic_read(&task->signal->live))
 		mappings_forget(task->tgid);
@@ -203,8 +206,8 @@ static void on_exit(void *unused, struct task_struct *task)
 
 static struct kprobe mmap_probe = { .symbol_name = "perf_event_mmap", .pre_handler = on_mmap };
 static struct hook hooks[] = {
-	{ "sched_process_exit", on_exit },
-	{ "sched_process_fork", on_fork },
+	HOOK(sched_process_exit, on_exit),
+	HOOK(sched_process_fork, on_fork),
 };
 
 /* Processes that are newer than the hooks survey themselves. */
@@ -234,6 +237,9 @@ static int follow_processes(void)
 	runner = current;
 	only_scope = !(sources_used() & ~SCOPED_SOURCES);
 	n_references = module_refcount(THIS_MODULE);
+	error = stock_init(&requests, sizeof(struct request), false);
+	if (error)
+		return error;
 	error = register_kprobe(&mmap_probe);
 	if (error) {
 		source_fail(NULL, "user stacks and symbols need a probe on %s: %pe",
@@ -289,5 +295,6 @@ void survey_stop(void)
 		hooks_detach(hooks, ARRAY_SIZE(hooks));
 		await_requests();
 	}
+	stock_deinit(&requests);
 	scope_deinit();
 }

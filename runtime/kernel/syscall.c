@@ -5,6 +5,7 @@
  */
 #include <linux/slab.h>
 
+#include "runtime/kernel/compat.h"
 #include "runtime/kernel/group_hit.h"
 #include "runtime/kernel/hook.h"
 #include "runtime/kernel/syscall.h"
@@ -38,11 +39,13 @@ static void *remember(enum sonde_syscall row)
 {
 	struct pending_call *call = thread_data_find(&pending_calls, current);
 
-	if (unlikely(!call))
-		call = thread_data_create(&pending_calls, current, pending_size, GFP_ATOMIC);
 	if (unlikely(!call)) {
-		sonde_run_lose(armed_run, SONDE_LOST_SYSCALL_RETURNS, 1);
-		return NULL;
+		call = thread_data_create(&pending_calls, GFP_ATOMIC);
+		if (!call) {
+			sonde_run_lose(armed_run, SONDE_LOST_SYSCALL_RETURNS, 1);
+			return NULL;
+		}
+		thread_data_add(&pending_calls, &call->data, current);
 	}
 	call->row = row;
 	call->unfinished = true;
@@ -141,7 +144,7 @@ static void on_return(void *unused, struct pt_regs *regs, long result)
 		hit_return(regs, number, row, compat);
 }
 
-static void on_thread_exit(void *unused, struct task_struct *task)
+static COMPAT_EXIT_HOOK(on_thread_exit, task)
 {
 	struct thread_data *data = thread_data_find(&pending_calls, task);
 
@@ -204,12 +207,16 @@ static int arm_syscalls(const struct sonde_site **sites, u32 count)
 		return error;
 	all = assign_duties();
 	/* In this order, nothing is remembered that would not be forgotten. */
-	if (all & REMEMBER)
-		hooks[n_hooks++] = (struct hook){ "sched_process_exit", on_thread_exit };
+	if (all & REMEMBER) {
+		error = thread_table_init(&pending_calls, pending_size, true);
+		if (error)
+			return error;
+		hooks[n_hooks++] = (struct hook)HOOK(sched_process_exit, on_thread_exit);
+	}
 	if (all & RUN_AT_RETURN)
-		hooks[n_hooks++] = (struct hook){ "sys_exit", on_return };
+		hooks[n_hooks++] = (struct hook)HOOK(sys_exit, on_return);
 	if (all & (RUN_AT_CALL | REMEMBER))
-		hooks[n_hooks++] = (struct hook){ "sys_enter", on_call };
+		hooks[n_hooks++] = (struct hook)HOOK(sys_enter, on_call);
 	error = hooks_attach(hooks, n_hooks);
 	if (error == -ENOENT)
 		source_fail(sites[0],
@@ -219,13 +226,8 @@ static int arm_syscalls(const struct sonde_site **sites, u32 count)
 
 static void disarm_syscalls(void)
 {
-	struct hlist_node *next;
-	struct thread_data *data;
-	size_t bucket;
-
 	hooks_detach(hooks, n_hooks);
-	thread_table_each(&pending_calls, bucket, next, data)
-		thread_data_destroy(data);
+	thread_table_deinit(&pending_calls);
 	groups_deinit(&groups);
 }
 

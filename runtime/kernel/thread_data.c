@@ -6,30 +6,45 @@
 
 static DEFINE_RAW_SPINLOCK(tables_lock);
 
-void *thread_data_find(struct thread_table *table, const struct task_struct *task)
+int thread_table_init(struct thread_table *table, size_t size, bool for_each_thread)
+{
+	return stock_init(&table->stock, size, for_each_thread);
+}
+
+void thread_table_deinit(struct thread_table *table)
+{
+	struct hlist_node *next;
+	struct thread_data *data;
+	size_t bucket;
+
+	thread_table_each(table, bucket, next, data)
+		thread_data_destroy(data);
+	stock_deinit(&table->stock);
+}
+
+void *thread_data_find(struct thread_table *table, const void *owner)
 {
 	struct thread_data *data;
 
 	rcu_read_lock_sched();
-	hash_for_each_possible_rcu_notrace(table->buckets, data, node, (unsigned long)task)
-		if (data->task == task)
+	hash_for_each_possible_rcu_notrace(table->buckets, data, node, (unsigned long)owner)
+		if (data->owner == owner)
 			break;
 	rcu_read_unlock_sched();
 	return data;
 }
 
-void *thread_data_create(struct thread_table *table, const struct task_struct *task, size_t size,
-			 gfp_t flags)
+void *thread_data_create(struct thread_table *table, gfp_t flags)
 {
-	struct thread_data *data = kzalloc(size, flags | __GFP_NOWARN);
+	return stock_take(&table->stock, flags);
+}
 
-	if (!data)
-		return NULL;
-	data->task = task;
+void thread_data_add(struct thread_table *table, struct thread_data *data, const void *owner)
+{
+	data->owner = owner;
 	raw_spin_lock(&tables_lock);
-	hash_add_rcu(table->buckets, &data->node, (unsigned long)task);
+	hash_add_rcu(table->buckets, &data->node, (unsigned long)owner);
 	raw_spin_unlock(&tables_lock);
-	return data;
 }
 
 void thread_data_destroy(struct thread_data *data)

@@ -1,30 +1,37 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Memory that belongs to one thread, and is found by its task. */
+/* Memory that belongs to one thread or process, and is found by the kernel's structure for that. */
 #ifndef SONDE_KERNEL_THREAD_DATA_H
 #define SONDE_KERNEL_THREAD_DATA_H
 
 #include <linux/hashtable.h>
-#include <linux/sched.h>
 
-/* Starts what a table holds. Only its own thread uses or destroys it, once that runs. */
+#include "runtime/kernel/stock.h"
+
+/* Starts what a table holds. Only its owner uses or destroys it, once that runs. */
 struct thread_data {
 	struct hlist_node node;
-	const struct task_struct *task;
+	const void *owner;
 	struct rcu_head rcu;
 };
 
-/* All zeroes is an empty one. */
 struct thread_table {
 	DECLARE_HASHTABLE(buckets, 10);
+	struct stock stock;
 };
 
 #define thread_table_each(table, bucket, next, data) \
 	hash_for_each_safe((table)->buckets, bucket, next, data, node)
 
-void *thread_data_find(struct thread_table *table, const struct task_struct *task);
-/* Returns size bytes that are zero after the struct thread_data, or NULL. Not from an interrupt. */
-void *thread_data_create(struct thread_table *table, const struct task_struct *task, size_t size,
-			 gfp_t flags);
+/* The table must be all zeroes. Its data will have size bytes; for the flag see stock_init(). */
+int thread_table_init(struct thread_table *table, size_t size, bool for_each_thread);
+/* Destroys all data. May follow a failure, or no thread_table_init() at all. */
+void thread_table_deinit(struct thread_table *table);
+
+/* These work in a hook, but not in an interrupt. New data is zero, and is found once it is added.
+ */
+void *thread_data_find(struct thread_table *table, const void *owner);
+void *thread_data_create(struct thread_table *table, gfp_t flags);
+void thread_data_add(struct thread_table *table, struct thread_data *data, const void *owner);
 void thread_data_destroy(struct thread_data *data);
 
 #endif

@@ -67,7 +67,7 @@ static void on_switch(void *unused, bool preempted, struct task_struct *prev,
 	}
 }
 
-static struct hook switch_hook = { "sched_switch", on_switch };
+static struct hook switch_hook = HOOK(sched_switch, on_switch);
 
 int threads_start(void)
 {

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/highmem.h>
 #include <linux/mm.h>
 #include <linux/pagemap.h>
-#include <linux/uaccess.h>
 
+#include "runtime/core/host.h"
 #include "runtime/kernel/syscall.h"
 #include "runtime/kernel/untouched.h"
+#include "runtime/kernel/vmas.h"
 
 /* Once a private mapping has been written to, an absent page could be a copy that is in swap. */
 static bool shows_file(const struct vm_area_struct *vma)
@@ -16,36 +16,38 @@ static bool shows_file(const struct vm_area_struct *vma)
 	       (vma->vm_flags & (VM_READ | special)) == VM_READ;
 }
 
+/*
+ * Takes no reference, since dropping the last one frees the folio, which a handler must not do. The
+ * folio may so be put to another use meanwhile, but is then no longer in the cache afterwards.
+ */
 static bool read_cached(struct vm_area_struct *vma, void *to, unsigned long from, size_t size)
 {
-	struct page *page = find_get_page(vma->vm_file->f_mapping, linear_page_index(vma, from));
-	bool done;
-	void *data;
+	struct xarray *cache = &vma->vm_file->f_mapping->i_pages;
+	pgoff_t index = linear_page_index(vma, from), within;
+	struct folio *folio = xa_load(cache, index);
+	void *page;
 
-	if (!page)
+	if (!folio || xa_is_value(folio) || !folio_test_uptodate(folio))
 		return false;
-	data = kmap_local_page(page);
-	done = PageUptodate(page) &&
-	       !copy_from_kernel_nofault(to, data + offset_in_page(from), size);
-	kunmap_local(data);
-	put_page(page);
-	return done;
+	within = index - READ_ONCE(folio->index);
+	page = folio_address(folio) + within * PAGE_SIZE;
+	if (within >= MAX_ORDER_NR_PAGES ||
+	    !host_read(to, (unsigned long)page + offset_in_page(from), size, false))
+		return false;
+	smp_rmb();
+	return xa_load(cache, index) == folio;
 }
 
-/*
- * On its way into or out of a system call, a thread holds none of the kernel's locks. Only there
- * is it safe to try the lock of its mappings, and to wake whoever has come to wait for that.
- */
 bool untouched_read(void *to, unsigned long from, size_t size)
 {
 	struct mm_struct *mm = current->mm;
 	struct vm_area_struct *vma;
 	bool done;
 
-	if (!in_task() || !this_cpu_read(syscall_hits) || !mm || !mmap_read_trylock(mm))
+	if (!in_task() || !this_cpu_read(syscall_hits) || !mm || !vmas_lock(mm))
 		return false;
 	vma = vma_lookup(mm, from);
 	done = shows_file(vma) && read_cached(vma, to, from, size);
-	mmap_read_unlock(mm);
+	vmas_unlock(mm);
 	return done;
 }

@@ -4,6 +4,7 @@
 #include <linux/slab.h>
 #include <linux/uprobes.h>
 
+#include "runtime/kernel/compat.h"
 #include "runtime/kernel/hook.h"
 #include "runtime/kernel/source.h"
 #include "runtime/kernel/thread_data.h"
@@ -15,10 +16,18 @@ struct user_call {
 	u64 saved[];
 };
 
+/* A forked child shares these with its parent, until either makes a call. */
+struct call_array {
+	refcount_t users;
+	u32 capacity;
+	struct rcu_head rcu;
+	u64 calls[]; /* the outermost first */
+};
+
 struct call_stack {
 	struct thread_data data;
-	u32 depth, capacity;
-	void *calls; /* the outermost first */
+	u32 depth;
+	struct call_array *array;
 };
 
 static struct thread_table stacks;
@@ -26,7 +35,7 @@ static size_t call_size;
 
 static struct user_call *call_at(const struct call_stack *stack, u32 index)
 {
-	return stack->calls + index * call_size;
+	return (void *)stack->array->calls + index * call_size;
 }
 
 static struct call_stack *find_stack(const struct task_struct *task)
@@ -36,28 +45,43 @@ static struct call_stack *find_stack(const struct task_struct *task)
 
 static struct call_stack *create_stack(const struct task_struct *task, gfp_t flags)
 {
-	return thread_data_create(&stacks, task, sizeof(struct call_stack), flags);
+	struct call_stack *stack = thread_data_create(&stacks, flags);
+
+	if (stack)
+		thread_data_add(&stacks, &stack->data, task);
+	return stack;
+}
+
+static void put_array(struct call_array *array)
+{
+	if (array && refcount_dec_and_test(&array->users))
+		kfree_rcu(array, rcu);
 }
 
 static void destroy_stack(struct call_stack *stack)
 {
-	kfree(stack->calls);
+	put_array(stack->array);
 	thread_data_destroy(&stack->data);
 }
 
-static bool reserve(struct call_stack *stack, u32 depth, gfp_t flags)
+/* Gives the stack an array of its own, with room for one more call. */
+static bool make_room(struct call_stack *stack)
 {
+	struct call_array *old = stack->array, *new;
 	u32 capacity;
-	void *calls;
 
-	if (likely(depth <= stack->capacity))
+	if (likely(old && stack->depth < old->capacity && refcount_read(&old->users) == 1))
 		return true;
-	capacity = roundup_pow_of_two(depth);
-	calls = krealloc(stack->calls, capacity * call_size, flags | __GFP_NOWARN);
-	if (!calls)
+	capacity = roundup_pow_of_two(stack->depth + 1);
+	new = kmalloc(sizeof(*new) + capacity * call_size, GFP_KERNEL | __GFP_NOWARN);
+	if (!new)
 		return false;
-	stack->calls = calls;
-	stack->capacity = capacity;
+	refcount_set(&new->users, 1);
+	new->capacity = capacity;
+	if (old)
+		memcpy(new->calls, old->calls, stack->depth * call_size);
+	put_array(old);
+	stack->array = new;
 	return true;
 }
 
@@ -97,11 +121,9 @@ void *user_calls_push(const void *function, unsigned long sp)
 	struct call_stack *stack = find_stack(current) ?: create_stack(current, GFP_KERNEL);
 	struct user_call *call;
 
-	if (!stack)
+	if (!stack || !make_room(stack))
 		return NULL;
 	drop_abandoned(stack, sp);
-	if (!reserve(stack, stack->depth + 1, GFP_KERNEL))
-		return NULL;
 	call = call_at(stack, stack->depth++);
 	call->function = function;
 	call->sp = sp;
@@ -141,15 +163,16 @@ static void on_fork(void *unused, struct task_struct *parent, struct task_struct
 	if (!from || !from->depth)
 		return;
 	to = create_stack(child, GFP_ATOMIC);
-	if (!to || !reserve(to, from->depth, GFP_ATOMIC)) {
+	if (!to) {
 		sonde_run_lose(armed_run, SONDE_LOST_USER_RETURNS, from->depth);
 		return;
 	}
-	memcpy(to->calls, from->calls, from->depth * call_size);
+	refcount_inc(&from->array->users);
+	to->array = from->array;
 	to->depth = from->depth;
 }
 
-static void on_exit(void *unused, struct task_struct *task)
+static void forget_calls(const struct task_struct *task)
 {
 	struct call_stack *stack = find_stack(task);
 
@@ -157,22 +180,28 @@ static void on_exit(void *unused, struct task_struct *task)
 		destroy_stack(stack);
 }
 
+static COMPAT_EXIT_HOOK(on_exit, task)
+{
+	forget_calls(task);
+}
+
 static void on_exec(void *unused, struct task_struct *task, pid_t old_pid,
 		    struct linux_binprm *file)
 {
-	on_exit(unused, task);
+	forget_calls(task);
 }
 
 static struct hook hooks[] = {
-	{ "sched_process_exit", on_exit },
-	{ "sched_process_exec", on_exec },
-	{ "sched_process_fork", on_fork },
+	HOOK(sched_process_exit, on_exit),
+	HOOK(sched_process_exec, on_exec),
+	HOOK(sched_process_fork, on_fork),
 };
 
 int user_calls_init(u32 saved_size)
 {
 	call_size = sizeof(struct user_call) + saved_size;
-	return hooks_attach(hooks, ARRAY_SIZE(hooks));
+	return thread_table_init(&stacks, sizeof(struct call_stack), false) ?:
+		       hooks_attach(hooks, ARRAY_SIZE(hooks));
 }
 
 void user_calls_deinit(void)
@@ -184,4 +213,5 @@ void user_calls_deinit(void)
 	hooks_detach(hooks, ARRAY_SIZE(hooks));
 	thread_table_each(&stacks, bucket, next, data)
 		destroy_stack(container_of(data, struct call_stack, data));
+	thread_table_deinit(&stacks);
 }

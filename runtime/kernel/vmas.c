@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/irq_work.h>
 #include <linux/mm.h>
 #include <linux/percpu.h>
 #include <linux/sched/task_stack.h>
@@ -7,31 +6,31 @@
 #include "runtime/core/event.h"
 #include "runtime/core/user_stack.h"
 #include "runtime/kernel/compat.h"
+#include "runtime/kernel/deferred.h"
 #include "runtime/kernel/source.h"
 #include "runtime/kernel/vmas.h"
 
 /* Releasing the list's lock may wake a thread, so that is left until the handler is over. */
 struct held_mappings {
-	struct irq_work release;
+	struct deferred release;
 	struct mm_struct *mm;
 };
 
 static DEFINE_PER_CPU(struct held_mappings, held_by_cpu);
 
-static void release_lock(struct irq_work *work)
+static void release_lock(struct deferred *call)
 {
-	struct held_mappings *held = container_of(work, struct held_mappings, release);
+	struct held_mappings *held = container_of(call, struct held_mappings, release);
 
 	up_read_non_owner(&xchg(&held->mm, NULL)->mmap_lock);
 }
 
-/* The loader does not relocate the initial values of a module's per-CPU variables. */
 void vmas_start(void)
 {
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu)
-		per_cpu(held_by_cpu, cpu).release = IRQ_WORK_INIT_HARD(release_lock);
+		deferred_init(&per_cpu(held_by_cpu, cpu).release, release_lock);
 }
 
 void vmas_stop(void)
@@ -39,30 +38,32 @@ void vmas_stop(void)
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu)
-		if (irq_work_is_busy(&per_cpu(held_by_cpu, cpu).release))
-			irq_work_sync(&per_cpu(held_by_cpu, cpu).release);
+		deferred_flush(&per_cpu(held_by_cpu, cpu).release);
 }
 
+/* A lock that is still held serves again, unless a thread may release it at any moment. */
 bool vmas_lock(struct mm_struct *mm)
 {
-	struct held_mappings *held = this_cpu_ptr(&held_by_cpu);
+	const struct mm_struct *held = this_cpu_read(held_by_cpu.mm);
 
-	if (READ_ONCE(held->mm) == mm) {
-		rwsem_acquire_read(&mm->mmap_lock.dep_map, 0, 1, _RET_IP_);
-		return true;
-	}
-	if (IS_ENABLED(CONFIG_PREEMPT_RT) || READ_ONCE(held->mm) ||
-	    !down_read_trylock(&mm->mmap_lock))
+	if (!held)
+		return down_read_trylock(&mm->mmap_lock);
+	if (held != mm || IS_ENABLED(CONFIG_PREEMPT_RT))
 		return false;
-	WRITE_ONCE(held->mm, mm);
-	irq_work_queue(&held->release);
+	rwsem_acquire_read(&mm->mmap_lock.dep_map, 0, 1, _RET_IP_);
 	return true;
 }
 
-/* Only lockdep learns of this. To it, the irq_work releases a lock that nobody owns. */
+/* To lockdep, release_lock() releases a lock that nobody owns. */
 void vmas_unlock(struct mm_struct *mm)
 {
+	struct held_mappings *held = this_cpu_ptr(&held_by_cpu);
+
 	rwsem_release(&mm->mmap_lock.dep_map, _RET_IP_);
+	if (READ_ONCE(held->mm) || compat_up_read_without_waking(&mm->mmap_lock))
+		return;
+	WRITE_ONCE(held->mm, mm);
+	deferred_ask(&held->release);
 }
 
 /* Returns NULL for a file's. The first touch of a stack's page lies below its mapping. */
