@@ -18,6 +18,7 @@
 #include "lib/scratch.h"
 #include "lib/subprocess.h"
 #include "runtime/abi/manifest.h"
+#include "translator/build/imports.h"
 #include "translator/build/kbuild.h"
 #include "translator/build/module.h"
 #include "translator/build/object.h"
@@ -25,7 +26,7 @@
 #include "translator/build/sources.h"
 
 /* Is part of every key: change it with any change to how this folder builds. */
-#define METHOD "2"
+#define METHOD "3"
 
 #define SOURCE "script.c"
 #define OBJECT "script.o" /* for the user runtime, already a shared object */
@@ -163,7 +164,7 @@ static int link_module(const struct builder *b, const char *object, const char *
 		vec_push(b->arena, &job.argv, b->embedded);
 	if (object_load(object, &script, why) || job_run(&job, why) ||
 	    object_load(path, module, why) || module_check_calls(module, &script, why) ||
-	    module_add_versions(b->arena, module, b->build->kernel, b->embedded, why))
+	    imports_complete(b->arena, module, b->build->kernel, b->embedded, why))
 		return -1;
 	return module_set_name(module, b->name, why);
 }

@@ -10,6 +10,9 @@
 #include "lib/log.h"
 #include "lib/packages.h"
 #include "lib/scratch.h"
+#include "translator/build/fitness.h"
+#include "translator/build/imports.h"
+#include "translator/build/object.h"
 #include "translator/build/recipe.h"
 #include "translator/build/sources.h"
 
@@ -28,7 +31,11 @@ static const char *const settings[] = {
 	"CONFIG_DEBUG_INFO_BTF_MODULES=",
 	/* sonde_script is missing. Other symbols are checked when a script is linked. */
 	"KBUILD_MODPOST_WARN=1",
-	"KCFLAGS=-pipe",
+	/* A newer compiler's warning is no reason to stop. */
+	"KCFLAGS=-pipe -Wno-error",
+	"CONFIG_OBJTOOL_WERROR=",
+	/* Or each script's link would optimize the whole runtime again. */
+	"CC_FLAGS_LTO=",
 	"SONDE_PRECOMPILE=1",
 };
 
@@ -67,7 +74,7 @@ int kbuild_check_headers(struct arena *arena, const struct kernel *kernel, struc
 	else if (missing)
 		failure_set(why, "the headers in %s lack %s", kernel->build, missing);
 	else
-		return 0;
+		return fitness_check_options(arena, kernel, why);
 	return remedy(why, "install them: %s",
 		      package_install_command(arena, "linux-headers-%s", kernel->release));
 }
@@ -157,7 +164,8 @@ static int mirror_kernel(struct arena *arena, const char *build, const char *mir
 		return -1;
 	if (unlink(makefile))
 		return fail_errno(why, "cannot replace %s", makefile);
-	return write_text(makefile, arena_printf(arena, FORWARDING_MAKEFILE, mirrored_sources), why);
+	return write_text(makefile, arena_printf(arena, FORWARDING_MAKEFILE, mirrored_sources),
+			  why);
 }
 
 /* Returns the number of files to compile. */
@@ -240,8 +248,10 @@ static int make_runtime(const struct kbuild *kbuild, const struct workshop *shop
 			struct failure *why)
 {
 	struct job job = make_job(kbuild, shop, "modules");
+	STRBUF(log);
 	int result;
 
+	job.log = &log;
 	job.subject =
 		arena_printf(kbuild->arena, "the runtime for kernel %s", kbuild->kernel->release);
 	job.watch = isatty(STDERR_FILENO) ? show_progress : NULL;
@@ -250,7 +260,18 @@ static int make_runtime(const struct kbuild *kbuild, const struct workshop *shop
 	result = job_run(&job, why);
 	if (job.watch)
 		fputs("\r\033[K", stderr);
+	if (result && strstr(why->cause, job.subject))
+		return fitness_explain(kbuild, strbuf_str(&log), why);
 	return result;
+}
+
+static int check_runtime(const struct kbuild *kbuild, const struct workshop *shop,
+			 struct failure *why)
+{
+	STRBUF(module);
+
+	return object_load(path_in(kbuild->arena, shop->work, RUNTIME_NAME ".ko"), &module, why) ?:
+		       imports_check(kbuild->arena, &module, kbuild->kernel, why);
 }
 
 int kbuild_runtime(const char *folder, void *context, struct failure *why)
@@ -262,7 +283,8 @@ int kbuild_runtime(const char *folder, void *context, struct failure *why)
 	if (workshop_open(kbuild, &shop, why))
 		return -1;
 	n_files = lay_out_module(kbuild->arena, shop.work, why);
-	if (n_files < 0 || make_runtime(kbuild, &shop, n_files, why))
+	if (n_files < 0 || make_runtime(kbuild, &shop, n_files, why) ||
+	    check_runtime(kbuild, &shop, why))
 		return -1;
 	return recipe_capture(kbuild->arena, shop.work, shop.mirror, folder, why);
 }

@@ -1,7 +1,9 @@
 noinst_LIBRARIES += translator/build/libbuild.a
 translator_build_libbuild_a_SOURCES = \
 	translator/build/build.c translator/build/build.h \
+	translator/build/fitness.c translator/build/fitness.h \
 	translator/build/headers.c translator/build/headers.h \
+	translator/build/imports.c translator/build/imports.h \
 	translator/build/kbuild.c translator/build/kbuild.h \
 	translator/build/module.c translator/build/module.h \
 	translator/build/object.c translator/build/object.h \

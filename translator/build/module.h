@@ -14,10 +14,6 @@ extern const char cpu_no_vectors_flag[];
 /* Leaves room in .modinfo for the longest name, so that the module can be renamed in place. */
 int module_set_name(struct strbuf *module, const char *name, struct failure *why);
 
-/* Checks that the kernel exports all that the module needs, and adds the versions it lacks. */
-int module_add_versions(struct arena *arena, struct strbuf *module, const struct kernel *kernel,
-			bool has_embedded_c, struct failure *why);
-
 /* Checks that running objtool on the script and the runtime apart gave a sound module. */
 int module_check_calls(const struct strbuf *module, const struct strbuf *script,
 		       struct failure *why);

@@ -41,7 +41,6 @@ static const struct {
 	/* These only take time. */
 	{ "-W*", 1 },
 	{ "-g*", 1 },
-	{ "-flto*", 1 },
 };
 
 static int words_to_drop(const char *flag)

@@ -50,6 +50,14 @@ static struct strings compilers_for(struct arena *arena, const struct kernel *ke
 	return names;
 }
 
+static const char *lld_for(struct arena *arena, const struct kernel *kernel)
+{
+	const char *version = kernel_config(arena, kernel, "CONFIG_LLD_VERSION");
+	const char *same = versioned(arena, "ld.lld", version);
+
+	return find_program(arena, same) ? same : "ld.lld";
+}
+
 static int need(struct arena *arena, const char *program, const char *package, struct failure *why)
 {
 	if (find_program(arena, program))
@@ -64,7 +72,8 @@ int toolchain_find(struct arena *arena, const struct kernel *kernel, struct tool
 	struct strings compilers = compilers_for(arena, kernel);
 	bool lld = kernel && *kernel_config(arena, kernel, "CONFIG_LD_IS_LLD");
 
-	*tools = (struct toolchain){ .linker = lld ? "ld.lld" : "ld" };
+	*tools = (struct toolchain){ .linker = lld ? lld_for(arena, kernel) : "ld",
+				     .best_compiler = compilers.v[0] };
 	vec_each(name, &compilers)
 		if (!tools->compiler && find_program(arena, name))
 			tools->compiler = name;
@@ -181,8 +190,7 @@ static int explain_failure(const struct job *job, int status, const struct strbu
 		return -1;
 	if (job->subject) {
 		failure_set(why, "cannot compile %s", job->subject);
-		return remedy(why, "check that its headers are complete; the log is %s/log",
-			      folder);
+		return remedy(why, "the log is %s/log", folder);
 	}
 	failure_set_internal(why, "%s failed on the code made from this script", job->argv.v[0]);
 	return remedy(why, "%s, with %s/log", why->remedy, folder);

@@ -9,6 +9,7 @@
 
 struct toolchain {
 	const char *compiler, *linker; /* names to look up in PATH */
+	const char *best_compiler;     /* the one that built the kernel, installed or not */
 };
 
 /* The kernel is NULL for the user runtime. */

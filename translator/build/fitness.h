@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Says what a kernel or its headers lack, before the runtime is compiled or after that has failed.
+ */
+#ifndef SONDE_TRANSLATOR_BUILD_FITNESS_H
+#define SONDE_TRANSLATOR_BUILD_FITNESS_H
+
+#include "translator/build/kbuild.h"
+
+int fitness_check_options(struct arena *arena, const struct kernel *kernel, struct failure *why);
+
+/* Replaces the cause, and keeps the place of the log, which the remedy has. Returns -1. */
+int fitness_explain(const struct kbuild *kbuild, const char *log, struct failure *why);
+
+#endif
