@@ -5,7 +5,7 @@
 #
 #   SOURCE, BUILD   the tops of the two trees, which it must not write to
 #   FIXTURES        the built fixtures
-#   KERNEL          6.1 or 6.12, unless it runs on the host alone
+#   KERNEL          what --vm takes, such as 6.12 or 6.12-rt, unless it runs on the host alone
 #   VARIANT         how to build fixtures, such as clang-Os, if its file asks for variants
 
 fail() {
@@ -109,6 +109,14 @@ kernel_file() {
 # kernel_has OPTION: whether $KERNEL has CONFIG_OPTION built in.
 kernel_has() {
 	grep -qx "CONFIG_$1=y" "$(kernel_file config)"
+}
+
+# kernel_make ARGUMENT...: runs the kbuild of $KERNEL, with the compiler that built it.
+kernel_make() {
+	local llvm
+
+	llvm=$(sed -n 's/^CONFIG_CLANG_VERSION=\(..\)....$/LLVM=-\1/p' "$(kernel_file config)")
+	make -C "$(kernel_file build)" ${llvm:+"$llvm"} "$@"
 }
 
 # For a test in cli/ that sets $KERNEL itself.

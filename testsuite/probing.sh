@@ -101,7 +101,7 @@ build_driver() {
 
 	folder=$(mktemp -d)
 	cp "$SOURCE"/testsuite/fixtures/driver/* "$folder"
-	make -s -C "$(kernel_file build)" M="$folder" "DRIVER=${DRIVER_NAME:-fixture}" CONFIG_DEBUG_INFO_BTF_MODULES= "${@:2}" modules &&
+	kernel_make -s M="$folder" "DRIVER=${DRIVER_NAME:-fixture}" CONFIG_DEBUG_INFO_BTF_MODULES= "${@:2}" modules &&
 		mv "$folder"/*.ko "$1"
 	rm -rf "$folder"
 	[[ -e $1 ]] || fail 'cannot build the driver'

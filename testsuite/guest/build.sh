@@ -56,7 +56,7 @@ test_first_build() {
 	expect_stdout 2
 
 	# A kernel that was built anew gets a new runtime.
-	cp --remove-destination "$(realpath "$headers/Module.symvers")" "$headers/Module.symvers"
+	own_copy "$headers/Module.symvers"
 	interrupt_first_build TERM
 	expect_equal "$(ls -A tmp)" ''
 }
@@ -145,15 +145,47 @@ cannot_build() {
 	expect_file said "sonde: error: $1" "  help: $2"
 }
 
+# own_copy FILE: puts a copy in the place of a link.
+own_copy() {
+	cp --remove-destination "$(realpath "$1")" "$1"
+}
+
 test_what_keeps_the_runtime_from_compiling() {
+	local release
+
+	release=$(kernel_file release)
 	copy_kernel kernel
 	export SONDE_CACHE=$PWD/cache
 	rm "$headers/arch"
-	cannot_build "cannot compile the runtime for kernel $(sonde-guest find "$headers")" \
-		'check that its headers are complete; the log is FOLDER'
+	run sonde -r "$headers" -p4 -e "$HELLO"
+	expect_status 1
+	expect_match stderr "^sonde: error: the headers of kernel ${release/+/.} lack asm/[a-z_0-9]+\.h$"
+	expect_match stderr '^  help: install them again; the log is /'
+	own_copy "$headers/.config"
+	sed -i '/^CONFIG_\(UPROBES\|MODULE_UNLOAD\)=/d' "$headers/.config"
+	cannot_build \
+		"kernel $release was built without CONFIG_MODULE_UNLOAD, CONFIG_UPROBES, which Sonde's modules need" \
+		'use a kernel that has it, or try --runtime=user or --vm'
 	sed -i '/^CONFIG_MODULES=/d' "$headers/.config"
-	cannot_build "kernel $(sonde-guest find "$headers") was built without modules" \
-		'use --vm to run the script in a guest'
+	cannot_build "kernel $release was built without modules" 'use --vm to run the script in a guest'
+}
+
+# imports MODULE: but for what the compiler adds, and with the names that the source has.
+imports() {
+	nm -u "$1" | awk '$1 == "U" { print $2 }' | grep -vE '^__(x86_indirect|asan|ubsan)_' |
+		sed -E 's/^__(SC[KT]__|tracepoint_)//' | LC_ALL=C sort -u
+}
+
+test_modules_import_only_what_upstream_exports() {
+	local list
+
+	list=$SOURCE/testsuite/kernels/exports-$(kernel_file release | grep -oE '^[0-9]+\.[0-9]+').txt
+	[[ -e $list ]] || skip "there is no ${list##*/}; testsuite/kernels/list-exports makes it"
+	sonde -r "$KERNEL" -p4 -m m -e 'probe kernel.trace("sched_switch") { println($prev$$) }' >/dev/null
+	imports m.ko >imported
+	expect_match imported '^register_kprobe$'
+	xargs -n 1000 printf '%s\n' <"$list" | LC_ALL=C comm -23 imported - >strangers
+	expect_file strangers </dev/null
 }
 
 test_running_kernel_without_headers() {

@@ -111,7 +111,7 @@ test_static_functions_of_one_name() {
 	printf '%s\n' "$twin" 'int one(void) { return twin(1) + 1; }' >one.c
 	printf '%s\n' '#include <linux/module.h>' 'MODULE_LICENSE("GPL");' 'int one(void);' "$twin" \
 		'int init_module(void) { return twin(one()) - 2; }' 'void cleanup_module(void) {}' >two.c
-	make -s -C "$(kernel_file build)" M="$PWD" CONFIG_DEBUG_INFO_BTF_MODULES= modules
+	kernel_make -s M="$PWD" CONFIG_DEBUG_INFO_BTF_MODULES= modules
 	trace -c 'insmod twins.ko; rmmod twins' \
 		'probe module("./twins.ko").function("twin").return { println($return) }'
 	expect_output 1 2

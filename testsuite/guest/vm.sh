@@ -108,7 +108,7 @@ test_system_is_set_up() {
 test_headers_build_a_module() {
 	echo 'obj-m := hello.o' >Kbuild
 	printf '#include <linux/module.h>\nMODULE_LICENSE("GPL");\n' >hello.c
-	make -s -C "$(kernel_file build)" M="$PWD" modules
+	kernel_make -s M="$PWD" modules
 	in_guest sh -c 'insmod hello.ko && rmmod hello'
 }
 
