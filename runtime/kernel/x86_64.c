@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/percpu.h>
+#include <asm/ibt.h>
 #include <asm/nops.h>
 #include <asm/text-patching.h>
 #include <asm/unwind.h>
@@ -28,21 +29,32 @@ unsigned long cpu_interrupt_stack_end(unsigned long sp)
 	return end;
 }
 
+/* Where no pointer leads to a function, the kernel puts a no-op of its own choice over endbr64. */
+static bool is_landing_pad(u32 code)
+{
+#ifdef CONFIG_X86_KERNEL_IBT
+	return code == gen_endbr() || code == gen_endbr_poison();
+#else
+	return false;
+#endif
+}
+
 unsigned long cpu_ftrace_call(unsigned long function)
 {
-	static const u8 endbr[] = { 0xf3, 0x0f, 0x1e, 0xfa }, sealed[] = { 0x66, 0x0f, 0x1f, 0x00 };
 	static const u8 nop[] = { BYTES_NOP5 };
-	u8 code[sizeof(endbr) + sizeof(nop)];
-	size_t at = 0;
+	u8 code[sizeof(nop)];
+	u32 first;
 
+	if (get_kernel_nofault(first, (u32 *)function))
+		return 0;
+	if (is_landing_pad(first))
+		function += sizeof(first);
 	if (copy_from_kernel_nofault(code, (void *)function, sizeof(code)))
 		return 0;
-	if (!memcmp(code, endbr, sizeof(endbr)) || !memcmp(code, sealed, sizeof(sealed)))
-		at = sizeof(endbr);
-	/* Another tracer may have made it a call, or be doing so. */
-	if (code[at] == CALL_INSN_OPCODE || code[at] == CPU_BREAKPOINT ||
-	    !memcmp(code + at, nop, sizeof(nop)))
-		return function + at;
+	/* Another tracer may have made it a call or a jump, or be doing so. */
+	if (code[0] == CALL_INSN_OPCODE || code[0] == JMP32_INSN_OPCODE ||
+	    code[0] == CPU_BREAKPOINT || !memcmp(code, nop, sizeof(nop)))
+		return function;
 	return 0;
 }
 

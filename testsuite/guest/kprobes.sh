@@ -214,13 +214,20 @@ test_recursion_stops_short_of_each_stack() {
 	expect_output '10 1' '10 1' '10 1'
 }
 
+# Kprobes would work too, but take a hundred times as long to arm. No pointer leads to these.
+test_functions_are_armed_through_ftrace() {
+	trace -c 'grep -c "vfs_read\|vfs_write" /sys/kernel/debug/kprobes/list || true' '
+		probe kernel.function("vfs_read").call, kernel.function("vfs_write").return { if (target() < 0) exit() }'
+	expect_output 0
+}
+
 test_ftrace_cannot_be_switched_off_in_silence() {
-	allow_in_kernel_log "can't disable ftrace with permanent"
+	allow_in_kernel_log "can't disable ftrace with permanent" 'ftrace_enabled.* (deprecated|no longer)'
 	save traced "probe $GETPPID { println(1) }"
 	guest_shell <<-'EOF'
 		switch=/proc/sys/kernel/ftrace_enabled
 		sonde traced.ko -c "! echo 0 2>/dev/null >$switch" >/dev/null
-		echo 0 >$switch
+		echo 0 2>/dev/null >$switch || exit 0 # since 7.3 nobody can
 		run sonde traced.ko -c true
 		echo 1 >$switch
 		expect_status 1
