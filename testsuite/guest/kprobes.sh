@@ -222,7 +222,7 @@ test_functions_are_armed_through_ftrace() {
 }
 
 test_ftrace_cannot_be_switched_off_in_silence() {
-	allow_in_kernel_log "can't disable ftrace with permanent" 'ftrace_enabled.* (deprecated|no longer)'
+	allow_in_kernel_log "can't disable ftrace with permanent" 'no longer disables ftrace'
 	save traced "probe $GETPPID { println(1) }"
 	guest_shell <<-'EOF'
 		switch=/proc/sys/kernel/ftrace_enabled
