@@ -30,8 +30,33 @@ static void bar_matches(struct symtab *symtab, const char *const *globs,
 	}
 }
 
+void bar_thunks(struct symtab *symtab)
+{
+	bar_matches(symtab, cpu_kernel_thunks, BARRIER_THUNK);
+}
+
+bool bar_blacklisted(struct symtab *symtab)
+{
+	static const char prefix[] = "_kbl_addr_";
+	struct catalog_range range = catalog_prefixed(&symtab->catalog, prefix, strlen(prefix));
+	const struct symtab_entry *mark, *function;
+	bool any = range.count;
+
+	while ((mark = catalog_next(&range))) {
+		const char *suffixed = symtab_name(symtab, mark) + strlen(prefix);
+		autofree char *name = xasprintf("%.*s", (int)stem_length(suffixed), suffixed);
+		struct namesakes namesakes = symtab_namesakes(symtab, name);
+
+		while ((function = namesakes_next(&namesakes)))
+			symtab_bar(symtab, function->address, function->address + 1,
+				   BARRIER_BLACKLIST);
+	}
+	return any;
+}
+
 void bar_by_name(struct symtab *symtab)
 {
+	bar_thunks(symtab);
 	bar_matches(symtab, sanitizers, BARRIER_SANITIZER);
 	bar_matches(symtab, cpu_copied_kernel_code, BARRIER_COPIED);
 	bar_matches(symtab, cpu_early_kernel_code, BARRIER_EARLY);

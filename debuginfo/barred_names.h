@@ -6,5 +6,9 @@
 #include "debuginfo/symtab.h"
 
 void bar_by_name(struct symtab *symtab);
+void bar_thunks(struct symtab *symtab);
+
+/* NOKPROBE_SYMBOL() leaves a variable that is named after its function. Returns whether any did. */
+bool bar_blacklisted(struct symtab *symtab);
 
 #endif

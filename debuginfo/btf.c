@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "debuginfo/btf.h"
 
+#include "debuginfo/loaded_modules.h"
 #include "debuginfo/object.h"
+#include "debuginfo/running.h"
 #include "lib/file.h"
 
 static int find_sections(struct btf_file *btf, struct bytes data, struct failure *why)
@@ -38,6 +40,13 @@ static size_t type_size(struct bytes types, struct bytes layout, size_t at)
 	return size <= types.size - at ? size : 0;
 }
 
+/* On top of another base than its own, BTF has names that start in the middle of strings. */
+static bool starts_string(const struct btf_file *btf, uint32_t offset)
+{
+	return !offset || (offset < btf->base->strings.size + btf->strings.size &&
+			   !*btf_string(btf, offset - 1));
+}
+
 int btf_parse(struct btf_file *btf, struct bytes data, struct arena *arena, struct failure *why)
 {
 	CATALOG_DRAFT(draft, struct btf_row);
@@ -45,13 +54,17 @@ int btf_parse(struct btf_file *btf, struct bytes data, struct arena *arena, stru
 	if (find_sections(btf, data, why))
 		return -1;
 	for (size_t at = 0, size; at < btf->types.size; at += size) {
+		const struct btf_type *type = (const struct btf_type *)(btf->types.data + at);
 		const char *name;
 
 		size = type_size(btf->types, btf->layout, at);
 		if (!size)
 			return fail(why, "the BTF of %s is damaged, or of a newer kind",
 				    object_title(btf->object));
-		name = btf_string(btf, ((const struct btf_type *)(btf->types.data + at))->name_off);
+		if (btf->base && !starts_string(btf, type->name_off))
+			return fail(why, "the BTF of %s was made for another build of the kernel",
+				    object_title(btf->object));
+		name = btf_string(btf, type->name_off);
 		catalog_add_row(
 			&draft,
 			&(struct btf_row){ catalog_add_string(&draft, name, strlen(name)), at });
@@ -67,41 +80,57 @@ static int load_kernel_btf(struct btf_file *btf, struct failure *why)
 	struct bytes contents;
 
 	if (!file_exists(path))
-		return fail(why, "the kernel has no BTF");
+		return fail(why, "the kernel has no BTF (CONFIG_DEBUG_INFO_BTF)");
 	if (debuginfo_map(data->debuginfo, path, &contents, why) ||
 	    find_sections(btf, contents, why))
 		return -1;
 	return catalog_load(data->debuginfo, data->digest, BTF_CATALOG_FILE, &btf->catalog, why);
 }
 
+static struct bytes copy_section(struct arena *arena, const struct elf_file *file, const char *name)
+{
+	struct bytes contents = elf_file_contents(file, name);
+
+	if (contents.size)
+		contents.data = arena_memdup(arena, contents.data, contents.size);
+	return contents;
+}
+
+/* A module built outside the tree may bring the part of the kernel's BTF that it refers to. */
+static int read_module_btf(struct object *module, struct bytes *contents, struct bytes *own_base,
+			   struct failure *why)
+{
+	struct arena *arena = module->data->arena;
+	ELF_FILE(file);
+
+	if (module_is_loaded(module))
+		*contents = running_btf(arena, module->name);
+	if (!contents->size && module->path) {
+		if (elf_file_open(&file, module->path, why))
+			return -1;
+		*contents = copy_section(arena, &file, ".BTF");
+		*own_base = copy_section(arena, &file, ".BTF.base");
+	}
+	return contents->size ? 0 : fail(why, "%s has no BTF", object_title(module));
+}
+
 static int load_module_btf(struct btf_file *btf, struct failure *why)
 {
 	struct object_data *data = btf->object->data;
 	struct object *kernel = debuginfo_kernel(data->debuginfo, why);
-	struct bytes contents;
-	ELF_FILE(file);
+	struct bytes contents = {}, own_base = {};
 
-	if (!kernel || elf_file_open(&file, btf->object->path, why))
-		return -1;
-	contents = elf_file_contents(&file, ".BTF");
-	if (!contents.size)
-		return fail(why, "%s has no BTF", object_title(btf->object));
-	contents.data = arena_memdup(data->arena, contents.data, contents.size);
-	if (find_sections(btf, contents, why))
+	if (!kernel || read_module_btf(btf->object, &contents, &own_base, why) ||
+	    find_sections(btf, contents, why))
 		return -1;
 
 	/* Only BTF that stands alone starts with the empty string. */
 	if (btf->strings.size && !btf->strings.data[0])
 		return btf_parse(btf, contents, data->arena, why);
-
-	/* A module built outside the tree may bring the part of the kernel's that it refers to. */
-	struct bytes own_base = elf_file_contents(&file, ".BTF.base");
-
 	if (own_base.size) {
 		struct btf_file *base = arena_new(data->arena, struct btf_file);
 
 		base->object = btf->object;
-		own_base.data = arena_memdup(data->arena, own_base.data, own_base.size);
 		btf->base = btf_parse(base, own_base, data->arena, why) ? NULL : base;
 	} else {
 		btf->base = object_btf(kernel, why);
@@ -133,6 +162,16 @@ const struct btf_file *object_btf_if_any(struct object *object)
 		object_btf(object, &ignored);
 	object->data->btf_sought = true;
 	return object->data->btf;
+}
+
+void mention_lack_of_btf(struct object *object, struct failure *why)
+{
+	struct failure before = *why, lack;
+
+	if (object_btf(object, &lack))
+		return;
+	failure_set(why, "%s; and %s", before.cause, lack.cause);
+	failure_set_remedy(why, "%s", before.remedy);
 }
 
 uint32_t btf_first_id(const struct btf_file *btf)

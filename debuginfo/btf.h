@@ -33,6 +33,8 @@ int btf_parse(struct btf_file *btf, struct bytes data, struct arena *arena, stru
 /* The BTF of the kernel or a module. */
 const struct btf_file *object_btf(struct object *object, struct failure *why);
 const struct btf_file *object_btf_if_any(struct object *object);
+/* Adds to the cause of a failure why the object has no BTF, if it has none. */
+void mention_lack_of_btf(struct object *object, struct failure *why);
 
 /* Returns NULL for void and for an id that is not there. */
 const struct btf_type *btf_type(const struct btf_file *btf, uint32_t id);

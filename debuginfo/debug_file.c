@@ -21,18 +21,24 @@ struct hunt {
 	struct elf_file *found;
 };
 
+void debug_roots_of_user(struct arena *arena, struct strings *roots)
+{
+	char *rest = arena_strdup(arena, getenv("SONDE_DEBUGINFO_PATH") ?: "");
+
+	for (const char *root; (root = strsep(&rest, ":"));)
+		if (*root)
+			vec_push(arena, roots, root);
+}
+
 static void start_hunt(struct hunt *hunt, struct object *object, const char *build_id,
 		       struct strings *tried)
 {
 	struct arena *arena = object->data->arena;
-	char *rest = arena_strdup(arena, getenv("SONDE_DEBUGINFO_PATH") ?: "");
 
 	*hunt = (struct hunt){
 		.object = object, .arena = arena, .build_id = build_id, .tried = tried
 	};
-	for (const char *root; (root = strsep(&rest, ":"));)
-		if (*root)
-			vec_push(arena, &hunt->roots, root);
+	debug_roots_of_user(arena, &hunt->roots);
 	if (object->data->root)
 		vec_push(arena, &hunt->roots,
 			 arena_printf(arena, "%s" SYSTEM_ROOT, object->data->root));
@@ -88,10 +94,11 @@ static void try_debug_link(struct hunt *hunt)
 	const struct object *object = hunt->object;
 	const char *link = object->data->debug_link, *view = object->data->root ?: "";
 	const char *path = object->kind == OBJECT_PROGRAM ? object->name : object->path;
-	int len = folder_length(path);
+	int len;
 
 	if (!link)
 		return;
+	len = folder_length(path);
 	if (!streq(link, basename(path)))
 		try_path(hunt, "%s%.*s/%s", view, len, path, link);
 	try_path(hunt, "%s%.*s/.debug/%s", view, len, path, link);
@@ -115,7 +122,8 @@ static const char *path_in_tree(const struct object *module)
 {
 	const struct kernel *kernel = module->data->debuginfo->kernel;
 
-	if (!kernel || !kernel->modules || !starts_with(module->path, kernel->modules))
+	if (!kernel || !kernel->modules || !module->path ||
+	    !starts_with(module->path, kernel->modules))
 		return NULL;
 	return module->path + strlen(kernel->modules);
 }
@@ -209,6 +217,8 @@ static const char *cure(const struct object *object)
 	struct arena *arena = object->data->arena;
 	const char *package = NULL;
 
+	if (object->kind == OBJECT_MODULE && !object->path)
+		return "build it with -g, and add the folder of its .ko file to $SONDE_DEBUGINFO_PATH";
 	if (object->kind == OBJECT_KERNEL ||
 	    (object->kind == OBJECT_MODULE && path_in_tree(object)))
 		package = package_name(arena, "linux-image-%s-dbg",

@@ -18,4 +18,7 @@ int fail_no_debug_file(const struct object *object, struct failure *why);
 /* The file that dwz moved part of the DWARF to. */
 struct elf_file *object_alt_file(struct object *object, const char *name, const char *build_id);
 
+/* Appends the folders in $SONDE_DEBUGINFO_PATH. */
+void debug_roots_of_user(struct arena *arena, struct strings *roots);
+
 #endif

@@ -4,7 +4,9 @@
 #include <inttypes.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "debuginfo/kernel_compat.h"
 #include "debuginfo/object.h"
 
 struct debuginfo *debuginfo_create(struct arena *arena, const struct kernel *kernel)
@@ -103,28 +105,45 @@ const struct symtab *object_symtab(struct object *object)
 	return &object->data->symtab;
 }
 
-static bool can_anchor(const struct symtab *symtab, const struct symtab_entry *symbol)
+static bool can_anchor(const struct object *object, const struct symtab_entry *symbol)
 {
-	return symbol->kind != SYMBOL_MARKER &&
-	       catalog_named(&symtab->catalog, symtab_name(symtab, symbol)).count == 1;
+	const struct symtab *symtab = &object->data->symtab;
+	const char *name = symtab_name(symtab, symbol);
+
+	return symbol->kind != SYMBOL_MARKER && catalog_named(&symtab->catalog, name).count == 1 &&
+	       (object->kind != OBJECT_KERNEL || kernel_looks_up_exactly(symtab, name));
 }
 
 /* Looks before the symbol first, since kprobes take no negative offsets. */
-static const struct symtab_entry *find_anchor(const struct symtab *symtab,
+static const struct symtab_entry *find_anchor(const struct object *object,
 					      const struct symtab_entry *near)
 {
+	const struct symtab *symtab = &object->data->symtab;
 	const struct symtab_entry *first = symtab_begin(symtab), *end = symtab_end(symtab);
 
 	for (const struct symtab_entry *at = near; at < end && at->address == near->address; at++)
-		if (can_anchor(symtab, at))
+		if (can_anchor(object, at))
 			return at;
 	for (const struct symtab_entry *at = near; at > first && at[-1].section == near->section;)
-		if (can_anchor(symtab, --at))
+		if (can_anchor(object, --at))
 			return at;
 	for (const struct symtab_entry *at = near; at < end && at->section == near->section; at++)
-		if (can_anchor(symtab, at))
+		if (can_anchor(object, at))
 			return at;
 	return NULL;
+}
+
+int object_need_addresses(const struct object *object, const char *purpose, struct failure *why)
+{
+	if (!object->data->addresses_hidden)
+		return 0;
+	failure_set(why, "cannot %s: /proc/kallsyms hides the addresses of %s", purpose,
+		    object_title(object));
+	if (geteuid())
+		return remedy(why, "run as root");
+	return remedy(why, "run with CAP_SYSLOG and `sysctl kernel.kptr_restrict=1`, or %s",
+		      object->kind == OBJECT_KERNEL ? "with the kernel's image in /boot" :
+						      "name the module by the path of its .ko file");
 }
 
 int object_anchor(struct object *object, uint64_t address, const char **symbol, int64_t *offset,
@@ -132,18 +151,14 @@ int object_anchor(struct object *object, uint64_t address, const char **symbol, 
 {
 	const struct symtab *symtab = object_symtab(object);
 	const struct symtab_entry *near = symtab_before(symtab, address);
-	const struct symtab_entry *anchor = near ? find_anchor(symtab, near) : NULL;
+	const struct symtab_entry *anchor = near ? find_anchor(object, near) : NULL;
 
 	if (!anchor)
 		return fail(why, "%s has no symbol by which to find address %#" PRIx64,
 			    object_title(object), address);
-	if (object->data->addresses_hidden && anchor->address != address) {
-		failure_set(
-			why,
-			"several kernel symbols are named '%s', and /proc/kallsyms hides their addresses",
-			symtab_name(symtab, near));
-		return remedy(why, "run as root");
-	}
+	if (anchor->address != address &&
+	    object_need_addresses(object, "tell the symbols of that name apart", why))
+		return -1;
 	*symbol = symtab_name(symtab, anchor);
 	*offset = address - anchor->address;
 	return 0;

@@ -31,7 +31,7 @@ enum object_kind {
 struct object {
 	enum object_kind kind;
 	const char *name;     /* "kernel", a module's name as lsmod shows it, or an absolute path */
-	const char *path;     /* opens a module or a program; may lead through /proc/PID */
+	const char *path;     /* may lead through /proc/PID; NULL for a module without a file */
 	const char *build_id; /* in hexadecimal, or NULL */
 	bool is_go;	      /* its stacks move, so return addresses must be left alone */
 	bool is_library;      /* other programs than itself may map it */
@@ -51,7 +51,7 @@ struct object *debuginfo_kernel(struct debuginfo *debuginfo, struct failure *why
 
 /*
  * Appends the modules that a name, a glob or the path of a .ko file stands for, at least one. The
- * name of a module that is built in gives the kernel.
+ * name of a module that is built in gives the kernel, and that of a loaded one the loaded build.
  */
 int debuginfo_modules(struct debuginfo *debuginfo, const char *pattern, struct objects *modules,
 		      struct failure *why);
@@ -91,6 +91,9 @@ const char *object_title(const struct object *object);
  */
 int object_anchor(struct object *object, uint64_t address, const char **symbol, int64_t *offset,
 		  struct failure *why);
+
+/* Fails if all that is known of the addresses of the kernel or a module is their order. */
+int object_need_addresses(const struct object *object, const char *purpose, struct failure *why);
 
 /* Finds where an address of a program is in its file. */
 int object_file_offset(const struct object *object, uint64_t address, uint64_t *offset,

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "debuginfo/cpu.h"
+#include "debuginfo/unpack.h"
 #include "lib/decompress.h"
 
 #define SECTION_GAP 4096
@@ -61,11 +62,12 @@ int elf_file_unpack(struct elf_file *file, const char *path, struct bytes packed
 		    struct failure *why)
 {
 	file->path = path;
-	if (!is_compressed(packed.data, packed.size))
-		return fail(why, "'%s' is compressed with something other than xz, zstd or gzip",
-			    path);
-	if (decompress(packed.data, packed.size, &file->unpacked))
+	if (!is_compressed(packed.data, packed.size)) {
+		if (unpack_with_program(path, packed, &file->unpacked, why))
+			return -1;
+	} else if (decompress(packed.data, packed.size, &file->unpacked)) {
 		return fail(why, "'%s' is truncated or damaged", path);
+	}
 	file->image = (struct bytes){ file->unpacked.data, file->unpacked.len };
 	return parse(file, why);
 }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "debuginfo/elf_symbols.h"
 
+#include "debuginfo/kernel_compat.h"
+
 #define VERSION_INDEX_MASK 0x7fff
 
 struct reader {
@@ -51,8 +53,7 @@ static int kind_of(const GElf_Sym *symbol, const char *name)
 {
 	switch (GELF_ST_TYPE(symbol->st_info)) {
 	case STT_FUNC:
-		return starts_with(name, "__pfx_") || starts_with(name, "__cfi_") ? SYMBOL_MARKER :
-										    SYMBOL_FUNCTION;
+		return function_after_padding(name) ? SYMBOL_MARKER : SYMBOL_FUNCTION;
 	case STT_GNU_IFUNC:
 		return SYMBOL_IFUNC;
 	case STT_OBJECT:

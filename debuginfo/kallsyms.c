@@ -29,24 +29,32 @@ static bool is_marker(const char *name)
 	for (size_t i = 0; i < ARRAY_SIZE(edges); i++)
 		if (streq(name, edges[i]))
 			return true;
-	return starts_with(name, "__pfx_") || starts_with(name, "__cfi_") || name[0] == '.' ||
+	return function_after_padding(name) || name[0] == '.' ||
 	       (starts_with(name, "__") &&
 		(ends_with(name, "_text_start") || ends_with(name, "_text_end") ||
 		 starts_with(name, "__indirect_thunk_")));
 }
 
-/* The type is a letter of nm's. */
+struct symtab_entry kallsyms_row(struct catalog_draft *draft, uint64_t address, char type,
+				 const char *name)
+{
+	struct symtab_entry row = { .name = catalog_add_string(draft, name, strlen(name)),
+				    .address = address,
+				    .kind = SYMBOL_DATA,
+				    .global = isupper((uint8_t)type) != 0 };
+
+	if (strchr("tTwW", type))
+		row.kind = is_marker(name) ? SYMBOL_MARKER : SYMBOL_FUNCTION;
+	return row;
+}
+
 static void add_symbol(struct catalog_draft *draft, uint64_t address, char type, const char *name)
 {
-	struct symtab_entry row = { .address = address, .global = isupper((uint8_t)type) != 0 };
+	struct symtab_entry row;
 
 	if (!*name || starts_with(name, "__crc_"))
 		return;
-	if (!strchr("tTwW", type))
-		row.kind = SYMBOL_DATA;
-	else
-		row.kind = is_marker(name) ? SYMBOL_MARKER : SYMBOL_FUNCTION;
-	row.name = catalog_add_string(draft, name, strlen(name));
+	row = kallsyms_row(draft, address, type, name);
 	catalog_add_row(draft, &row);
 }
 
@@ -192,6 +200,21 @@ bool kallsyms_from_symtab(const struct elf_file *vmlinux, struct catalog_draft *
 	return draft->rows.len;
 }
 
+bool kallsyms_parse_line(char *text, struct kallsyms_line *line)
+{
+	char *rest, *module;
+
+	line->address = strtoull(text, &rest, 16);
+	if (strlen(rest) < 4 || rest[0] != ' ' || rest[2] != ' ')
+		return false;
+	line->type = rest[1];
+	rest += 3;
+	line->name = strsep(&rest, "\t\n");
+	module = rest && *rest == '[' ? rest + 1 : NULL;
+	line->module = strsep(&module, "]");
+	return true;
+}
+
 bool kallsyms_from_text(const char *path, struct catalog_draft *draft, bool *hidden)
 {
 	FILE *in = fopen(path, "re");
@@ -202,18 +225,16 @@ bool kallsyms_from_text(const char *path, struct catalog_draft *draft, bool *hid
 	if (!in)
 		return false;
 	while (getline(&line, &room, in) > 0) {
-		char *rest;
-		uint64_t address = strtoull(line, &rest, 16);
+		struct kallsyms_line symbol;
 
-		/* A tab leads to the name of a module. */
-		if (strlen(rest) < 4 || rest[0] != ' ' || rest[2] != ' ' || strchr(rest, '\t'))
+		if (!kallsyms_parse_line(line, &symbol) || symbol.module)
 			continue;
-		rest[strcspn(rest, "\n")] = '\0';
-		any_address |= address != 0;
+		any_address |= symbol.address != 0;
 		count++;
-		if (!any_address && strchr("tTwW", rest[1]))
+		if (!any_address && strchr("tTwW", symbol.type))
 			*hidden = true;
-		add_symbol(draft, *hidden ? KERNEL_HALF + count : address, rest[1], rest + 3);
+		add_symbol(draft, *hidden ? KERNEL_HALF + count : symbol.address, symbol.type,
+			   symbol.name);
 	}
 	fclose(in);
 	/* Some distributions ship a System.map that only says where the real one is. */

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "debuginfo/kernel_compat.h"
 
+#include "debuginfo/names.h"
+
 #define WORD_SIZE sizeof(int32_t)
 #define BASE_SIZE sizeof(uint64_t)
 
@@ -89,6 +91,28 @@ void classify_kernel_variables(struct symtab *symtab)
 		symtab_edit(at)->kind = SYMBOL_PER_CPU;
 		symtab_edit(at)->section = 1;
 	}
+}
+
+/* kCFI keeps a function's type there since Linux 6.1, and Linux 6.2 added padding without it. */
+const char *function_after_padding(const char *symbol)
+{
+	if (starts_with(symbol, "__cfi_") || starts_with(symbol, "__pfx_"))
+		return symbol + strlen("__cfi_");
+	return NULL;
+}
+
+/* The option lost its second word in Linux 6.18. */
+bool kernel_checks_call_types(struct arena *arena, const struct kernel *kernel)
+{
+	return *kernel_config(arena, kernel, "CONFIG_CFI") ||
+	       *kernel_config(arena, kernel, "CONFIG_CFI_CLANG");
+}
+
+/* Until Linux 6.11, a kernel that was built with LTO ignores the suffixes of its own symbols. */
+bool kernel_looks_up_exactly(const struct symtab *symtab, const char *name)
+{
+	return clone_kind(name) != CLONE_RENAMED && symtab_count(symtab, name, true) <= 1 &&
+	       symtab_count(symtab, name, false) <= 1;
 }
 
 /* Linux 7.1 added the section, so that a reader can step over kinds that are newer than itself. */

@@ -38,6 +38,15 @@ uint64_t address_table_get(const struct address_table *table, uint32_t index);
 /* Corrects the kinds that the type letters of the kernel's symbols suggest. */
 void classify_kernel_variables(struct symtab *symtab);
 
+/* For the symbol of the padding before a function, the name of that function; or NULL. */
+const char *function_after_padding(const char *symbol);
+
+/* Whether it was built with kCFI, and so checks the type of a function that it calls indirectly. */
+bool kernel_checks_call_types(struct arena *arena, const struct kernel *kernel);
+
+/* Whether the kernel is sure to find the symbol that we mean by this name, which is unique. */
+bool kernel_looks_up_exactly(const struct symtab *symtab, const char *name);
+
 /* Linux 7.1 widened both fields into bits that were 0. Older headers would mask those off. */
 static inline unsigned int btf_kind(const struct btf_type *type)
 {

@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The kernel as an object. Its symbols and BTF are digested once, into the cache. */
-#include <unistd.h>
-
+#include "debuginfo/assembly.h"
 #include "debuginfo/barred_names.h"
 #include "debuginfo/btf.h"
-#include "debuginfo/cpu.h"
 #include "debuginfo/debug_file.h"
 #include "debuginfo/kallsyms.h"
 #include "debuginfo/kernel_compat.h"
 #include "debuginfo/names.h"
 #include "debuginfo/object.h"
+#include "debuginfo/running.h"
 #include "debuginfo/trace_events.h"
 #include "lib/cache.h"
 #include "lib/file.h"
@@ -18,18 +17,19 @@
 #include "lib/log.h"
 
 /* Change the number along with anything that goes into the files. */
-#define DIGEST_FORMAT "7"
+#define DIGEST_FORMAT "8"
 #define SYMBOLS_FILE "symbols"
 #define BUILD_ID_FILE "build-id"
 #define HIDDEN_FILE "addresses-hidden"
+#define BLACKLIST_FILE "blacklist-known"
 
-#define MAX_BTF_SIZE (256 << 20)
-#define MAX_NOTES_SIZE (1 << 20)
+#define MAX_LINE_SIZE (1 << 20)
 
 struct digest {
 	struct object *object;
 	const struct kernel *kernel;
 	const char *source; /* an image or a vmlinux, or NULL for what the running kernel shows */
+	bool is_running;    /* the source is known to be the very build that runs */
 	struct arena arena;
 	struct elf_file file;
 	struct symtab symtab;
@@ -66,60 +66,37 @@ static struct bytes between(const struct digest *digest, const char *first, cons
 	return contents;
 }
 
-/* The kernel keeps no sizes: a symbol reaches to the next. */
-static void set_sizes(struct symtab *symtab)
-{
-	const struct symtab_entry *next = symtab_begin(symtab), *end = symtab_end(symtab);
-
-	for (const struct symtab_entry *at = next; at < end; at++) {
-		while (next < end && next->address == at->address)
-			next++;
-		if (next < end && next->section == at->section)
-			symtab_edit(at)->size = MIN(next->address - at->address, UINT32_MAX);
-	}
-}
-
-static bool has_prototype(struct digest *digest, const struct symtab_entry *symbol)
-{
-	const char *name = symtab_name(&digest->symtab, symbol);
-
-	return clone_kind(name) != CLONE_NONE || btf_find(&digest->btf, name, BTF_KIND_FUNC);
-}
-
-/*
- * Nothing tells a label in assembly code from a function, and a return probe on one would wreck the
- * stack. A real function calls ftrace, or has a prototype, or is exported.
- */
-static void bar_assembly(struct digest *digest)
-{
-	struct bytes calls = between(digest, "__start_mcount_loc", "__stop_mcount_loc");
-	struct symtab *symtab = &digest->symtab;
-
-	if (!calls.size || !digest->btf.catalog.n_rows)
-		return;
-	symtab_bar(symtab, 0, UINT64_MAX, BARRIER_ASSEMBLY);
-	for (size_t i = 0; i < calls.size; i += sizeof(uint64_t)) {
-		uint64_t call = bytes_number(calls, i, sizeof(uint64_t));
-
-		symtab_bar(symtab, call - cpu_max_fentry_offset, call + 1, BARRIER_NONE);
-	}
-	for (const struct symtab_entry *at = symtab_begin(symtab); at < symtab_end(symtab); at++)
-		if (at->barrier &&
-		    (!symtab_is_code(at) || at->exported || has_prototype(digest, at)))
-			symtab_bar(symtab, at->address, at->address + 1, BARRIER_NONE);
-}
-
-static void bar_unprobeable(struct digest *digest)
+/* Returns whether the list was to be had. */
+static bool bar_kprobe_blacklist(struct digest *digest)
 {
 	struct bytes blacklist =
 		between(digest, "__start_kprobe_blacklist", "__stop_kprobe_blacklist");
-	uint64_t text_end = address_of(digest, "_etext");
 
+	if (!digest->source)
+		return bar_blacklisted(&digest->symtab);
 	for (size_t i = 0; i < blacklist.size; i += sizeof(uint64_t)) {
 		uint64_t address = bytes_number(blacklist, i, sizeof(uint64_t));
 
 		symtab_bar(&digest->symtab, address, address + 1, BARRIER_BLACKLIST);
 	}
+	return blacklist.size;
+}
+
+static void bar_assembly(struct digest *digest)
+{
+	const struct btf_file *btf = digest->btf.catalog.n_rows ? &digest->btf : NULL;
+
+	if (digest->source)
+		bar_assembly_in_image(&digest->symtab, btf,
+				      between(digest, "__start_mcount_loc", "__stop_mcount_loc"));
+	else
+		bar_assembly_in_running_kernel(&digest->symtab, btf);
+}
+
+static void bar_ranges(struct digest *digest)
+{
+	uint64_t text_end = address_of(digest, "_etext");
+
 	for (size_t i = 0; i < ARRAY_SIZE(barred_ranges); i++) {
 		uint64_t start = address_of(digest, barred_ranges[i].start);
 
@@ -150,13 +127,24 @@ static bool read_system_map(struct digest *digest, struct catalog_draft *draft, 
 	       kallsyms_from_text(built, draft, hidden);
 }
 
+static bool read_running_symbols(struct catalog_draft *draft, bool *hidden)
+{
+	uint64_t address;
+	STRBUF(memory);
+
+	if (!running_shows_addresses() && running_read_memory(&memory, &address) &&
+	    kallsyms_from_tables((struct bytes){ memory.data, memory.len }, address, draft))
+		return true;
+	return kallsyms_from_text(RUNNING_SYMBOLS, draft, hidden);
+}
+
 /* The kernel's own tables come first: they hold just the names that it can look up. */
 static bool read_symbols(struct digest *digest, struct catalog_draft *draft, bool *hidden)
 {
 	GElf_Shdr rodata;
 
 	if (!digest->source)
-		return kallsyms_from_text("/proc/kallsyms", draft, hidden);
+		return read_running_symbols(draft, hidden);
 	return (elf_file_section(&digest->file, ".rodata", &rodata) &&
 		kallsyms_from_tables(elf_file_contents(&digest->file, ".rodata"), rodata.sh_addr,
 				     draft)) ||
@@ -170,16 +158,18 @@ static int digest_symbols(struct digest *digest, const char *folder, struct fail
 
 	if (!read_symbols(digest, &draft, &hidden)) {
 		failure_set(why, "cannot find the kernel's symbols in '%s'",
-			    digest->source ?: "/proc/kallsyms");
+			    digest->source ?: RUNNING_SYMBOLS);
 		return remedy(why, "probing a kernel needs one that is built with CONFIG_KALLSYMS");
 	}
 	symtab_finish(&draft, &digest->arena, &digest->symtab);
 	classify_kernel_variables(&digest->symtab);
-	set_sizes(&digest->symtab);
+	symtab_set_sizes(&digest->symtab);
 	symtab_mark_exports(&digest->symtab);
 	bar_assembly(digest);
 	bar_by_name(&digest->symtab);
-	bar_unprobeable(digest);
+	if (bar_kprobe_blacklist(digest) && save(folder, BLACKLIST_FILE, "", 0, why))
+		return -1;
+	bar_ranges(digest);
 	if (hidden && save(folder, HIDDEN_FILE, "", 0, why))
 		return -1;
 	return catalog_save(&digest->symtab.catalog, folder, SYMBOLS_FILE, why);
@@ -189,16 +179,15 @@ static int digest_symbols(struct digest *digest, const char *folder, struct fail
 static int digest_btf(struct digest *digest, const char *folder, struct failure *why)
 {
 	struct bytes data = {};
-	STRBUF(exposed);
 
 	if (digest->source)
 		data = elf_file_contents(&digest->file, ".BTF");
-	if (!data.size && digest->kernel->running &&
-	    !file_read("/sys/kernel/btf/vmlinux", &exposed, MAX_BTF_SIZE))
-		data = (struct bytes){ exposed.data, exposed.len };
+	if (data.size)
+		data.data = arena_memdup(&digest->arena, data.data, data.size);
+	else if (digest->is_running)
+		data = running_btf(&digest->arena, NULL);
 	if (!data.size)
 		return 0;
-	data.data = arena_memdup(&digest->arena, data.data, data.size);
 	digest->btf.object = digest->object;
 	if (btf_parse(&digest->btf, data, &digest->arena, why)) {
 		log_warning("%s", why->cause);
@@ -228,6 +217,8 @@ static int write_digest(struct digest *digest, const char *folder, struct failur
 			return -1;
 		build_id = elf_file_build_id(&digest->file, &digest->arena);
 	}
+	digest->is_running = !digest->source || (build_id && digest->object->build_id &&
+						 streq(build_id, digest->object->build_id));
 	if (build_id && save(folder, BUILD_ID_FILE, build_id, strlen(build_id), why))
 		return -1;
 	if (digest_btf(digest, folder, why) || digest_symbols(digest, folder, why))
@@ -250,7 +241,18 @@ static const char *read_line(struct arena *arena, const char *folder, const char
 	autofree char *path = xasprintf("%s/%s", folder, name);
 	STRBUF(text);
 
-	return file_read(path, &text, MAX_NOTES_SIZE) ? NULL : strbuf_copy(&text, arena);
+	return file_read(path, &text, MAX_LINE_SIZE) ? NULL : strbuf_copy(&text, arena);
+}
+
+/* Addresses change with each boot, and what the kernel shows depends on who asks, and from where. */
+static void add_running_to_key(struct arena *arena, struct cache_key *key)
+{
+	bool addresses = running_shows_addresses();
+	const bool shown[] = { addresses, !addresses && running_has_memory(), running_has_tracefs(),
+			       file_exists(RUNNING_BTF_FOLDER "/vmlinux") };
+
+	cache_key_add_string(key, boot_id(arena));
+	cache_key_add(key, shown, sizeof(shown));
 }
 
 static int load_digest(struct object *object, const char *source, struct failure *why)
@@ -263,34 +265,23 @@ static int load_digest(struct object *object, const char *source, struct failure
 	const char *build_id;
 
 	cache_key_add_string(key, DIGEST_FORMAT);
-	if (source) {
+	if (source)
 		cache_key_add_file(key, source);
-	} else {
-		/* Addresses change with each boot, and only some users see them. */
-		cache_key_add_string(key, boot_id(data->arena));
-		cache_key_add_string(key, geteuid() ? "user" : "root");
-	}
+	else
+		add_running_to_key(data->arena, key);
 	data->digest = cache_get(key, fill_digest, &digest, why);
 	if (!data->digest)
 		return -1;
 	build_id = read_line(data->arena, data->digest, BUILD_ID_FILE);
-	if (object->build_id && build_id && !streq(build_id, object->build_id))
+	if (source && object->build_id && !streq(build_id ?: "", object->build_id))
 		return fail(why, "'%s' is not the kernel that is running", source);
-	object->build_id = build_id;
+	if (source)
+		object->build_id = build_id;
 	data->addresses_hidden = read_line(data->arena, data->digest, HIDDEN_FILE) != NULL;
 	if (catalog_load(data->debuginfo, data->digest, SYMBOLS_FILE, &data->symtab.catalog, why))
 		return -1;
-	object->knows_blacklist = source && symtab_find(&data->symtab, "__start_kprobe_blacklist");
+	object->knows_blacklist = read_line(data->arena, data->digest, BLACKLIST_FILE) != NULL;
 	return 0;
-}
-
-static const char *running_build_id(struct arena *arena)
-{
-	STRBUF(notes);
-
-	if (file_read("/sys/kernel/notes", &notes, MAX_NOTES_SIZE))
-		return NULL;
-	return build_id_in_notes((struct bytes){ notes.data, notes.len }, arena);
 }
 
 /* A vmlinux comes before /proc/kallsyms, whose addresses would not be those of its DWARF. */
@@ -298,10 +289,19 @@ static int load_kernel(struct object *object, const struct kernel *kernel, struc
 {
 	const struct elf_file *vmlinux;
 
+	if (kernel_check_release(kernel, why))
+		return -1;
 	if (kernel->running)
-		object->build_id = running_build_id(object->data->arena);
+		object->build_id = running_build_id(object->data->arena, NULL);
+	/* Without a build id, nothing shows that a file on disk is the kernel that runs. */
+	if (kernel->running && !object->build_id) {
+		object->data->debug_file_sought = true;
+		return load_digest(object, NULL, why);
+	}
 	if (kernel->image && !load_digest(object, kernel->image, why))
 		return 0;
+	if (kernel->image)
+		log_verbose(1, "%s", why->cause);
 	vmlinux = object_debug_file(object);
 	if (vmlinux)
 		return load_digest(object, vmlinux->path, why);

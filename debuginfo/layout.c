@@ -12,10 +12,8 @@ int kernel_distance(struct object *kernel, const char *from, uint64_t address, i
 	if (!symbol)
 		return fail(why, "the kernel has no symbol '%s' by which to find its variables",
 			    from);
-	if (kernel->data->addresses_hidden) {
-		failure_set(why, "/proc/kallsyms hides the addresses of the kernel's variables");
-		return remedy(why, "run as root");
-	}
+	if (object_need_addresses(kernel, "locate a variable", why))
+		return -1;
 	*distance = (int64_t)(address - symbol->address);
 	return 0;
 }

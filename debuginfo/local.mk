@@ -2,6 +2,7 @@ noinst_LIBRARIES += debuginfo/libdebuginfo.a
 debuginfo_libdebuginfo_a_SOURCES = \
 	debuginfo/absence.c \
 	debuginfo/address.c debuginfo/address.h \
+	debuginfo/assembly.c debuginfo/assembly.h \
 	debuginfo/barred_names.c debuginfo/barred_names.h \
 	debuginfo/btf.c debuginfo/btf.h \
 	debuginfo/btf_types.c \
@@ -30,9 +31,11 @@ debuginfo_libdebuginfo_a_SOURCES = \
 	debuginfo/layout.c debuginfo/layout.h \
 	debuginfo/libraries.c \
 	debuginfo/lines.c debuginfo/lines.h \
+	debuginfo/loaded_modules.c debuginfo/loaded_modules.h \
 	debuginfo/location.c debuginfo/location.h \
 	debuginfo/mark_note.c debuginfo/mark_note.h \
 	debuginfo/marks.c \
+	debuginfo/module_files.c debuginfo/module_files.h \
 	debuginfo/module_object.c \
 	debuginfo/nameless.c \
 	debuginfo/names.c debuginfo/names.h \
@@ -44,12 +47,14 @@ debuginfo_libdebuginfo_a_SOURCES = \
 	debuginfo/process.c debuginfo/process.h \
 	debuginfo/program.h \
 	debuginfo/program_object.c \
+	debuginfo/running.c debuginfo/running.h \
 	debuginfo/symtab.c debuginfo/symtab.h \
 	debuginfo/trace_events.c debuginfo/trace_events.h \
 	debuginfo/tracepoint.c debuginfo/tracepoint.h \
 	debuginfo/type.c debuginfo/type.h \
 	debuginfo/type_origin.h \
 	debuginfo/type_search.c \
+	debuginfo/unpack.c debuginfo/unpack.h \
 	debuginfo/variable.c debuginfo/variable.h \
 	debuginfo/variable_origin.h \
 	debuginfo/x86_64.c \

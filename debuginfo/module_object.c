@@ -1,19 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Kernel modules as objects: finding their files, and reading their symbols. */
-#include <dirent.h>
+/* Kernel modules as objects: from their files, or from the running kernel if it has loaded them. */
 #include <fnmatch.h>
 
+#include "debuginfo/barred_names.h"
+#include "debuginfo/debug_file.h"
 #include "debuginfo/elf_symbols.h"
+#include "debuginfo/loaded_modules.h"
+#include "debuginfo/module_files.h"
 #include "debuginfo/names.h"
 #include "debuginfo/object.h"
+#include "debuginfo/running.h"
 #include "lib/file.h"
 #include "lib/log.h"
 #include "lib/suggest.h"
 
 #define MAX_LIST_SIZE (64 << 20)
-#define MAX_TREE_DEPTH 16
-
-static const char *const module_suffixes[] = { ".ko", ".ko.xz", ".ko.zst", ".ko.gz" };
 
 static const struct {
 	const char *section;
@@ -24,79 +25,6 @@ static const struct {
 	{ ".kprobes.text", BARRIER_BLACKLIST },
 	{ ".static_call.text", BARRIER_THUNK },
 };
-
-static size_t suffix_length(const char *path)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(module_suffixes); i++)
-		if (ends_with(path, module_suffixes[i]))
-			return strlen(module_suffixes[i]);
-	return 0;
-}
-
-/* The name of the module in a file, or the usual spelling of a name or a glob. */
-static char *module_name(struct arena *arena, const char *path)
-{
-	const char *file = basename(path);
-	char *name = arena_strndup(arena, file, strlen(file) - suffix_length(file));
-	bool in_brackets = false;
-
-	for (char *at = name; *at; at++) {
-		if (*at == '[' || *at == ']')
-			in_brackets = *at == '[';
-		else if (!in_brackets && (*at == '-' || *at == ','))
-			*at = '_';
-	}
-	return name;
-}
-
-/* As for modprobe, a module under updates/ replaces the kernel's own. */
-static void add_file(struct debuginfo *debuginfo, const char *path)
-{
-	const char *name = module_name(debuginfo->arena, path);
-
-	if (!table_get(&debuginfo->module_files, name) || strstr(path, "/updates/"))
-		table_set(debuginfo->arena, &debuginfo->module_files, name,
-			  arena_strdup(debuginfo->arena, path));
-}
-
-/* Links to folders are not followed: they lead to the kernel's sources. */
-static void scan_tree(struct debuginfo *debuginfo, const char *folder, unsigned int depth)
-{
-	DIR *dir = depth < MAX_TREE_DEPTH ? opendir(folder) : NULL;
-
-	if (!dir)
-		return;
-	for (struct dirent *entry; (entry = readdir(dir));) {
-		autofree char *path = xasprintf("%s/%s", folder, entry->d_name);
-
-		if (entry->d_type != DT_DIR && suffix_length(entry->d_name))
-			add_file(debuginfo, path);
-		else if (entry->d_name[0] != '.' &&
-			 (entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN))
-			scan_tree(debuginfo, path, depth + 1);
-	}
-	closedir(dir);
-}
-
-const struct table *module_files(struct debuginfo *debuginfo)
-{
-	if (!debuginfo->module_files.entries.n && debuginfo->kernel && debuginfo->kernel->modules)
-		scan_tree(debuginfo, debuginfo->kernel->modules, 0);
-	return &debuginfo->module_files;
-}
-
-static bool is_built_in(struct debuginfo *debuginfo, const char *name)
-{
-	autofree char *path = xasprintf("%s/modules.builtin", debuginfo->kernel->modules);
-	STRBUF(list);
-
-	if (file_read(path, &list, MAX_LIST_SIZE))
-		return false;
-	for (char *rest = list.data, *line; (line = strsep(&rest, "\n"));)
-		if (*line && streq(module_name(debuginfo->arena, line), name))
-			return true;
-	return false;
-}
 
 /* The file may have been renamed, but the kernel goes by this. */
 static const char *declared_name(const struct elf_file *file, struct arena *arena)
@@ -126,25 +54,9 @@ static void mark_section(struct symtab *symtab, const struct section_address *se
 			symtab_edit(at)->kind = SYMBOL_PER_CPU;
 }
 
-/* NOKPROBE_SYMBOL() leaves a variable that is named after its function. */
-static void bar_blacklisted(struct symtab *symtab)
+static void load_symbols(struct object *module, const struct elf_file *file)
 {
-	static const char prefix[] = "_kbl_addr_";
-	struct catalog_range range = catalog_prefixed(&symtab->catalog, prefix, strlen(prefix));
-	const struct symtab_entry *entry;
-
-	while ((entry = catalog_next(&range))) {
-		const struct symtab_entry *function =
-			symtab_find(symtab, symtab_name(symtab, entry) + strlen(prefix));
-
-		if (function)
-			symtab_bar(symtab, function->address, function->address + 1,
-				   BARRIER_BLACKLIST);
-	}
-}
-
-static void load_symbols(struct object_data *data, const struct elf_file *file)
-{
+	struct object_data *data = module->data;
 	CATALOG_DRAFT(draft, struct symtab_entry);
 
 	elf_file_lay_out(file, data->arena, &data->sections);
@@ -154,16 +66,23 @@ static void load_symbols(struct object_data *data, const struct elf_file *file)
 	vec_each_ref(section, &data->sections)
 		mark_section(&data->symtab, section);
 	bar_blacklisted(&data->symtab);
+	module->knows_blacklist = true;
 }
 
-static struct object *open_module(struct debuginfo *debuginfo, const char *path,
-				  struct failure *why)
+static bool is_build(const char *build_id, const char *wanted)
+{
+	return !wanted || streq(build_id ?: "", wanted);
+}
+
+/* Takes any build if build_id is NULL. */
+static struct object *open_file(struct debuginfo *debuginfo, const char *path, const char *build_id,
+				struct failure *why)
 {
 	struct object *module = table_get(&debuginfo->objects, path);
 	const char *name;
 	ELF_FILE(file);
 
-	if (module && module->kind == OBJECT_MODULE)
+	if (module && module->kind == OBJECT_MODULE && is_build(module->build_id, build_id))
 		return module;
 	if (elf_file_open(&file, path, why))
 		return NULL;
@@ -172,13 +91,94 @@ static struct object *open_module(struct debuginfo *debuginfo, const char *path,
 		failure_set(why, "'%s' is not a kernel module", path);
 		return NULL;
 	}
+	if (!is_build(elf_file_build_id(&file, debuginfo->arena), build_id)) {
+		failure_set(why, "'%s' is another build than the module that is loaded", path);
+		return NULL;
+	}
 	module = object_create(debuginfo, OBJECT_MODULE, name);
 	module->path = arena_strdup(debuginfo->arena, path);
 	object_identify(module, &file);
-	load_symbols(module->data, &file);
-	module->knows_blacklist = true;
+	load_symbols(module, &file);
 	table_set(debuginfo->arena, &debuginfo->objects, module->path, module);
 	return module;
+}
+
+static struct object *open_file_of_build(struct debuginfo *debuginfo, const char *name,
+					 const char *build_id)
+{
+	struct strings paths = {};
+	struct failure why;
+
+	module_candidates(debuginfo, name, &paths);
+	vec_each(path, &paths) {
+		struct object *module = open_file(debuginfo, path, build_id, &why);
+
+		if (module)
+			return module;
+		log_verbose(1, "%s", why.cause);
+	}
+	return NULL;
+}
+
+/* A debug file comes before the kernel's list, whose addresses would not be those of its DWARF. */
+static int read_without_file(struct object *module, struct failure *why)
+{
+	const struct elf_file *debug_file = module->build_id ? object_debug_file(module) : NULL;
+
+	module->data->debug_file_sought = true;
+	log_verbose(1, "reading the symbols of %s from %s", object_title(module),
+		    debug_file ? debug_file->path : RUNNING_SYMBOLS);
+	if (!debug_file)
+		return loaded_module_read_symbols(module, why);
+	load_symbols(module, debug_file);
+	return 0;
+}
+
+/* A file counts only if it is the very build that is loaded. */
+static struct object *open_loaded(struct debuginfo *debuginfo, struct loaded_module *loaded,
+				  struct failure *why)
+{
+	const char *build_id;
+
+	if (loaded->object)
+		return loaded->object;
+	build_id = running_build_id(debuginfo->arena, loaded->name);
+	if (build_id)
+		loaded->object = open_file_of_build(debuginfo, loaded->name, build_id);
+	if (loaded->object)
+		return loaded->object;
+	loaded->object = object_create(debuginfo, OBJECT_MODULE, loaded->name);
+	loaded->object->build_id = build_id;
+	if (read_without_file(loaded->object, why))
+		loaded->object = NULL;
+	return loaded->object;
+}
+
+static bool is_known(struct debuginfo *debuginfo, const char *name)
+{
+	return table_get(loaded_modules(debuginfo), name) ||
+	       table_get(module_files(debuginfo), name);
+}
+
+/* The name must be known. */
+static struct object *open_named(struct debuginfo *debuginfo, const char *name, struct failure *why)
+{
+	struct loaded_module *loaded = table_get(loaded_modules(debuginfo), name);
+
+	return loaded ? open_loaded(debuginfo, loaded, why) :
+			open_file(debuginfo, table_get(module_files(debuginfo), name), NULL, why);
+}
+
+static struct strings known_names(struct debuginfo *debuginfo)
+{
+	struct strings names = {};
+
+	table_each(entry, module_files(debuginfo))
+		vec_push(debuginfo->arena, &names, entry.key);
+	table_each(entry, loaded_modules(debuginfo))
+		if (!table_get(module_files(debuginfo), entry.key))
+			vec_push(debuginfo->arena, &names, entry.key);
+	return names;
 }
 
 static int add_module(struct debuginfo *debuginfo, struct object *module, struct objects *modules)
@@ -191,32 +191,50 @@ static int add_module(struct debuginfo *debuginfo, struct object *module, struct
 
 static int fail_unknown(struct debuginfo *debuginfo, const char *name, struct failure *why)
 {
+	const struct strings names = known_names(debuginfo);
+	const struct kernel *kernel = debuginfo->kernel;
 	struct suggestions near = { .wanted = name };
 
-	table_each(entry, module_files(debuginfo))
-		suggest(&near, entry.key);
-	failure_set(why, "kernel %s has no module %s '%s'", debuginfo->kernel->release,
-		    is_glob(name) ? "that matches" : "named", name);
+	vec_each(known, &names)
+		suggest(&near, known);
+	if (kernel->modules)
+		failure_set(why, "kernel %s has no module %s '%s'", kernel->release,
+			    is_glob(name) ? "that matches" : "named", name);
+	else
+		failure_set(
+			why,
+			"cannot look for module '%s': %sthe kernel's modules are not installed here",
+			name, kernel->running ? "it is not loaded, and " : "");
 	return remedy(why, "%s",
 		      suggestions_text(&near, debuginfo->arena) ?:
 			      "name a module that is not installed by the path of its .ko file");
 }
 
+/* The module of another run is no driver, and its code runs within probes. */
+static bool runs_a_script(struct object *module)
+{
+	static const char primitive[] = "sonde_p_";
+
+	return catalog_prefixed(&object_symtab(module)->catalog, primitive, strlen(primitive)).count;
+}
+
 static int add_matching(struct debuginfo *debuginfo, const char *glob, struct objects *modules,
 			struct failure *why)
 {
-	struct strings names = {};
+	struct strings names = known_names(debuginfo);
 	uint32_t before = modules->n;
 
-	table_each(entry, module_files(debuginfo))
-		if (!fnmatch(glob, entry.key, 0))
-			vec_push(debuginfo->arena, &names, entry.key);
 	vec_sort(&names, compare_strings);
 	vec_each(name, &names) {
-		const char *path = table_get(&debuginfo->module_files, name);
+		struct object *module;
 
-		if (add_module(debuginfo, open_module(debuginfo, path, why), modules))
+		if (fnmatch(glob, name, 0))
+			continue;
+		module = open_named(debuginfo, name, why);
+		if (!module)
 			log_warning("%s", why->cause);
+		else if (!runs_a_script(module))
+			vec_push(debuginfo->arena, modules, module);
 	}
 	return modules->n > before ? 0 : fail_unknown(debuginfo, glob, why);
 }
@@ -224,26 +242,21 @@ static int add_matching(struct debuginfo *debuginfo, const char *glob, struct ob
 int debuginfo_modules(struct debuginfo *debuginfo, const char *pattern, struct objects *modules,
 		      struct failure *why)
 {
-	const char *name = module_name(debuginfo->arena, pattern), *path;
+	const char *name = module_name(debuginfo->arena, pattern);
 
-	if (strchr(pattern, '/') || (suffix_length(pattern) && file_exists(pattern))) {
+	if (strchr(pattern, '/') || (is_module_path(pattern) && file_exists(pattern))) {
 		autofree char *real = realpath(pattern, NULL);
 
-		return add_module(debuginfo, open_module(debuginfo, real ?: pattern, why), modules);
+		return add_module(debuginfo, open_file(debuginfo, real ?: pattern, NULL, why),
+				  modules);
 	}
-	if (!debuginfo->kernel || !debuginfo->kernel->modules) {
-		failure_set(
-			why,
-			"cannot look for module '%s': the kernel's modules are not installed here",
-			pattern);
-		return remedy(why, "name the module by the path of its .ko file");
-	}
+	if (!debuginfo->kernel)
+		return fail(why, "this run has no kernel in which to look for module '%s'", pattern);
 	if (is_glob(name))
 		return add_matching(debuginfo, name, modules, why);
-	path = table_get(module_files(debuginfo), name);
-	if (path)
-		return add_module(debuginfo, open_module(debuginfo, path, why), modules);
-	if (is_built_in(debuginfo, name))
+	if (is_known(debuginfo, name))
+		return add_module(debuginfo, open_named(debuginfo, name, why), modules);
+	if (module_is_built_in(debuginfo, name))
 		return add_module(debuginfo, debuginfo_kernel(debuginfo, why), modules);
 	return fail_unknown(debuginfo, name, why);
 }
@@ -251,13 +264,13 @@ int debuginfo_modules(struct debuginfo *debuginfo, const char *pattern, struct o
 static struct object *module_if_defining(struct debuginfo *debuginfo, const char *name,
 					 const char *function)
 {
-	const char *path = table_get(module_files(debuginfo), name);
 	struct failure ignored;
-	struct object *module = path ? open_module(debuginfo, path, &ignored) : NULL;
+	struct object *module =
+		is_known(debuginfo, name) ? open_named(debuginfo, name, &ignored) : NULL;
 	struct catalog_range range;
 	const struct symtab_entry *symbol;
 
-	if (!module)
+	if (!module || runs_a_script(module))
 		return NULL;
 	range = catalog_prefixed(&module->data->symtab.catalog, function, strlen(function));
 	while ((symbol = catalog_next(&range)))
@@ -267,43 +280,47 @@ static struct object *module_if_defining(struct debuginfo *debuginfo, const char
 	return NULL;
 }
 
-/* In both Module.symvers and /proc/kallsyms, a tab and the module follow the symbol. */
-static struct object *module_listed_with(struct debuginfo *debuginfo, const char *list_path,
-					 char separator, const char *function)
+static struct object *loaded_module_with(struct debuginfo *debuginfo, const char *function)
 {
-	autofree char *field = xasprintf("%c%s\t", separator, function);
+	struct object *module = NULL;
+	struct strings names = {};
+
+	loaded_modules_defining(debuginfo, function, &names);
+	loaded_modules_defining(debuginfo, arena_printf(debuginfo->arena, "%s.*", function), &names);
+	vec_each(name, &names)
+		module = module ?: module_if_defining(debuginfo, name, function);
+	return module;
+}
+
+/* In Module.symvers, a tab and the module follow the symbol. */
+static struct object *module_exporting(struct debuginfo *debuginfo, const char *function)
+{
+	autofree char *path = xasprintf("%s/Module.symvers", debuginfo->kernel->build);
+	autofree char *field = xasprintf("\t%s\t", function);
 	char *owner;
 	STRBUF(list);
 
-	if (file_read(list_path, &list, MAX_LIST_SIZE))
+	if (file_read(path, &list, MAX_LIST_SIZE))
 		return NULL;
 	owner = strstr(strbuf_str(&list), field);
 	if (!owner)
 		return NULL;
 	owner += strlen(field);
-	owner += *owner == '[';
-	owner[strcspn(owner, "]\t\n")] = '\0';
+	owner[strcspn(owner, "\t\n")] = '\0';
 	return module_if_defining(debuginfo, module_name(debuginfo->arena, owner), function);
 }
 
 struct object *debuginfo_module_with(struct debuginfo *debuginfo, const char *function)
 {
-	const struct kernel *kernel = debuginfo->kernel;
 	const char *bare = function + strspn(function, "_");
-	struct object *module = NULL;
+	struct object *module;
 
-	if (!kernel || !kernel->modules)
+	if (!debuginfo->kernel || is_glob(function))
 		return NULL;
+	module = loaded_module_with(debuginfo, function);
 	/* Most functions start with their module's name. */
 	table_each(entry, module_files(debuginfo))
 		if (!module && starts_with(bare, entry.key) && bare[strlen(entry.key)] == '_')
 			module = module_if_defining(debuginfo, entry.key, function);
-	if (!module && kernel->build)
-		module = module_listed_with(
-			debuginfo,
-			arena_printf(debuginfo->arena, "%s/Module.symvers", kernel->build), '\t',
-			function);
-	if (!module && kernel->running)
-		module = module_listed_with(debuginfo, "/proc/kallsyms", ' ', function);
-	return module;
+	return module || !debuginfo->kernel->build ? module : module_exporting(debuginfo, function);
 }

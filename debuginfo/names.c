@@ -25,8 +25,18 @@ static const struct {
 	{ ".__uniq", CLONE_RENAMED },
 };
 
-static enum clone_kind suffix_kind(const char *dot)
+/* LTO numbers the static functions that share a name. Go numbers too, but only after a package. */
+static bool is_serial_number(const char *symbol, const char *dot)
 {
+	size_t len = strspn(dot + 1, "0123456789") + 1;
+
+	return len > 1 && (!dot[len] || dot[len] == '.') && dot == strchr(symbol, '.');
+}
+
+static enum clone_kind suffix_kind(const char *symbol, const char *dot)
+{
+	if (is_serial_number(symbol, dot))
+		return CLONE_RENAMED;
 	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
 		size_t len = strlen(suffixes[i].suffix);
 
@@ -41,14 +51,14 @@ enum clone_kind clone_kind(const char *symbol)
 	enum clone_kind kind = CLONE_NONE;
 
 	for (const char *dot = symbol; (dot = strchr(dot, '.')); dot++)
-		kind = MAX(kind, suffix_kind(dot));
+		kind = MAX(kind, suffix_kind(symbol, dot));
 	return kind;
 }
 
 size_t stem_length(const char *symbol)
 {
 	for (const char *dot = symbol; (dot = strchr(dot, '.')); dot++)
-		if (suffix_kind(dot) != CLONE_NONE)
+		if (suffix_kind(symbol, dot) != CLONE_NONE)
 			return dot - symbol;
 	return strlen(symbol);
 }

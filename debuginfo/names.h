@@ -8,7 +8,7 @@
 /* What the compiler made of a function, by the suffixes of its symbol. */
 enum clone_kind {
 	CLONE_NONE,
-	CLONE_RENAMED,	   /* .lto_priv, .llvm: the function itself */
+	CLONE_RENAMED,	   /* .lto_priv, .llvm, .123: the function itself */
 	CLONE_SPECIALIZED, /* .isra, .constprop: it takes other arguments than the source says */
 	CLONE_PART,	   /* .part: the rest of it, after some early returns */
 	CLONE_COLD,	   /* .cold: unlikely paths, which it jumps to */

@@ -14,6 +14,9 @@ struct debuginfo {
 	struct object *kernel_object;
 	struct table objects;	   /* by path */
 	struct table module_files; /* paths by module name */
+	struct strings replaced_module_files;
+	struct table loaded_modules;
+	bool loaded_modules_listed, loaded_symbols_listed;
 	VEC(struct elf_file *) files;
 	VEC(struct Dwarf *) dwarves;
 	VEC(struct bytes) mappings;
@@ -55,9 +58,6 @@ void object_identify(struct object *object, const struct elf_file *file);
 struct elf_file *debuginfo_open(struct debuginfo *debuginfo, const char *path, struct failure *why);
 int debuginfo_map(struct debuginfo *debuginfo, const char *path, struct bytes *contents,
 		  struct failure *why);
-
-/* The paths of the kernel's installed modules, by name. */
-const struct table *module_files(struct debuginfo *debuginfo);
 
 /* Fills in the addresses in those sections of a module's file whose names have this prefix. */
 void module_relocate(const struct object *module, const struct elf_file *file, const char *prefix);

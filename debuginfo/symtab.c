@@ -1,15 +1,65 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "debuginfo/symtab.h"
 
+#include <ctype.h>
+
+#include "debuginfo/names.h"
+
+struct namesakes symtab_namesakes(const struct symtab *symtab, const char *name)
+{
+	size_t len = strlen(name);
+
+	return (struct namesakes){ symtab, catalog_prefixed(&symtab->catalog, name, len), len };
+}
+
+/* gcc gives a number to each static variable within a function, which nothing outside can name. */
+static bool is_renamed(const struct symtab_entry *symbol, const char *name, size_t len)
+{
+	return stem_length(name) == len && clone_kind(name) == CLONE_RENAMED &&
+	       (symtab_is_code(symbol) || !isdigit((uint8_t)name[len + 1]));
+}
+
+const struct symtab_entry *namesakes_next(struct namesakes *namesakes)
+{
+	const struct symtab_entry *symbol;
+
+	while ((symbol = catalog_next(&namesakes->range))) {
+		const char *name = symtab_name(namesakes->symtab, symbol);
+
+		if ((uint8_t)name[namesakes->len] > '.')
+			break;
+		if (!name[namesakes->len] || is_renamed(symbol, name, namesakes->len))
+			return symbol;
+	}
+	return NULL;
+}
+
+/* LTO makes a static symbol global as it renames it, so those come last. */
 const struct symtab_entry *symtab_find(const struct symtab *symtab, const char *name)
 {
-	struct catalog_range range = catalog_named(&symtab->catalog, name);
+	struct namesakes namesakes = symtab_namesakes(symtab, name);
 	const struct symtab_entry *found = NULL, *symbol;
 
-	while ((symbol = catalog_next(&range)))
-		if (!found || symbol->global > found->global)
+	while ((symbol = namesakes_next(&namesakes)))
+		if (!found ||
+		    (symbol->global > found->global && streq(symtab_name(symtab, symbol), name)))
 			found = symbol;
 	return found;
+}
+
+unsigned int symtab_count(const struct symtab *symtab, const char *name, bool code)
+{
+	struct namesakes namesakes = symtab_namesakes(symtab, name);
+	const struct symtab_entry *first = NULL, *symbol;
+	unsigned int count = 0;
+
+	while ((symbol = namesakes_next(&namesakes))) {
+		if (symtab_is_code(symbol) != code || (first && symbol->address == first->address))
+			continue;
+		first = first ?: symbol;
+		count++;
+	}
+	return count;
 }
 
 /* The first symbol at or above an address, or the end. */
@@ -81,6 +131,18 @@ void symtab_finish(struct catalog_draft *draft, struct arena *arena, struct symt
 		strbuf_set_len(&draft->rows, kept * sizeof(*rows));
 	}
 	catalog_finish(draft, arena, &symtab->catalog);
+}
+
+void symtab_set_sizes(struct symtab *symtab)
+{
+	const struct symtab_entry *next = symtab_begin(symtab), *end = symtab_end(symtab);
+
+	for (const struct symtab_entry *at = next; at < end; at++) {
+		while (next < end && next->address == at->address)
+			next++;
+		if (next < end && next->section == at->section)
+			symtab_edit(at)->size = MIN(next->address - at->address, UINT32_MAX);
+	}
 }
 
 void symtab_bar(struct symtab *symtab, uint64_t start, uint64_t end, enum symtab_barrier barrier)

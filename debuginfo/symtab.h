@@ -68,6 +68,19 @@ static inline bool symtab_is_code(const struct symtab_entry *symbol)
 	return symbol->kind == SYMBOL_FUNCTION || symbol->kind == SYMBOL_IFUNC;
 }
 
+/* The symbols of one name in the source, which LTO may have given suffixes. */
+struct namesakes {
+	const struct symtab *symtab;
+	struct catalog_range range;
+	size_t len;
+};
+
+struct namesakes symtab_namesakes(const struct symtab *symtab, const char *name);
+/* Returns NULL after the last. */
+const struct symtab_entry *namesakes_next(struct namesakes *namesakes);
+/* Counts either the functions or the other symbols among them. */
+unsigned int symtab_count(const struct symtab *symtab, const char *name, bool code);
+
 /* These return NULL if there is none. A global symbol wins over others of its name. */
 const struct symtab_entry *symtab_find(const struct symtab *symtab, const char *name);
 /* The first of the symbols that have the greatest address not above this one. */
@@ -87,6 +100,8 @@ static inline struct symtab_entry *symtab_edit(const struct symtab_entry *symbol
 	return (struct symtab_entry *)symbol;
 }
 
+/* The kernel keeps no sizes: a symbol reaches to the next. */
+void symtab_set_sizes(struct symtab *symtab);
 /* Bars all the code in [start, end). */
 void symtab_bar(struct symtab *symtab, uint64_t start, uint64_t end, enum symtab_barrier barrier);
 /* Marks the symbols that EXPORT_SYMBOL names. */

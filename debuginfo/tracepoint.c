@@ -3,8 +3,12 @@
 
 #include <fnmatch.h>
 
-#include "debuginfo/kernel_compat.h"
+#include "debuginfo/btf.h"
+#include "debuginfo/dwarf_file.h"
+#include "debuginfo/loaded_modules.h"
+#include "debuginfo/module_files.h"
 #include "debuginfo/object.h"
+#include "debuginfo/running.h"
 #include "debuginfo/trace_events.h"
 #include "debuginfo/variable.h"
 #include "lib/cache.h"
@@ -21,48 +25,54 @@
 /* A line "module:system:name" for each tracepoint of the installed modules. */
 #define INDEX_FILE "index"
 
-static void list_kernel_events(const struct object_data *data, struct strbuf *lines)
+/* tracefs lists those of all objects, but no two tracepoints have one name. */
+static bool list_running_events(const struct object *object, struct strbuf *lines)
 {
-	autofree char *path = xasprintf("%s/" TRACE_EVENTS_FILE, data->digest);
-
-	if (file_read(path, lines, MAX_LIST_SIZE) && data->debuginfo->kernel->running &&
-	    file_read("/sys/kernel/tracing/available_events", lines, MAX_LIST_SIZE))
-		log_verbose(1,
-			    "without the kernel's image or tracefs, tracepoints have no systems");
+	return object->data->debuginfo->kernel->running &&
+	       running_read_tracefs("available_events", lines);
 }
 
-static void list_module_events(const struct object *module, struct strbuf *lines)
+static bool list_kernel_events(const struct object *kernel, struct strbuf *lines)
+{
+	autofree char *path = xasprintf("%s/" TRACE_EVENTS_FILE, kernel->data->digest);
+
+	return !file_read(path, lines, MAX_LIST_SIZE) || list_running_events(kernel, lines);
+}
+
+static bool list_module_events(const struct object *module, struct strbuf *lines)
 {
 	struct failure ignored;
 	const Elf_Data *events;
 	GElf_Shdr header;
 	ELF_FILE(file);
 
+	if (!module->path)
+		return list_running_events(module, lines);
 	if (elf_file_open(&file, module->path, &ignored))
-		return;
+		return false;
 	module_relocate(module, &file, "");
 	events = elf_getdata(elf_file_section(&file, "_ftrace_events", &header), NULL);
 	if (events)
 		trace_events_list(&file, &module->data->sections,
 				  (struct bytes){ events->d_buf, events->d_size }, lines);
+	return true;
 }
 
-/* Maps the names of tracepoints to their systems. */
-static void find_systems(const struct object *object, struct table *systems)
+/* Maps the names of tracepoints to their systems. Returns false if nothing tells of them. */
+static bool find_systems(const struct object *object, struct table *systems)
 {
 	struct arena *arena = object->data->arena;
 	STRBUF(lines);
 
-	if (object->kind == OBJECT_KERNEL)
-		list_kernel_events(object->data, &lines);
-	else
-		list_module_events(object, &lines);
+	if (!(object->kind == OBJECT_KERNEL ? list_kernel_events : list_module_events)(object, &lines))
+		return false;
 	for (char *rest = strbuf_copy(&lines, arena), *line; (line = strsep(&rest, "\n"));) {
 		char *system = strsep(&line, ":");
 
 		if (line)
 			table_set(arena, systems, line, system);
 	}
+	return true;
 }
 
 static const char *alias_of(struct object *object, const char *name)
@@ -79,15 +89,14 @@ void object_tracepoints(struct object *object, struct tracepoints *tracepoints)
 	struct catalog_range range = catalog_prefixed(&symtab->catalog, ITERATOR, strlen(ITERATOR));
 	const struct symtab_entry *symbol;
 	struct table systems = {};
+	const char *no_system = range.count && find_systems(object, &systems) ? "" : NULL;
 
-	if (range.count)
-		find_systems(object, &systems);
 	while ((symbol = catalog_next(&range))) {
 		const char *name = symtab_name(symtab, symbol) + strlen(ITERATOR);
 
 		if (!strchr(name, '.'))
 			vec_push(object->data->arena, tracepoints,
-				 { object, table_get(&systems, name) ?: "", name,
+				 { object, table_get(&systems, name) ?: no_system, name,
 				   alias_of(object, name) });
 	}
 }
@@ -99,7 +108,8 @@ static int find_dwarf_parameters(struct object *object, const char *function,
 	struct variables variables = {};
 	struct places places = {};
 
-	if (find_functions(object, &(struct place_pattern){ .function = function }, FIND_CALLED,
+	if (!object_index(object, why) ||
+	    find_functions(object, &(struct place_pattern){ .function = function }, FIND_CALLED,
 			   &places, why) ||
 	    !places.n || place_variables(places.v, &variables, why))
 		return -1;
@@ -117,42 +127,36 @@ int tracepoint_parameters(const struct tracepoint *tracepoint, struct data_membe
 	struct data_members all = {};
 
 	if (find_parameters(tracepoint->object, iterator, &all, why) &&
-	    find_dwarf_parameters(tracepoint->object, iterator, &all, why))
+	    find_dwarf_parameters(tracepoint->object, iterator, &all, why)) {
+		mention_lack_of_btf(tracepoint->object, why);
 		return -1;
+	}
 	vec_each(parameter, &all)
 		if (parameter_index)
 			vec_push(tracepoint->object->data->arena, parameters, parameter);
 	return 0;
 }
 
-bool tracepoint_matches(const struct tracepoint_pattern *pattern, const char *system,
-			const char *name)
+static bool tracepoint_matches(const struct tracepoint_pattern *pattern, const char *system,
+			       const char *name)
 {
 	return !fnmatch(pattern->name, name, 0) && !fnmatch(pattern->system, system, 0);
-}
-
-/* Both lists keep the lines of a module together. */
-static void add_module(struct arena *arena, struct strings *modules, const char *name)
-{
-	if (!modules->n || !streq(vec_last(modules), name))
-		vec_push(arena, modules, arena_strdup(arena, name));
 }
 
 void loaded_modules_tracing(struct debuginfo *debuginfo, const struct tracepoint_pattern *pattern,
 			    struct strings *modules)
 {
-	STRBUF(symbols);
+	/* The name in the pattern may be an alias, which lacks a suffix. */
+	autofree char *iterators = xasprintf(ITERATOR "%s*", pattern->name);
 
-	if (!debuginfo->kernel->running || !file_exists("/proc/modules") ||
-	    file_read("/proc/kallsyms", &symbols, MAX_LIST_SIZE))
-		return;
-	for (char *rest = symbols.data, *line; (line = strsep(&rest, "\n"));) {
-		char *name = strstr(strsep(&line, "\t"), " " ITERATOR);
+	loaded_modules_defining(debuginfo, iterators, modules);
+}
 
-		/* What is left of the line is "[module]". */
-		if (name && line && !fnmatch(pattern->name, name + strlen(" " ITERATOR), 0))
-			add_module(debuginfo->arena, modules, strsep(&(char *){ line + 1 }, "]"));
-	}
+/* The index keeps the lines of a module together. */
+static void add_module(struct arena *arena, struct strings *modules, const char *name)
+{
+	if (!modules->n || !streq(vec_last(modules), name))
+		vec_push(arena, modules, arena_strdup(arena, name));
 }
 
 static void index_module(const char *name, const char *path, struct strbuf *index)
@@ -167,8 +171,11 @@ static void index_module(const char *name, const char *path, struct strbuf *inde
 		log_warning("%s", why.cause);
 	else
 		object_tracepoints(modules.v[0], &tracepoints);
-	vec_each(tracepoint, &tracepoints)
-		strbuf_addf(index, "%s:%s:%s\n", name, tracepoint.system, tracepoint.name);
+	vec_each(tracepoint, &tracepoints) {
+		strbuf_addf(index, "%s:%s:%s\n", name, tracepoint.system ?: "", tracepoint.name);
+		if (tracepoint.alias)
+			strbuf_addf(index, "%s::%s\n", name, tracepoint.alias);
+	}
 	debuginfo_destroy(debuginfo);
 	arena_deinit(&arena);
 }

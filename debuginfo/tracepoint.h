@@ -7,7 +7,7 @@
 
 struct tracepoint {
 	struct object *object;
-	const char *system; /* empty if it has no trace event */
+	const char *system; /* empty if it has no trace event, NULL if that is not known */
 	const char *name;
 	const char *alias; /* another name that no tracepoint of the object has, or NULL */
 };
@@ -26,9 +26,6 @@ int tracepoint_parameters(const struct tracepoint *tracepoint, struct data_membe
 struct tracepoint_pattern {
 	const char *system, *name;
 };
-
-bool tracepoint_matches(const struct tracepoint_pattern *pattern, const char *system,
-			const char *name);
 
 /*
  * These append the names of modules: the loaded ones that have a tracepoint whose name matches, and

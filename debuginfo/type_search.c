@@ -124,7 +124,11 @@ static const char *full_name(struct object *object, const char *name, enum index
 /* Fails, with what to install, if nothing describes the object's own types. */
 static int need_types(struct object *object, struct failure *why)
 {
-	return object_btf(object, why) || object_index(object, why) ? 0 : -1;
+	if (object_btf_if_any(object) || object_index(object, why))
+		return 0;
+	if (object->kind != OBJECT_PROGRAM)
+		mention_lack_of_btf(object, why);
+	return -1;
 }
 
 static int fail_no_type(struct object *object, const char *text, const char *name,

@@ -36,21 +36,10 @@ bool place_is_clone(const struct place *place)
 	return clone_kind(place_symbol_name(place)) > CLONE_RENAMED;
 }
 
-static unsigned int count_named(const struct symtab *symtab, const char *name, bool code)
-{
-	struct catalog_range range = catalog_named(&symtab->catalog, name);
-	const struct symtab_entry *symbol;
-	unsigned int count = 0;
-
-	while ((symbol = catalog_next(&range)))
-		count += symtab_is_code(symbol) == code;
-	return count;
-}
-
 /* BTF goes by names alone, so it says nothing sure about one that several functions have. */
 static bool is_ambiguous(const struct place *place, const char *name)
 {
-	return count_named(object_symtab(place->object), name, true) > 1;
+	return symtab_count(object_symtab(place->object), name, true) > 1;
 }
 
 static uint32_t find_own(const struct btf_file *btf, const char *name, unsigned int kind)
@@ -104,6 +93,8 @@ static int fail_undescribed(const struct place *place, struct failure *why)
 				  place_is_clone(place) ? place_symbol_name(place) :
 							  place->function);
 	fail_for_want_of_dwarf(place->object, cause, why);
+	if (place->object->kind != OBJECT_PROGRAM)
+		mention_lack_of_btf(place->object, why);
 	if (*why->remedy)
 		return -1;
 	return remedy(
@@ -244,10 +235,10 @@ static bool find_by_symbol(struct object *object, const char *name, struct varia
 	const struct symtab *symtab = object_symtab(object);
 	const struct symtab_entry *symbol = symtab_find(symtab, name);
 
-	if (!symbol || symtab_is_code(symbol) || count_named(symtab, name, false) > 1)
+	if (!symbol || symtab_is_code(symbol) || symtab_count(symtab, name, false) > 1)
 		return false;
 	*variable =
-		(struct variable){ .name = symtab_name(symtab, symbol),
+		(struct variable){ .name = arena_strdup(object->data->arena, name),
 				   .type = type_of_symbol(object, name) ?: type_unknown(object) };
 	put_at_address(object, symbol->address, variable);
 	return true;
@@ -261,11 +252,19 @@ static int fail_no_variable(struct object *object, const char *name, const char 
 	autofree char *cause = NULL;
 	const char *guess;
 
-	if (!file && count_named(symtab, name, false) > 1) {
+	if (!file && symtab_count(symtab, name, false) > 1) {
 		cause = xasprintf("%s has several variables named '%s'", object_title(object),
 				  name);
 		return fail_for_want_of_dwarf(object, cause, why);
 	}
+	if (object->kind == OBJECT_KERNEL && !file && !symtab_find(symtab, "_sdata"))
+		return fail_for_want_of_dwarf(
+			object,
+			arena_printf(object->data->arena,
+				     "cannot find a variable '%s' in a kernel that was built without "
+				     "CONFIG_KALLSYMS_ALL",
+				     name),
+			why);
 	cause = xasprintf("cannot find a variable '%s' in %s%s%s", name, file ?: "",
 			  file ? " of " : "", object_title(object));
 	for (const struct symtab_entry *at = symtab_begin(symtab); at < symtab_end(symtab); at++)

@@ -26,11 +26,18 @@ const char *const cpu_copied_kernel_code[] = {
 	NULL
 };
 
+const char *const cpu_kernel_thunks[] = {
+	/* Static calls, and what mitigations put in place of a return. */
+	"__SCT__*", "__x86_return_thunk", "call_depth_return_thunk", "its_return_thunk",
+	"retbleed_return_thunk", "srso_*return_thunk", NULL
+};
+
 const char *const cpu_early_kernel_code[] = {
 	/* The way from reset to the loading of the IDT. */
 	"secondary_startup_64*", "common_startup_64", "verify_cpu", "sev_verify_cbit", "start_cpu0",
 	"soft_restart_cpu", "early_setup_idt", "startup_64_load_idt", "set_bringup_idt_handler",
 	"start_secondary", "cpu_init_secondary", "cpu_init_exception_handling", "load_current_idt",
+	"__pi_startup_64_load_idt", "cpu_init_fred_exceptions", "cpu_init_fred_rsps",
 	/* The same after a suspend. */
 	"wakeup_long64", "restore_image", "restore_registers", "restore_processor_state",
 	/* What those call. */

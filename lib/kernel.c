@@ -3,9 +3,14 @@
 
 #include <sys/utsname.h>
 
+#include "lib/decompress.h"
 #include "lib/file.h"
 
 #define MAX_TEXT_SIZE ((size_t)16 << 20)
+#define RUNNING_CONFIG "/proc/config.gz"
+
+#define OLDEST_MAJOR 6
+#define OLDEST_MINOR 1
 
 static const char *existing(const char *path)
 {
@@ -26,6 +31,12 @@ static const char *resolved(struct arena *arena, const char *path)
 	return copy;
 }
 
+/* Headers may come without .config, but never without what kbuild made of it. */
+static const char *config_of_build(struct arena *arena, const char *build)
+{
+	return file_in(arena, build, ".config") ?: file_in(arena, build, "include/config/auto.conf");
+}
+
 void kernel_locate(struct arena *arena, const char *root, const char *release,
 		   struct kernel *kernel)
 {
@@ -38,7 +49,7 @@ void kernel_locate(struct arena *arena, const char *root, const char *release,
 		.image = existing(arena_printf(arena, "%s/boot/vmlinuz-%s", root, release)) ?:
 				 file_in(arena, modules, "vmlinuz"),
 		.modules = modules,
-		.config = file_in(arena, build, ".config") ?:
+		.config = config_of_build(arena, build) ?:
 				  existing(arena_printf(arena, "%s/boot/config-%s", root, release)),
 	};
 }
@@ -77,17 +88,27 @@ static int find_build_folder(struct arena *arena, const char *name, struct kerne
 		kernel_locate(arena, arena_strndup(arena, build, headers - build), release, kernel);
 	}
 	kernel->build = build;
-	kernel->config = file_in(arena, build, ".config");
+	kernel->config = config_of_build(arena, build);
 	return 0;
+}
+
+/* A tree in which a kernel was built stands for that kernel, whatever runs under its release. */
+static bool is_own_tree(const struct kernel *kernel)
+{
+	return kernel->modules == kernel->build;
 }
 
 int kernel_find(struct arena *arena, const char *name, struct kernel *kernel, struct failure *why)
 {
 	struct utsname system;
 
-	if (name && (strchr(name, '/') || streq(name, ".") || streq(name, "..")))
-		return find_build_folder(arena, name, kernel, why);
 	uname(&system);
+	if (name && (strchr(name, '/') || streq(name, ".") || streq(name, ".."))) {
+		if (find_build_folder(arena, name, kernel, why))
+			return -1;
+		kernel->running = streq(kernel->release, system.release) && !is_own_tree(kernel);
+		return 0;
+	}
 	kernel_locate(arena, "", name ?: system.release, kernel);
 	kernel->running = streq(kernel->release, system.release);
 	if (kernel->running || (name && *name && (kernel->build || kernel->image)))
@@ -96,16 +117,32 @@ int kernel_find(struct arena *arena, const char *name, struct kernel *kernel, st
 	return remedy(why, "name a release that /lib/modules has, or a kernel build folder");
 }
 
+/* Returns NULL if the kernel does not keep it. */
+static const char *running_config(void)
+{
+	static struct strbuf text;
+	STRBUF(packed);
+
+	if (text.len || file_read(RUNNING_CONFIG, &packed, MAX_TEXT_SIZE))
+		return text.data;
+	if (decompress(packed.data, packed.len, &text)) {
+		strbuf_deinit(&text);
+		text = (struct strbuf){};
+	}
+	return text.data;
+}
+
 const char *kernel_config(struct arena *arena, const struct kernel *kernel, const char *option)
 {
-	const char *line, *value;
+	/* The files on disk may be those of a later build than the one that runs. */
+	const char *config = kernel->running ? running_config() : NULL, *line, *value;
 	size_t len;
 	STRBUF(text);
 
 	strbuf_addc(&text, '\n');
-	if (!kernel->config || file_read(kernel->config, &text, MAX_TEXT_SIZE))
+	if (!config && (!kernel->config || file_read(kernel->config, &text, MAX_TEXT_SIZE)))
 		return "";
-	line = strstr(text.data, arena_printf(arena, "\n%s=", option));
+	line = strstr(config ?: text.data, arena_printf(arena, "\n%s=", option));
 	if (!line)
 		return "";
 	value = line + strlen(option) + 2;
@@ -113,4 +150,17 @@ const char *kernel_config(struct arena *arena, const struct kernel *kernel, cons
 	if (len >= 2 && value[0] == '"')
 		return arena_strndup(arena, value + 1, len - 2);
 	return arena_strndup(arena, value, len);
+}
+
+int kernel_check_release(const struct kernel *kernel, struct failure *why)
+{
+	char *rest;
+	unsigned long major = strtoul(kernel->release, &rest, 10);
+
+	if (*rest != '.' || major > OLDEST_MAJOR ||
+	    (major == OLDEST_MAJOR && strtoul(rest + 1, NULL, 10) >= OLDEST_MINOR))
+		return 0;
+	failure_set(why, "kernel %s is too old: Sonde needs Linux %d.%d or later", kernel->release,
+		    OLDEST_MAJOR, OLDEST_MINOR);
+	return remedy(why, "boot a newer kernel, probe a program with --runtime=user, or use --vm");
 }

@@ -15,7 +15,7 @@ struct kernel {
 	const char *build;   /* the folder for `make -C`, with .config and Module.symvers */
 	const char *image;   /* the bootable vmlinuz or bzImage */
 	const char *modules; /* the tree of its .ko files */
-	const char *config;
+	const char *config;  /* in the form of .config */
 	bool running; /* /proc and /sys describe it */
 };
 
@@ -30,9 +30,12 @@ void kernel_locate(struct arena *arena, const char *root, const char *release,
 		   struct kernel *kernel);
 
 /*
- * Returns the value of an option such as "CONFIG_HZ" without its quotes, or "" where it is
- * not set.
+ * Returns the value of an option such as "CONFIG_HZ" without its quotes, or "" where it is not set.
+ * The running kernel is asked first.
  */
 const char *kernel_config(struct arena *arena, const struct kernel *kernel, const char *option);
+
+/* Fails for a kernel that is older than any which Sonde knows. */
+int kernel_check_release(const struct kernel *kernel, struct failure *why);
 
 #endif

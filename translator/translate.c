@@ -193,6 +193,7 @@ int program_elaborate(struct program *program)
 
 int program_list(struct program *program, bool variables, struct strbuf *out)
 {
+	program->env.listing = true;
 	load_library(program);
 	if (variables)
 		resolve_and_type(program);

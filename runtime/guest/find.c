@@ -67,8 +67,8 @@ static int fail_not_installed(struct arena *arena, const char *version, struct f
 		      package_install_command(arena, "linux-image-" DEBIAN_ARCH));
 }
 
-int guest_kernel_find(struct arena *arena, const char *version, struct kernel *kernel,
-		      struct failure *why)
+static int find_kernel(struct arena *arena, const char *version, struct kernel *kernel,
+		       struct failure *why)
 {
 	const char *own = own_kernel(arena, version), *installed;
 
@@ -88,4 +88,14 @@ int guest_kernel_find(struct arena *arena, const char *version, struct kernel *k
 	if (installed)
 		return kernel_find(arena, installed, kernel, why);
 	return find_program(arena, "apt-cache") ? -1 : fail_not_installed(arena, version, why);
+}
+
+int guest_kernel_find(struct arena *arena, const char *version, struct kernel *kernel,
+		      struct failure *why)
+{
+	int status = find_kernel(arena, version, kernel, why);
+
+	/* This machine may run the same release, but with other modules and at other addresses. */
+	kernel->running = false;
+	return status;
 }

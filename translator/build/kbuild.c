@@ -62,6 +62,8 @@ int kbuild_check_headers(struct arena *arena, const struct kernel *kernel, struc
 {
 	const char *missing = NULL;
 
+	if (kernel_check_release(kernel, why))
+		return -1;
 	if (lacks_modules(arena, kernel)) {
 		failure_set(why, "kernel %s was built without modules", kernel->release);
 		return remedy(why, "use --vm to run the script in a guest");

@@ -42,7 +42,7 @@ static int add_frame_test(const struct place *callee, const struct frame *frame,
 	if (object_anchor(object, frame->returns_to, &symbol, &offset, why))
 		return -1;
 	if (object->kind == OBJECT_MODULE)
-		strbuf_addf(&name, "%s:", object->path);
+		strbuf_addf(&name, "%s:", object->path ?: object->name);
 	strbuf_adds(&name, symbol);
 	strbuf_addf(code, "__stack(%u) == %" PRId64 " + __symbol(", level, offset);
 	unparse_string(code, strbuf_str(&name));

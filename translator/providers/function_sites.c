@@ -272,6 +272,10 @@ int function_query_add(struct function_query *query, struct object *object, cons
 	/* Among many objects, one without DWARF is just one without a match. */
 	if (find_places(query, object, &places, why))
 		return query->any_object ? 0 : -1;
+	/* A function that has two of the names would fire twice. */
+	if (places.n > 1 && !function_query_name(query) && !query->env->listing &&
+	    object_need_addresses(object, "tell which of the names that match are aliases", why))
+		return -1;
 	vec_each_ref(place, &places) {
 		if (!query->callee)
 			function_query_add_site(query, place, place, head);

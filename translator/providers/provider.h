@@ -21,6 +21,7 @@ struct provider_env {
 	int pid;	     /* of -x, or 0 */
 	bool guru;
 	bool user_runtime;
+	bool listing; /* the sites are only shown */
 	VEC(struct site *) guards; /* sites without a handler, which keep the others safe */
 };
 
@@ -60,6 +61,7 @@ struct site {
 	const char *counter;		     /* the name by which @perf reads it */
 	const struct place *place;	     /* where its target variables are looked up, or NULL */
 	VEC(struct site_variable) variables; /* these come before those of the place */
+	const struct failure *undescribed;   /* why its parameters are not among those; or NULL */
 	/* A tracepoint's parameters, if the kernel checks the type of what it calls; or NULL. */
 	const struct data_members *callback;
 };

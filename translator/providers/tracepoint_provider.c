@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The static tracepoints of the kernel and its modules. */
+#include <fnmatch.h>
+
+#include "debuginfo/kernel_compat.h"
 #include "debuginfo/tracepoint.h"
 #include "lang/unparse.h"
 #include "lib/suggest.h"
 #include "lib/table.h"
 #include "translator/providers/provider.h"
+
+#define NO_SYSTEMS "only its object's file or tracefs tells the system of a tracepoint"
 
 struct search {
 	struct provider_env *env;
@@ -14,6 +19,7 @@ struct search {
 	struct table searched;	 /* the names of objects */
 	struct tracepoints seen; /* all that those have */
 	unsigned int added;
+	const struct object *undecided; /* has tracepoints that match, if their system does */
 	bool typed; /* the kernel checks the type of a callback */
 };
 
@@ -22,9 +28,12 @@ static void add_names(struct arena *arena, struct site *site, const struct trace
 {
 	STRBUF(system);
 
-	unparse_string(&system, tracepoint->system);
+	unparse_string(&system, tracepoint->system ?: "");
 	vec_push(arena, &site->variables,
-		 { .name = "$system", .code = strbuf_copy(&system, arena), .is_string = true });
+		 { .name = "$system",
+		   .code = tracepoint->system ? strbuf_copy(&system, arena) : NULL,
+		   .unavailable = tracepoint->system ? NULL : NO_SYSTEMS,
+		   .is_string = true });
 	vec_push(arena, &site->variables,
 		 { .name = "$name", .code = "__tracepoint()", .is_string = true });
 }
@@ -41,10 +50,12 @@ static void add_arguments(const struct search *search, struct site *site,
 {
 	struct arena *arena = search->env->arena;
 	struct data_members parameters = {};
-	struct failure ignored;
+	struct failure why;
 
-	if (tracepoint_parameters(tracepoint, &parameters, &ignored))
+	if (tracepoint_parameters(tracepoint, &parameters, &why)) {
+		site->undescribed = arena_memdup(arena, &why, sizeof(why));
 		return;
+	}
 	if (search->typed)
 		site->callback = arena_memdup(arena, &parameters, sizeof(parameters));
 	vec_each(parameter, &parameters) {
@@ -64,8 +75,8 @@ static const char *point_text(const struct search *search, const struct tracepoi
 {
 	struct arena *arena = search->env->arena;
 	const char *written = search->module ? search->module->arg->text : NULL, *head = "kernel";
-	const char *name = arena_printf(arena, "%s%s%s", tracepoint->system,
-					tracepoint->system[0] ? ":" : "", tracepoint->name);
+	const char *system = tracepoint->system ?: "";
+	const char *name = arena_printf(arena, "%s%s%s", system, *system ? ":" : "", tracepoint->name);
 
 	if (written)
 		head = component_text(arena, "module",
@@ -91,6 +102,26 @@ static void add_site(struct search *search, const struct tracepoint *tracepoint)
 	search->added++;
 }
 
+static bool name_matches(const struct search *search, const struct tracepoint *tracepoint)
+{
+	return !fnmatch(search->pattern.name, tracepoint->name, 0) ||
+	       (tracepoint->alias && streq(tracepoint->alias, search->pattern.name));
+}
+
+/* No two tracepoints have one name, so a whole name needs no system to tell which is meant. */
+static void try_tracepoint(struct search *search, struct tracepoint tracepoint)
+{
+	const struct tracepoint_pattern *pattern = &search->pattern;
+
+	if (!name_matches(search, &tracepoint))
+		return;
+	if (tracepoint.system ? !fnmatch(pattern->system, tracepoint.system, 0) :
+				streq(pattern->system, "*") || !is_glob(pattern->name))
+		add_site(search, &tracepoint);
+	else if (!tracepoint.system)
+		search->undecided = tracepoint.object;
+}
+
 static void search_object(struct search *search, struct object *object)
 {
 	uint32_t first = search->seen.n;
@@ -99,14 +130,8 @@ static void search_object(struct search *search, struct object *object)
 		return;
 	table_set(search->env->arena, &search->searched, object->name, object);
 	object_tracepoints(object, &search->seen);
-	for (uint32_t i = first; i < search->seen.n; i++) {
-		const struct tracepoint *tracepoint = &search->seen.v[i];
-
-		if (tracepoint_matches(&search->pattern, tracepoint->system, tracepoint->name) ||
-		    (tracepoint->alias && streq(tracepoint->alias, search->pattern.name) &&
-		     tracepoint_matches(&search->pattern, tracepoint->system, tracepoint->alias)))
-			add_site(search, tracepoint);
-	}
+	for (uint32_t i = first; i < search->seen.n; i++)
+		try_tracepoint(search, search->seen.v[i]);
 }
 
 static int search_modules(struct search *search, const char *pattern, struct failure *why)
@@ -143,7 +168,7 @@ static const char *family_of(const struct search *search)
 static bool has_seen_system(const struct search *search, const char *system)
 {
 	vec_each_ref(tracepoint, &search->seen)
-		if (streq(tracepoint->system, system))
+		if (streq(tracepoint->system ?: "", system))
 			return true;
 	return false;
 }
@@ -160,6 +185,8 @@ static int search_everywhere(struct search *search, struct failure *why)
 	if (!kernel)
 		return -1;
 	search_object(search, kernel);
+	if (search->undecided)
+		return 0;
 	if (search->added && (!is_glob(search->pattern.name) || !is_glob(search->pattern.system)))
 		return 0;
 	loaded_modules_tracing(debuginfo, &search->pattern, &loaded);
@@ -197,13 +224,6 @@ static int fail_unknown(const struct search *search, struct failure *why)
 			   "write module(\"NAME\").trace(...)");
 }
 
-/* The option for kCFI lost its second word in 6.18. */
-static bool checks_callbacks(const struct provider_env *env)
-{
-	return *kernel_config(env->arena, env->kernel, "CONFIG_CFI") ||
-	       *kernel_config(env->arena, env->kernel, "CONFIG_CFI_CLANG");
-}
-
 static int resolve(struct provider_env *env, const struct point *point, struct sites *sites,
 		   struct failure *why)
 {
@@ -212,7 +232,7 @@ static int resolve(struct provider_env *env, const struct point *point, struct s
 		.sites = sites,
 		.module = point_component(point, "module"),
 		.trace = point_component(point, "trace"),
-		.typed = checks_callbacks(env),
+		.typed = kernel_checks_call_types(env->arena, env->kernel),
 	};
 	const char *text = search.trace->arg->text, *colon = strchr(text, ':');
 
@@ -221,6 +241,11 @@ static int resolve(struct provider_env *env, const struct point *point, struct s
 	if (search.module ? search_modules(&search, search.module->arg->text, why) :
 			    search_everywhere(&search, why))
 		return -1;
+	if (search.undecided) {
+		failure_set(why, "cannot tell which tracepoints of %s match '%s': " NO_SYSTEMS,
+			    object_title(search.undecided), text);
+		return remedy(why, "mount tracefs on /sys/kernel/tracing, or match by name alone");
+	}
 	return search.added ? 0 : fail_unknown(&search, why);
 }
 

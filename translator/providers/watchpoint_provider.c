@@ -38,7 +38,8 @@ static const struct symtab_entry *find_data(struct provider_env *env, struct obj
 		failure_set(why, "'%s' is a function, not a variable", name);
 	else if (symbol->kind == SYMBOL_PER_CPU)
 		failure_set(why, "'%s' has a copy for each CPU, and no one address to watch", name);
-	else if (!symbol->global && catalog_named(&symtab->catalog, name).count > 1)
+	else if (!(symbol->global && streq(symtab_name(symtab, symbol), name)) &&
+		 symtab_count(symtab, name, false) > 1)
 		failure_set(why, "%s has several variables named '%s'", object_title(object), name);
 	else
 		return symbol;

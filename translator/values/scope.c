@@ -38,6 +38,10 @@ static void load_variables(struct resolver *resolver, struct scope *scope)
 	struct arena *arena = resolver->program->arena;
 	const struct place *place = scope->site->place;
 
+	if (scope->site->undescribed) {
+		scope->cause = scope->site->undescribed->cause;
+		scope->remedy = scope->site->undescribed->remedy;
+	}
 	if (scope->loaded || !place)
 		return;
 	scope->loaded = true;
