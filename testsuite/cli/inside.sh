@@ -188,6 +188,41 @@ test_stopped_target_stays_stopped() {
 	kill -KILL "$target"
 }
 
+probe_and_leave_heir() {
+	./heir >said &
+	target=$!
+	eventually grep -qs ready said
+	start sonde heir.so -x "$target"
+	eventually grep -q . stdout stderr
+	touch leave
+	eventually grep -q alone said
+	kill -INT "$pid" && finish
+	touch gate
+	wait "$target" || fail "the program ended with status $?"
+	expect_status 0
+	expect_stdout armed cbrt
+}
+
+# A kernel may let /proc/PID/mem change code only while the main thread lives, or never.
+test_code_is_changed_and_restored_where_proc_mem_cannot() {
+	local rule
+	export KERNEL=6.12
+
+	need_guest
+	private_guest
+	gcc -O2 -g -pthread -o heir "$SOURCE/testsuite/fixtures/heir.c"
+	sonde --runtime=user -p4 -m heir -e '
+		probe begin { println("armed") }
+		probe process("./heir").function("step") { assert($i >= 0) }
+		probe process(@1).function("cbrt") { println("cbrt") }' \
+		"$(gcc -print-file-name=libm.so.6)" >/dev/null
+	for rule in ptrace never; do
+		SONDE_GUEST_APPEND=proc_mem.force_override=$rule in_guest bash -c \
+			'source "$SOURCE/testsuite/lib.sh" && run_test "$@"' bash \
+			"$SOURCE/testsuite/cli/inside.sh" probe_and_leave_heir
+	done
+}
+
 is_untraced() {
 	grep -q '^TracerPid:.0$' "/proc/$target/status"
 }

@@ -271,6 +271,17 @@ static u64 room_needed(const struct file *file)
 	return ROUND_UP(size, PAGE);
 }
 
+/* A task that is being killed has nothing left to probe. */
+static bool write_code(struct task *task, u64 address, const void *code, size_t size)
+{
+	if (memory_write(task->memory, address, code, size))
+		return true;
+	if (task_syscall(task, SYS_getpid, 0, 0, 0, 0) > 0)
+		tell(NEWS_ERROR, NULL, "the kernel does not let us change the code of process %d",
+		     task->pid);
+	return false;
+}
+
 static void arm_object(struct arming *arming)
 {
 	struct memory *memory = arming->task->memory;
@@ -298,7 +309,7 @@ static void arm_object(struct arming *arming)
 			refuse(patch, problem);
 	}
 	if (tracer.failed ||
-	    !memory_write(memory, object->trampolines, arming->code.data, arming->code.len)) {
+	    !write_code(arming->task, object->trampolines, arming->code.data, arming->code.len)) {
 		object->armed.n = object->semaphores.n = 0;
 		return;
 	}
@@ -306,7 +317,8 @@ static void arm_object(struct arming *arming)
 		u8 detour[MAX_JUMP];
 
 		write_detour(armed, detour);
-		memory_write(memory, armed->address, detour, armed->length);
+		if (!write_code(arming->task, armed->address, detour, armed->length))
+			break;
 	}
 	add_to_semaphores(memory, object, 1);
 }
@@ -418,9 +430,10 @@ void unpatch(struct memory *memory, bool hooks)
 
 			if ((patch->hook && !hooks) || !is_still_patched(memory, armed))
 				continue;
-			memory_write(memory, armed->address,
-				     file_bytes(object->file, patch->address, &available),
-				     armed->length);
+			if (!memory_write(memory, armed->address,
+					  file_bytes(object->file, patch->address, &available),
+					  armed->length))
+				memory->stuck = true;
 			loaded = true;
 		}
 		if (loaded && !memory->unpatched)

@@ -173,7 +173,9 @@ void leave_process(struct task *task)
 	struct memory *memory = task->memory;
 	struct registers registers;
 
-	if (memory->fd < 0)
+	if (memory->entered)
+		unpatch(memory, true);
+	if (memory->fd < 0 || memory->stuck)
 		return;
 	if (task->thread && registers_get(task, &registers)) {
 		*registers_thread(&registers) = 0;
@@ -181,7 +183,6 @@ void leave_process(struct task *task)
 	}
 	if (!memory->entered)
 		return;
-	unpatch(memory, true);
 	for (u32 i = 0; i < memory->n_areas; i++)
 		restore_return_addresses(memory, space.start + SPACE_AREAS + i * AREA_STRIDE);
 	vec_each(object, &memory->objects)

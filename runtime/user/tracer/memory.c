@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -95,10 +96,43 @@ bool memory_read(const struct memory *memory, u64 address, void *to, size_t size
 	return pread(memory->fd, to, size, (off_t)address) == (ssize_t)size;
 }
 
-/* This way even code can be written, and its protection is left alone. */
+/* Aligned words never reach into another page. The task has to be stopped. */
+static bool poke(const struct task *task, u64 address, const u8 *from, size_t size)
+{
+	while (size) {
+		size_t skipped = address % sizeof(long), count = MIN(size, sizeof(long) - skipped);
+		void *place = (void *)(address - skipped);
+		long word;
+
+		errno = 0;
+		word = task_ptrace(task, PTRACE_PEEKDATA, place, 0);
+		memcpy((u8 *)&word + skipped, from, count);
+		if (errno || task_ptrace(task, PTRACE_POKEDATA, place, word))
+			return false;
+		address += count;
+		from += count;
+		size -= count;
+	}
+	return true;
+}
+
+/*
+ * Even code can be written, and its protection is left alone. A kernel may allow that through
+ * /proc/TID/mem never, or only while that very thread lives and is traced. ptrace is slower, but
+ * does it through any thread that is stopped.
+ */
 bool memory_write(const struct memory *memory, u64 address, const void *from, size_t size)
 {
-	return pwrite(memory->fd, from, size, (off_t)address) == (ssize_t)size;
+	ssize_t written = pwrite(memory->fd, from, size, (off_t)address);
+	size_t done = written < 0 ? 0 : written;
+
+	if (done == size)
+		return true;
+	each_task(task)
+		if (task->memory == memory &&
+		    poke(task, address + done, (const u8 *)from + done, size - done))
+			return true;
+	return false;
 }
 
 /* START-END rwxp OFFSET MAJOR:MINOR INODE PATH */

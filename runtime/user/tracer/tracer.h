@@ -58,6 +58,7 @@ struct memory {
 	struct file_id program;
 	struct host_range strings[2];
 	bool unpatched; /* but for the hooks */
+	bool stuck;	/* a patch could not be taken out, so all that it leads to must stay */
 	bool entered;	/* the run's space is mapped in it */
 	bool refused;	/* that could not be done at the attach */
 	VEC(struct object *) objects;
