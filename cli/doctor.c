@@ -4,13 +4,15 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "cli/doctor_trial.h"
 #include "cli/doctor_user.h"
+#include "cli/signing.h"
 #include "lib/cache.h"
 #include "lib/file.h"
+#include "lib/loadable.h"
 #include "lib/packages.h"
 #include "lib/paths.h"
 #include "lib/subprocess.h"
-#include "runtime/console/console.h"
 #include "runtime/guest/cpu.h"
 #include "runtime/guest/guest.h"
 #include "translator/build/build.h"
@@ -20,8 +22,10 @@
 
 struct machine {
 	struct arena arena;
+	const struct options *options;
 	struct kernel kernel;	 /* the running one */
 	struct cache_info cache; /* filled in by check_cache() */
+	bool lacks_key;		 /* by check_key() */
 };
 
 /* Returns a few words on what it found, or NULL. */
@@ -89,9 +93,27 @@ static const char *check_attach(struct machine *m __maybe_unused, struct failure
 
 static const char *check_modules(struct machine *m, struct failure *why)
 {
-	if (console_check_modules(why))
+	if (modules_loadable(true, why))
 		return NULL;
-	return arena_printf(&m->arena, "can be loaded into Linux %s", m->kernel.release);
+	return arena_printf(&m->arena, "this user may load %s into Linux %s",
+			    signatures_enforced() ? "signed ones" : "them", m->kernel.release);
+}
+
+static bool needs_key(const struct machine *m)
+{
+	return m->options->sign || signatures_enforced();
+}
+
+static const char *check_key(struct machine *m, struct failure *why)
+{
+	struct signer signer = {};
+
+	if (!signer_find(&m->arena, &m->kernel, m->options->signing_key, &signer, why))
+		return arena_printf(&m->arena, "%s, for --sign-module", signer.key.private_key);
+	m->lacks_key = !signer.key.private_key && !m->options->signing_key;
+	if (m->lacks_key)
+		failure_set_remedy(why, "name one with --sign-module=KEY, or make and enrol one:");
+	return NULL;
 }
 
 static const char *check_headers(struct machine *m, struct failure *why)
@@ -120,7 +142,8 @@ static const char *check_guest(struct machine *m, struct failure *why)
 				   package_install_command(&m->arena, "make"));
 		return NULL;
 	}
-	return cpu_has_kvm() ? "QEMU with KVM" : "QEMU, emulating because KVM cannot be used";
+	return cpu_has_kvm() ? "QEMU is installed, and may use KVM" :
+			       "QEMU is installed, and must emulate because KVM cannot be used";
 }
 
 static const char *check_guest_kernels(struct machine *m, struct failure *why)
@@ -136,7 +159,7 @@ static const char *check_guest_kernels(struct machine *m, struct failure *why)
 	if (text.len)
 		return strbuf_copy(&text, &m->arena);
 	if (find_program(&m->arena, "apt-get"))
-		return "none in the cache; the first --vm downloads one";
+		return "none in the cache; the first --vm asks apt for one";
 	failure_set(why, "none is in the cache, and none can be fetched without Debian's apt");
 	failure_set_remedy(why, "give --vm an installed release or a kernel build folder");
 	return NULL;
@@ -156,20 +179,22 @@ static const struct check {
 	{ "attach", check_attach, PROCESS },
 	{ "modules", check_modules, KERNEL },
 	{ "headers", check_headers, KERNEL },
+	{ "key", check_key, KERNEL },
 	{ "BTF", check_btf, 0 },
 	{ "guest", check_guest, GUEST },
 	{ "kernels", check_guest_kernels, 0 },
 };
 
-static const struct {
+static const struct attempt {
 	enum way way;
 	const char *text;
-} ways[] = {
-	{ KERNEL, "in this kernel (--runtime=kernel)" },
-	{ GUEST, "in a guest's kernel (--vm)" },
-	{ USER, "in user space (--runtime=user)" },
-	{ COMMAND, "inside a command (--runtime=user -c)" },
-	{ PROCESS, "inside a running process (--runtime=user -x)" },
+	doctor_trial_fn *run;
+} attempts[] = {
+	{ KERNEL, "in this kernel (--runtime=kernel)", try_script_in_kernel },
+	{ GUEST, "in a guest's kernel (--vm)", try_script_in_guest },
+	{ USER, "in user space (--runtime=user)", try_script_in_user_space },
+	{ COMMAND, "inside a command (--runtime=user -c)", try_script_in_command },
+	{ PROCESS, "inside a running process (--runtime=user -x)", try_script_in_process },
 };
 
 void doctor_print_row(const char *verdict, const char *name, const char *text)
@@ -185,24 +210,59 @@ static bool run_check(struct machine *m, const struct check *check)
 	doctor_print_row(found ? "ok" : "no", check->name, found ?: why.cause);
 	if (!found && why.remedy[0])
 		doctor_print_row("", "", arena_printf(&m->arena, "help: %s", why.remedy));
+	for (const char *const *step = enrolment_steps; m->lacks_key && *step; step++)
+		doctor_print_row("", "", arena_printf(&m->arena, "  %s", *step));
+	m->lacks_key = false;
 	return found;
 }
 
-int doctor(void)
+/* A download, a boot and the use of the owner's key each wait for the option that asks for them. */
+static const char *option_wanted(const struct machine *m, enum way way)
 {
-	unsigned int working = ALL_WAYS;
-	struct machine m = {};
+	if (way == GUEST && !m->options->vm)
+		return "--vm";
+	if (way == KERNEL && !m->options->sign && signatures_enforced())
+		return "--sign-module";
+	return NULL;
+}
+
+/* Returns whether a script has run. */
+static bool run_attempt(struct machine *m, const struct attempt *attempt, bool is_possible)
+{
+	const char *option = option_wanted(m, attempt->way);
+	struct failure why = {};
+
+	if (is_possible && option) {
+		printf("No script was tried %s; `sonde doctor %s` tries one.\n", attempt->text,
+		       option);
+		return false;
+	}
+	fflush(stdout);
+	if (is_possible && !attempt->run(&m->arena, m->options, &why)) {
+		printf("Scripts can run %s.\n", attempt->text);
+		return true;
+	}
+	printf("Scripts cannot run %s%s%s.\n", attempt->text, is_possible ? ": " : "", why.cause);
+	if (why.remedy[0])
+		printf("  help: %s\n", why.remedy);
+	return false;
+}
+
+int doctor(const struct options *options)
+{
+	struct machine m = { .options = options };
+	unsigned int possible = ALL_WAYS;
+	bool has_run = false;
 	struct failure why;
 
 	kernel_find(&m.arena, NULL, &m.kernel, &why);
-	for (size_t i = 0; i < ARRAY_SIZE(checks); i++)
-		if (!run_check(&m, &checks[i]))
-			working &= ~checks[i].needed_by;
+	for (const struct check *check = checks; check < checks + ARRAY_SIZE(checks); check++)
+		if ((check->run != check_key || needs_key(&m)) && !run_check(&m, check))
+			possible &= ~check->needed_by;
 	putchar('\n');
-	for (size_t i = 0; i < ARRAY_SIZE(ways); i++)
-		printf("Scripts %s run %s.\n", working & ways[i].way ? "can" : "cannot",
-		       ways[i].text);
+	for (size_t i = 0; i < ARRAY_SIZE(attempts); i++)
+		has_run |= run_attempt(&m, &attempts[i], possible & attempts[i].way);
 	puts("`sonde doctor --measure` checks that the commands' numbers make sense here.");
 	arena_deinit(&m.arena);
-	return working ? EXIT_SUCCESS : EXIT_FAILURE;
+	return has_run ? EXIT_SUCCESS : EXIT_FAILURE;
 }

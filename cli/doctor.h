@@ -5,10 +5,10 @@
 #include "cli/options.h"
 
 /*
- * Prints what works on this machine, what does not, and the cure, without a download or a boot.
- * Returns Sonde's exit status: 0 if there is some way to run scripts.
+ * Prints what works on this machine, what does not, and the cure. It downloads and boots only with
+ * --vm. Returns Sonde's exit status: 0 if a script has run in some way.
  */
-int doctor(void);
+int doctor(const struct options *options);
 
 /* Checks the commands' answers on known work. Returns 0 if all are right. */
 int doctor_measure(struct arena *arena, const struct options *options);

@@ -18,12 +18,15 @@ sonde_SOURCES = \
 	cli/doc.c cli/doc.h \
 	cli/doctor.c cli/doctor.h \
 	cli/doctor_measure.c \
+	cli/doctor_trial.c cli/doctor_trial.h \
 	cli/doctor_user.c cli/doctor_user.h \
 	cli/help.c \
 	cli/main.c \
 	cli/option_values.c cli/option_values.h \
 	cli/options.c cli/options.def cli/options.h \
 	cli/script.c cli/script.h \
+	cli/signing.c cli/signing.h \
+	cli/signing_key.c cli/signing_key.h \
 	cli/target.c cli/target.h
 sonde_LDADD = \
 	translator/libtranslator.a \

@@ -61,7 +61,8 @@ int main(int argc, char **argv)
 	vec_each(warning, &options.warnings)
 		log_warning("%s", warning);
 	if (options.command == COMMAND_DOCTOR)
-		return options.question.measure ? doctor_measure(&arena, &options) : doctor();
+		return options.question.measure ? doctor_measure(&arena, &options) :
+						  doctor(&options);
 	if (is_module(options.script))
 		return run_module(&arena, &options);
 	add_tapset_folders(&arena, &options.translate.tapset_folders);

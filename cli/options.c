@@ -131,6 +131,10 @@ static int take_value(struct arena *arena, struct options *options, int option, 
 		options->module_name = arena_strndup(
 			arena, value, strlen(value) - (ends_with(value, ".ko") ? 3 : 0));
 		return build_check_name(options->module_name, why);
+	case OPTION_SIGN_MODULE:
+		if (!*value)
+			return fail(why, "--sign-module= takes a key, or the folder of one");
+		return set_once(&options->signing_key, "--sign-module=KEY", value, why);
 	case OPTION_COMPATIBLE:
 		options->translate.compatible = value;
 		break;
@@ -171,6 +175,8 @@ static bool *find_switch(struct options *options, int option)
 		return &options->markdown;
 	case OPTION_VM:
 		return &options->vm;
+	case OPTION_SIGN_MODULE:
+		return &options->sign;
 	case OPTION_DISABLE_CACHE:
 		return &options->bypass_cache;
 	case OPTION_NO_DISPLAY:
@@ -232,6 +238,8 @@ static int check_together(const struct options *options, struct failure *why)
 	}
 	if (options->runtime == RUNTIME_USER && (options->vm || options->release))
 		return fail(why, "--runtime=user runs on this machine, without --vm or -r");
+	if (options->runtime == RUNTIME_USER && options->sign)
+		return fail(why, "--runtime=user loads no kernel module for --sign-module to sign");
 	if (options->translate.suppress_time_limits && !options->translate.guru) {
 		failure_set(why, "--suppress-time-limits lets a script hang the machine");
 		return remedy(why, "add -g if that is what you want");

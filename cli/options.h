@@ -56,6 +56,8 @@ struct options {
 	enum runtime_choice runtime;
 	const char *release; /* -r, or the version of --vm */
 	const char *module_name;
+	const char *signing_key; /* the value of --sign-module, or NULL */
+	bool sign;
 	bool vm;
 	bool keep;
 	bool bypass_cache;

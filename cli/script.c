@@ -14,6 +14,7 @@
 struct job {
 	struct arena *lasting; /* outlives the compilation */
 	struct options *options;
+	struct target *target;
 	struct arena arena; /* holds the compilation, and is freed before the run */
 	struct diag diag;
 	struct program *program;
@@ -28,6 +29,49 @@ static int report_failure(const struct failure *why)
 	return -1;
 }
 
+/* Of a user runtime that fails too, after `auto` has passed over the kernel's. */
+static void report_both(const struct job *job, const struct failure *why)
+{
+	const struct failure *no_kernel = job->options->translate.no_kernel;
+
+	if (why)
+		failure_report(why);
+	if (no_kernel && !(why && streq(why->cause, no_kernel->cause))) {
+		struct failure also;
+
+		failure_set(&also, "nor can the kernel runtime be used: %s", no_kernel->cause);
+		failure_set_remedy(&also, "%s", no_kernel->remedy);
+		failure_report(&also);
+	}
+}
+
+/* For a failure to build or to load that is no fault of the script. */
+static int give_way(struct job *job, const struct failure *why)
+{
+	struct target *target = job->target;
+
+	if (!target->may_give_way || job->options->translate.runtime != SONDE_RUNTIME_KERNEL) {
+		report_both(job, why);
+		return -1;
+	}
+	target->no_kernel = *why;
+	target->gave_way = true;
+	return GAVE_WAY;
+}
+
+/* A second attempt could not read a pipe again, so the options keep the text. */
+static struct source *read_file_once(struct job *job, struct failure *why)
+{
+	struct options *options = job->options;
+	struct source *source = source_read(job->lasting, options->script, ORIGIN_SCRIPT, why);
+
+	if (source) {
+		options->script = source->name;
+		options->code = source->text;
+	}
+	return source;
+}
+
 static struct source *read_script(struct job *job, struct failure *why)
 {
 	const struct options *options = job->options;
@@ -38,7 +82,7 @@ static struct source *read_script(struct job *job, struct failure *why)
 	if (text)
 		return source_create(&job->arena, options->script ?: "<input>", text, strlen(text),
 				     ORIGIN_SCRIPT, why);
-	return source_read(&job->arena, options->script, ORIGIN_SCRIPT, why);
+	return read_file_once(job, why);
 }
 
 static int parse_source(struct job *job, struct source *source, const struct failure *why)
@@ -86,11 +130,11 @@ static int translate(struct job *job)
 	return 0;
 }
 
-static int copy_module(const struct job *job, const char *path, struct failure *why)
+static int copy_module(const char *module, const char *path, struct failure *why)
 {
 	STRBUF(bytes);
 
-	if (file_read(job->module, &bytes, MAX_MODULE_SIZE) ||
+	if (file_read(module, &bytes, MAX_MODULE_SIZE) ||
 	    file_write(path, bytes.data, bytes.len, 0666))
 		return fail_errno(why, "cannot write %s", path);
 	return 0;
@@ -105,8 +149,23 @@ static int keep_files(struct job *job, struct failure *why)
 					   job->code.data, job->code.len, 0666))
 		return fail_errno(why, "cannot write to %s", folder);
 	log_progress("keeping the generated C and the module in %s", folder);
-	return copy_module(job, arena_printf(&job->arena, "%s/%s", folder, basename(job->module)),
-			   why);
+	return copy_module(job->module,
+			   arena_printf(&job->arena, "%s/%s", folder, basename(job->module)), why);
+}
+
+static bool signs(const struct options *options)
+{
+	return options->sign && options->translate.runtime == SONDE_RUNTIME_KERNEL;
+}
+
+/* Leaves the module in the current folder, and returns its name there. */
+static const char *save_module(struct job *job, struct failure *why)
+{
+	const char *module = job->module, *path = basename(module);
+
+	if (signs(job->options))
+		module = sign_module(&job->arena, &job->target->signer, module, RENAME_NEVER, why);
+	return !module || copy_module(module, path, why) ? NULL : path;
 }
 
 static int compile(struct job *job)
@@ -130,12 +189,11 @@ static int compile(struct job *job)
 	if (!path)
 		return program_report_c_errors(job->program, strbuf_str(&log)) ?
 			       -1 :
-			       report_failure(&why);
+			       give_way(job, &why);
 	job->module = xstrdup(path);
-	if (options->module_name) {
-		path = arena_printf(&job->arena, "%s.%s", options->module_name,
-				    kernel ? "ko" : "so");
-		if (copy_module(job, path, &why))
+	if (options->module_name || (signs(options) && options->last_pass == PASS_COMPILE)) {
+		path = save_module(job, &why);
+		if (!path)
 			return report_failure(&why);
 	}
 	if (options->keep && keep_files(job, &why))
@@ -156,13 +214,42 @@ static void finish_compilation(struct job *job)
 	arena_deinit(&job->arena);
 }
 
+/* A name that the user chose is kept if it can be. Which names a guest has, we cannot see. */
+static int sign_for_run(struct arena *arena, struct options *options, const struct target *target,
+			bool is_named, struct failure *why)
+{
+	enum renaming when = !is_named	 ? RENAME_ALWAYS :
+			     options->vm ? RENAME_NEVER :
+					   RENAME_IF_TAKEN;
+
+	options->run.module = sign_module(arena, &target->signer, options->run.module, when, why);
+	return options->run.module ? 0 : -1;
+}
+
 static int run(struct job *job)
 {
-	program_modules(job->program, job->lasting, &job->options->run.objects);
+	struct options *options = job->options;
+	struct refusal refusal = {};
+	struct failure why;
+	int status;
+
+	program_modules(job->program, job->lasting, &options->run.objects);
 	finish_compilation(job);
 	malloc_trim(0);
-	job->options->run.module = job->module;
-	return console_run(&job->options->run);
+	options->run.module = job->module;
+	if (signs(options) &&
+	    sign_for_run(job->lasting, options, job->target, options->module_name, &why))
+		return report_failure(&why);
+	if (job->target->gave_way)
+		log_warning("%s; going on with the user runtime", job->target->no_kernel.cause);
+	options->run.refusal = &refusal;
+	status = console_run(&options->run);
+	options->run.refusal = NULL;
+	if (refusal.unreported.cause[0])
+		return give_way(job, &refusal.unreported);
+	if (refusal.refused)
+		report_both(job, NULL);
+	return status;
 }
 
 static const struct {
@@ -176,7 +263,7 @@ static const struct {
 	[PASS_RUN] = { run, "ran" },
 };
 
-/* Returns 0, -1, or the run's exit status. */
+/* Returns 0, -1, GAVE_WAY, or the run's exit status. */
 static int run_passes(struct job *job)
 {
 	struct failure why;
@@ -197,9 +284,9 @@ static int run_passes(struct job *job)
 	return report_failure(&why);
 }
 
-int run_script_on(struct arena *arena, struct options *options, const struct target *target)
+int run_script_on(struct arena *arena, struct options *options, struct target *target)
 {
-	struct job job = { .lasting = arena, .options = options };
+	struct job job = { .lasting = arena, .options = options, .target = target };
 	int result;
 
 	if (options->translate.runtime == SONDE_RUNTIME_KERNEL)
@@ -218,19 +305,23 @@ int run_script_on(struct arena *arena, struct options *options, const struct tar
 	finish_compilation(&job);
 	strbuf_deinit(&job.report);
 	free(job.module);
-	return abs(result);
+	return result == -1 ? EXIT_FAILURE : result;
 }
 
 int run_script(struct arena *arena, struct options *options)
 {
-	struct target target;
+	struct target target = {};
 	struct failure why;
+	int status;
 
 	if (options->listing)
 		options->last_pass = PASS_ELABORATE;
-	if (target_choose(arena, options, &target, &why))
-		return -report_failure(&why);
-	return run_script_on(arena, options, &target);
+	do {
+		if (target_choose(arena, options, &target, &why))
+			return -report_failure(&why);
+		status = run_script_on(arena, options, &target);
+	} while (status == GAVE_WAY);
+	return status;
 }
 
 static void warn_of_fixed_choices(const struct options *options)
@@ -258,7 +349,7 @@ static void warn_of_fixed_choices(const struct options *options)
 
 int run_module(struct arena *arena, struct options *options)
 {
-	struct target target;
+	struct target target = {};
 	struct failure why;
 
 	if (options->last_pass != PASS_RUN) {
@@ -273,5 +364,7 @@ int run_module(struct arena *arena, struct options *options)
 	vec_each(setting, &options->translate.args)
 		vec_push(arena, &options->run.settings, setting);
 	options->run.module = options->script;
+	if (options->sign && sign_for_run(arena, options, &target, true, &why))
+		return -report_failure(&why);
 	return console_run(&options->run);
 }

@@ -6,8 +6,13 @@
 
 /* Takes a script through the passes that the options ask for. Returns the exit status. */
 int run_script(struct arena *arena, struct options *options);
-/* The same once target_choose() has been called. */
-int run_script_on(struct arena *arena, struct options *options, const struct target *target);
+
+/* Returned in place of a status when the kernel runtime has failed before the script could start.
+ */
+#define GAVE_WAY (-2)
+
+/* The same once target_choose() has been called. After GAVE_WAY, call that and this again. */
+int run_script_on(struct arena *arena, struct options *options, struct target *target);
 
 /* Runs a module that was built earlier. Returns the exit status. */
 int run_module(struct arena *arena, struct options *options);

@@ -3,6 +3,7 @@
 
 #include <wordexp.h>
 
+#include "lib/loadable.h"
 #include "lib/log.h"
 #include "lib/subprocess.h"
 #include "runtime/guest/guest.h"
@@ -44,13 +45,31 @@ static int find_kernel(struct arena *arena, struct options *options, struct targ
 	return 0;
 }
 
+static int find_signer(struct arena *arena, const struct options *options, struct target *target,
+		       struct failure *why)
+{
+	if (!options->sign)
+		return 0;
+	return signer_find(arena, &target->kernel, options->signing_key, &target->signer, why);
+}
+
 /* Whether all that is needed to get as far as the last pass with the kernel runtime is here. */
 static int check_kernel_runtime(struct arena *arena, const struct options *options,
-				const struct kernel *kernel, struct failure *why)
+				struct target *target, struct failure *why)
 {
-	if (options->last_pass == PASS_RUN && !options->vm && console_check_modules(why))
+	if (options->last_pass < PASS_COMPILE)
+		return 0;
+	if (options->last_pass == PASS_RUN && !options->vm && modules_loadable(options->sign, why))
 		return -1;
-	return options->last_pass >= PASS_COMPILE ? build_check(arena, kernel, why) : 0;
+	return build_check(arena, &target->kernel, why) ?: find_signer(arena, options, target, why);
+}
+
+/* Whether the options ask for what only the kernel runtime can give. */
+static bool insists_on_kernel(const struct options *options)
+{
+	return options->runtime == RUNTIME_KERNEL || options->vm || options->release ||
+	       options->module_name || options->signing_key ||
+	       (options->sign && options->last_pass == PASS_COMPILE);
 }
 
 /* The file that the target runs, which `process` without a name stands for. */
@@ -82,8 +101,6 @@ int target_choose(struct arena *arena, struct options *options, struct target *t
 		  struct failure *why)
 {
 	struct translate_options *translate = &options->translate;
-	bool insist = options->runtime == RUNTIME_KERNEL || options->vm || options->release ||
-		      options->module_name;
 
 	if (find_kernel(arena, options, target, why))
 		return -1;
@@ -96,13 +113,16 @@ int target_choose(struct arena *arena, struct options *options, struct target *t
 	translate->runtime = SONDE_RUNTIME_USER;
 	if (options->runtime == RUNTIME_USER)
 		return 0;
-	if (!check_kernel_runtime(arena, options, &target->kernel, why)) {
+	if (!target->no_kernel.cause[0] &&
+	    !check_kernel_runtime(arena, options, target, &target->no_kernel)) {
+		target->no_kernel.cause[0] = '\0';
+		target->may_give_way = !insists_on_kernel(options);
 		translate->runtime = SONDE_RUNTIME_KERNEL;
 		return 0;
 	}
-	target->no_kernel = *why;
+	*why = target->no_kernel;
 	translate->no_kernel = &target->no_kernel;
-	return insist ? -1 : 0;
+	return insists_on_kernel(options) ? -1 : 0;
 }
 
 int target_for_module(struct arena *arena, struct options *options, struct target *target,
@@ -112,11 +132,12 @@ int target_for_module(struct arena *arena, struct options *options, struct targe
 
 	if (!release)
 		return -1;
-	if (options->vm && *release)
-		return use_guest(arena, options, options->release ?: release, target, why);
-	if (options->vm)
-		return fail(why, "%s was built for the user runtime, which needs no guest",
-			    options->script);
+	if (!*release && (options->vm || options->sign))
+		return fail(why, "%s was built for the user runtime, which needs no %s",
+			    options->script, options->vm ? "guest" : "signature");
 	options->run.kernel = &target->kernel;
-	return kernel_find(arena, NULL, &target->kernel, why);
+	if (options->vm ? use_guest(arena, options, options->release ?: release, target, why) :
+			  kernel_find(arena, NULL, &target->kernel, why))
+		return -1;
+	return find_signer(arena, options, target, why);
 }

@@ -16,6 +16,7 @@ dist_doc_DATA = \
 	docs/probes.md \
 	docs/runtimes.md \
 	docs/safety.md \
+	docs/signing.md \
 	docs/stacks.md \
 	docs/subsystems.md \
 	docs/syscalls.md \

@@ -9,9 +9,6 @@
 #include "lib/proc.h"
 
 #define USE_A_GUEST "run the script in a guest with --vm"
-#define SIGN_IT                                                                             \
-	"build the module with -p4 -m NAME, sign it with a key that the kernel trusts and " \
-	"run NAME.ko; or " USE_A_GUEST
 
 /* A setting that this kernel lacks has no text. */
 static bool setting_has(const char *path, const char *text)
@@ -28,17 +25,24 @@ static bool may_load(void)
 	       errno != ENOSYS;
 }
 
+static bool is_locked_down(void)
+{
+	return setting_has("/sys/kernel/security/lockdown", "[integrity]") ||
+	       setting_has("/sys/kernel/security/lockdown", "[confidentiality]");
+}
+
+bool signatures_enforced(void)
+{
+	return is_locked_down() || setting_has("/sys/module/module/parameters/sig_enforce", "Y");
+}
+
 static int unsigned_loadable(struct failure *why)
 {
-	if (setting_has("/sys/kernel/security/lockdown", "[integrity]") ||
-	    setting_has("/sys/kernel/security/lockdown", "[confidentiality]"))
-		failure_set(why, "this kernel is locked down, as under Secure Boot, and takes only "
-				 "signed modules");
-	else if (setting_has("/sys/module/module/parameters/sig_enforce", "Y"))
-		failure_set(why, "this kernel takes only signed modules");
-	else
+	if (!signatures_enforced())
 		return 0;
-	return remedy(why, SIGN_IT);
+	failure_set(why, "this kernel %stakes only signed modules",
+		    is_locked_down() ? "is locked down, as under Secure Boot, and " : "");
+	return remedy(why, SIGN_THE_MODULE);
 }
 
 int modules_loadable(bool is_signed, struct failure *why)

@@ -5,6 +5,13 @@
 
 #include "lib/failure.h"
 
+#define SIGN_THE_MODULE                                                                       \
+	"add --sign-module, which needs an enrolled key, as `sonde doctor` explains; or run " \
+	"the script in a guest with --vm"
+
+/* Whether the running kernel says that it takes only signed modules. */
+bool signatures_enforced(void);
+
 /* Checks all that can be known without a module in hand. */
 int modules_loadable(bool is_signed, struct failure *why);
 

@@ -8,6 +8,7 @@ lib_libutil_a_SOURCES = \
 	lib/kernel.c lib/kernel.h \
 	lib/loadable.c lib/loadable.h \
 	lib/log.c lib/log.h \
+	lib/module_image.c lib/module_image.h \
 	lib/packages.c lib/packages.def lib/packages.h \
 	lib/paths.c lib/paths.h \
 	lib/proc.c lib/proc.h \

@@ -106,23 +106,34 @@ static int prepare(struct plan *plan, struct target *target, struct failure *why
 	return options->code ? 0 : -1;
 }
 
-int builtin_run(struct arena *arena, struct options *options)
+static int attempt(struct arena *arena, struct options *options, struct target *target)
 {
 	struct plan plan = {
 		.arena = arena,
 		.options = options,
 		.script = arena_printf(arena, "%s.stp", options->builtin->name),
 	};
-	struct target target;
 	struct failure why;
 
-	if (!prepare(&plan, &target, &why)) {
+	if (!prepare(&plan, target, &why)) {
 		if (!options->question.show_script)
-			return run_script_on(arena, options, &target);
+			return run_script_on(arena, options, target);
 		if (!write_all(STDOUT_FILENO, options->code, strlen(options->code)))
 			return EXIT_SUCCESS;
 		failure_set_errno(&why, "cannot write the output");
 	}
 	failure_report(&why);
 	return EXIT_FAILURE;
+}
+
+/* A plan suits one runtime and changes the options, so a second attempt starts from those given. */
+int builtin_run(struct arena *arena, struct options *options)
+{
+	const struct options given = *options;
+	struct target target = {};
+	int status;
+
+	while ((status = attempt(arena, options, &target)) == GAVE_WAY)
+		*options = given;
+	return status;
 }

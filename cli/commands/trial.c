@@ -9,7 +9,7 @@ static const char *trial_workload(struct arena *arena)
 	return arena_printf(arena, "%s/sonde-workload", helper_folder());
 }
 
-static const char *workload_command(struct arena *arena, const char *work)
+const char *trial_command(struct arena *arena, const char *work)
 {
 	STRBUF(command);
 
@@ -28,27 +28,49 @@ static const char *runtime_option(struct arena *arena, const struct options *opt
 	return options->runtime == RUNTIME_USER ? "--runtime=user" : "--runtime=kernel";
 }
 
+int trial_run_sonde(struct arena *arena, const struct options *options, const char *const *words,
+		    struct strbuf *output, struct failure *why)
+{
+	struct strings argv = {};
+	const char *error, *help;
+	int status;
+
+	vec_push(arena, &argv, "/proc/self/exe");
+	for (; *words; words++)
+		vec_push(arena, &argv, *words);
+	vec_push(arena, &argv, runtime_option(arena, options));
+	if (options->signing_key && options->runtime != RUNTIME_USER)
+		vec_push(arena, &argv,
+			 arena_printf(arena, "--sign-module=%s", options->signing_key));
+	else if (options->sign && options->runtime != RUNTIME_USER)
+		vec_push(arena, &argv, "--sign-module");
+	vec_push(arena, &argv, NULL);
+	status = subprocess_run(&(struct command){ .argv = argv.v }, output, why);
+	if (status <= 0)
+		return status;
+	error = strstr(strbuf_str(output), "error: ");
+	if (!error)
+		return fail(why, "it failed");
+	error += strlen("error: ");
+	failure_set(why, "%.*s", (int)strcspn(error, "\n"), error);
+	help = strstr(error, "help: ");
+	if (!help)
+		return -1;
+	help += strlen("help: ");
+	return remedy(why, "%.*s", (int)strcspn(help, "\n"), help);
+}
+
 int trial_run(struct arena *arena, const struct options *options, const struct trial *trial,
 	      struct strbuf *output, struct failure *why)
 {
-	const char *argv[] = {
-		"/proc/self/exe",
-		trial->command,
-		runtime_option(arena, options),
-		"--format=json",
-		"-c",
-		workload_command(arena, trial->work),
-		trial->subject,
-		streq(trial->command, "latency") ? "--no-calibration" : NULL,
+	const char *words[] = {
+		trial->command, "--format=json",
+		"-c",		trial_command(arena, trial->work),
+		trial->subject, streq(trial->command, "latency") ? "--no-calibration" : NULL,
 		NULL,
 	};
-	int status = subprocess_run(&(struct command){ .argv = argv }, output, why);
-	const char *error = strstr(strbuf_str(output), "error: ");
 
-	if (status <= 0)
-		return status;
-	error = error ? error + strlen("error: ") : "it failed";
-	return fail(why, "%.*s", (int)strcspn(error, "\n"), error);
+	return trial_run_sonde(arena, options, words, output, why);
 }
 
 int64_t trial_number(const struct strbuf *output, const char *value, const char *key)

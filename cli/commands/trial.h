@@ -19,4 +19,11 @@ int trial_run(struct arena *arena, const struct options *options, const struct t
 /* The number of a key, in the first line that has a string value; or -1. */
 int64_t trial_number(const struct strbuf *output, const char *value, const char *key);
 
+/* Runs Sonde itself with these words, which end in NULL, and with the options' runtime and key. */
+int trial_run_sonde(struct arena *arena, const struct options *options, const char *const *words,
+		    struct strbuf *output, struct failure *why);
+
+/* What -c takes to have the workload do that work. */
+const char *trial_command(struct arena *arena, const char *work);
+
 #endif

@@ -51,6 +51,7 @@ enum sonde_agent_record_type {
 	SONDE_RECORD_TARGET_ENDED, /* only of a command that ended by itself */
 	SONDE_RECORD_FAILURE,	   /* the cause and the remedy follow, each with its NUL */
 	SONDE_RECORD_DONE,	   /* no body */
+	SONDE_RECORD_UNLOADABLE,   /* a failure, when it is the runtime that will not load */
 };
 
 struct sonde_hello_record {

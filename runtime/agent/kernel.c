@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "lib/loadable.h"
+#include "lib/module_image.h"
 #include "runtime/agent/loader.h"
-#include "runtime/agent/rename.h"
 
 /*
  * An open control file keeps its module from being removed. Between loading and opening nothing
@@ -47,6 +47,18 @@ static void remove_inert_modules(void)
 	globfree(&files);
 }
 
+static int explain_signature(bool is_signed, struct failure *why)
+{
+	if (!is_signed) {
+		failure_set(why, "this kernel takes only signed modules");
+		return remedy(why, SIGN_THE_MODULE);
+	}
+	failure_set(why, "the kernel does not accept the module's signature: it does not trust the "
+			 "key, or the module was changed after it was signed");
+	return remedy(why, "sign it with an enrolled key, by --sign-module; `sonde doctor "
+			   "--sign-module` looks for one, and explains the enrolment");
+}
+
 static int explain_refusal(int error, bool is_signed, struct failure *why)
 {
 	if (modules_loadable(is_signed, why))
@@ -55,19 +67,18 @@ static int explain_refusal(int error, bool is_signed, struct failure *why)
 	case EEXIST:
 		failure_set(why, "a module named %s is loaded already", name);
 		return remedy(why, "a signed module cannot be renamed: wait for its other run to "
-				   "end, or build one with another -m NAME");
+				   "end, or run the script itself with --sign-module and no -m");
 	case ENOKEY:
+	case ENOPKG:
 	case EKEYREJECTED:
 	case EBADMSG:
-		failure_set(why, "the kernel does not accept the module's signature");
-		return remedy(why, "sign it with a key that the kernel trusts (see `mokutil "
-				   "--import`), or run the script in a guest with --vm");
+		return explain_signature(is_signed, why);
 	case EPERM:
+		if (signatures_enforced())
+			return explain_signature(is_signed, why);
 		failure_set(why,
 			    "the kernel forbids this module, as it does when it is locked down");
-		return remedy(why,
-			      "`dmesg` tells by which rule; sign the module with a key that the "
-			      "kernel trusts, or run the script in a guest with --vm");
+		return remedy(why, "`dmesg` tells by which rule; " SIGN_THE_MODULE);
 	case ENOMEM:
 		failure_set(why, "the kernel has too little memory to load the module");
 		return remedy(why, "free some memory, and try again");
@@ -105,7 +116,7 @@ static int kernel_load(const void *original, size_t size, struct failure *why)
 	strbuf_add(&image, original, size);
 	if (lock >= 0)
 		remove_inert_modules();
-	if (module_rename(&image, name, why))
+	if (module_rename(&image, RENAME_IF_TAKEN, name, why))
 		return -1;
 	if (syscall(SYS_init_module, image.data, image.len, ""))
 		return explain_refusal(errno, module_is_signed(&image), why);

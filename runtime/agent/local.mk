@@ -4,7 +4,6 @@ sonde_agent_SOURCES = \
 	runtime/agent/loader.h \
 	runtime/agent/main.c \
 	runtime/agent/relay.c runtime/agent/relay.h \
-	runtime/agent/rename.c runtime/agent/rename.h \
 	runtime/agent/shell.c runtime/agent/shell.h \
 	runtime/agent/stream.c runtime/agent/stream.h \
 	runtime/agent/target.c runtime/agent/target.h \

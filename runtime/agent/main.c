@@ -40,14 +40,14 @@ static void say_hello(struct stream *stream)
 	stream_flush(stream);
 }
 
-static void say_failure(struct stream *stream, const struct failure *why)
+static void say_failure(struct stream *stream, u16 type, const struct failure *why)
 {
 	STRBUF(record);
 
 	strbuf_repeat(&record, '\0', sizeof(struct sonde_header));
 	strbuf_add(&record, why->cause, strlen(why->cause) + 1);
 	strbuf_add(&record, why->remedy, strlen(why->remedy) + 1);
-	stream_queue(stream, SONDE_RECORD_FAILURE, record.data, record.len);
+	stream_queue(stream, type, record.data, record.len);
 }
 
 static int misunderstood(struct failure *why)
@@ -81,7 +81,8 @@ static int load(struct agent *agent, const struct sonde_load_message *message, s
 	setsid();
 	loader = message->runtime == SONDE_RUNTIME_KERNEL ? &kernel_loader : &user_loader;
 	agent->records_fd = loader->load(message + 1, message->image_size, why);
-	if (agent->records_fd < 0)
+	agent->unloadable = agent->records_fd < 0;
+	if (agent->unloadable)
 		return -1;
 	agent->loader = loader;
 	return 0;
@@ -136,10 +137,12 @@ int main(void)
 	agent.signal_fd = catch_signals();
 	say_hello(&agent.stream);
 	if (serve(&agent, &why))
-		say_failure(&agent.stream, &why);
+		say_failure(&agent.stream,
+			    agent.unloadable ? SONDE_RECORD_UNLOADABLE : SONDE_RECORD_FAILURE,
+			    &why);
 	stream_send(&agent.stream);
 	if (agent.loader && agent.loader->unload(&why))
-		say_failure(&agent.stream, &why);
+		say_failure(&agent.stream, SONDE_RECORD_FAILURE, &why);
 	target_deinit(&agent.target);
 	stream_flush(&agent.stream);
 	shells_finish(&agent.shells, agent.stream.fd);

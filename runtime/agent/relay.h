@@ -15,6 +15,7 @@ struct agent {
 	const struct loader *loader; /* once the script is loaded */
 	int records_fd;
 	int signal_fd; /* readable once we have been asked to stop */
+	bool unloadable;
 };
 
 /* Returns when the run is over and all its records are queued, or the console is gone. */

@@ -6,7 +6,6 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "lib/loadable.h"
 #include "lib/log.h"
 #include "runtime/console/channel.h"
 #include "runtime/console/input.h"
@@ -177,6 +176,9 @@ static bool on_problem(struct console *console, const struct sonde_problem_recor
 		return false;
 	if (problem->header.type == SONDE_RECORD_ERROR) {
 		describe_error(to_stderr(console), &console->module, problem);
+		if (!console->started && problem->site == SONDE_NO_SITE &&
+		    console->options->refusal)
+			console->options->refusal->refused = true;
 	} else if (problem->header.type == SONDE_RECORD_NOTE) {
 		describe_note(to_stderr(console), &console->module, problem);
 	} else {
@@ -225,7 +227,12 @@ static bool on_failure(struct console *console, const struct sonde_header *recor
 		return false;
 	failure_set(&why, "%s", cause);
 	failure_set_remedy(&why, "%s", gap + 1);
-	report(console, &why);
+	if (record->type == SONDE_RECORD_UNLOADABLE && console->options->refusal) {
+		*console->options->refusal = (struct refusal){ .refused = true, .unreported = why };
+		console->failed = true;
+	} else {
+		report(console, &why);
+	}
 	return true;
 }
 
@@ -252,6 +259,7 @@ static bool on_record(struct console *console, const struct sonde_header *record
 	case SONDE_RECORD_TARGET_ENDED:
 		return on_target_ended(console, (const void *)record);
 	case SONDE_RECORD_FAILURE:
+	case SONDE_RECORD_UNLOADABLE:
 		return on_failure(console, record);
 	case SONDE_RECORD_COMMAND:
 		return true;
@@ -372,9 +380,4 @@ const char *console_module_release(struct arena *arena, const char *path, struct
 	if (module_read(arena, path, &module, why))
 		return NULL;
 	return module.runtime == SONDE_RUNTIME_KERNEL ? module.release : "";
-}
-
-int console_check_modules(struct failure *why)
-{
-	return modules_loadable(false, why);
 }

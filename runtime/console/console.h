@@ -18,6 +18,13 @@
 typedef pid_t launch_fn(void *context, const char *const *argv, const int fds[4],
 			struct failure *why);
 
+/* Tells that the runtime, through no fault of the script, would not start it. */
+struct refusal {
+	bool refused;
+	/* Has a cause if the script was not even loaded, so that another runtime may be tried. */
+	struct failure unreported;
+};
+
 struct run_options {
 	const char *module;  /* the path of a .ko or .so that carries a manifest */
 	const char *command; /* -c */
@@ -39,6 +46,7 @@ struct run_options {
 	const struct kernel *kernel;
 	/* Where symbols may be: -d, and the modules that the script names. */
 	struct strings objects;
+	struct refusal *refusal; /* is filled in, unless NULL */
 };
 
 /* Runs a script to its end, reports all that went wrong, and returns Sonde's exit status. */
@@ -46,8 +54,5 @@ int console_run(const struct run_options *options);
 
 /* Returns the release that a saved module was built for; "" if it is for the user runtime. */
 const char *console_module_release(struct arena *arena, const char *path, struct failure *why);
-
-/* Checks that this process could load a module into the running kernel. */
-int console_check_modules(struct failure *why);
 
 #endif

@@ -244,6 +244,23 @@ test_doctor_tries_what_the_user_runtime_needs() {
 	expect_no_match stdout '^Scripts can run.*--runtime=user'
 }
 
+test_doctor_says_only_what_it_has_tried() {
+	wrap_compiler 'exit 1'
+	run sonde doctor
+	expect_status 1
+	expect_match stdout '^ok  compiler '
+	expect_match stdout '^Scripts cannot run in user space \(--runtime=user\): .*gcc failed'
+	expect_no_match stdout '^Scripts can run'
+}
+
+test_auto_gives_the_reasons_of_both_runtimes() {
+	wrap_compiler 'exit 1'
+	run sonde -e 'probe oneshot { println(1) }'
+	expect_status 1
+	expect_match stderr '^sonde: error: .*gcc failed'
+	expect_match stderr '^sonde: error: nor can the kernel runtime be used: '
+}
+
 test_doctor_names_each_cure() {
 	keep_only
 	install -d -m 777 cache

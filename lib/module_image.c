@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "runtime/agent/rename.h"
+#include "lib/module_image.h"
 
+#include <endian.h>
 #include <stdio.h>
 
 #include "lib/file.h"
 #include "lib/section.h"
 
 #define SIGNATURE_MARK "~Module signature appended~\n"
+/* Between a signature and the mark lies a trailer, which ends in the signature's length. */
+#define TRAILER_SIZE 12
 #define NAME_TAG "name="
 #define SUFFIX_LEN ((int)strlen("_01234567"))
 
@@ -15,6 +18,19 @@ bool module_is_signed(const struct strbuf *image)
 	size_t len = strlen(SIGNATURE_MARK);
 
 	return image->len >= len && !memcmp(image->data + image->len - len, SIGNATURE_MARK, len);
+}
+
+void module_remove_signature(struct strbuf *image)
+{
+	uint32_t length;
+
+	while (module_is_signed(image) && image->len >= strlen(SIGNATURE_MARK) + TRAILER_SIZE) {
+		size_t end = image->len - strlen(SIGNATURE_MARK);
+
+		memcpy(&length, image->data + end - sizeof(length), sizeof(length));
+		end -= TRAILER_SIZE;
+		strbuf_set_len(image, end - MIN(end, (size_t)be32toh(length)));
+	}
 }
 
 /* .modinfo is a row of "tag=value" strings. */
@@ -62,7 +78,8 @@ static bool is_taken(const char *name)
 	return file_exists(path) || !file_exists("/sys/module");
 }
 
-int module_rename(struct strbuf *image, char name[MODULE_NAME_SIZE], struct failure *why)
+int module_rename(struct strbuf *image, enum renaming when, char name[MODULE_NAME_SIZE],
+		  struct failure *why)
 {
 	bool whole = sections_whole(image->data, image->len);
 	Elf64_Shdr *modinfo = whole ? section_find(image->data, ".modinfo") : NULL;
@@ -73,7 +90,8 @@ int module_rename(struct strbuf *image, char name[MODULE_NAME_SIZE], struct fail
 		failure_set(why, "the module is damaged: it has no name");
 		return remedy(why, "build it again");
 	}
-	if (module_is_signed(image) || !is_taken(old)) {
+	if (module_is_signed(image) || when == RENAME_NEVER ||
+	    (when == RENAME_IF_TAKEN && !is_taken(old))) {
 		memcpy(name, field, MODULE_NAME_SIZE);
 		return 0;
 	}
