@@ -44,7 +44,8 @@ const char *const cpu_early_kernel_code[] = {
 	"cc_platform_has", "cr4_init", "cr4_set_bits", "cr4_update_irqsoff", "load_direct_gdt",
 	"load_fixmap_gdt", "memset", "memset_erms", "memset_orig", "native_load_*",
 	"native_write_cr*", "native_write_gdt_entry", "native_write_msr", "setup_ghcb",
-	"snp_register_ghcb_early", NULL
+	"snp_register_ghcb_early", "__pi_startup_64_load_idt", "cpu_init_fred_*", "setup_getcpu",
+	"tss_setup_*", NULL
 };
 const int cpu_pc_register = 16, cpu_result_register = 0;
 const unsigned int cpu_plt_alignment = 8;
