@@ -7,6 +7,7 @@ dist_doc_DATA = \
 	docs/debuginfo.md \
 	docs/guest.md \
 	docs/guru.md \
+	docs/kernels.md \
 	docs/language.md \
 	docs/memory.md \
 	docs/output.md \
