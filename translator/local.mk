@@ -3,6 +3,7 @@ translator_libtranslator_a_SOURCES = \
 	translator/access.c \
 	translator/address.c translator/address.h \
 	translator/bind.c \
+	translator/bursts.c \
 	translator/calls.c \
 	translator/check.c \
 	translator/counters.c \

@@ -74,6 +74,11 @@ int64_t percentile_rank(const struct node *argument);
 /* locks.c: chooses a guard for each global, and the locks of each handler. */
 void plan_locks(struct program *program);
 
+/* bursts.c: finds the arrays that one hit can fill. */
+void find_bursts(struct program *program);
+/* Whether any handler has output, other than those of begin, end and error. */
+bool hits_have_output(const struct program *program);
+
 /* list.c: what -l and -L print. Variables are shown if they have been bound. */
 void list_points(struct program *program, struct strbuf *out);
 

@@ -64,6 +64,7 @@ struct var {
 	VEC(struct sonde_part) parts; /* of a statistic */
 	uint32_t n_words;
 	enum guard guard;
+	bool bursts; /* one hit can add many elements to it */
 };
 
 struct vars {

@@ -181,6 +181,7 @@ static void (*const passes[])(struct program *program) = {
 	check_program,
 	shape_statistics,
 	plan_locks,
+	find_bursts,
 	/* clang-format on */
 };
 

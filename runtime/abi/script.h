@@ -35,6 +35,8 @@ enum sonde_error {
 	SONDE_ERROR_TOO_MANY_SKIPPED,
 	SONDE_ERROR_OVERLOAD,
 	SONDE_ERROR_ARMING,
+	SONDE_ERROR_MACHINE_MEMORY,
+	SONDE_ERROR_RESERVE,
 };
 
 /* One running handler. */
@@ -69,6 +71,7 @@ struct sonde_global {
 	bool sharded; /* in c->shard, not c->globals; a number or a statistic, and never wrapping */
 	bool wraps;   /* a full array drops its oldest element */
 	bool sized;   /* capacity is from its declaration, not from MAXMAPENTRIES */
+	bool bursts;  /* one hit can add many elements to it */
 	u32 n_keys;   /* 0 for a scalar */
 	u32 string_keys; /* bit i is set where key i is a string */
 	u32 capacity;
@@ -95,6 +98,7 @@ struct sonde_handler {
 enum sonde_script_flag {
 	SONDE_SUPPRESS_ERRORS = 1 << 0, /* --suppress-handler-errors */
 	SONDE_SUPPRESS_TIME_LIMITS = 1 << 1,
+	SONDE_SILENT_HITS = 1 << 2, /* only begin, end and error handlers have output */
 };
 
 struct sonde_script {
@@ -104,7 +108,7 @@ struct sonde_script {
 	u32 globals_size, shard_size, frames_size;
 	const struct sonde_global *globals;
 	const struct sonde_handler *handlers;
-	s64 limits[SONDE_N_LIMITS];
+	s64 limits[SONDE_N_LIMITS]; /* a saved .so has only those of its own release */
 	/* For the tracepoints of a kernel with kCFI. Each calls sonde_tracepoint_hit(). */
 	void *const *callbacks;
 	u32 n_callbacks;

@@ -114,7 +114,7 @@ static void add_help(struct strbuf *out, const struct module *module, const char
 		     enum sonde_limit limit)
 {
 	strbuf_addf(out, "  help: %s", help);
-	if (limit != NO_LIMIT)
+	if (limit != NO_LIMIT && limit < module->limits.n)
 		strbuf_addf(out, " with -D%s=N (now %lld)", limit_names[limit],
 			    module->limits.v[limit]);
 	strbuf_addc(out, '\n');
@@ -154,6 +154,14 @@ static void add_error_help(struct strbuf *out, const struct module *module,
 		break;
 	case SONDE_ERROR_MEMORY:
 		add_help(out, module, "set the KiB that arrays may take", SONDE_STP_MAXMEMORY);
+		break;
+	case SONDE_ERROR_MACHINE_MEMORY:
+		add_help(out, module,
+			 "use fewer keys, or print and delete the arrays from a timer as they fill",
+			 NO_LIMIT);
+		break;
+	case SONDE_ERROR_RESERVE:
+		add_help(out, module, "keep more KiB ready", SONDE_STP_RESERVE);
 		break;
 	case SONDE_ERROR_NESTING:
 		add_help(out, module, "allow deeper calls", SONDE_MAXNESTING);

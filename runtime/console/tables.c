@@ -136,7 +136,8 @@ const char *module_bad_table(const struct module *module)
 {
 	if (!module->strings.n || module->strings.v[0] || module->strings.v[module->strings.n - 1])
 		return "string table";
-	if (module->limits.n < SONDE_N_LIMITS)
+	/* Newer limits may be missing. Only this one is needed, and the others are for messages. */
+	if (module->limits.n <= SONDE_MAXSTRINGLEN)
 		return "table of limits";
 	for (u32 i = 0; i < module->sites.n; i++)
 		if (!site_ok(module, &module->sites.v[i]))

@@ -32,6 +32,9 @@ typedef unsigned __int128 u128;
 #define S64_MIN (-S64_MAX - 1)
 #define U64_MAX (~0ULL)
 
+#define KIB 1024ULL
+#define MIB (1024 * KIB)
+
 #define CACHE_LINE 64
 #define CACHE_ALIGNED __attribute__((__aligned__(CACHE_LINE)))
 

@@ -9,10 +9,11 @@
  *   thread or takes a lock that is not ours, and it reads foreign memory only through host_read().
  * - It owns one struct sonde_cpu from start to end, and cannot be preempted or interrupted by
  *   another that wants it. A hit inside a handler is skipped and counted.
- * - Locks are taken in one order: those of the CPUs, ascending, then those of globals, ascending.
- *   Every wait is bounded.
+ * - Locks are taken in one order: those of the CPUs, ascending, then those of globals, ascending,
+ *   then a total's, that of deleted elements, and the pool's. Every wait is bounded.
  * - Handlers of begin, end and error sites are the exception. They run in the thread of
- *   SONDE_MESSAGE_RUN while no other site is live, may be preempted, and wait for the console.
+ *   SONDE_MESSAGE_RUN while no other site is live, may be preempted, get memory from the host, and
+ *   wait for the console.
  */
 #ifndef SONDE_CORE_CORE_H
 #define SONDE_CORE_CORE_H
@@ -60,6 +61,12 @@ u32 sonde_run_namespaces(const struct sonde_run *run);
 u32 sonde_run_entry_size(const struct sonde_run *run, const struct sonde_site *site);
 struct sonde_cpu *sonde_run_cpu(struct sonde_run *run, u32 cpu);
 /*
+ * A run is ready for the CPUs that were online at its start. Any other must be added, one at a
+ * time, before it has a hit; or its hits are skipped. That returns false without memory.
+ */
+bool sonde_run_lacks_cpu(const struct sonde_run *run, u32 cpu);
+bool sonde_run_add_cpu(struct sonde_run *run, u32 cpu);
+/*
  * For a CPU whose handlers run in ordinary threads. Locks are then waited for much longer, and the
  * time that its handlers take, which holds up nobody else, never counts as overload.
  */
@@ -79,6 +86,29 @@ bool sonde_cpu_send(struct sonde_cpu *cpu, enum sonde_record_type type, const vo
 		    u32 size);
 /* Counts a loss. Safe in any context. */
 void sonde_run_lose(struct sonde_run *run, enum sonde_loss loss, u64 count);
+
+/*
+ * The upkeep of a live run's pool, for a host that does not page on demand. It is due within
+ * milliseconds, even while any one CPU is stuck. The two that do it take one short step each, and
+ * return false if there was none to take.
+ */
+bool sonde_run_has_pool(const struct sonde_run *run);
+/* Safe in any context. */
+bool sonde_run_needs_upkeep(const struct sonde_run *run);
+/* For any thread that may sleep. */
+bool sonde_run_top_up(struct sonde_run *run);
+/* Takes the CPU as a hit does. */
+bool sonde_cpu_tidy(struct sonde_cpu *cpu);
+
+/* For a machine that has run out of memory. Frees what the run can do without, and counts it. */
+u64 sonde_run_shrink(struct sonde_run *run);
+/*
+ * If arrays take at least so many bytes, stops the run and returns true. This is for the time from
+ * host_start() to host_disarm(). No handler follows, and once those in progress have ended, the
+ * pool can be freed.
+ */
+bool sonde_run_give_up(struct sonde_run *run, u64 least);
+u64 sonde_run_free_pool(struct sonde_run *run);
 
 /* The entry of a hit of a procfs or input site. Its data always ends in a NUL. */
 struct sonde_site_text {
@@ -105,6 +135,12 @@ struct sonde_hit {
 #define sonde_hit_entry(cpu, hit) sonde_hit_site_entry(cpu, SONDE_HIT_FIELDS(hit))
 /* Makes only their checks for re-entry and of the stack, and counts a failure. */
 bool sonde_hit_could_run(struct sonde_cpu *cpu, unsigned long stack_end);
+
+/*
+ * The handler of a timer, procfs or input site may add up shards, under every CPU's lock. To keep
+ * that short, call this as you would sonde_hit(), and let the CPU breathe, until it returns true.
+ */
+bool sonde_hit_is_ready(struct sonde_cpu *cpu, const struct sonde_site *site);
 
 /* A hit travels in registers, and need never be stored. */
 #define SONDE_HIT_FIELDS(hit) (hit)->site, (hit)->regs, (hit)->entry, (hit)->stack_end

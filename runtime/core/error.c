@@ -21,6 +21,9 @@ static const char *const messages[] = {
 	[SONDE_ERROR_TOO_MANY_SKIPPED] = "too many hits were skipped",
 	[SONDE_ERROR_OVERLOAD] = "probe overhead exceeded threshold",
 	[SONDE_ERROR_ARMING] = "the probes could not be armed",
+	[SONDE_ERROR_MACHINE_MEMORY] =
+		"the machine has no more memory to spare for arrays and statistics",
+	[SONDE_ERROR_RESERVE] = "arrays grew faster than memory could be added to them",
 };
 
 const char *sonde_error_message(enum sonde_error error)

@@ -71,7 +71,7 @@ void sonde_lock(struct sonde_ctx *c)
 
 	if (unlikely(c->locked))
 		return;
-	if (likely(needs_only_own_lock(cpu->handler) && !cpu->own && lock_try(&cpu->lock)))
+	if (likely(needs_only_own_lock(cpu->handler) && lock_try(&cpu->lock)))
 		c->locked = true;
 	else
 		lock_all(cpu);

@@ -16,6 +16,12 @@ struct sonde_site;
 /* Returns memory that is aligned to a cache line, or NULL. */
 void *host_alloc(u64 size, bool zeroed);
 void host_free(void *memory, u64 size);
+/* Whether memory costs nothing until it is used. It is then all allocated before host_arm(). */
+bool host_pages_on_demand(void);
+/* If not: the bytes that could be allocated now, and still leave others enough. */
+u64 host_spare_memory(void);
+
+bool host_cpu_is_online(u32 cpu);
 
 /*
  * Arms every site but those of begin, end and error. Returns false, with nothing left armed, after

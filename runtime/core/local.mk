@@ -46,6 +46,8 @@ core_sources = \
 	runtime/core/regex.c \
 	runtime/core/registers_x86_64.c \
 	runtime/core/registers_x86_64.h \
+	runtime/core/reserve.c \
+	runtime/core/reserve.h \
 	runtime/core/ring.c \
 	runtime/core/ring.h \
 	runtime/core/roster.h \
@@ -54,6 +56,8 @@ core_sources = \
 	runtime/core/sample.c \
 	runtime/core/search.h \
 	runtime/core/setup.c \
+	runtime/core/shards.c \
+	runtime/core/shards.h \
 	runtime/core/sink.h \
 	runtime/core/site.c \
 	runtime/core/site_text.c \

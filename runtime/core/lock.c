@@ -4,7 +4,7 @@
 
 #define SPINS_PER_CLOCK_READ 64
 
-static bool out_of_patience(struct patience *patience)
+bool sonde_out_of_patience(struct patience *patience)
 {
 	u64 now;
 
@@ -25,7 +25,7 @@ static bool out_of_patience(struct patience *patience)
 static bool wait_and_set(u32 *flag, struct patience *patience)
 {
 	while (load_relaxed(flag) || __atomic_exchange_n(flag, 1, __ATOMIC_ACQUIRE)) {
-		if (out_of_patience(patience))
+		if (sonde_out_of_patience(patience))
 			return false;
 		host_relax();
 	}

@@ -17,6 +17,9 @@ struct patience {
 	u64 spins;
 };
 
+/* Counts one spin of a wait. */
+bool sonde_out_of_patience(struct patience *patience);
+
 static inline bool lock_try(struct lock *lock)
 {
 	return !load_relaxed(&lock->claimed) &&

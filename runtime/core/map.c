@@ -1,12 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Associative arrays: their keys, their values, and the memory for both. */
+#include "globals.h"
+#include "reserve.h"
+#include "shards.h"
 #include "stats.h"
-#include "table.h"
 
 #define ALL_KEYS (~0U)
 
 /* Walking over this many elements counts as one action, so that MAXACTION bounds it too. */
 #define ELEMENTS_PER_ACTION 256
+
+/* The elements that are moved or freed in one step take up about this much. */
+#define STEP_BYTES (64 * KIB)
 
 static bool is_string_key(const struct sonde_map *map, u32 i)
 {
@@ -46,9 +51,9 @@ static u32 count_strings(const struct sonde_global *global)
 	return count;
 }
 
-u64 sonde_map_need(const struct sonde_run *run, const struct sonde_global *global, u32 copies)
+u64 sonde_map_need(const struct sonde_global *global, u32 n_cpus, u32 string_size)
 {
-	u32 n_caches = run->n_shards + 1;
+	u32 n_caches = n_cpus + 1, copies = global->sharded ? n_caches : 1;
 	/* Beyond its capacity, a map may hold an element on its way in and one on its way out. */
 	u64 count = (global->capacity + 2ULL) * copies;
 	u64 segments = (u64)table_segments(global->capacity) * copies;
@@ -56,29 +61,45 @@ u64 sonde_map_need(const struct sonde_run *run, const struct sonde_global *globa
 		   sonde_pool_need(sizeof(struct segment), segments, n_caches);
 
 	if (count_strings(global))
-		need += sonde_pool_need_up_to((u32)run_limit(run, SONDE_MAXSTRINGLEN),
-					      count * count_strings(global), n_caches);
+		need += sonde_pool_need_up_to(string_size, count * count_strings(global), n_caches);
 	if (global->type == SONDE_STAT)
 		need += sonde_stat_need(global->shape, count, n_caches);
 	return need;
 }
 
-struct sonde_map *sonde_map_create(struct sonde_run *run, u32 index)
+u32 sonde_map_largest_block(const struct sonde_global *global, u32 string_size)
+{
+	u32 size = MAX(element_size(global), (u32)sizeof(struct segment));
+
+	return count_strings(global) ? MAX(size, string_size) : size;
+}
+
+static u32 elements_per_step(const struct sonde_global *global)
+{
+	u64 size = element_size(global) + count_strings(global) * CACHE_LINE;
+
+	if (global->type == SONDE_STAT)
+		size += sonde_stat_usual_extra(global->shape);
+	return (u32)(STEP_BYTES / size) ?: 1;
+}
+
+struct sonde_map *sonde_map_create(struct sonde_run *run, u32 index, struct sonde_map *total)
 {
 	const struct sonde_global *global = &run->script->globals[index];
-	u64 most = MIN(global->capacity, run->pool.size / element_size(global));
+	u32 most = (u32)MIN(global->capacity, run->pool.limit / element_size(global));
 	struct sonde_map *map =
-		sonde_run_alloc(run, sizeof(*map) + table_segments(most) * sizeof(void *), false);
+		sonde_run_alloc(run, sizeof(*map) + table_segments(most) * sizeof(void *), true);
 
 	if (!map)
 		return NULL;
 	/* The traced programs choose many keys, and must not be able to make them collide. */
 	map->seed = scramble(run->settings.seed ^ GOLDEN_RATIO);
 	map->element_size = element_size(global);
-	map->dropped = NULL;
 	map->global = *global;
 	map->index = index;
-	map->empty_string[0] = 0;
+	map->step = elements_per_step(global);
+	map->most_buckets = most;
+	map->total = total;
 	sonde_table_init(map);
 	return map;
 }
@@ -175,14 +196,14 @@ struct sonde_element *sonde_map_find_long(struct sonde_map *map, s64 key)
 }
 
 /* Returns NULL without memory. */
-static const char *copy_string(struct pool_cache *cache, const struct sonde_map *map, const char *s)
+static const char *copy_string(struct sonde_cpu *cpu, const struct sonde_map *map, const char *s)
 {
 	u32 size = string_length(s) + 1;
 	char *copy;
 
 	if (size == 1)
 		return map->empty_string;
-	copy = sonde_pool_alloc(cache, size);
+	copy = sonde_alloc(cpu, size);
 	/* NOLINTNEXTLINE(clang-analyzer-*Null*): takes the key 0 for a string */
 	return copy ? memcpy(copy, s, size) : NULL;
 }
@@ -206,19 +227,67 @@ static void free_element(struct pool_cache *cache, const struct sonde_map *map,
 	sonde_pool_free(cache, element, map->element_size);
 }
 
-static void free_list(struct pool_cache *cache, const struct sonde_map *map,
-		      struct sonde_element *element)
+/* Frees at most count elements of a list, and returns the rest. */
+static struct sonde_element *free_some(struct pool_cache *cache, const struct sonde_map *map,
+				       struct sonde_element *element, u32 count)
 {
-	for (struct sonde_element *next; element; element = next) {
+	for (struct sonde_element *next; element && count--; element = next) {
 		next = element->next;
 		free_element(cache, map, element);
 	}
+	return element;
 }
 
-static struct sonde_element *create_element(struct pool_cache *cache, const struct sonde_map *map,
+static bool lock_litter(struct sonde_run *run)
+{
+	struct patience patience = { .ns = run->patience_ns };
+
+	return lock_take(&run->litter_lock, &patience);
+}
+
+/* Frees a list of deleted elements, or leaves that for later if it would hold others up. */
+static void discard(struct sonde_cpu *cpu, struct sonde_map *map, struct sonde_element *first,
+		    struct sonde_element *last, u32 count)
+{
+	struct sonde_run *run = cpu->run;
+
+	if (count <= map->step || cpu->own || !lock_litter(run)) {
+		free_some(&cpu->cache, map, first, count);
+		return;
+	}
+	if (!map->litter)
+		store_relaxed(&run->n_littered, run->n_littered + 1);
+	last->next = map->litter;
+	map->litter = first;
+	lock_release(&run->litter_lock);
+}
+
+/* The lock is held throughout, so that whoever finds no litter will find its memory. */
+bool sonde_maps_sweep(struct sonde_cpu *cpu)
+{
+	struct sonde_run *run = cpu->run;
+
+	if (!load_acquire(&run->n_littered) || !lock_litter(run))
+		return false;
+	for (u32 i = 0; i < run->script->n_globals; i++) {
+		struct sonde_map *map =
+			run->script->globals[i].n_keys ? sonde_global_map(run, i) : NULL;
+
+		if (!map || !map->litter)
+			continue;
+		map->litter = free_some(&cpu->cache, map, map->litter, map->step);
+		if (!map->litter)
+			store_release(&run->n_littered, run->n_littered - 1);
+		break;
+	}
+	lock_release(&run->litter_lock);
+	return true;
+}
+
+static struct sonde_element *create_element(struct sonde_cpu *cpu, const struct sonde_map *map,
 					    const union sonde_value *keys, u64 hash)
 {
-	struct sonde_element *element = sonde_pool_alloc(cache, map->element_size);
+	struct sonde_element *element = sonde_alloc(cpu, map->element_size);
 	bool whole = true;
 
 	if (!element)
@@ -233,13 +302,13 @@ static struct sonde_element *create_element(struct pool_cache *cache, const stru
 	for (u32 i = 0; i < map->global.n_keys; i++) {
 		element->slots[i] = keys[i];
 		if (is_string_key(map, i)) {
-			element->slots[i].s = copy_string(cache, map, keys[i].s);
+			element->slots[i].s = copy_string(cpu, map, keys[i].s);
 			whole &= element->slots[i].s != NULL;
 		}
 	}
 	if (whole)
 		return element;
-	free_element(cache, map, element);
+	free_element(&cpu->cache, map, element);
 	return NULL;
 }
 
@@ -253,7 +322,7 @@ static OUT_OF_LINE void fail_no_room(struct sonde_ctx *c, const struct sonde_map
 	const union sonde_value capacity = { .l = map->global.capacity };
 
 	if (!is_full(map) || map->global.wraps)
-		sonde_raise(c, SONDE_ERROR_MEMORY);
+		sonde_raise(c, cpu_of(c)->shortage);
 	else if (map->global.sized)
 		sonde_fail(c, SONDE_ERROR_ARRAY_FULL, "Array overflow, check size limit (%d)",
 			   &capacity);
@@ -273,20 +342,21 @@ static void drop_oldest(struct pool_cache *cache, struct sonde_map *map)
 static OUT_OF_LINE struct sonde_element *insert(struct sonde_ctx *c, struct sonde_map *map,
 						const union sonde_value *keys, u64 hash)
 {
-	struct pool_cache *cache = &cpu_of(c)->cache;
+	struct sonde_cpu *cpu = cpu_of(c);
 	struct sonde_element *element = NULL;
 
+	if (map->total && unlikely(shard_must_stay_small(cpu->run, map)))
+		sonde_shard_make_room(cpu, map);
 	if (!is_full(map) || map->global.wraps)
-		element = create_element(cache, map, keys, hash);
-	if (element) {
-		if (is_full(map))
-			drop_oldest(cache, map);
-		if (sonde_table_add(cache, map, element))
-			return element;
-		free_element(cache, map, element);
+		element = create_element(cpu, map, keys, hash);
+	if (unlikely(!element)) {
+		fail_no_room(c, map);
+		return NULL;
 	}
-	fail_no_room(c, map);
-	return NULL;
+	if (is_full(map))
+		drop_oldest(&cpu->cache, map);
+	sonde_table_add(cpu, map, element);
+	return element;
 }
 
 static OUT_OF_LINE struct sonde_element *
@@ -322,16 +392,16 @@ struct sonde_element *sonde_map_get_long(struct sonde_ctx *c, struct sonde_map *
 void sonde_map_set_string(struct sonde_ctx *c, struct sonde_map *map, struct sonde_element *element,
 			  const char *value)
 {
-	struct pool_cache *cache = &cpu_of(c)->cache;
-	const char *copy = copy_string(cache, map, value);
+	struct sonde_cpu *cpu = cpu_of(c);
+	const char *copy = copy_string(cpu, map, value);
 
 	if (!copy) {
-		sonde_raise(c, SONDE_ERROR_MEMORY);
+		sonde_raise(c, cpu->shortage);
 		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): empty_string is an array */
-		cpu_of(c)->global = map->index;
+		cpu->global = map->index;
 		return;
 	}
-	free_string(cache, value_of(map, element)->s);
+	free_string(&cpu->cache, value_of(map, element)->s);
 	value_of(map, element)->s = copy;
 }
 
@@ -359,7 +429,8 @@ bool sonde_map_has_slice(struct sonde_ctx *c, const struct sonde_map *map,
 void sonde_map_delete_slice(struct sonde_ctx *c, struct sonde_map *map,
 			    const union sonde_value *keys, u32 given)
 {
-	struct sonde_element *deleted = NULL, *next;
+	struct sonde_element *deleted = NULL, *last = NULL, *next;
+	u32 count = map->count;
 
 	sonde_map_charge_walk(c, map);
 	for (struct sonde_element *element = map->first; element; element = next) {
@@ -368,10 +439,11 @@ void sonde_map_delete_slice(struct sonde_ctx *c, struct sonde_map *map,
 			sonde_table_remove(map, element);
 			element->next = deleted;
 			deleted = element;
+			last = last ?: element;
 		}
 	}
 	/* Only now, since a key may lie in one of them. */
-	free_list(&cpu_of(c)->cache, map, deleted);
+	discard(cpu_of(c), map, deleted, last, count - map->count);
 }
 
 void sonde_map_delete(struct sonde_ctx *c, struct sonde_map *map, const union sonde_value *keys)
@@ -386,7 +458,7 @@ void sonde_map_delete(struct sonde_ctx *c, struct sonde_map *map, const union so
 
 void sonde_map_clear(struct sonde_ctx *c, struct sonde_map *map)
 {
-	free_list(&cpu_of(c)->cache, map, map->first);
+	discard(cpu_of(c), map, map->first, map->last, map->count);
 	sonde_table_reset(&cpu_of(c)->cache, map);
 }
 
@@ -402,8 +474,10 @@ static void absorb(struct sonde_ctx *c, struct sonde_map *total, struct sonde_el
 	struct sonde_element *same = lookup(total, element->slots, element->hash);
 
 	if (!same) {
-		if (!is_full(total) && sonde_table_add(cache, total, element))
+		if (!is_full(total)) {
+			sonde_table_add(cpu_of(c), total, element);
 			return;
+		}
 		sonde_lose(c, SONDE_LOST_ELEMENTS);
 		fail_no_room(c, total);
 	} else if (total->global.type == SONDE_STAT) {
@@ -416,7 +490,7 @@ static void absorb(struct sonde_ctx *c, struct sonde_map *total, struct sonde_el
 	free_element(cache, total, element);
 }
 
-void sonde_map_drain(struct sonde_ctx *c, struct sonde_map *total, struct sonde_map *shard)
+void sonde_map_drain(struct sonde_ctx *c, struct sonde_map *shard)
 {
 	struct sonde_element *element = shard->first, *next;
 
@@ -426,6 +500,18 @@ void sonde_map_drain(struct sonde_ctx *c, struct sonde_map *total, struct sonde_
 	sonde_table_reset(&cpu_of(c)->cache, shard);
 	for (; element; element = next) {
 		next = element->next;
-		absorb(c, total, element);
+		absorb(c, shard->total, element);
 	}
+}
+
+void sonde_map_drain_oldest(struct sonde_ctx *c, struct sonde_map *shard, u32 count)
+{
+	while (shard->first && count--) {
+		struct sonde_element *element = shard->first;
+
+		sonde_table_remove(shard, element);
+		absorb(c, shard->total, element);
+	}
+	if (!shard->first && shard->n_buckets > SEGMENT_BUCKETS)
+		sonde_table_reset(&cpu_of(c)->cache, shard);
 }

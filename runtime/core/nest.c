@@ -6,6 +6,7 @@
 #include "nest.h"
 
 #include "nest_state.h"
+#include "reserve.h"
 #include "unwind_x86_64.h"
 
 /* No thread has such a key. */
@@ -124,7 +125,7 @@ s64 sonde_p_call_begin(struct sonde_ctx *c)
 {
 	struct sonde_cpu *cpu = cpu_of(c);
 	u64 thread = host_thread(c), now = (u64)sonde_p_monotonic_ns(c);
-	struct open_call *call = sonde_pool_alloc(&cpu->cache, sizeof(*call)), *outer;
+	struct open_call *call = sonde_alloc(cpu, sizeof(*call)), *outer;
 	struct nest *nest = call ? find_nest(cpu, thread) : NULL;
 
 	if (nest)

@@ -4,13 +4,14 @@
  * within 1/64 of all that it counts, and from -64 to 63 each value has a bucket of its own. The
  * buckets of one power are a block, allocated when it gets its first sample.
  */
-#include "run.h"
+#include "reserve.h"
 #include "stats.h"
 
 #define BLOCK_BITS 5
 #define BLOCK_BUCKETS (1U << BLOCK_BITS)
 #define BLOCKS_PER_SIGN (64 - BLOCK_BITS)
 #define N_BLOCKS (2 * BLOCKS_PER_SIGN)
+#define USUAL_BLOCKS 12
 #define ZERO_BUCKET (BLOCKS_PER_SIGN * BLOCK_BUCKETS)
 
 struct block {
@@ -51,11 +52,11 @@ static s64 middle_of(u32 bucket)
 
 static OUT_OF_LINE void *alloc_zeroed(struct sonde_ctx *c, u32 size)
 {
-	void *memory = sonde_pool_alloc(&cpu_of(c)->cache, size);
+	void *memory = sonde_alloc(cpu_of(c), size);
 
 	if (memory)
 		return memset(memory, 0, size);
-	sonde_raise(c, SONDE_ERROR_MEMORY);
+	sonde_raise(c, cpu_of(c)->shortage);
 	return NULL;
 }
 
@@ -153,4 +154,9 @@ u64 sonde_percentiles_need(u64 count, u32 n_caches)
 {
 	return sonde_pool_need(PERCENTILES_SIZE, count, n_caches) +
 	       sonde_pool_need(sizeof(struct block), count * N_BLOCKS, n_caches);
+}
+
+u64 sonde_percentiles_usual_size(void)
+{
+	return PERCENTILES_SIZE + USUAL_BLOCKS * sizeof(struct block);
 }

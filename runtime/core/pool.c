@@ -44,26 +44,93 @@ static void push(struct free_list *list, void *memory)
 	list->count++;
 }
 
-static void cut_batch(struct pool *pool, struct free_list *list, u32 size_class)
+void sonde_pool_init(struct pool *pool)
 {
-	u64 size = class_size(size_class);
-	u64 count = MIN(batch_count(size_class), (pool->size - pool->used) / size);
-
-	for (u64 i = count; i--;)
-		push(list, pool->memory + pool->used + i * size);
-	pool->used += ROUND_UP(count * size, CACHE_LINE);
+	pool->taken = pool->last = &pool->head;
 }
 
-static OUT_OF_LINE bool refill(struct pool *pool, struct free_list *list, u32 size_class)
+void sonde_pool_add_chunk(struct pool *pool, struct chunk *chunk)
 {
+	__atomic_fetch_add(&pool->spare, chunk->size, __ATOMIC_RELAXED);
+	store_release(&__atomic_exchange_n(&pool->last, chunk, __ATOMIC_ACQ_REL)->next, chunk);
+}
+
+struct chunk *sonde_pool_take_chunk(struct pool *pool)
+{
+	struct chunk *taken = load_acquire(&pool->taken), *next;
+
+	do {
+		next = load_acquire(&taken->next);
+	} while (next && !__atomic_compare_exchange_n(&pool->taken, &taken, next, false,
+						      __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE));
+	return next;
+}
+
+u64 sonde_pool_room(const struct pool *pool)
+{
+	s64 to_use = (s64)(pool->limit - load_relaxed(&pool->in_use));
+	s64 to_cut = (s64)(pool->most_cut - load_relaxed(&pool->cut));
+
+	return (u64)MAX(MIN(to_use, to_cut), 0);
+}
+
+static void count_use(struct pool *pool, u64 change)
+{
+	u64 in_use = pool->in_use + change;
+	bool crowded = in_use > pool->limit - pool->limit / 8;
+
+	store_relaxed(&pool->in_use, in_use);
+	if (unlikely(crowded != pool->crowded))
+		store_relaxed(&pool->crowded, crowded);
+}
+
+static void advance(struct pool *pool, u64 size)
+{
+	pool->next += size;
+	pool->left -= size;
+	__atomic_fetch_sub(&pool->spare, size, __ATOMIC_RELAXED);
+}
+
+static void start_next_chunk(struct pool *pool)
+{
+	const struct chunk *chunk = sonde_pool_take_chunk(pool);
+
+	if (!chunk)
+		return;
+	__atomic_fetch_sub(&pool->spare, pool->left, __ATOMIC_RELAXED);
+	pool->next = chunk->memory;
+	pool->left = chunk->size;
+}
+
+void sonde_pool_cut(struct pool_cache *cache, u32 wanted)
+{
+	u32 size_class = class_of(wanted);
+	u64 size = class_size(size_class), room, count;
+	struct pool *pool = cache->pool;
+
 	if (!lock_pool(pool))
+		return;
+	if (pool->left < size)
+		start_next_chunk(pool);
+	room = sonde_pool_room(pool);
+	count = MIN(batch_count(size_class), MIN(pool->left, room) / size);
+	for (u64 i = count; i--;)
+		push(&cache->lists[size_class], pool->next + i * size);
+	advance(pool, ROUND_UP(count * size, CACHE_LINE));
+	store_relaxed(&pool->cut, pool->cut + count * size);
+	count_use(pool, count * size);
+	lock_release(&pool->lock);
+}
+
+static OUT_OF_LINE bool take_batch(struct pool *pool, struct free_list *list, u32 size_class)
+{
+	if (!load_relaxed(&pool->batches[size_class]) || !lock_pool(pool))
 		return false;
 	list->first = pool->batches[size_class];
 	if (list->first) {
 		list->count = batch_count(size_class);
-		pool->batches[size_class] = list->first->next_batch;
-	} else {
-		cut_batch(pool, list, size_class);
+		store_relaxed(&pool->batches[size_class], list->first->next_batch);
+		count_use(pool, list->count * class_size(size_class));
 	}
 	lock_release(&pool->lock);
 	return list->count > 0;
@@ -82,7 +149,8 @@ static OUT_OF_LINE void return_batch(struct pool *pool, struct free_list *list, 
 	list->count -= count;
 	last->next = NULL;
 	first->next_batch = pool->batches[size_class];
-	pool->batches[size_class] = first;
+	store_relaxed(&pool->batches[size_class], first);
+	count_use(pool, -(count * class_size(size_class)));
 	lock_release(&pool->lock);
 }
 
@@ -92,7 +160,7 @@ void *sonde_pool_alloc(struct pool_cache *cache, u32 size)
 	struct free_list *list = &cache->lists[size_class];
 	struct free_block *block;
 
-	if (!list->first && !refill(cache->pool, list, size_class))
+	if (!list->first && !take_batch(cache->pool, list, size_class))
 		return NULL;
 	block = list->first;
 	list->first = block->next;
@@ -108,6 +176,11 @@ void sonde_pool_free(struct pool_cache *cache, void *block, u32 size)
 	push(list, block);
 	if (list->count >= 2 * batch_count(size_class))
 		return_batch(cache->pool, list, size_class);
+}
+
+u64 sonde_pool_block_size(u32 size)
+{
+	return class_size(class_of(size));
 }
 
 static u64 class_need(u32 size_class, u64 count, u32 n_caches)

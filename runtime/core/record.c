@@ -21,6 +21,11 @@ u64 sonde_ring_size(const struct sonde_run *run, u64 wanted)
 	return 1ULL << bit_length(MAX(wanted, least) - 1);
 }
 
+u64 sonde_ring_size_for_errors(const struct sonde_run *run)
+{
+	return 1ULL << bit_length(spare_room(run, URGENCY_OUTPUT));
+}
+
 /*
  * The output of begin handlers comes first and that of end handlers last, whatever the
  * clock says.

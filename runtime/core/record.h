@@ -14,6 +14,8 @@ enum urgency {
 
 /* The size of ring to allocate: a power of two, which takes any record when it is empty. */
 u64 sonde_ring_size(const struct sonde_run *run, u64 wanted);
+/* The same for a CPU that sends nothing but the errors that end the run. */
+u64 sonde_ring_size_for_errors(const struct sonde_run *run);
 
 /*
  * Returns a record with its header filled in, and its last 8 bytes zeroed if it has a body. Returns

@@ -4,6 +4,7 @@
 #include "input.h"
 
 #define PREEMPTED_PATIENCE_NS 10000000000ULL
+#define TIDY_STEPS 256
 
 static bool has_site(const struct sonde_run *run, enum sonde_source source)
 {
@@ -70,14 +71,25 @@ static void go_live(struct sonde_run *run)
 	run->started = true;
 }
 
+/* A host that pages on demand has no top-ups to make, and leaves the rest to this thread. */
+static void tidy(struct sonde_run *run)
+{
+	for (u32 i = 0; run->paged && i < TIDY_STEPS; i++)
+		if (!sonde_cpu_tidy(own_cpu(run)))
+			break;
+}
+
 static void run_armed(struct sonde_run *run)
 {
 	run_in_sequence(run, SONDE_SOURCE_BEGIN);
+	while (run->has_live_sites && sonde_run_top_up(run))
+		;
 	go_live(run);
 	if (sonde_run_is_live(run))
 		host_start(run);
 	while (sonde_run_is_live(run)) {
 		sonde_input_serve(run);
+		tidy(run);
 		if (!host_wait())
 			sonde_run_abandon(run);
 	}
@@ -98,6 +110,12 @@ static bool wants_end_handlers(struct sonde_run *run)
 
 static void wind_up(struct sonde_run *run)
 {
+	if (load_relaxed(&run->gave_up)) {
+		sonde_run_report(run, SONDE_ERROR_MACHINE_MEMORY, NULL,
+				 "the machine ran out of memory, so the script gave up its arrays "
+				 "and its end probes");
+		return;
+	}
 	if (sonde_too_many_skipped(run))
 		sonde_run_report(run, SONDE_ERROR_TOO_MANY_SKIPPED, NULL,
 				 sonde_error_message(SONDE_ERROR_TOO_MANY_SKIPPED));
@@ -130,7 +148,7 @@ void sonde_run_execute(struct sonde_run *run)
 
 	if (!prepared) {
 		sonde_run_report(run, SONDE_ERROR_ARMING, NULL,
-				 "not enough memory to start; lower -DSTP_MAXMEMORY or -s");
+				 "not enough memory to start; lower -s or -DSTP_RESERVE");
 	} else if (host_arm(run)) {
 		run_armed(run);
 		host_disarm(run);

@@ -13,17 +13,18 @@
 struct sonde_cpu {
 	struct sonde_ctx ctx;
 	struct sonde_run *run;
-	bool busy; /* in a handler */
+	bool busy; /* in a handler, or not ready for one */
 	bool own;  /* not a CPU, but the thread of begin, end and error handlers */
 	bool skips_return;
 	bool preemptible;
 	u32 id;
 	const struct sonde_handler *handler;
-	void *shard;
+	void *shard; /* NULL until the CPU is ready */
 	struct load load;
 
-	char *message; /* of ctx.error */
-	u32 global;    /* that ctx.error is about */
+	char *message;		   /* of ctx.error */
+	u32 global;		   /* that ctx.error is about */
+	enum sonde_error shortage; /* why it last got no memory */
 	u64 random;
 	struct sonde_stack *stack;
 	u64 losses[SONDE_N_LOSSES];
@@ -34,6 +35,15 @@ struct sonde_cpu {
 	struct ring ring;
 	struct text_state text;
 	struct pool_cache cache;
+};
+
+/* The state of reserve.c. */
+struct reserve {
+	bool refused; /* the machine could not spare the last top-up */
+	u64 steady;   /* the bytes to keep ready for hits that add a few elements each */
+	u64 burst;    /* the same for those that can add many */
+	u64 most;     /* all that the script could use */
+	u64 chunk_size, largest_block;
 };
 
 enum run_state {
@@ -59,7 +69,9 @@ struct sonde_run {
 
 	const struct sonde_script *script;
 	u32 n_cpus;
-	u32 n_shards;		/* n_cpus, or 0 if only the run's own thread has handlers to run */
+	u32 n_ready;		/* the CPUs that have what it takes to run handlers */
+	bool has_live_sites;	/* not only the run's own thread has handlers to run */
+	bool paged;		/* see host_pages_on_demand() */
 	struct sonde_cpu *cpus; /* n_cpus of them, then the run's own */
 	void *globals;
 	void *total;	    /* of the shards */
@@ -73,10 +85,12 @@ struct sonde_run {
 	struct allocation *allocations;
 	struct input *input; /* NULL without input sites */
 	struct nests *nests; /* NULL unless the script follows calls */
+	struct reserve reserve;
 
 	u32 phase CACHE_ALIGNED; /* enum run_phase */
 	bool started, disarmed;
 	bool exited, abandoned;
+	bool gave_up;	/* the memory of its arrays */
 	u64 stopped_ns; /* when it ceased to be live; 0 until then */
 	u64 errors;
 	u64 fatal; /* the error that ended the run, above its place; or 0 */
@@ -85,6 +99,9 @@ struct sonde_run {
 	/* The reader's. */
 	struct ring_cursor *cursors CACHE_ALIGNED;
 	struct ring *half_read;
+
+	struct lock litter_lock;
+	u32 n_littered; /* the arrays whose deleted elements are not all freed */
 
 	struct pool pool;
 };
@@ -121,7 +138,7 @@ static inline void run_stop(struct sonde_run *run)
 	store_release(&run->state, RUN_STOPPING);
 }
 
-/* Returns memory that lasts as long as the run and starts a cache line, or NULL. */
+/* Returns memory that lasts as long as the run and starts a cache line, or NULL. For any thread. */
 void *sonde_run_alloc(struct sonde_run *run, u64 size, bool zeroed);
 
 /* Allocates all that handlers need, once the sites and settings are known. */

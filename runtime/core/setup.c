@@ -3,10 +3,8 @@
 #include "globals.h"
 #include "nest_state.h"
 #include "record.h"
+#include "reserve.h"
 #include "stack.h"
-
-#define KIB 1024ULL
-#define MIB (1024 * KIB)
 
 /* Unless the console chooses, a ring has its share of RINGS_SIZE, but at most RING_SIZE. */
 #define RING_SIZE (2 * MIB)
@@ -27,9 +25,8 @@ void *sonde_run_alloc(struct sonde_run *run, u64 size, bool zeroed)
 
 	if (!allocation)
 		return NULL;
-	allocation->next = run->allocations;
 	allocation->size = total;
-	run->allocations = allocation;
+	allocation->next = __atomic_exchange_n(&run->allocations, allocation, __ATOMIC_RELAXED);
 	return allocation + 1;
 }
 
@@ -45,10 +42,11 @@ static void apply_limits(struct sonde_run *run)
 	run->message_size = (u32)MAX(run_limit(run, SONDE_MAXSTRINGLEN), MIN_MESSAGE_SIZE);
 }
 
-static bool create_ring(struct sonde_cpu *cpu, u64 wanted)
+static bool create_ring(struct sonde_cpu *cpu, u64 size)
 {
-	cpu->ring.size = sonde_ring_size(cpu->run, wanted);
-	cpu->ring.memory = sonde_run_alloc(cpu->run, cpu->ring.size, false);
+	cpu->ring.memory = sonde_run_alloc(cpu->run, size, false);
+	if (cpu->ring.memory)
+		cpu->ring.size = size;
 	return cpu->ring.memory != NULL;
 }
 
@@ -66,12 +64,13 @@ static bool create_cpus(struct sonde_run *run)
 
 		cpu->run = run;
 		cpu->own = i == run->n_cpus;
+		cpu->busy = !cpu->own;
 		cpu->id = cpu->own ? 0 : i;
 		cpu->cache.pool = &run->pool;
 		cpu->ctx.globals = run->globals;
 		cpu->ctx.string_size = (u32)run_limit(run, SONDE_MAXSTRINGLEN);
 	}
-	return create_ring(own_cpu(run), 0);
+	return create_ring(own_cpu(run), sonde_ring_size(run, 0));
 }
 
 struct sonde_run *sonde_run_create(const struct sonde_script *script, u32 n_cpus)
@@ -83,6 +82,8 @@ struct sonde_run *sonde_run_create(const struct sonde_script *script, u32 n_cpus
 	run->script = script;
 	run->handlers = script->handlers;
 	run->n_cpus = n_cpus;
+	run->paged = host_pages_on_demand();
+	sonde_pool_init(&run->pool);
 	apply_limits(run);
 	run->globals = sonde_run_alloc(run, script->globals_size, true);
 	run->total = sonde_run_alloc(run, script->shard_size, true);
@@ -96,6 +97,7 @@ struct sonde_run *sonde_run_create(const struct sonde_script *script, u32 n_cpus
 
 void sonde_run_destroy(struct sonde_run *run)
 {
+	sonde_run_free_pool(run);
 	while (run->allocations) {
 		struct allocation *allocation = run->allocations;
 
@@ -109,46 +111,79 @@ static bool prepare_context(struct sonde_cpu *cpu, void *shard)
 {
 	struct sonde_run *run = cpu->run;
 
-	cpu->shard = cpu->ctx.shard = shard;
+	cpu->ctx.shard = shard;
 	cpu->random = run->settings.seed + ((u64)(cpu - run->cpus) << 48);
 	cpu->ctx.frames = sonde_run_alloc(run, run->script->frames_size, false);
 	cpu->message = sonde_run_alloc(run, run->message_size, false);
 	cpu->text.strings = sonde_run_alloc(run, (u64)TEXT_STRINGS * cpu->ctx.string_size, true);
 	cpu->stack = sonde_run_alloc(
 		run, sonde_stack_memory((u32)run_limit(run, SONDE_MAXBACKTRACE)), false);
-	return cpu->shard && cpu->ctx.frames && cpu->stack && cpu->message && cpu->text.strings;
+	return shard && cpu->ctx.frames && cpu->stack && cpu->message && cpu->text.strings;
 }
 
-static u64 ring_size(const struct sonde_run *run)
+static u32 count_online(const struct sonde_run *run)
 {
-	if (run->settings.ring_size)
-		return run->settings.ring_size;
-	return MIN(RING_SIZE, RINGS_SIZE >> (bit_length(2ULL * run->n_cpus - 1) - 1));
+	u32 count = 0;
+
+	for (u32 i = 0; i < run->n_cpus; i++)
+		count += host_cpu_is_online(i);
+	return count;
 }
 
-static bool prepare_cpu(struct sonde_cpu *cpu)
+static u64 ring_size(const struct sonde_run *run, u32 n_online)
+{
+	u64 share = RINGS_SIZE >> (bit_length(2ULL * n_online - 1) - 1);
+
+	if (run->settings.ring_size)
+		return sonde_ring_size(run, run->settings.ring_size);
+	/* A host that pages on demand has records of its own to send, and nothing to save. */
+	if (run_flag(run, SONDE_SILENT_HITS) && !run_limit(run, SONDE_MAXERRORS) && !run->paged)
+		return sonde_ring_size_for_errors(run);
+	return sonde_ring_size(run, MIN(RING_SIZE, share));
+}
+
+static bool prepare_cpu(struct sonde_cpu *cpu, u32 n_online)
 {
 	struct sonde_run *run = cpu->run;
+	void *shard = sonde_run_alloc(run, run->script->shard_size, true);
 
 	cpu->load.meters =
 		sonde_run_alloc(run, run->script->n_handlers * sizeof(struct meter), true);
-	return cpu->load.meters &&
-	       prepare_context(cpu, sonde_run_alloc(run, run->script->shard_size, true)) &&
-	       create_ring(cpu, ring_size(run));
+	if (!cpu->load.meters || !prepare_context(cpu, shard) ||
+	    !sonde_globals_create_shards(run, shard) || !create_ring(cpu, ring_size(run, n_online)))
+		return false;
+	store_release(&cpu->shard, shard);
+	cpu->busy = false;
+	return true;
 }
 
-static bool prepare_pool(struct sonde_run *run)
+bool sonde_run_add_cpu(struct sonde_run *run, u32 cpu)
 {
-	struct pool *pool = &run->pool;
-	u64 size = sonde_globals_need(run, (u64)run_limit(run, SONDE_STP_MAXMEMORY) * KIB);
+	if (!sonde_run_lacks_cpu(run, cpu))
+		return true;
+	if (!prepare_cpu(&run->cpus[cpu], run->n_ready + 1))
+		return false;
+	store_relaxed(&run->n_ready, run->n_ready + 1);
+	return true;
+}
 
-	if (run->nests)
-		size += sonde_pool_need(sizeof(struct open_call), MAX_OPEN_CALLS,
-					run->n_shards + 1);
-	pool->patience_ns = run->patience_ns;
-	pool->size = ROUND_UP(size, CACHE_LINE);
-	pool->memory = sonde_run_alloc(run, pool->size, false);
-	return pool->memory != NULL;
+bool sonde_run_lacks_cpu(const struct sonde_run *run, u32 cpu)
+{
+	return run->has_live_sites && !run->cpus[cpu].shard;
+}
+
+static bool prepare_online_cpus(struct sonde_run *run)
+{
+	u32 n_online = count_online(run);
+
+	for (u32 i = 0; run->has_live_sites && i < run->n_cpus; i++) {
+		if (!host_cpu_is_online(i))
+			continue;
+		if (!prepare_cpu(&run->cpus[i], n_online))
+			return false;
+		run->n_ready++;
+	}
+	return true;
 }
 
 static bool prepare_nests(struct sonde_run *run)
@@ -159,18 +194,23 @@ static bool prepare_nests(struct sonde_run *run)
 	return run->nests;
 }
 
-bool sonde_run_prepare(struct sonde_run *run)
+static bool has_live_sites(const struct sonde_run *run)
 {
 	for (u32 i = 0; i < run->n_sites; i++)
 		if (!site_is_own(&run->sites[i]) && run->sites[i].source != SONDE_SOURCE_ANCHOR)
-			run->n_shards = run->n_cpus;
+			return true;
 	/* A host may tell of the target's images through a CPU. */
-	if (run->settings.target && run->script->uses & SONDE_USES_PROCESSES)
-		run->n_shards = run->n_cpus;
-	for (u32 i = 0; i < run->n_shards; i++)
-		if (!prepare_cpu(&run->cpus[i]))
-			return false;
+	return run->settings.target && run->script->uses & SONDE_USES_PROCESSES;
+}
+
+bool sonde_run_prepare(struct sonde_run *run)
+{
+	run->has_live_sites = has_live_sites(run);
 	run->locks = sonde_run_alloc(run, run->script->n_globals * sizeof(*run->locks), true);
-	return run->locks && prepare_context(own_cpu(run), run->total) && prepare_nests(run) &&
-	       prepare_pool(run) && sonde_globals_create_maps(run);
+	own_cpu(run)->shard = run->total;
+	if (!run->locks || !prepare_context(own_cpu(run), run->total) || !prepare_nests(run))
+		return false;
+	sonde_reserve_set_limits(run);
+	return sonde_globals_create_maps(run) && prepare_online_cpus(run) &&
+	       sonde_reserve_prepare(run);
 }

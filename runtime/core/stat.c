@@ -136,6 +136,11 @@ u64 sonde_stat_need(const struct sonde_shape *shape, u64 count, u32 n_caches)
 	return sonde_percentiles_need(count, n_caches);
 }
 
+u64 sonde_stat_usual_extra(const struct sonde_shape *shape)
+{
+	return find_part(shape, SONDE_PART_PERCENTILES) ? sonde_percentiles_usual_size() : 0;
+}
+
 void sonde_hist_sprint(struct sonde_ctx *c, char *out, const struct sonde_stat *stat,
 		       const struct sonde_part *part)
 {

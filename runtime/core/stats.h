@@ -25,6 +25,8 @@ void sonde_stat_release(struct pool_cache *cache, struct sonde_stat *stat,
 			const struct sonde_shape *shape);
 /* The most that count statistics could take from the pool. */
 u64 sonde_stat_need(const struct sonde_shape *shape, u64 count, u32 n_caches);
+/* About what one statistic takes from the pool as a rule. */
+u64 sonde_stat_usual_extra(const struct sonde_shape *shape);
 
 s64 sonde_variance_get(const u64 *words, u64 count);
 void sonde_variance_merge(u64 *to, const u64 *from);
@@ -33,5 +35,6 @@ s64 sonde_percentiles_get(const struct sonde_stat *stat, const u64 *words, s64 r
 void sonde_percentiles_drain(struct pool_cache *cache, u64 *to, u64 *from);
 void sonde_percentiles_release(struct pool_cache *cache, u64 *words);
 u64 sonde_percentiles_need(u64 count, u32 n_caches);
+u64 sonde_percentiles_usual_size(void);
 
 #endif

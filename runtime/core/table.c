@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+#include "reserve.h"
 #include "table.h"
 
 #define FIRST_BUCKETS 64
@@ -6,9 +7,9 @@
 void sonde_table_init(struct sonde_map *map)
 {
 	map->segments[0] = &map->first_segment;
-	map->n_buckets = FIRST_BUCKETS;
+	store_relaxed(&map->n_buckets, FIRST_BUCKETS);
 	map->mask = FIRST_BUCKETS - 1;
-	map->count = 0;
+	store_relaxed(&map->count, 0);
 	map->first = map->last = NULL;
 	for (u32 i = 0; i < FIRST_BUCKETS; i++)
 		map->first_segment.buckets[i] = NULL;
@@ -30,19 +31,20 @@ static void chain(struct sonde_map *map, struct sonde_element *element)
 }
 
 /* Adds a bucket, which takes its share of the one that stood in for it. */
-static bool grow(struct pool_cache *cache, struct sonde_map *map)
+static void grow(struct sonde_cpu *cpu, struct sonde_map *map)
 {
 	u32 index = map->n_buckets;
 	struct sonde_element **old, *element, *next;
 
 	if (index % SEGMENT_BUCKETS == 0) {
-		struct segment *segment = sonde_pool_alloc(cache, sizeof(*segment));
+		struct segment *segment =
+			index < map->most_buckets ? sonde_alloc(cpu, sizeof(*segment)) : NULL;
 
 		if (!segment)
-			return false;
+			return;
 		map->segments[index / SEGMENT_BUCKETS] = segment;
 	}
-	map->n_buckets++;
+	store_relaxed(&map->n_buckets, index + 1);
 	map->mask |= index;
 	old = table_bucket_at(map, index & map->mask >> 1);
 	element = *old;
@@ -51,20 +53,18 @@ static bool grow(struct pool_cache *cache, struct sonde_map *map)
 		next = element->chain;
 		chain(map, element);
 	}
-	return true;
 }
 
-bool sonde_table_add(struct pool_cache *cache, struct sonde_map *map, struct sonde_element *element)
+void sonde_table_add(struct sonde_cpu *cpu, struct sonde_map *map, struct sonde_element *element)
 {
-	if (map->count == map->n_buckets && !grow(cache, map))
-		return false;
+	if (map->count >= map->n_buckets)
+		grow(cpu, map);
 	chain(map, element);
 	element->next = NULL;
 	element->prev = map->last;
 	*(map->last ? &map->last->next : &map->first) = element;
 	map->last = element;
-	map->count++;
-	return true;
+	store_relaxed(&map->count, map->count + 1);
 }
 
 void sonde_table_remove(struct sonde_map *map, struct sonde_element *element)
@@ -76,5 +76,5 @@ void sonde_table_remove(struct sonde_map *map, struct sonde_element *element)
 	*link = element->chain;
 	*(element->prev ? &element->prev->next : &map->first) = element->next;
 	*(element->next ? &element->next->prev : &map->last) = element->prev;
-	map->count--;
+	store_relaxed(&map->count, map->count - 1);
 }

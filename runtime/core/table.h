@@ -27,7 +27,18 @@ struct sonde_map {
 	struct sonde_element *dropped;
 	struct sonde_global global;
 	u32 index; /* of that global */
+	u32 step;  /* the elements that can be moved or freed in a short time */
+	u32 most_buckets;
+	struct sonde_map *total; /* NULL unless this is a shard */
 	char empty_string[1];
+
+	/* In a total: a handler is waiting for the shards to be small. */
+	bool awaited CACHE_ALIGNED;
+	/* In a total: keeps apart those that move elements to it under the lock of only one CPU. */
+	struct lock lock;
+	/* Deleted elements that are yet to be freed, under the run's litter_lock. */
+	struct sonde_element *litter;
+
 	struct segment first_segment;
 	struct segment *segments[];
 };
@@ -53,17 +64,23 @@ static inline u32 table_segments(u64 count)
 void sonde_table_init(struct sonde_map *map);
 /* Forgets all elements, without freeing them. */
 void sonde_table_reset(struct pool_cache *cache, struct sonde_map *map);
-/* Makes an element, whose hash is set, the last. Returns false without memory. */
-bool sonde_table_add(struct pool_cache *cache, struct sonde_map *map,
-		     struct sonde_element *element);
+/* Makes an element, whose hash is set, the last. Without memory, chains get longer instead. */
+void sonde_table_add(struct sonde_cpu *cpu, struct sonde_map *map, struct sonde_element *element);
 void sonde_table_remove(struct sonde_map *map, struct sonde_element *element);
 
 /* Maps as the run sees them. */
 
-/* The most that so many copies of an array could take from the pool. */
-u64 sonde_map_need(const struct sonde_run *run, const struct sonde_global *global, u32 copies);
-struct sonde_map *sonde_map_create(struct sonde_run *run, u32 index);
-/* Empties shard into total. Elements that do not fit are counted as lost, and make it fail. */
-void sonde_map_drain(struct sonde_ctx *c, struct sonde_map *total, struct sonde_map *shard);
+/* As sonde_global_need(). */
+u64 sonde_map_need(const struct sonde_global *global, u32 n_cpus, u32 string_size);
+u32 sonde_map_largest_block(const struct sonde_global *global, u32 string_size);
+/* total is NULL, unless the map is to be a shard of it. */
+struct sonde_map *sonde_map_create(struct sonde_run *run, u32 index, struct sonde_map *total);
+/* Empties a shard into its total. Elements that do not fit are counted as lost, and make it fail.
+ */
+void sonde_map_drain(struct sonde_ctx *c, struct sonde_map *shard);
+/* The same for at most count elements. */
+void sonde_map_drain_oldest(struct sonde_ctx *c, struct sonde_map *shard, u32 count);
+/* Frees a step's worth of deleted elements. Returns false if there were none. */
+bool sonde_maps_sweep(struct sonde_cpu *cpu);
 
 #endif

@@ -3,31 +3,58 @@
 #include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/sched/clock.h>
+#include <linux/sizes.h>
 #include <linux/slab.h>
 #include <linux/timekeeping.h>
 #include <linux/timex.h>
+#include <linux/vmalloc.h>
 
 #include "runtime/core/core.h"
 #include "runtime/core/host.h"
 #include "runtime/kernel/hit.h"
 #include "runtime/kernel/x86_64.h"
 
+/* What is left to others when a script has taken all that it may. */
+#define MAX_MARGIN_PAGES (SZ_64M >> PAGE_SHIFT)
+#define MARGIN_SHARE 16
+
 void *host_alloc(u64 size, bool zeroed)
 {
 	/* A script that asks for too much fails by itself: no process is killed to make room. */
-	gfp_t flags = GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL;
+	gfp_t flags = GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL | (zeroed ? __GFP_ZERO : 0);
+	void *memory = NULL;
 
 	if (size >> PAGE_SHIFT > si_mem_available())
 		return NULL;
 	/* Only a power of two is sure to be aligned to its size. */
-	if (size < PAGE_SIZE)
-		size = roundup_pow_of_two(max_t(u64, size, SMP_CACHE_BYTES));
-	return kvmalloc(size, zeroed ? flags | __GFP_ZERO : flags);
+	if (size <= 2 * PAGE_SIZE)
+		return kmalloc(roundup_pow_of_two(max_t(u64, size, SMP_CACHE_BYTES)), flags);
+	/* This spares the TLB, but would round any other size up, and is not worth a wait. */
+	if (is_power_of_2(size) && size <= KMALLOC_MAX_SIZE)
+		memory = kmalloc(size, (flags & ~__GFP_RECLAIM) | __GFP_NOMEMALLOC);
+	return memory ?: __vmalloc(size, flags);
 }
 
 void host_free(void *memory, u64 size)
 {
 	kvfree(memory);
+}
+
+bool host_pages_on_demand(void)
+{
+	return false;
+}
+
+u64 host_spare_memory(void)
+{
+	long margin = min_t(long, totalram_pages() / MARGIN_SHARE, MAX_MARGIN_PAGES);
+
+	return (u64)max(si_mem_available() - margin, 0L) << PAGE_SHIFT;
+}
+
+bool host_cpu_is_online(u32 cpu)
+{
+	return cpu_online(cpu);
 }
 
 unsigned long host_stack_end(void)

@@ -30,6 +30,8 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/hook.c \
 	runtime/kernel/hook.h \
 	runtime/kernel/host.c \
+	runtime/kernel/hotplug.c \
+	runtime/kernel/hotplug.h \
 	runtime/kernel/images.c \
 	runtime/kernel/images.h \
 	runtime/kernel/kernel_code.c \
@@ -85,6 +87,8 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/tracepoint.c \
 	runtime/kernel/untouched.c \
 	runtime/kernel/untouched.h \
+	runtime/kernel/upkeep.c \
+	runtime/kernel/upkeep.h \
 	runtime/kernel/uprobe.c \
 	runtime/kernel/user_calls.c \
 	runtime/kernel/user_calls.h \

@@ -7,11 +7,13 @@
 #include "runtime/kernel/anchor.h"
 #include "runtime/kernel/compat.h"
 #include "runtime/kernel/hit.h"
+#include "runtime/kernel/hotplug.h"
 #include "runtime/kernel/probed_file.h"
 #include "runtime/kernel/pids.h"
 #include "runtime/kernel/source.h"
 #include "runtime/kernel/survey.h"
 #include "runtime/kernel/threads.h"
+#include "runtime/kernel/upkeep.h"
 #include "runtime/kernel/vmas.h"
 
 /*
@@ -54,8 +56,18 @@ void source_fail(const struct sonde_site *site, const char *format, ...)
 
 void host_hit(const struct sonde_site *site, void *data)
 {
-	hit_site(site, NULL, data);
-	cond_resched();
+	bool ready;
+
+	do {
+		unsigned long flags;
+
+		local_irq_save(flags);
+		ready = sonde_hit_is_ready(hit_cpu(), site);
+		if (ready)
+			hit_site(site, NULL, data);
+		local_irq_restore(flags);
+		cond_resched();
+	} while (!ready);
 }
 
 void source_call_in_worker(work_func_t function)
@@ -101,6 +113,10 @@ bool host_arm(struct sonde_run *run)
 		per_cpu(hit_cpus, cpu) = sonde_run_cpu(run, cpu);
 	error = namespaces ? pids_target_namespaces(namespaces) : 0;
 	if (!error)
+		error = hotplug_start();
+	if (!error)
+		error = upkeep_init();
+	if (!error)
 		error = anchors_init();
 	if (!error)
 		error = survey_start();
@@ -120,6 +136,7 @@ bool host_arm(struct sonde_run *run)
 
 void host_start(struct sonde_run *run)
 {
+	upkeep_start();
 	for (size_t i = 0; i < ARRAY_SIZE(sources); i++)
 		if (sites_of[i] && sources[i]->start)
 			sources[i]->start();
@@ -138,6 +155,8 @@ void host_disarm(struct sonde_run *run)
 	vmas_stop();
 	probed_files_close();
 	survey_stop();
+	upkeep_deinit();
+	hotplug_stop();
 	if (failure[0])
 		sonde_run_report(run, SONDE_ERROR_ARMING, failure_site, failure);
 }

@@ -19,11 +19,13 @@ struct memo {
 };
 
 static const char the_kernel[] = "kernel";
-static struct memo *memos; /* 1 << MEMO_BITS for each CPU */
+static struct memo *memos;  /* 1 << MEMO_BITS for each CPU */
+static unsigned int n_cpus; /* up to the last that was online; any later one goes without */
 
 void symbols_remember(void)
 {
-	memos = host_alloc(sizeof(*memos) * nr_cpu_ids << MEMO_BITS, true);
+	n_cpus = cpumask_last(cpu_online_mask) + 1;
+	memos = host_alloc(sizeof(*memos) * n_cpus << MEMO_BITS, true);
 }
 
 void symbols_forget(void)
@@ -54,7 +56,8 @@ static void look_up(char *text, u64 address, struct sonde_spot *spot)
 
 static struct memo *memo_for(const struct sonde_ctx *c, u64 address)
 {
-	if (c->site->source != SONDE_SOURCE_PERF || !memos || !address)
+	if (c->site->source != SONDE_SOURCE_PERF || !memos || !address ||
+	    smp_processor_id() >= n_cpus)
 		return NULL;
 	return &memos[smp_processor_id() << MEMO_BITS | hash_64(address, MEMO_BITS)];
 }

@@ -111,6 +111,12 @@ void sonde_user_abandon(void)
 	sem_post(&news);
 }
 
+/* Each seat is a CPU to core. */
+bool host_cpu_is_online(u32 cpu __maybe_unused)
+{
+	return true;
+}
+
 static bool can_arm(const struct sonde_site *site)
 {
 	return site->source == SONDE_SOURCE_BEGIN || site->source == SONDE_SOURCE_END ||

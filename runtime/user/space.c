@@ -90,6 +90,16 @@ void *host_alloc(u64 size, bool zeroed __maybe_unused)
 	return (void *)start;
 }
 
+bool host_pages_on_demand(void)
+{
+	return true;
+}
+
+u64 host_spare_memory(void)
+{
+	return 0;
+}
+
 /* The agent has one run, and ends with it. */
 void host_free(void *memory __maybe_unused, u64 size __maybe_unused)
 {

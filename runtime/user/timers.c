@@ -68,6 +68,13 @@ static bool sleep_until(u64 due)
 	return sem_trywait(&stop) != 0;
 }
 
+static void fire(const struct sonde_hit *hit)
+{
+	while (!sonde_hit_is_ready(cpu, hit->site))
+		;
+	sonde_hit(cpu, hit);
+}
+
 static void *fire_timers(void *unused)
 {
 	struct sonde_hit hit = { .stack_end = host_stack_end() };
@@ -80,7 +87,7 @@ static void *fire_timers(void *unused)
 			return unused;
 		hit.site = timer->site;
 		pthread_mutex_lock(&cpu_lock);
-		sonde_hit(cpu, &hit);
+		fire(&hit);
 		advance(timer);
 		pthread_mutex_unlock(&cpu_lock);
 	}
@@ -91,7 +98,7 @@ void host_hit(const struct sonde_site *site, void *data)
 	struct sonde_hit hit = { .site = site, .entry = data, .stack_end = host_stack_end() };
 
 	pthread_mutex_lock(&cpu_lock);
-	sonde_hit(cpu, &hit);
+	fire(&hit);
 	pthread_mutex_unlock(&cpu_lock);
 }
 

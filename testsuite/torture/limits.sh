@@ -36,7 +36,8 @@ test_divisions() {
 }
 
 test_more_memory_than_there_is() {
-	ends_with 'not enough' 'a[n++] = sprint(n)' -DSTP_MAXMEMORY=67108864 -DMAXMAPENTRIES=16777216 -DMAXSTRINGLEN=65536
+	ends_with 'not enough' 'a[n++] = sprint(n)' -DSTP_MAXMEMORY=67108864 -DSTP_RESERVE=67108864 \
+		-DMAXMAPENTRIES=16777216 -DMAXSTRINGLEN=65536
 	ends_with 'not enough' 'a[0]++; println(n)' -s 1024
 }
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Shards and locks, with a thread for each CPU. */
 #include "core/rig.h"
+#include "runtime/core/globals.h"
+#include "runtime/core/table.h"
 
 #define HITS 60000
 #define N_KEYS 1000
@@ -18,6 +20,7 @@ enum {
 
 static const u32 sharded[] = { COUNTER, ARRAY }, locked[] = { LOCKED };
 static _Thread_local u32 next_key;
+static u32 n_keys;
 static s64 collected_counter, collected[N_KEYS], last_locked;
 
 static void add(struct sonde_ctx *c)
@@ -25,7 +28,7 @@ static void add(struct sonde_ctx *c)
 	struct sonde_element *element;
 	char key[16];
 
-	snprintf(key, sizeof(key), "%u", next_key++ % N_KEYS);
+	snprintf(key, sizeof(key), "%u", next_key++ % n_keys);
 	sonde_lock(c);
 	if (c->error)
 		return;
@@ -47,10 +50,10 @@ static void collect(struct sonde_ctx *c)
 		return;
 	counter = rig_address(c, COUNTER);
 	for (struct sonde_element *e = sonde_map_first(rig_map(c, ARRAY)); e; e = e->next) {
-		collected[strtol(e->slots[0].s, NULL, 10)] += e->slots[1].l;
+		collected[strtol(e->slots[0].s, NULL, 10) % N_KEYS] += e->slots[1].l;
 		sum += e->slots[1].l;
 	}
-	if (rig.globals[ARRAY].capacity == N_KEYS)
+	if (rig.globals[ARRAY].capacity >= n_keys)
 		assert_int_equal(sum, *counter);
 	collected_counter += *counter;
 	last_locked = *(s64 *)rig_address(c, LOCKED);
@@ -74,6 +77,7 @@ static void write_script(u32 n_cpus, u32 capacity)
 	rig_probe(SONDE_SOURCE_KPROBE, collector);
 	collector.cpu_locks = SONDE_LOCK_NO_CPU;
 	rig_probe(SONDE_SOURCE_END, collector);
+	n_keys = N_KEYS;
 	next_key = collected_counter = 0;
 	memset(collected, 0, sizeof(collected));
 }
@@ -158,7 +162,7 @@ TEST(what_does_not_fit_in_the_total_is_counted)
 
 static void use_every_cpu(void)
 {
-	assert_in_range(rig.allocated, 0, 280 << 20);
+	assert_in_range(rig.allocated, 0, 220 << 20);
 	for (u32 i = 0; i < 10 * N_KEYS; i++)
 		rig_hit(i % rig.n_cpus, ADD);
 }
@@ -168,6 +172,148 @@ TEST(many_cpus_add_up_at_the_end)
 	write_script(256, N_KEYS);
 	rig_run(use_every_cpu);
 	expect_all_hits(10LL * N_KEYS);
+}
+
+static void write_large_script(u32 n_cpus)
+{
+	write_script(n_cpus, 20 * N_KEYS);
+	n_keys = 20 * N_KEYS;
+}
+
+static void collect_in_steps(void)
+{
+	u32 count;
+	const struct sonde_site *site = sonde_run_sites(rig.run, &count) + COLLECT;
+
+	while (!sonde_hit_is_ready(sonde_run_cpu(rig.run, 0), site))
+		;
+	collect_once();
+	rig_upkeep();
+}
+
+static void race_with_steps(void)
+{
+	rig_on_other_cpus(hit_often, collect_in_steps);
+}
+
+TEST(steps_lose_nothing)
+{
+	write_large_script(4);
+	rig.script.limits[SONDE_STP_RESERVE] = 16384;
+	rig_run(race_with_steps);
+	expect_all_hits(3LL * HITS);
+}
+
+static u32 count_in_shards(void)
+{
+	u32 count = 0;
+
+	for (u32 cpu = 0; cpu < rig.n_cpus; cpu++)
+		count += sonde_global_shard(sonde_run_cpu(rig.run, cpu), ARRAY)->count;
+	return count;
+}
+
+static void give_each_cpu_every_key(void)
+{
+	for (u32 i = 0; i < rig.n_cpus * n_keys; i++) {
+		rig_hit(i / n_keys, ADD);
+		if (i % 100 == 0)
+			rig_upkeep();
+	}
+}
+
+/* Between two steps, the CPUs add more keys than a step moves. */
+static void outrun_the_steps(void)
+{
+	u32 count, steps = 0;
+	const struct sonde_site *site = sonde_run_sites(rig.run, &count) + COLLECT;
+	const struct sonde_map *total = sonde_global_map(rig.run, ARRAY);
+	u64 in_use;
+
+	give_each_cpu_every_key();
+	for (count = count_in_shards(); !sonde_hit_is_ready(sonde_run_cpu(rig.run, 0), site);) {
+		assert_in_range(count - count_in_shards(), 1, total->step);
+		assert_in_range(++steps, 1, 1000);
+		for (u32 i = 0; i < N_KEYS; i++)
+			rig_hit(below(rig.n_cpus), ADD);
+		count = count_in_shards();
+	}
+	assert_in_range(count_in_shards(), 0, 4 * total->step);
+
+	in_use = rig.run->pool.in_use;
+	collect_once();
+	assert_true(rig.run->pool.in_use > in_use / 2);
+	rig_upkeep();
+	assert_true(rig.run->pool.in_use < in_use / 10);
+	expect_all_hits((s64)rig.n_cpus * n_keys + (s64)steps * N_KEYS);
+}
+
+TEST(no_step_is_long_and_the_steps_end)
+{
+	write_large_script(4);
+	rig_run(outrun_the_steps);
+}
+
+/* One copy of the keys takes 1.7 MiB. */
+TEST(as_many_keys_fit_from_many_cpus)
+{
+	write_large_script(40);
+	rig.script.limits[SONDE_STP_MAXMEMORY] = 2048;
+	rig_run(give_each_cpu_every_key);
+	expect_all_hits(40LL * n_keys);
+}
+
+TEST(shards_make_room_on_a_full_machine)
+{
+	write_large_script(20);
+	rig.ring_size = 1;
+	rig.machine_size = 28 << 20;
+	rig_run(give_each_cpu_every_key);
+	expect_all_hits(20LL * n_keys);
+}
+
+static void bring_a_cpu_online(void)
+{
+	assert_in_range(rig.allocated, 0, 16 << 20);
+	rig_hit(100, ADD);
+	assert_true(sonde_run_add_cpu(rig.run, 100));
+	for (u32 i = 0; i < N_KEYS; i++)
+		rig_hit(100, ADD);
+	collect_once();
+}
+
+TEST(a_cpu_counts_once_it_is_added)
+{
+	write_script(128, N_KEYS);
+	rig.n_offline = 126;
+	rig_run(bring_a_cpu_online);
+	expect_all_hits(N_KEYS);
+	assert_int_equal(rig.losses[SONDE_LOST_REENTRY], 1);
+}
+
+static void flood_without_upkeep(void)
+{
+	for (u32 i = 0; i < n_keys; i++)
+		rig_hit(0, ADD);
+}
+
+TEST(a_reserve_that_runs_dry_ends_the_run)
+{
+	write_large_script(2);
+	rig.script.limits[SONDE_STP_RESERVE] = 512;
+	rig.globals[ARRAY].capacity--;
+	rig_run(flood_without_upkeep);
+	assert_int_equal(rig.n_errors, 1);
+	assert_int_equal(rig.errors[0].error, SONDE_ERROR_RESERVE);
+}
+
+TEST(an_array_that_bursts_needs_no_upkeep)
+{
+	write_large_script(2);
+	rig.script.limits[SONDE_STP_RESERVE] = 512;
+	rig.globals[ARRAY].bursts = true;
+	rig_run(flood_without_upkeep);
+	expect_all_hits(n_keys);
 }
 
 static void let_time_pass(void)
@@ -225,6 +371,13 @@ int main(void)
 		RIG_TEST(memory_that_one_cpu_frees_serves_all),
 		RIG_TEST(what_does_not_fit_in_the_total_is_counted),
 		RIG_TEST(many_cpus_add_up_at_the_end),
+		RIG_TEST(steps_lose_nothing),
+		RIG_TEST(no_step_is_long_and_the_steps_end),
+		RIG_TEST(as_many_keys_fit_from_many_cpus),
+		RIG_TEST(shards_make_room_on_a_full_machine),
+		RIG_TEST(a_cpu_counts_once_it_is_added),
+		RIG_TEST(a_reserve_that_runs_dry_ends_the_run),
+		RIG_TEST(an_array_that_bursts_needs_no_upkeep),
 		RIG_TEST(a_wait_ends_even_if_the_clock_stands_still),
 		RIG_TEST(too_many_skips_end_the_run),
 	};

@@ -90,6 +90,8 @@ static void emit_global_row(struct file *file, const struct var *var)
 			",\n\t  .wraps = %d, .sized = %d, .n_keys = %u, .string_keys = %#x, .capacity = %u",
 			var->decl->wraps, !!var->decl->capacity, var->n_keys, string_keys,
 			capacity_of(file->emitter.program, var));
+	if (var->bursts)
+		strbuf_adds(file->out, ", .bursts = 1");
 	if (var->type == TYPE_STAT)
 		strbuf_addf(file->out, ", .shape = &shape%u", var->index);
 	if (initial && var->type == TYPE_STRING)
@@ -243,7 +245,7 @@ static void emit_description(struct file *file)
 
 	strbuf_addf(file->out,
 		    "const struct sonde_script sonde_script = {\n"
-		    "\t.flags = 0%s%s,\n"
+		    "\t.flags = 0%s%s%s,\n"
 		    "\t.n_globals = %u,\n"
 		    "\t.n_handlers = %u,\n"
 		    "\t.globals_size = sizeof(struct globals),\n"
@@ -253,7 +255,8 @@ static void emit_description(struct file *file)
 		    "\t.handlers = handlers,\n",
 		    options->suppress_errors ? " | SONDE_SUPPRESS_ERRORS" : "",
 		    options->suppress_time_limits ? " | SONDE_SUPPRESS_TIME_LIMITS" : "",
-		    program->globals.n, file->rows.entries.n, frames_size(file));
+		    hits_have_output(program) ? "" : " | SONDE_SILENT_HITS", program->globals.n,
+		    file->rows.entries.n, frames_size(file));
 	strbuf_addf(file->out, "\t.uses = %#x,\n", file->emitter.uses);
 	if (file->n_callbacks)
 		strbuf_addf(file->out, "\t.callbacks = callbacks,\n\t.n_callbacks = %u,\n",

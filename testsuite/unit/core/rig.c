@@ -21,6 +21,7 @@ int rig_reset(void **state)
 	rig = (struct rig){
 		.script = { .globals = rig.globals, .handlers = rig.handlers },
 		.n_cpus = 1,
+		.machine_size = U64_MAX,
 	};
 #define LIMIT(name, value, ...) rig.script.limits[SONDE_##name] = value;
 #include "runtime/abi/limits.def"
@@ -181,6 +182,13 @@ void rig_hit(u32 cpu, u32 site)
 	sonde_hit(sonde_run_cpu(rig.run, cpu), &hit);
 }
 
+void rig_upkeep(void)
+{
+	while (sonde_run_needs_upkeep(rig.run) &&
+	       (sonde_run_top_up(rig.run) || sonde_cpu_tidy(sonde_run_cpu(rig.run, 0))))
+		;
+}
+
 static void note_error(const struct sonde_problem_record *record)
 {
 	struct rig_error *error = &rig.errors[MIN(rig.n_errors, RIG_MAX - 1)];
@@ -273,6 +281,21 @@ void host_free(void *memory, u64 size)
 {
 	rig.allocated -= size;
 	free(memory);
+}
+
+bool host_pages_on_demand(void)
+{
+	return false;
+}
+
+u64 host_spare_memory(void)
+{
+	return rig.machine_size - MIN(rig.machine_size, rig.allocated);
+}
+
+bool host_cpu_is_online(u32 cpu)
+{
+	return cpu < rig.n_cpus - rig.n_offline;
 }
 
 bool host_arm(struct sonde_run *run)

@@ -37,6 +37,8 @@ extern struct rig {
 	void (*on_clock)(void);
 	u64 fake_ns;	  /* the time, unless this is 0 */
 	u32 failed_alloc; /* the allocation to refuse, from 1 */
+	u64 machine_size; /* the memory that the host can spare in all */
+	u32 n_offline;	  /* the last CPUs */
 	bool cannot_arm;
 
 	/* What happened. */
@@ -72,6 +74,8 @@ void rig_send_stop(void);
 void rig_destroy(void);
 
 void rig_hit(u32 cpu, u32 site);
+/* Does all the upkeep that is due, as CPU 0. */
+void rig_upkeep(void);
 /* Reads once, checks the records and takes note of them. Returns their size. */
 u32 rig_read(void);
 /* Calls body in a thread for each CPU but 0, and meanwhile in this thread, until they are done. */
