@@ -9,6 +9,8 @@ dnl Both take Debian's names of packages.
 m4_define([LACKS], [lacking="$lacking $1"])
 m4_define([INSTALL_COMMAND], [$(bash "$srcdir/lib/packages.sh" command $1)])
 
+AC_CHECK_PROGS([ANY_CC], [gcc cc clang])
+AS_IF([test -z "$CC$ANY_CC"], [AC_MSG_ERROR([a C compiler is needed: INSTALL_COMMAND([gcc])])])
 AC_PROG_CC
 AM_PROG_AS
 AM_PROG_AR

@@ -78,8 +78,12 @@ static int find_kernel(struct arena *arena, const char *version, struct kernel *
 		version = NULL;
 	if (version && !kernel_find(arena, version, kernel, why))
 		return 0;
-	if (!debian_could_name(version))
+	if (version && (strchr(version, '/') || version[0] == '.'))
 		return -1;
+	if (!debian_could_name(version))
+		return remedy(why,
+			      "name a version such as 6.12, a release, or a kernel build folder "
+			      "by a path with a '/'");
 	if (!debian_kernel_find(arena, version, kernel, why))
 		return 0;
 	/* One without headers is taken too, since the error about them names their package. */
