@@ -22,8 +22,6 @@
 #define MAX_TEXT_SIZE ((size_t)1 << 20)
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789.+-"
 #define UPDATE_REMEDY "run `apt-get update` as root, and try again"
-#define NEWER_DEBIAN_REMEDY \
-	"use a newer Debian: in Sonde's sources, `./bootstrap debian13 run` gives a shell in one"
 
 /* The kernel that a version stood for, when apt's lists had this time of change. */
 struct choice {
@@ -112,6 +110,13 @@ static bool choose_from_lists(struct search *search)
 	return newest && choose_release(search, newest);
 }
 
+static const char *newer_system_remedy(struct arena *arena)
+{
+	if (streq(os_release(arena, "VERSION_ID"), "12"))
+		return "use Debian 13: in Sonde's sources, `./bootstrap debian13 run` gives a shell in it";
+	return "use a system that is as new as that kernel";
+}
+
 static int fail_unknown(const struct search *search, struct failure *why)
 {
 	struct arena *arena = search->apt.arena;
@@ -123,7 +128,8 @@ static int fail_unknown(const struct search *search, struct failure *why)
 	failure_set_remedy(why, "name a kernel build folder, or one of %s",
 			   release_list_versions(arena, &search->seen));
 	if (strverscmp(search->version, newest) > 0)
-		return remedy(why, "%s; or " NEWER_DEBIAN_REMEDY, arena_strdup(arena, why->remedy));
+		return remedy(why, "%s; or %s", arena_strdup(arena, why->remedy),
+			      newer_system_remedy(arena));
 	return -1;
 }
 
@@ -186,7 +192,7 @@ static int check_tools(const struct apt *apt, const char *kbuild, struct failure
 		return 0;
 	failure_set(why, "%s, which builds that kernel's modules, needs glibc %s, and this is %s",
 		    kbuild, needed, gnu_get_libc_version());
-	return remedy(why, NEWER_DEBIAN_REMEDY);
+	return remedy(why, "%s", newer_system_remedy(apt->arena));
 }
 
 static int download(const struct apt *apt, const char *release, const char *folder,

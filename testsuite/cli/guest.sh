@@ -148,7 +148,10 @@ test_backports_are_asked_in_private() {
 		"sonde: error: kernel '4.4' is not installed, and Debian 99 has no such kernel, even in backports" \
 		'  help: name a kernel build folder, or one of 5.0, 5.3'
 	run sonde-guest find 5.10
-	expect_match stderr 'one of 5.0, 5.3; or use a newer Debian'
+	expect_match stderr 'one of 5.0, 5.3; or use a system that is as new'
+	echo VERSION_ID=12 >>os-release
+	run sonde-guest find 5.10
+	expect_match stderr 'or use Debian 13: .*bootstrap debian13'
 	expect_equal "$(ls -lR --full-time lists etc)" "$before"
 	test ! -e hooked
 }
