@@ -19,6 +19,12 @@ struct old_action {
 	u32 sa_handler, sa_mask, sa_flags;
 };
 
+/* What setxattrat and getxattrat take, which older headers lack. */
+struct attribute_value {
+	u64 value;
+	u32 size, flags;
+};
+
 /* clang-format off */
 #define FIELD(member, format) \
 	{ #member "=", offsetof(TYPE, member), sizeof_field(TYPE, member), SONDE_AS_##format }
@@ -74,6 +80,11 @@ LAYOUT(user_desc, PORTABLE, PARTIAL, FIELDS(FIELD(entry_number, int), FIELD(base
 #define TYPE struct open_how
 LAYOUT(open_how, PORTABLE, FIELDS(FIELD(flags, open_flags), FIELD(mode, mode),
 	FIELD(resolve, resolve_flags)));
+
+#undef TYPE
+#define TYPE struct attribute_value
+LAYOUT(xattr_args, PORTABLE, FIELDS(FIELD(value, pointer), FIELD(size, uint),
+	FIELD(flags, xattr_flags)));
 
 #undef TYPE
 #define TYPE struct clone_args

@@ -101,7 +101,8 @@ test_bad_pointers_32_bit_calls_and_odd_returns() {
 	use_fixtures odd_calls_x86_64
 	trace -c ./odd_calls_x86_64 "$marks"'
 		global births
-		probe syscall.{open,writev,fstat,sendmsg,connect,execve,getp*,pread,llseek} {
+		probe syscall.{open,writev,fstat,sendmsg,connect,execve,getp*,pread,llseek},
+		      syscall.{*xattrat,open_tree_attr,fchroot,madvise} {
 			@mine printf("%s(%s)\n", name, argstr)
 		}
 		probe syscall.open { @mine if (filename_unquoted != "") println(filename_unquoted) }
@@ -134,6 +135,15 @@ test_bad_pointers_32_bit_calls_and_odd_returns() {
 		pread(-1, 0x10000000, 3, 4294967298)
 		_llseek140
 		llseek(-1, 0, 9, 0x0, SEEK_CUR)
+		setxattrat463
+		setxattrat(-1, "none", AT_SYMLINK_NOFOLLOW, "user.a", {value=0x10, size=5, flags=XATTR_CREATE}, 16)
+		open_tree_attr467
+		open_tree_attr(-1, "none", OPEN_TREE_CLONE|AT_RECURSIVE, 0x0, 0)
+		fchroot472
+		fchroot(FD_FAILFS_ROOT, 1)
+		removexattrat466
+		removexattrat(-1, "none", 0, "none")
+		madvise(0x1, 4096, MADV_GUARD_INSTALL)
 		connect(-1, {AF_INET6, ::1, 80}, 28)
 		rt_sigreturn returns
 		execveat(AT_FDCWD, "./odd_calls_x86_64", ["again", "and done"], [/* 1 var */], 0) = 0, -100, 1
