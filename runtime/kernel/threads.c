@@ -105,6 +105,12 @@ s64 sonde_p_in_interrupt(struct sonde_ctx *c)
 	return !in_task();
 }
 
+/* The bit has moved between kernels, and no type information tells where it is. */
+s64 sonde_p_signal_pending_flag(struct sonde_ctx *c)
+{
+	return _TIF_SIGPENDING;
+}
+
 s64 sonde_p_in_kernel_thread(struct sonde_ctx *c)
 {
 	return !!(hit_task(c)->flags & PF_KTHREAD);

@@ -15,13 +15,13 @@ use_debuginfo() {
 	use_kernel_debuginfo
 }
 
-# Sets $kernel and $wanted from: [--debuginfo] 6.1|6.12 [REGEX]
+# Sets $kernel and $wanted from: [--debuginfo] KERNEL [REGEX]
 take_arguments() {
 	if [[ ${1-} == --debuginfo ]]; then
 		use_debuginfo
 		shift
 	fi
-	[[ ${1-} == [0-9]* ]] || die "usage: $0 [--debuginfo] 6.1|6.12 [REGEX]"
+	[[ ${1-} == [0-9]* ]] || die "usage: $0 [--debuginfo] KERNEL [REGEX]"
 	kernel=$1 wanted=${2-}
 }
 

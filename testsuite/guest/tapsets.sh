@@ -5,11 +5,16 @@ setup() {
 	export SONDE_DEBUGINFO_PATH=$PWD
 }
 
-# The aliases of which docs/tapsets.md says that this kernel lacks them altogether.
+# The aliases and variables of each row in which docs/tapsets.md says what this series of kernels lacks.
+rows_of_what_lacks() {
+	awk -F '|' -v series="[ ,]$(kernel_file release | grep -oP '^\d+\.\d+')[ ,]" '
+		/^## / { here = /What a kernel lacks/ }
+		here && ($4 ~ series || $4 == " all ") { print $2 "|" $3 }' "$SOURCE/docs/tapsets.md"
+}
+
+# The aliases that it lacks altogether.
 lacking() {
-	awk -F '|' -v kernel=" $KERNEL " '/^## / { here = /What a kernel lacks/ }
-		here && ($4 == kernel || $4 == " both ") && $3 == " " { print $2 }
-		' "$SOURCE/docs/tapsets.md" | grep -oP '[\w.]+' | sort -u
+	rows_of_what_lacks | grep '| $' | grep -oP '[\w.]+' | sort -u
 }
 
 # Prints a call of each public function, with a value of the right type for each parameter.
@@ -37,14 +42,14 @@ test_every_function_and_system_call_builds() {
 test_every_alias_builds() {
 	local alias variables variable skipped
 
+	rows_of_what_lacks >rows
 	aliases | comm -23 - <(lacking) >wanted
 	expect_match wanted '^scheduler\.ctxswitch$'
 	sonde -g -r "$KERNEL" -L "$(paste -s -d , wanted)" | sed 's/ \$.*//; s/:[a-z]*//g' >listed
 	# An alias whose points are all optional would build even if it led nowhere.
 	cut -d ' ' -f 1 listed | sort -u | expect_file wanted
 	while read -r alias variables; do
-		skipped=$(grep -F "\`$alias\`" "$SOURCE/docs/tapsets.md" | cut -d '|' -f 3,4 |
-			grep -E " (both|$KERNEL) $" || true)
+		skipped=$(grep -F "\`$alias\`" rows | cut -d '|' -f 2)
 		echo "probe $alias {"
 		for variable in $variables; do
 			[[ $skipped == *\`$variable\`* ]] || echo "print($variable)"
