@@ -112,7 +112,7 @@ test_missing_make_and_qemu() {
 	local program
 
 	mkdir few
-	for program in sonde gcc as ld; do
+	for program in sonde as $(compgen -c | grep -xE '(gcc|clang|ld(\.lld)?)(-[0-9]+)?' | sort -u); do
 		ln -s "$(command -v "$program")" few/
 	done
 	run env PATH="$PWD/few" sonde -r "$KERNEL" -p4 -e "$HELLO"
@@ -121,7 +121,7 @@ test_missing_make_and_qemu() {
 		sonde: error: 'make' is needed to build a script, but is not installed
 		  help: install it: apt install make
 	EOF
-	ln -s "$(command -v make)" "$(command -v gcc-12)" few/
+	ln -s "$(command -v make)" few/
 	private_guest
 	run env PATH="$PWD/few" sonde --vm="$KERNEL" -e "$HELLO"
 	expect_status 1
