@@ -11,6 +11,7 @@ lib_libutil_a_SOURCES = \
 	lib/module_image.c lib/module_image.h \
 	lib/packages.c lib/packages.def lib/packages.h \
 	lib/paths.c lib/paths.h \
+	lib/pmu.c lib/pmu.h \
 	lib/proc.c lib/proc.h \
 	lib/scratch.c lib/scratch.h \
 	lib/section.c lib/section.h \

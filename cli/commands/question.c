@@ -39,12 +39,30 @@ static bool *find_switch(struct question *question, int option)
 	}
 }
 
+/* As strsep(), but the commas in PMU/TERM,TERM/ belong to the name. */
+static char *take_event(char **rest)
+{
+	char *event = *rest;
+	bool inside = false;
+
+	for (char *at = event; at && *at; at++) {
+		inside ^= *at == '/';
+		if (*at != ',' || inside)
+			continue;
+		*at = '\0';
+		*rest = at + 1;
+		return event;
+	}
+	*rest = NULL;
+	return event;
+}
+
 static int take_events(struct arena *arena, struct strings *events, const char *list,
 		       struct failure *why)
 {
 	char *rest = arena_strdup(arena, list), *event;
 
-	while ((event = strsep(&rest, ","))) {
+	while ((event = take_event(&rest))) {
 		if (!*event)
 			return fail(why, "--event takes names with commas between them, not '%s'",
 				    list);

@@ -24,7 +24,8 @@ enum sonde_message_type {
 	SONDE_MESSAGE_RUN,
 	SONDE_MESSAGE_STOP, /* no body */
 	SONDE_MESSAGE_INPUT,
-	SONDE_MESSAGE_TABLE, /* see stack.h */
+	SONDE_MESSAGE_TABLE,	/* see stack.h */
+	SONDE_MESSAGE_ENCODING, /* see event.h */
 	/* The agent's own start here. */
 	SONDE_MESSAGE_AGENT = 0x100,
 };

@@ -3,6 +3,7 @@
 #ifndef SONDE_ABI_EVENT_H
 #define SONDE_ABI_EVENT_H
 
+#include "record.h"
 #include "site.h"
 
 /* What param[] holds after SONDE_PARAM_PID. The site's offset is config1, its function the name. */
@@ -13,7 +14,7 @@ enum sonde_event_param {
 };
 
 enum sonde_event_type {
-	SONDE_EVENT_UNKNOWN = -1, /* the CPU that the script was compiled on has no such event */
+	SONDE_EVENT_UNKNOWN = -1, /* it has only its name, which sysfs may know */
 	SONDE_EVENT_HARDWARE,
 	SONDE_EVENT_SOFTWARE,
 };
@@ -40,7 +41,42 @@ enum sonde_event_flag {
 	SONDE_EVENT_NO_SPARE = 1 << 23, /* no software event takes its place */
 };
 
+#define SONDE_MAX_PMUS 4
+
+struct sonde_pmu_event {
+	u32 type;
+	u32 unused;
+	u64 config, config1, config2;
+};
+
+enum sonde_encoding_flag {
+	SONDE_ENCODING_REFUSED = 1 << 0,
+	SONDE_ENCODING_CONFINED = 1 << 1, /* its name keeps it to one of several kinds of core */
+	/* The PMU samples operations of all kinds, and the site wants only those of one. */
+	SONDE_ENCODING_LOADS = 1 << 2,
+	SONDE_ENCODING_STORES = 1 << 3,
+	SONDE_ENCODING_OPERATIONS = SONDE_ENCODING_LOADS | SONDE_ENCODING_STORES,
+	SONDE_ENCODING_BOTH_MODES = 1 << 4, /* the PMU cannot leave out user mode or the kernel */
+};
+
+/* An event of the CPU as the probed machine numbers it: once for each kind of core, or never. */
+struct sonde_encoding {
+	u32 flags;
+	u32 n_pmus;
+	struct sonde_pmu_event on[SONDE_MAX_PMUS];
+	char refusal[304]; /* cause and remedy, also in case only some of the PMUs take it */
+};
+
+/* The agent sends a module one for each site with SONDE_EVENT_OF_CPU, before the run. */
+struct sonde_encoding_message {
+	struct sonde_header header;
+	u32 site;
+	u32 unused;
+	struct sonde_encoding encoding;
+};
+
 #define SONDE_MAX_COUNTERS 16
+#define SONDE_MIN_CYCLES 100000
 #define SONDE_MAX_HZ (1000000000LL / SONDE_MIN_PERIOD_NS)
 
 static inline bool sonde_event_is_clock(s64 type, u64 config)
@@ -59,7 +95,7 @@ static inline u64 sonde_event_min_period(s64 type, u64 config, bool of_cpu)
 	if (sonde_event_is_clock(type, config))
 		return SONDE_MIN_PERIOD_NS;
 	if (type == SONDE_EVENT_HARDWARE && !(rare >> (config & 31) & 1))
-		return 100000;
+		return SONDE_MIN_CYCLES;
 	return of_cpu ? 1000 : 1;
 }
 

@@ -9,6 +9,7 @@
 
 #include "lib/loadable.h"
 #include "lib/module_image.h"
+#include "runtime/agent/encodings.h"
 #include "runtime/agent/loader.h"
 
 /*
@@ -125,7 +126,11 @@ static int kernel_load(const void *original, size_t size, struct failure *why)
 
 static int kernel_control(const struct sonde_header *message)
 {
-	return write(control_fd, message, message->size) < 0 ? -1 : 0;
+	if (write(control_fd, message, message->size) < 0)
+		return -1;
+	if (message->type == SONDE_MESSAGE_SITES)
+		return encodings_send(control_fd, (const void *)message);
+	return 0;
 }
 
 static ssize_t kernel_read(void *buffer, size_t size)

@@ -1,5 +1,6 @@
 pkglibexec_PROGRAMS += sonde-agent
 sonde_agent_SOURCES = \
+	runtime/agent/encodings.c runtime/agent/encodings.h \
 	runtime/agent/kernel.c \
 	runtime/agent/loader.h \
 	runtime/agent/main.c \

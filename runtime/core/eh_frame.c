@@ -149,6 +149,13 @@ static bool find_entry(const struct sonde_eh_frame *section, u64 address, struct
 	       address - entry->start < entry->size;
 }
 
+bool sonde_eh_frame_same_function(const struct sonde_eh_frame *section, u64 address, u64 other)
+{
+	struct entry entry;
+
+	return find_entry(section, address, &entry) && other - entry.start < entry.size;
+}
+
 enum {
 	CFA_NOP,
 	CFA_SET_LOC,

@@ -18,6 +18,8 @@ enum rule_kind {
 /* Builds the index of a section whose data, address, size and base are set. */
 bool sonde_eh_frame_index(struct sonde_eh_frame *section);
 
+bool sonde_eh_frame_same_function(const struct sonde_eh_frame *section, u64 address, u64 other);
+
 enum rules_result {
 	RULES_FOUND,
 	RULES_ABSENT,

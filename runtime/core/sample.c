@@ -3,12 +3,18 @@
 #include "event.h"
 #include "run.h"
 
+const struct sonde_sample *sonde_sample_of(const struct sonde_ctx *c)
+{
+	return c->site->source == SONDE_SOURCE_PERF ? c->entry : NULL;
+}
+
 static const struct sonde_sample *sample_of(struct sonde_ctx *c)
 {
-	if (likely(c->site->source == SONDE_SOURCE_PERF))
-		return c->entry;
-	sonde_fail(c, SONDE_ERROR_VALUE, "only a perf probe has a sample", NULL);
-	return NULL;
+	const struct sonde_sample *sample = sonde_sample_of(c);
+
+	if (unlikely(!sample))
+		sonde_fail(c, SONDE_ERROR_VALUE, "only a perf probe has a sample", NULL);
+	return sample;
 }
 
 void sonde_p_sample_event(struct sonde_ctx *c, char *out)

@@ -4,6 +4,8 @@
 
 #include "base.h"
 #include "core.h"
+#include "eh_frame.h"
+#include "event.h"
 
 /* For an address that may be from another process, or from earlier. */
 static bool recall(struct sonde_ctx *c, u64 address, u32 layer, struct sonde_mapping *mapping)
@@ -45,20 +47,37 @@ static void unwind(struct sonde_ctx *c, bool exact)
 		;
 }
 
+/* The callers of an interrupt's place are those of a sample's, if both lie in one function. */
+static void move_to_sample(struct sonde_stack *stack, u64 pc)
+{
+	struct sonde_frame *first = stack->frames;
+	struct sonde_mapping mapping;
+
+	if (stack->depth && host_find_mapping(first->address, &mapping) &&
+	    sonde_eh_frame_same_function(&mapping.image->eh_frame, first->address - mapping.bias,
+					 pc - mapping.bias))
+		first->address = pc;
+}
+
 static void walk(struct sonde_ctx *c, s64 last)
 {
+	const struct sonde_sample *sample = sonde_sample_of(c);
+	bool in_transit = sample && sample->in_transit;
+	u64 interrupted_pc = sample && !in_transit ? sample->interrupted_pc : 0;
 	struct unwind_registers *registers;
 
 	sonde_stack_start(c, last);
-	if (!host_in_process(c))
+	if (!host_in_process(c) || (in_transit && !sonde_p_user_mode(c)))
 		return;
 	registers = &sonde_stack_of(c)->unwinder->registers;
 	for (u32 i = 0; i < UNWIND_N_REGISTERS; i++)
 		registers->values[i] = sonde_p_user_register(c, i);
-	registers->values[UNWIND_PC] = host_user_pc(c);
-	registers->known =
-		host_user_is_native(c) ? (1U << UNWIND_N_REGISTERS) - 1 : 1U << UNWIND_PC;
+	registers->values[UNWIND_PC] = interrupted_pc ?: host_user_pc(c);
+	registers->known = host_user_is_native(c) && !in_transit ? (1U << UNWIND_N_REGISTERS) - 1 :
+								   1U << UNWIND_PC;
 	unwind(c, !(sonde_at_return(c) && sonde_p_user_mode(c)));
+	if (interrupted_pc)
+		move_to_sample(sonde_stack_of(c), host_user_pc(c));
 }
 
 /* Looking it up keeps its mapping, in case the script names the address later. */

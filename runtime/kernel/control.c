@@ -14,6 +14,7 @@
 #include "runtime/kernel/anchor.h"
 #include "runtime/kernel/compat.h"
 #include "runtime/kernel/control.h"
+#include "runtime/kernel/encodings.h"
 #include "runtime/kernel/guru.h"
 #include "runtime/kernel/images.h"
 #include "runtime/kernel/pids.h"
@@ -178,6 +179,7 @@ static int control_release(struct inode *inode, struct file *file)
 	while (take_notices(BUFFER_SIZE))
 		;
 	kvfree(read_buffer);
+	encodings_deinit();
 	pids_deinit();
 	/* proc_remove() waits for this function, so its text outlives the reference. */
 	module_put(THIS_MODULE);
@@ -214,7 +216,10 @@ static ssize_t control_write(struct file *file, const char __user *from, size_t 
 		wake_runner();
 		return size;
 	}
-	result = obey(message, size);
+	if (message->type == SONDE_MESSAGE_ENCODING)
+		result = encodings_take((void *)message, size) ?: (ssize_t)size;
+	else
+		result = obey(message, size);
 	kvfree(message);
 	return result;
 }

@@ -3,10 +3,14 @@
 #include <linux/slab.h>
 #include <linux/workqueue.h>
 
+#include "runtime/core/event.h"
 #include "runtime/kernel/cpu_event.h"
 
 struct cpu_event {
-	struct perf_event_attr attr;
+	struct perf_event_attr attrs[SONDE_MAX_PMUS];
+	u32 n_attrs;
+	bool confined;
+	struct cpumask others; /* of another kind than the one that it is confined to */
 	perf_overflow_handler_t handler;
 	void *context;
 	u64 created_ns;
@@ -31,17 +35,42 @@ static void close_on(struct cpu_event *event, unsigned int cpu)
 		perf_event_release_kernel(perf);
 }
 
+/* The PMU of one kind of core answers ENOENT for a CPU of another. */
 static int open_on(struct cpu_event *event, unsigned int cpu)
 {
-	struct perf_event *perf;
+	struct perf_event *perf = ERR_PTR(-ENOENT);
 
 	close_on(event, cpu);
-	perf = perf_event_create_kernel_counter(&event->attr, cpu, NULL, event->handler,
-						event->context);
+	for (u32 i = 0; i < event->n_attrs && perf == ERR_PTR(-ENOENT); i++)
+		perf = perf_event_create_kernel_counter(&event->attrs[i], cpu, NULL, event->handler,
+							event->context);
+	if (perf == ERR_PTR(-ENOENT) && event->confined) {
+		cpumask_set_cpu(cpu, &event->others);
+		return 0;
+	}
 	if (IS_ERR(perf))
 		return cpu_online(cpu) ? PTR_ERR(perf) : 0;
 	smp_store_release(&event->on_cpu[cpu], perf);
 	return READ_ONCE(perf->state) == PERF_EVENT_STATE_ERROR ? -ENOSPC : 0;
+}
+
+static int open_on_all(struct cpu_event *event)
+{
+	bool opened = false;
+	unsigned int cpu;
+	int refusal = 0;
+
+	for_each_online_cpu(cpu) {
+		int error = open_on(event, cpu);
+
+		if (error && (error == -ENOSPC || error == -ENOMEM || event->n_attrs == 1))
+			return error;
+		refusal = refusal ?: error;
+		opened |= !!event->on_cpu[cpu];
+	}
+	if (!opened)
+		return refusal ?: -ENOENT;
+	return refusal ? SONDE_EVENT_REFUSED : 0;
 }
 
 static void renew(struct work_struct *work)
@@ -84,7 +113,7 @@ static int follow_cpus(struct cpu_event *event)
 		return state;
 	/* One may have come since the events were opened. */
 	for_each_online_cpu(cpu)
-		if (!READ_ONCE(event->on_cpu[cpu]))
+		if (!READ_ONCE(event->on_cpu[cpu]) && !cpumask_test_cpu(cpu, &event->others))
 			on_cpu_online(cpu, &event->hotplug);
 	return 0;
 }
@@ -102,21 +131,21 @@ static void leave_cpus(struct cpu_event *event)
 	cancel_work_sync(&event->renewal);
 }
 
-struct cpu_event *cpu_event_create(const struct perf_event_attr *attr,
+struct cpu_event *cpu_event_create(const struct perf_event_attr *attrs, u32 n_attrs, bool confined,
 				   perf_overflow_handler_t handler, void *context)
 {
 	struct cpu_event *event = kzalloc(struct_size(event, on_cpu, nr_cpu_ids), GFP_KERNEL);
-	unsigned int cpu;
-	int error = 0;
+	int error;
 
 	if (!event)
 		return ERR_PTR(-ENOMEM);
-	event->attr = *attr;
+	memcpy(event->attrs, attrs, n_attrs * sizeof(*attrs));
+	event->n_attrs = n_attrs;
+	event->confined = confined;
 	event->handler = handler;
 	event->context = context;
 	INIT_WORK(&event->renewal, renew);
-	for_each_online_cpu(cpu)
-		error = error ?: open_on(event, cpu);
+	error = open_on_all(event);
 	event->created_ns = ktime_get_ns();
 	error = error ?: follow_cpus(event);
 	if (!error)
@@ -143,7 +172,10 @@ bool cpu_event_read(const struct cpu_event *event, u64 *count)
 {
 	struct perf_event *perf = READ_ONCE(event->on_cpu[smp_processor_id()]);
 
-	if (!perf || READ_ONCE(perf->state) != PERF_EVENT_STATE_ACTIVE)
+	*count = 0;
+	if (!perf)
+		return cpumask_test_cpu(smp_processor_id(), &event->others);
+	if (READ_ONCE(perf->state) != PERF_EVENT_STATE_ACTIVE)
 		return false;
 	perf->pmu->read(perf);
 	*count = local64_read(&perf->count);

@@ -19,6 +19,8 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/cpu_event.h \
 	runtime/kernel/deferred.c \
 	runtime/kernel/deferred.h \
+	runtime/kernel/encodings.c \
+	runtime/kernel/encodings.h \
 	runtime/kernel/ftrace.c \
 	runtime/kernel/ftrace.h \
 	runtime/kernel/group.c \
@@ -34,6 +36,8 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/hotplug.h \
 	runtime/kernel/images.c \
 	runtime/kernel/images.h \
+	runtime/kernel/interrupted.h \
+	runtime/kernel/interrupted_x86_64.c \
 	runtime/kernel/kernel_code.c \
 	runtime/kernel/kprobe.c \
 	runtime/kernel/kprobe.h \

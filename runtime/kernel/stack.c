@@ -3,9 +3,11 @@
 #include <linux/module.h>
 #include <linux/sched/task_stack.h>
 
+#include "runtime/core/event.h"
 #include "runtime/core/host.h"
 #include "runtime/core/stack.h"
 #include "runtime/kernel/images.h"
+#include "runtime/kernel/interrupted.h"
 #include "runtime/kernel/source.h"
 #include "runtime/kernel/stack_x86_64.h"
 #include "runtime/kernel/symbols.h"
@@ -54,6 +56,33 @@ static void skip_to_site(struct sonde_ctx *c, struct unwind_state *state)
 		unwind_next_frame(state);
 }
 
+static bool is_same_function(struct sonde_ctx *c, u64 address, u64 other)
+{
+	struct sonde_spot spot = {};
+
+	symbols_locate(c, address, 0, &spot);
+	return spot.symbol && other - (address - spot.offset) < spot.size;
+}
+
+/*
+ * The stack is the interrupt's, which came after the sampled instruction. It has the callers of
+ * that instruction too if both lie in one function, and none of them once the kernel has been left.
+ */
+static void walk_precise_sample(struct sonde_ctx *c)
+{
+	struct sonde_frame first = { instruction_pointer(c->regs), SONDE_FRAME_EXACT };
+	struct pt_regs *regs = interrupted_registers(c->regs);
+	bool has_callers = regs && !user_mode(regs);
+	struct unwind_state state;
+
+	if (has_callers && !is_same_function(c, instruction_pointer(regs), first.address))
+		first.address = instruction_pointer(regs);
+	if (!sonde_stack_push(c, first) || !has_callers)
+		return;
+	unwind_start(&state, current, regs, NULL);
+	push_frames(c, &state);
+}
+
 /*
  * A site without registers has called the handler, so its frames lie beyond ours. So has a system
  * call, whose registers are those of the process.
@@ -61,9 +90,14 @@ static void skip_to_site(struct sonde_ctx *c, struct unwind_state *state)
 static void walk(struct sonde_ctx *c, s64 last)
 {
 	struct pt_regs *regs = c->site->source == SONDE_SOURCE_SYSCALL ? NULL : c->regs;
+	const struct sonde_sample *sample = sonde_sample_of(c);
 	struct unwind_state state;
 
 	sonde_stack_start(c, last);
+	if (sample && sample->event->precision && !user_mode(regs)) {
+		walk_precise_sample(c);
+		return;
+	}
 	if (regs) {
 		const struct sonde_frame first = {
 			.address = instruction_pointer(regs),

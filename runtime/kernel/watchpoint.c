@@ -67,7 +67,7 @@ static int arm_at(struct watchpoint *watchpoint, unsigned long base, const struc
 		return refuse(site, "it belongs to another build than the script was compiled for");
 	if (attr.bp_addr < TASK_SIZE_MAX)
 		return refuse(site, "it is at no address of the kernel's");
-	event = cpu_event_create(&attr, on_access, watchpoint);
+	event = cpu_event_create(&attr, 1, false, on_access, watchpoint);
 	if (IS_ERR(event))
 		return refuse(site, explain(PTR_ERR(event)));
 	watchpoint->event = event;

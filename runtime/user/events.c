@@ -8,12 +8,20 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "lib/vec.h"
+#include "lib/pmu.h"
+#include "runtime/user/encoding.h"
+#include "runtime/user/space.h"
+
+struct open_event {
+	const struct sonde_event *event;
+	int fd;
+};
 
 static struct {
 	struct arena arena;
 	struct inside_run *shared;
-	VEC(int) fds;
+	struct pmus cores;
+	VEC(struct open_event) open;
 } trial;
 
 int events_open(const struct perf_event_attr *attr, int tid, int cpu)
@@ -37,23 +45,81 @@ static int check_readable(int fd)
 }
 
 /* A pinned event that finds no counter reads as empty. */
-static int try_on_self(const struct sonde_event *event)
+static int try_here(const struct sonde_event *event, u32 pmu)
 {
-	const struct perf_event_attr attr = { SONDE_EVENT_ATTR(event), .pinned = true };
-	int fd = events_open(&attr, 0, -1), error;
+	const struct perf_event_attr attr = { SONDE_EVENT_ATTR(event, pmu), .pinned = true };
+	int fd = events_open(&attr, 0, -1);
 	u64 count;
 
 	if (fd < 0)
 		return fd;
+	vec_push(&trial.arena, &trial.open, { event, fd });
 	if (!read(fd, &count, sizeof(count)))
-		error = -ENOSPC;
-	else
-		error = event->period ? 0 : check_readable(fd);
-	if (error)
-		close(fd);
-	else
-		vec_push(&trial.arena, &trial.fds, fd);
+		return -ENOSPC;
+	return event->period ? 0 : check_readable(fd);
+}
+
+static bool find_cpus(const struct sonde_pmu_event *event, cpu_set_t *cpus)
+{
+	bool is_generic = event->type == PERF_TYPE_HARDWARE || event->type == PERF_TYPE_HW_CACHE;
+	u32 type = is_generic ? event->config >> PERF_PMU_TYPE_SHIFT : event->type;
+
+	vec_each_ref(pmu, &trial.cores)
+		if (pmu->type == type)
+			return pmu_cpus(pmu, cpus);
+	return false;
+}
+
+/* An event asks for a counter only while its thread runs on the right kind of core. */
+static int try_on_pmu(const struct sonde_event *event, u32 pmu)
+{
+	cpu_set_t own, cpus;
+	bool moved = find_cpus(&event->on[pmu], &cpus) &&
+		     !sched_getaffinity(0, sizeof(own), &own) &&
+		     !sched_setaffinity(0, sizeof(cpus), &cpus);
+	int error = try_here(event, pmu);
+
+	if (moved)
+		sched_setaffinity(0, sizeof(own), &own);
 	return error;
+}
+
+static void close_event(struct sonde_event *event)
+{
+	vec_each_ref(each, &trial.open)
+		if (each->event == event)
+			close_fd(&each->fd);
+}
+
+static int try_on_self(struct sonde_event *event)
+{
+	bool opened = false;
+	int refusal = 0;
+
+	for (u32 pmu = 0; pmu < event->n_pmus; pmu++) {
+		int error = try_on_pmu(event, pmu);
+
+		refusal = refusal ?: error;
+		opened |= !error;
+	}
+	if (refusal)
+		close_event(event);
+	if (!opened || !refusal || refusal == -ENOSPC || refusal == -ENOMEM || refusal == -EMFILE)
+		return refusal;
+	return SONDE_EVENT_REFUSED;
+}
+
+/*
+ * Depending on the CPU and the kernel, the registers in a precise sample are those of its
+ * instruction, those of the later interrupt, or some of each. Its copy of the stack is the later
+ * one.
+ */
+static int try_precise_with_stacks(struct sonde_event *event)
+{
+	int error = event->data ? try_on_self(event) : -EOPNOTSUPP;
+
+	close_event(event);
+	return error ?: SONDE_EVENT_NO_STACKS;
 }
 
 static bool is_forbidden(int error)
@@ -67,7 +133,10 @@ static int try_event(struct sonde_event *event)
 
 	if (!event->period && !event->of_cpu)
 		return thread_counts(event) ? 0 : -ENOSYS;
-	error = try_on_self(event);
+	if (event->precision && space.uses & SONDE_USES_WALKS)
+		error = try_precise_with_stacks(event);
+	else
+		error = try_on_self(event);
 	if (!is_forbidden(error))
 		return error;
 	if (!event->not_kernel || !sonde_event_is_clock(event->type, event->config))
@@ -76,10 +145,22 @@ static int try_event(struct sonde_event *event)
 	return 0;
 }
 
+static void encode(const struct sonde_site *site, struct sonde_encoding *encoding)
+{
+	encoding_find(site, sonde_run_text(trial.shared->run, site->function), encoding);
+	if (!trial.cores.n)
+		pmus_of_cores(&trial.arena, &trial.cores);
+}
+
 /* Its name may be a constant of the agent's. */
 static bool choose(const struct sonde_site *site, struct sonde_event *event)
 {
-	static const struct sonde_event_opener opener = { try_event, NS_PER_JIFFY };
+	static struct sonde_event_opener opener = {
+		.encode = encode,
+		.open = try_event,
+		.close = close_event,
+		.tick_ns = NS_PER_JIFFY,
+	};
 	char *name;
 
 	if (!sonde_event_open(trial.shared->run, site, &opener, event))
@@ -119,8 +200,8 @@ bool events_choose(struct inside_run *shared)
 	trial.shared = shared;
 	chosen = choose_all(SONDE_SOURCE_COUNTER, &shared->counters) &&
 		 choose_all(SONDE_SOURCE_PERF, &shared->samplers);
-	vec_each(fd, &trial.fds)
-		close(fd);
+	vec_each_ref(each, &trial.open)
+		close_fd(&each->fd);
 	arena_deinit(&trial.arena);
 	if (chosen && shared->samples_by_stops)
 		sonde_run_report(shared->run, SONDE_OK, NULL,

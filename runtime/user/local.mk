@@ -17,6 +17,7 @@ inside_sources = \
 noinst_LIBRARIES += runtime/user/libuser.a
 runtime_user_libuser_a_SOURCES = $(inside_sources) \
 	runtime/user/cpu.h \
+	runtime/user/encoding.c runtime/user/encoding.h \
 	runtime/user/events.c runtime/user/events.h \
 	runtime/user/host.c \
 	runtime/user/image.c \
@@ -33,6 +34,7 @@ runtime_user_libuser_a_SOURCES = $(inside_sources) \
 	runtime/user/tracer/counters.c \
 	runtime/user/tracer/cpu.h \
 	runtime/user/tracer/decode_x86_64.h \
+	runtime/user/tracer/descriptors.c \
 	runtime/user/tracer/elf.c \
 	runtime/user/tracer/enter.c \
 	runtime/user/tracer/files.c \

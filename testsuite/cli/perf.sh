@@ -8,7 +8,34 @@ setup() {
 	use_workload
 	cp "$FIXTURES/fake_pmu.so" .
 	# The loader would split a path at its spaces.
-	export LD_LIBRARY_PATH=$PWD LD_PRELOAD=fake_pmu.so LIBPFM_FORCE_PMU=skl
+	export LD_LIBRARY_PATH=$PWD LD_PRELOAD=fake_pmu.so LIBPFM_FORCE_PMU=skl PMU_SYSFS=$PWD/sysfs
+}
+
+# describe PMU FILE=TEXT...: writes its files in the stand-in for sysfs.
+describe() {
+	local entry
+
+	mkdir -p "sysfs/$1"/{events,format}
+	for entry in "${@:2}"; do
+		echo "${entry#*=}" >"sysfs/$1/${entry%%=*}"
+	done
+}
+
+# expect_encoding EVENT LINE...: each line is a type and three configs that are asked for.
+expect_encoding() {
+	rm -f log
+	PMU_PRECISION=3 PMU_LOG=$PWD/log trace -c true "probe perf.event(\"$1\") { exit() }"
+	expect_output
+	sort -u log >asked
+	expect_file asked "${@:2}"
+}
+
+# cannot_use EVENT MESSAGE
+cannot_use() {
+	PMU_PRECISION=3 trace -c 'touch ran' "probe perf.event(\"$1\") { exit() }"
+	expect_status 1
+	expect_match stderr "$2"
+	[[ ! -e ran ]] || fail 'the command was started'
 }
 
 # sample POINT [OPTION...]: prints what was sampled in its place.
@@ -90,6 +117,39 @@ test_names_of_the_cpu() {
 	expect_output 'MEM_LOAD_RETIRED:L1_MISS precise-3'
 	refuses 'perf.event("MEM_LOAD_RETIRED:L1_MIS")' "did you mean 'MEM_LOAD_RETIRED:L1_MISS'"
 	refuses 'perf.event("cylces")' "did you mean 'cycles'"
+}
+
+test_names_from_sysfs() {
+	describe cpu type=4 format/event=config:0-7,32-35 format/umask=config:8-15 format/edge=config:18 \
+		format/ldlat=config1:0-15 events/tx-start=event=0x1c9,umask=0x1,edge events/tx-start.scale=2
+	describe uncore type=9 cpumask=0 events/clockticks=config=1
+	expect_encoding tx-start '4 0x1000401c9 0 0'
+	expect_encoding cpu/tx-start,umask=4,ldlat=30/:u '4 0x1000404c9 0x1e 0'
+	refuses 'perf.event("tx-stat")' "did you mean 'tx-start'\?"
+	refuses 'perf.event("clockticks")' 'unknown event'
+	refuses 'perf.event("cpu/page-faults/")' 'the kernel counts page-faults'
+	cannot_use cpu/umask=256/ "too large for the field 'umask'"
+	cannot_use cpu/umask=x/ "takes a number, not 'x'"
+	cannot_use cpu/../ "cpu has no event or field '..'"
+	cannot_use uncore/clockticks/ 'no core of this machine has a PMU named uncore; use cpu$'
+}
+
+test_three_kinds_of_core() {
+	describe big type=4 cpus=0-3 format/event=config:0-7 events/all=event=1 events/slots=event=9
+	describe small type=10 cpus=4-7,9 format/event=config:8-15 events/all=event=2
+	describe tiny type=11 cpus= format/event=config:0-7 events/all=event=3
+	expect_encoding all '10 0x200 0 0' '11 0x3 0 0' '4 0x1 0 0'
+	expect_encoding instructions '0 0x400000001 0 0' '0 0xa00000001 0 0' '0 0xb00000001 0 0'
+	expect_encoding small/instructions/ '0 0xa00000001 0 0'
+	cannot_use slots 'only some of .* kinds of core; to keep to one kind, name it big/slots/$'
+	cannot_use MEM_LOAD_RETIRED:L1_MISS 'name it big/config=0x8d1/$'
+	cannot_use small/MEM_LOAD_RETIRED:L1_MISS/ 'for another kind of core than small'
+}
+
+test_optional_event_that_does_not_fit() {
+	PMU_PRECISION=3 PMU_COUNTERS=1 ask mem -c './workload touch'
+	expect_match stderr 'mem-stores is left out: it does not fit'
+	holds 'row("large") | .event == "mem-loads" and .precision == "precise-3"'
 }
 
 test_what_is_refused() {

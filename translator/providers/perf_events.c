@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <linux/perf_event.h>
 
+#include "lib/pmu.h"
 #include "translator/providers/pfm.h"
 
 #define HARDWARE(name, config)                                   \
@@ -140,40 +141,81 @@ static bool find_purpose(const char *name, struct perf_event *event)
 	return false;
 }
 
-/* ":u" keeps an event to user mode, and ":k" to the kernel. Returns the name without that. */
-static const char *take_mode(struct arena *arena, const char *name, struct perf_event *event)
+static struct strings list_sysfs_events(struct arena *arena)
 {
-	if (ends_with(name, ":u"))
-		event->flags |= SONDE_EVENT_NOT_KERNEL;
-	else if (ends_with(name, ":k"))
-		event->flags |= SONDE_EVENT_NOT_USER;
-	else
-		return name;
-	return arena_strndup(arena, name, strlen(name) - strlen(":u"));
+	struct strings names = {};
+	struct pmus cores = {};
+
+	pmus_of_cores(arena, &cores);
+	vec_each_ref(pmu, &cores)
+		pmu_list_events(arena, pmu, &names);
+	return names;
+}
+
+/* The numbers are looked up where the script runs, since they can change with each boot. */
+static bool find_in_sysfs(struct arena *arena, const char *name, struct perf_event *event)
+{
+	struct strings names = list_sysfs_events(arena);
+
+	vec_each(known, &names) {
+		if (!streq(name, known))
+			continue;
+		event->type = SONDE_EVENT_UNKNOWN;
+		return true;
+	}
+	return false;
+}
+
+/* For PMU/NAME/. What is neither generic nor libpfm4's is left to sysfs, where the script runs. */
+static int find_on_pmu(struct arena *arena, const char *name, struct perf_event *event,
+		       struct failure *why)
+{
+	const char *first_term = arena_strndup(arena, name, strcspn(name, ","));
+
+	event->type = SONDE_EVENT_UNKNOWN;
+	for (size_t i = 0; i < ARRAY_SIZE(purposes); i++)
+		if (streq(first_term, purposes[i].name) && purposes[i].flags & SONDE_EVENT_DATA)
+			event->flags |= SONDE_EVENT_DATA;
+	if (!(event->flags & SONDE_EVENT_DATA) && !find_generic(name, event) &&
+	    !find_in_sysfs(arena, name, event))
+		pfm_find(name, event, why);
+	if (event->type == PERF_TYPE_SOFTWARE)
+		return fail(why, "the kernel counts %s, not a PMU; name it without one", name);
+	return classify(event, why);
 }
 
 static int suggest_events(struct arena *arena, const char *name, struct failure *why)
 {
+	struct strings in_sysfs = list_sysfs_events(arena);
 	struct suggestions near = { .wanted = name };
 
 	for (size_t i = 0; i < ARRAY_SIZE(generic_events); i++)
 		suggest(&near, generic_events[i].name);
 	for (size_t i = 0; i < ARRAY_SIZE(purposes); i++)
 		suggest(&near, purposes[i].name);
+	vec_each(known, &in_sysfs)
+		suggest(&near, known);
 	pfm_suggest(arena, &near);
 	return remedy(
 		why, "%s",
 		suggestions_text(&near, arena) ?:
 			"give a name such as cycles, cache-misses or page-faults, or one that "
-			"libpfm4 has for this CPU");
+			"sysfs or libpfm4 has for this CPU");
 }
 
 int perf_event_named(struct arena *arena, const char *name, struct perf_event *event,
 		     struct failure *why)
 {
+	struct event_name parts = event_name_split(arena, name);
+
 	*event = (struct perf_event){ .name = name };
-	name = take_mode(arena, name, event);
-	if (!find_generic(name, event) && !find_purpose(name, event) && pfm_find(name, event, why))
+	if (parts.mode)
+		event->flags = parts.mode == 'u' ? SONDE_EVENT_NOT_KERNEL : SONDE_EVENT_NOT_USER;
+	name = parts.event;
+	if (parts.pmu)
+		return find_on_pmu(arena, name, event, why);
+	if (!find_generic(name, event) && !find_purpose(name, event) &&
+	    !find_in_sysfs(arena, name, event) && pfm_find(name, event, why))
 		return suggest_events(arena, name, why);
 	return classify(event, why);
 }

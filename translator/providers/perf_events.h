@@ -14,7 +14,7 @@ struct perf_event {
 	uint32_t flags; /* enum sonde_event_flag */
 };
 
-/* Takes the names that all CPUs have, and those that libpfm4 has for this one. */
+/* Takes the names that all CPUs have, and those that sysfs or libpfm4 has for this one. */
 int perf_event_named(struct arena *arena, const char *name, struct perf_event *event,
 		     struct failure *why);
 int perf_event_numbered(struct arena *arena, int64_t type, uint64_t config,

@@ -45,23 +45,50 @@ static u64 usage_count(const struct usage *usage, u64 config)
 	}
 }
 
-/* The kernel changes the lock whenever it moves the event, so a reading across that is retried. */
-static u64 read_page(struct thread *thread, const volatile struct perf_event_mmap_page *page)
+static const volatile struct perf_event_mmap_page *page_of(const struct thread *thread, u32 index,
+							   u32 pmu)
 {
-	u32 sequence, index;
+	return (void *)counter_page((u64)thread, index, pmu);
+}
+
+/* The kernel raises a page's lock whenever it moves the event. */
+static u32 sum_locks(const struct thread *thread, u32 index, u32 n_pmus)
+{
+	u32 sum = 0;
+
+	for (u32 pmu = 0; pmu < n_pmus; pmu++)
+		sum += page_of(thread, index, pmu)->lock;
+	return sum;
+}
+
+/* Returns whether the event is on this CPU. If not, its page has all that it counted. */
+static bool add_page(const volatile struct perf_event_mmap_page *page, u64 *count)
+{
+	u32 index = page->cap_user_rdpmc ? page->index : 0;
+	u32 unused_bits = -page->pmc_width & 63;
+
+	*count += page->offset;
+	if (index)
+		*count += (s64)(cpu_counter(index - 1) << unused_bits) >> unused_bits;
+	return index;
+}
+
+/* A thread has an event for each kind of core, of which one counts at a time. */
+static u64 read_pages(struct thread *thread, u32 index)
+{
+	const struct sonde_event *event = &thread->shared->counters.v[index];
+	bool counting;
+	u32 locks;
 	u64 count;
 
 	do {
-		u32 unused_bits;
-
-		sequence = page->lock;
-		index = page->cap_user_rdpmc ? page->index : 0;
-		count = page->offset;
-		unused_bits = 64 - page->pmc_width;
-		if (index)
-			count += (s64)(cpu_counter(index - 1) << unused_bits) >> unused_bits;
-	} while (page->lock != sequence);
-	if (!index)
+		locks = sum_locks(thread, index, event->n_pmus);
+		counting = false;
+		count = 0;
+		for (u32 pmu = 0; pmu < event->n_pmus; pmu++)
+			counting |= add_page(page_of(thread, index, pmu), &count);
+	} while (sum_locks(thread, index, event->n_pmus) != locks);
+	if (!counting && !(event->traits & SONDE_ENCODING_CONFINED))
 		sonde_run_lose(thread->shared->run, SONDE_LOST_COUNTS, 1);
 	return count;
 }
@@ -73,8 +100,8 @@ static u64 read_page(struct thread *thread, const volatile struct perf_event_mma
 static void read_cpu(struct thread *thread, u64 *counts)
 {
 	for (u32 i = 0; i < thread->shared->counters.n; i++)
-		if (thread->counts.mapped >> i & 1)
-			counts[i] = read_page(thread, (void *)counter_page((u64)thread, i));
+		if (thread->counts.wanted >> i & 1 && thread->shared->counters.v[i].of_cpu)
+			counts[i] = read_pages(thread, i);
 }
 
 static void read_software(struct thread *thread, u64 *counts)

@@ -77,8 +77,7 @@ struct usage {
 };
 
 struct counts {
-	u32 wanted,
-		mapped; /* a bit for each counter that is for this thread, and that has a page */
+	u32 wanted; /* a bit for each counter that is for this thread */
 	u64 at_hit[SONDE_MAX_COUNTERS];
 	u64 in_hits[SONDE_MAX_COUNTERS];
 };
@@ -181,9 +180,9 @@ static inline u64 thunk_of(u64 area, u32 call)
 }
 
 /* An area ends in the pages through which the CPU's counters are read. */
-static inline u64 counter_page(u64 thread, u32 index)
+static inline u64 counter_page(u64 thread, u32 index, u32 pmu)
 {
-	return area_of(thread) + AREA_STRIDE - (index + 1) * PAGE;
+	return area_of(thread) + AREA_STRIDE - (index * SONDE_MAX_PMUS + pmu + 1) * PAGE;
 }
 
 static inline bool site_is_for(const struct sonde_site *site, u32 pid)

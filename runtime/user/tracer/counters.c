@@ -1,21 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Starts a thread's counters. Each of the CPU's lives on in a mapping, without a descriptor. */
+#include <errno.h>
 #include <linux/perf_event.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
+#include "runtime/user/events.h"
 #include "runtime/user/tracer/tracer.h"
 
-/* The thread's own stack for hits is not in use, and holds the request. */
-static long map_counter(struct task *task, const struct sonde_event *event, u64 page)
+/*
+ * Returns a descriptor of the task's. What the task may not open itself, the tracer opens with the
+ * rights of whoever runs the script. The thread's stack for hits is not in use, and holds requests.
+ */
+static long open_counter(struct task *task, const struct perf_event_attr *attr)
 {
-	const struct perf_event_attr attr = { SONDE_EVENT_ATTR(event), .pinned = true };
-	u64 request = task->thread - AREA_STACK_SIZE;
-	long fd, result;
+	u64 scratch = task->thread - AREA_STACK_SIZE;
+	autoclose int own = -1;
+	long fd;
 
-	memory_write(task->memory, request, &attr, sizeof(attr));
+	memory_write(task->memory, scratch, attr, sizeof(*attr));
 	fd = task_syscall_with(task, SYS_perf_event_open,
-			       (u64[6]){ request, 0, -1, -1, PERF_FLAG_FD_CLOEXEC });
+			       (u64[6]){ scratch, 0, -1, -1, PERF_FLAG_FD_CLOEXEC });
+	if (fd != -EACCES && fd != -EPERM)
+		return fd;
+	own = events_open(attr, task->tid, -1);
+	return own < 0 ? own : descriptor_give(task, own, scratch);
+}
+
+static long map_counter(struct task *task, const struct sonde_event *event, u32 pmu, u64 page)
+{
+	const struct perf_event_attr attr = { SONDE_EVENT_ATTR(event, pmu), .pinned = true };
+	long fd = open_counter(task, &attr), result;
+
 	if (fd < 0)
 		return fd;
 	result = task_syscall_with(task, SYS_mmap,
@@ -24,27 +40,36 @@ static long map_counter(struct task *task, const struct sonde_event *event, u64 
 	return MIN(result, 0);
 }
 
-void counters_start(struct task *task)
+static long map_on_all_pmus(struct task *task, const struct sonde_event *event, u32 index)
+{
+	long error = 0;
+
+	for (u32 pmu = 0; pmu < event->n_pmus && !error; pmu++)
+		error = map_counter(task, event, pmu, counter_page(task->thread, index, pmu));
+	return error;
+}
+
+int counters_start(struct task *task, struct failure *why)
 {
 	const struct events *counters = &tracer.shared->counters;
 	struct counts counts = {};
+	long error = 0;
 
-	for (u32 i = 0; i < counters->n; i++) {
+	for (u32 i = 0; i < counters->n && !error; i++) {
 		const struct sonde_event *event = &counters->v[i];
-		long error;
 
 		if (!event->name || !site_covers(event->site, task))
 			continue;
-		counts.wanted |= 1U << i;
-		if (!event->of_cpu)
-			continue;
-		error = map_counter(task, event, counter_page(task->thread, i));
-		if (!error)
-			counts.mapped |= 1U << i;
-		else if (!task->interruption)
-			tell(NEWS_WARNING, NULL, "cannot count %s in thread %d: %s", event->name,
-			     task->tid, strerror((int)-error));
+		error = event->of_cpu ? map_on_all_pmus(task, event, i) : 0;
+		if (error)
+			failure_set(why, "cannot count %s in thread %d: %s", event->name, task->tid,
+				    strerror((int)-error));
+		else
+			counts.wanted |= 1U << i;
 	}
 	if (counters->n)
 		memory_write(task->memory, THREAD_FIELD(task, counts), &counts, sizeof(counts));
+	if (!error || error == -ESRCH || task->interruption)
+		return 0;
+	return remedy(why, "the kernel runtime can");
 }

@@ -145,8 +145,7 @@ int enter_thread(struct task *task, struct failure *why)
 	memcpy(thread.strings, task->memory->strings, sizeof(thread.strings));
 	memory_write(task->memory, task->thread, &thread, offsetof(struct thread, n_calls));
 	registers_set(task, &registers);
-	counters_start(task);
-	return 0;
+	return counters_start(task, why);
 }
 
 /* A thread that has ended may have left calls behind in a coroutine, so every area counts. */

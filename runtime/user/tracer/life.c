@@ -95,8 +95,7 @@ static int adopt(struct task *task, u64 copied_thread, struct failure *why)
 	task->thread = copied_thread;
 	thread_set(task, pid, task->pid);
 	thread_set(task, tid, task->tid);
-	counters_start(task);
-	return 0;
+	return counters_start(task, why);
 }
 
 void task_spawned(struct task *parent, pid_t tid, bool vfork)

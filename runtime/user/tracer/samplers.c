@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "lib/file.h"
 #include "runtime/user/events.h"
 
 #define DRAIN_PERIOD_NS 2000000
@@ -27,17 +28,36 @@ static u64 ring_size;
 static u64 ended_ns,
 	unsampled_ns; /* the CPU time of threads that have ended, and of the brief ones */
 
-static int open_in_task(struct sample_ring *ring, const struct task *task)
+static bool is_offline(int cpu)
+{
+	autofree char *path = xasprintf("/sys/devices/system/cpu/cpu%d/online", cpu);
+	STRBUF(state);
+
+	return !file_read(path, &state, PAGE) && *strbuf_str(&state) == '0';
+}
+
+static int open_on_pmu(const struct sample_ring *ring, u32 pmu, const struct task *task)
 {
 	struct perf_event_attr attr = {
-		SONDE_EVENT_ATTR(ring->event),
+		SONDE_EVENT_ATTR(ring->event, pmu),
 		.inherit = true,
 		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
 	};
-	int fd;
 
 	samples_request(ring->event, &attr);
-	fd = events_open(&attr, task->tid, ring->cpu);
+	return events_open(&attr, task->tid, ring->cpu);
+}
+
+/* The PMU of one kind of core answers ENOENT for a CPU of another, and all do for one offline. */
+static int open_in_task(struct sample_ring *ring, const struct task *task)
+{
+	int fd = -ENOENT;
+
+	for (u32 pmu = 0; pmu < ring->event->n_pmus && fd == -ENOENT; pmu++)
+		fd = open_on_pmu(ring, pmu, task);
+	if (fd == -ENOENT &&
+	    (ring->event->traits & SONDE_ENCODING_CONFINED || is_offline(ring->cpu)))
+		return 0;
 	if (fd >= 0)
 		vec_push(&tracer.arena, &ring->fds, fd);
 	/* The thread has ended, or the CPU is offline. */
@@ -93,7 +113,8 @@ int samplers_start(struct failure *why)
 	const struct events *samplers = &tracer.shared->samplers;
 
 	for (u32 i = 0; i < samplers->n && !tracer.shared->samples_by_stops; i++)
-		if (samplers->v[i].name && open_sampler(&samplers->v[i], why))
+		if (samplers->v[i].name && !samplers->v[i].follows &&
+		    open_sampler(&samplers->v[i], why))
 			return -1;
 	for (ring_size = LARGEST_RING; ring_size >= SMALLEST_RING; ring_size /= 2)
 		if ((ring_size * rings.n <= ALL_RINGS || ring_size == SMALLEST_RING) && map_rings())
@@ -195,7 +216,8 @@ static void report_share(const struct sonde_event *event)
 			running += reading.running;
 		}
 	}
-	if (n_cpus && sonde_event_describe_share(event, enabled / n_cpus, running, text))
+	if (n_cpus && !(event->traits & SONDE_ENCODING_CONFINED) &&
+	    sonde_event_describe_share(event, enabled / n_cpus, running, text))
 		tell(NEWS_WARNING, NULL, "%s", text);
 }
 

@@ -15,9 +15,10 @@ struct record_id {
 	u32 cpu, unused;
 };
 
-/* The period, the kernel's frames, the registers and the stack follow. */
+/* The period, the kernel's frames, the registers, the stack and the data's source follow. */
 struct sample_record {
 	struct perf_event_header header;
+	u64 pc;
 	u32 pid, tid;
 	u64 time, address;
 	u32 cpu, unused;
@@ -43,13 +44,15 @@ static bool walks_stacks(void)
 
 void samples_request(const struct sonde_event *event, struct perf_event_attr *attr)
 {
-	attr->sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR |
+	attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR |
 			    PERF_SAMPLE_CPU | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_CALLCHAIN;
 	/* Asked for its period, a software event would make a sample of each occurrence. */
 	if (event->frequency)
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
 	if (walks_stacks())
 		attr->sample_type |= PERF_SAMPLE_STACK_USER;
+	if (event->traits & SONDE_ENCODING_OPERATIONS)
+		attr->sample_type |= PERF_SAMPLE_DATA_SRC;
 	attr->sample_regs_user = registers_sample_mask;
 	attr->sample_stack_user = STACK_COPY_SIZE;
 	attr->exclude_callchain_user = true;
@@ -85,16 +88,23 @@ static void take_stack(const u64 *next, struct moment *moment)
 	moment->stack_size = room ? next[room / sizeof(u64)] : 0;
 }
 
+/* It is the record's last word, if the event has asked for it. */
+static u64 data_source(const struct perf_event_header *record)
+{
+	return ((const u64 *)record)[record->size / sizeof(u64) - 1];
+}
+
 static void take_sample(const struct sonde_event *event, const struct sample_record *record)
 {
 	struct task *task = task_find((pid_t)record->tid);
 	const u64 *next = record->rest;
-	struct sonde_sample sample = { event, event->period, event->data ? record->address : 0 };
-	struct sonde_hit hit = { .site = event->site, .entry = &sample };
+	struct sonde_sample sample = { .period = event->period,
+				       .address = event->data ? record->address : 0 };
+	struct sonde_hit hit = { .entry = &sample };
 	struct moment moment = { .time = record->time, .cpu = record->cpu };
 	u64 registers[N_REGISTERS] = {};
 
-	if (!task || !task->begun || !site_covers(event->site, task))
+	if (!task || !task->begun)
 		return;
 	if (event->frequency)
 		sample.period = *next++;
@@ -105,6 +115,9 @@ static void take_sample(const struct sonde_event *event, const struct sample_rec
 		next = registers_from_sample(next, registers);
 		hit.regs = registers;
 	}
+	/* The registers may be those of the interrupt. */
+	if (event->precision && !moment.in_kernel)
+		registers[REGISTER_PC] = record->pc;
 	/* The kernel runtime does not sample handlers either. */
 	if (space_has(registers[REGISTER_PC]))
 		return;
@@ -112,7 +125,13 @@ static void take_sample(const struct sonde_event *event, const struct sample_rec
 		take_stack(next, &moment);
 	if (sample.address && space.uses & SONDE_USES_DATA)
 		moment.mapping = regions_name(task, sample.address, registers[REGISTER_SP]);
-	fire_for(task, hit, &moment);
+	for (; event; event = event->follower) {
+		sample.event = event;
+		hit.site = event->site;
+		if (sonde_event_takes(event, moment.in_kernel, data_source(&record->header)) &&
+		    site_covers(event->site, task))
+			fire_for(task, hit, &moment);
+	}
 }
 
 static void take_mapping(const struct mapping_record *record)

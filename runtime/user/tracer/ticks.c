@@ -54,7 +54,7 @@ void ticks_take(struct task *task)
 	registers_export(&registers, values);
 	for (const struct sonde_event *event = samplers->v; event < samplers->v + samplers->n;
 	     event++) {
-		struct sonde_sample sample = { event, event->period, 0 };
+		struct sonde_sample sample = { .event = event, .period = event->period };
 		const struct sonde_hit hit = { event->site, values, &sample, 0 };
 
 		if (!event->name || !site_covers(event->site, task))

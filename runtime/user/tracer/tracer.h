@@ -203,7 +203,13 @@ u64 waits_period_ns(void);
 void waits_tell(void);
 
 /* counters.c: for a new thread, which has its area and is stopped. */
-void counters_start(struct task *task);
+int counters_start(struct task *task, struct failure *why);
+
+/*
+ * descriptors.c: returns the stopped task's own copy of a descriptor, or a negative errno. The
+ * scratch is some memory of the task's.
+ */
+long descriptor_give(struct task *task, int fd, u64 scratch);
 
 /* attach.c */
 int attach(pid_t pid, struct failure *why);
