@@ -77,10 +77,12 @@ static int load_kernel_btf(struct btf_file *btf, struct failure *why)
 {
 	struct object_data *data = btf->object->data;
 	autofree char *path = xasprintf("%s/" BTF_DATA_FILE, data->digest);
+	autofree char *problem_path = xasprintf("%s/" BTF_PROBLEM_FILE, data->digest);
 	struct bytes contents;
+	STRBUF(problem);
 
-	if (!file_exists(path))
-		return fail(why, "the kernel has no BTF (CONFIG_DEBUG_INFO_BTF)");
+	if (!file_read(problem_path, &problem, sizeof(why->cause)))
+		return fail(why, "%s", strbuf_str(&problem));
 	if (debuginfo_map(data->debuginfo, path, &contents, why) ||
 	    find_sections(btf, contents, why))
 		return -1;

@@ -14,6 +14,7 @@
 /* The files of the kernel's folder in the cache. */
 #define BTF_DATA_FILE "btf"
 #define BTF_CATALOG_FILE "btf-catalog"
+#define BTF_PROBLEM_FILE "btf-problem" /* says why the other two are missing */
 
 struct btf_file {
 	struct object *object;

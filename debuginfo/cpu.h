@@ -34,7 +34,7 @@ extern const unsigned int cpu_max_fentry_offset;
  * has its trap handlers. Each list ends in NULL.
  */
 extern const char *const cpu_copied_kernel_code[], *const cpu_early_kernel_code[];
-/* The same for the trampolines that the kernel rewrites, which may lie outside its marked ranges. */
+/* The same for the trampolines that the kernel rewrites, not all of which it marks. */
 extern const char *const cpu_kernel_thunks[];
 
 /* The compressed vmlinux within a bootable image, or nothing if this is no such image. */

@@ -142,8 +142,9 @@ int object_need_addresses(const struct object *object, const char *purpose, stru
 	if (geteuid())
 		return remedy(why, "run as root");
 	return remedy(why, "run with CAP_SYSLOG and `sysctl kernel.kptr_restrict=1`, or %s",
-		      object->kind == OBJECT_KERNEL ? "with the kernel's image in /boot" :
-						      "name the module by the path of its .ko file");
+		      object->kind == OBJECT_KERNEL ?
+			      "with the kernel's image in /boot" :
+			      "name the module by the path of its .ko file");
 }
 
 int object_anchor(struct object *object, uint64_t address, const char **symbol, int64_t *offset,

@@ -5,6 +5,7 @@
 
 #define WORD_SIZE sizeof(int32_t)
 #define BASE_SIZE sizeof(uint64_t)
+#define MAX_KERNEL_SIZE (1UL << 31)
 
 /* In the header of BTF. */
 #define HEADER_LENGTH 4
@@ -28,21 +29,19 @@ uint64_t address_table_get(const struct address_table *table, uint32_t index)
 	}
 }
 
-/* The right reading gives rising addresses, and one of them is that of __start_rodata. */
+/* The right reading gives rising addresses, which start before the tables and end soon after. */
 static bool is_plausible(const struct address_table *table)
 {
 	uint64_t previous = 0;
-	bool has_rodata = false;
 
 	for (uint32_t i = 0; i < table->count; i++) {
 		uint64_t address = address_table_get(table, i);
 
-		if (address < previous)
+		if (address < previous || (!i && address > table->rodata_address))
 			return false;
-		has_rodata |= address == table->rodata_address;
 		previous = address;
 	}
-	return has_rodata;
+	return previous - table->rodata_address < MAX_KERNEL_SIZE;
 }
 
 static bool is_table_at(struct address_table *table, size_t at)
@@ -115,7 +114,7 @@ bool kernel_looks_up_exactly(const struct symtab *symtab, const char *name)
 	       symtab_count(symtab, name, false) <= 1;
 }
 
-/* Linux 7.1 added the section, so that a reader can step over kinds that are newer than itself. */
+/* Linux 7.2 knows this section, by which a reader steps over kinds that are newer than itself. */
 struct bytes btf_layout_section(struct bytes data)
 {
 	size_t header = bytes_number(data, HEADER_LENGTH, sizeof(uint32_t));
@@ -147,7 +146,8 @@ bool btf_extra_of(unsigned int kind, struct bytes layout, struct btf_extra *extr
 		*extra = known[kind];
 		return true;
 	}
-	*extra = (struct btf_extra){ bytes_number(layout, row, 1), bytes_number(layout, row + 1, 1) };
+	*extra = (struct btf_extra){ bytes_number(layout, row, 1),
+				     bytes_number(layout, row + 1, 1) };
 	return row + LAYOUT_ROW_SIZE <= layout.size && !(extra->once % sizeof(uint32_t)) &&
 	       !(extra->each % sizeof(uint32_t));
 }

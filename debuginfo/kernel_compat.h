@@ -47,7 +47,7 @@ bool kernel_checks_call_types(struct arena *arena, const struct kernel *kernel);
 /* Whether the kernel is sure to find the symbol that we mean by this name, which is unique. */
 bool kernel_looks_up_exactly(const struct symtab *symtab, const char *name);
 
-/* Linux 7.1 widened both fields into bits that were 0. Older headers would mask those off. */
+/* In Linux 7.2, both fields reach into bits that were 0. Older headers would mask those off. */
 static inline unsigned int btf_kind(const struct btf_type *type)
 {
 	return type->info >> 24 & 0x7f;

@@ -17,7 +17,7 @@
 #include "lib/log.h"
 
 /* Change the number along with anything that goes into the files. */
-#define DIGEST_FORMAT "8"
+#define DIGEST_FORMAT "9"
 #define SYMBOLS_FILE "symbols"
 #define BUILD_ID_FILE "build-id"
 #define HIDDEN_FILE "addresses-hidden"
@@ -175,6 +175,11 @@ static int digest_symbols(struct digest *digest, const char *folder, struct fail
 	return catalog_save(&digest->symtab.catalog, folder, SYMBOLS_FILE, why);
 }
 
+static int note_btf_problem(const char *folder, const char *problem, struct failure *why)
+{
+	return save(folder, BTF_PROBLEM_FILE, problem, strlen(problem), why);
+}
+
 /* Functions can be probed without BTF, so a kernel that has none is no failure. */
 static int digest_btf(struct digest *digest, const char *folder, struct failure *why)
 {
@@ -186,13 +191,15 @@ static int digest_btf(struct digest *digest, const char *folder, struct failure 
 		data.data = arena_memdup(&digest->arena, data.data, data.size);
 	else if (digest->is_running)
 		data = running_btf(&digest->arena, NULL);
+	if (!data.size && !digest->source && !is_folder("/sys/kernel"))
+		return note_btf_problem(folder, "the kernel's BTF is out of reach without /sys",
+					why);
 	if (!data.size)
-		return 0;
+		return note_btf_problem(folder, "the kernel has no BTF (CONFIG_DEBUG_INFO_BTF)",
+					why);
 	digest->btf.object = digest->object;
-	if (btf_parse(&digest->btf, data, &digest->arena, why)) {
-		log_warning("%s", why->cause);
-		return 0;
-	}
+	if (btf_parse(&digest->btf, data, &digest->arena, why))
+		return note_btf_problem(folder, why->cause, why);
 	return save(folder, BTF_DATA_FILE, data.data, data.size, why) ?:
 		       catalog_save(&digest->btf.catalog, folder, BTF_CATALOG_FILE, why);
 }
@@ -244,7 +251,7 @@ static const char *read_line(struct arena *arena, const char *folder, const char
 	return file_read(path, &text, MAX_LINE_SIZE) ? NULL : strbuf_copy(&text, arena);
 }
 
-/* Addresses change with each boot, and what the kernel shows depends on who asks, and from where. */
+/* Addresses change with each boot, and what the kernel shows depends on who asks from where. */
 static void add_running_to_key(struct arena *arena, struct cache_key *key)
 {
 	bool addresses = running_shows_addresses();

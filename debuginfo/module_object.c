@@ -215,7 +215,8 @@ static bool runs_a_script(struct object *module)
 {
 	static const char primitive[] = "sonde_p_";
 
-	return catalog_prefixed(&object_symtab(module)->catalog, primitive, strlen(primitive)).count;
+	return catalog_prefixed(&object_symtab(module)->catalog, primitive, strlen(primitive))
+		.count;
 }
 
 static int add_matching(struct debuginfo *debuginfo, const char *glob, struct objects *modules,
@@ -251,7 +252,8 @@ int debuginfo_modules(struct debuginfo *debuginfo, const char *pattern, struct o
 				  modules);
 	}
 	if (!debuginfo->kernel)
-		return fail(why, "this run has no kernel in which to look for module '%s'", pattern);
+		return fail(why, "this run has no kernel in which to look for module '%s'",
+			    pattern);
 	if (is_glob(name))
 		return add_matching(debuginfo, name, modules, why);
 	if (is_known(debuginfo, name))
@@ -286,7 +288,8 @@ static struct object *loaded_module_with(struct debuginfo *debuginfo, const char
 	struct strings names = {};
 
 	loaded_modules_defining(debuginfo, function, &names);
-	loaded_modules_defining(debuginfo, arena_printf(debuginfo->arena, "%s.*", function), &names);
+	loaded_modules_defining(debuginfo, arena_printf(debuginfo->arena, "%s.*", function),
+				&names);
 	vec_each(name, &names)
 		module = module ?: module_if_defining(debuginfo, name, function);
 	return module;

@@ -64,7 +64,8 @@ static bool find_systems(const struct object *object, struct table *systems)
 	struct arena *arena = object->data->arena;
 	STRBUF(lines);
 
-	if (!(object->kind == OBJECT_KERNEL ? list_kernel_events : list_module_events)(object, &lines))
+	if (!(object->kind == OBJECT_KERNEL ? list_kernel_events : list_module_events)(object,
+										       &lines))
 		return false;
 	for (char *rest = strbuf_copy(&lines, arena), *line; (line = strsep(&rest, "\n"));) {
 		char *system = strsep(&line, ":");

@@ -56,7 +56,8 @@ int unpack_with_program(const char *path, struct bytes payload, struct strbuf *u
 		return remedy(why, "install it: %s",
 			      package_install_command(&arena, "%s", format->package));
 	}
-	if (subprocess_wait(pid) || lseek(out, 0, SEEK_SET) || read_all(out, unpacked, MAX_UNPACKED))
+	if (subprocess_wait(pid) || lseek(out, 0, SEEK_SET) ||
+	    read_all(out, unpacked, MAX_UNPACKED))
 		return fail(why, "'%s' is truncated or damaged", path);
 	return 0;
 }

@@ -260,10 +260,11 @@ static int fail_no_variable(struct object *object, const char *name, const char 
 	if (object->kind == OBJECT_KERNEL && !file && !symtab_find(symtab, "_sdata"))
 		return fail_for_want_of_dwarf(
 			object,
-			arena_printf(object->data->arena,
-				     "cannot find a variable '%s' in a kernel that was built without "
-				     "CONFIG_KALLSYMS_ALL",
-				     name),
+			arena_printf(
+				object->data->arena,
+				"cannot find a variable '%s' in a kernel that was built without "
+				"CONFIG_KALLSYMS_ALL",
+				name),
 			why);
 	cause = xasprintf("cannot find a variable '%s' in %s%s%s", name, file ?: "",
 			  file ? " of " : "", object_title(object));

@@ -28,8 +28,13 @@ const char *const cpu_copied_kernel_code[] = {
 
 const char *const cpu_kernel_thunks[] = {
 	/* Static calls, and what mitigations put in place of a return. */
-	"__SCT__*", "__x86_return_thunk", "call_depth_return_thunk", "its_return_thunk",
-	"retbleed_return_thunk", "srso_*return_thunk", NULL
+	"__SCT__*",
+	"__x86_return_thunk",
+	"call_depth_return_thunk",
+	"its_return_thunk",
+	"retbleed_return_thunk",
+	"srso_*return_thunk",
+	NULL
 };
 
 const char *const cpu_early_kernel_code[] = {

@@ -34,7 +34,8 @@ static const char *resolved(struct arena *arena, const char *path)
 /* Headers may come without .config, but never without what kbuild made of it. */
 static const char *config_of_build(struct arena *arena, const char *build)
 {
-	return file_in(arena, build, ".config") ?: file_in(arena, build, "include/config/auto.conf");
+	return file_in(arena, build, ".config") ?:
+						  file_in(arena, build, "include/config/auto.conf");
 }
 
 void kernel_locate(struct arena *arena, const char *root, const char *release,

@@ -16,7 +16,7 @@ struct kernel {
 	const char *image;   /* the bootable vmlinuz or bzImage */
 	const char *modules; /* the tree of its .ko files */
 	const char *config;  /* in the form of .config */
-	bool running; /* /proc and /sys describe it */
+	bool running;	     /* /proc and /sys describe it */
 };
 
 /*

@@ -30,11 +30,16 @@ in_container() {
 	EOF
 }
 
-# Gives fixture.ko the BTF that the kernel's own build would, and takes its DWARF away.
-swap_dwarf_for_btf() {
+# As use_driver, but with BTF and without DWARF. kbuild makes the BTF if the headers have the kernel's.
+use_driver_with_btf() {
 	need pahole
-	in_guest cat /sys/kernel/btf/vmlinux >base.btf
-	LLVM_OBJCOPY=objcopy pahole -J --btf_base base.btf fixture.ko
+	if [[ -e $HEADERS/vmlinux ]]; then
+		LLVM_OBJCOPY=objcopy use_driver CONFIG_DEBUG_INFO_BTF_MODULES=y
+	else
+		use_driver
+		in_guest cat /sys/kernel/btf/vmlinux >base.btf
+		LLVM_OBJCOPY=objcopy pahole -J --btf_base base.btf fixture.ko
+	fi
 	strip -g fixture.ko
 }
 
@@ -112,8 +117,7 @@ test_kernel_that_shows_little() {
 test_driver_whose_file_is_gone() {
 	use_driver ccflags-y='-g -DONE_MORE_BYTE'
 	mv fixture.ko other-build
-	use_driver
-	swap_dwarf_for_btf
+	use_driver_with_btf
 	cat >driver.stp <<-'EOF'
 		probe module("fixture").function("fixture_val*") {
 			printf("%d %d %d\n", $small, $sample->pairs[1].second, @var("fixture_visits"))
@@ -132,6 +136,17 @@ test_driver_whose_file_is_gone() {
 		expect_match report 'fixture_double'
 	EOF
 	expect_output '-7 4 1' '3 -5' '{.first=-8, .second=-9}' 8
+}
+
+test_btf_for_another_kernel_is_not_believed() {
+	need pahole
+	use_driver
+	compile gcc other fib.c
+	pahole --btf_encode_detached=other.btf other
+	LLVM_OBJCOPY=objcopy pahole -J --btf_base other.btf fixture.ko
+	strip -g fixture.ko
+	run translate -p2 -e 'probe module("./fixture.ko").function("fixture_step") { println($amount) }'
+	expect_match stderr "the BTF of module 'fixture' was made for another build of the kernel"
 }
 
 # Only the file has the DWARF that a statement needs.

@@ -21,7 +21,7 @@ struct provider_env {
 	int pid;	     /* of -x, or 0 */
 	bool guru;
 	bool user_runtime;
-	bool listing; /* the sites are only shown */
+	bool listing;		   /* the sites are only shown */
 	VEC(struct site *) guards; /* sites without a handler, which keep the others safe */
 };
 

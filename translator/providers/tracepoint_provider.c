@@ -20,7 +20,7 @@ struct search {
 	struct tracepoints seen; /* all that those have */
 	unsigned int added;
 	const struct object *undecided; /* has tracepoints that match, if their system does */
-	bool typed; /* the kernel checks the type of a callback */
+	bool typed;			/* the kernel checks the type of a callback */
 };
 
 /* The name is left to the site's row, or each site would need a handler of its own. */
@@ -76,7 +76,8 @@ static const char *point_text(const struct search *search, const struct tracepoi
 	struct arena *arena = search->env->arena;
 	const char *written = search->module ? search->module->arg->text : NULL, *head = "kernel";
 	const char *system = tracepoint->system ?: "";
-	const char *name = arena_printf(arena, "%s%s%s", system, *system ? ":" : "", tracepoint->name);
+	const char *name =
+		arena_printf(arena, "%s%s%s", system, *system ? ":" : "", tracepoint->name);
 
 	if (written)
 		head = component_text(arena, "module",
