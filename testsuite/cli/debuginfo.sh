@@ -76,10 +76,11 @@ test_clones_give_no_guesses() {
 }
 
 test_what_btf_does_not_say() {
-	local dbg='install linux-image-.*-dbg'
+	local dbg='install linux-image-.*-dbg' clone="'brd_alloc\.isra\.0'"
 
+	# Whether BTF describes such a clone at all depends on the pahole that built the kernel.
 	refused 'probe module("brd").function("brd_alloc") { print($i) }' \
-		".*the variables of 'brd_alloc\.isra\.0': module 'brd' has no DWARF" "$dbg"
+		".*(the variables of $clone|has made $clone of 'brd_alloc'): module 'brd' has no DWARF" "$dbg"
 	refused 'probe kernel.function("name_show") { print($buf) }' \
 		".*BTF does not say which of the functions named 'name_show'" "$dbg"
 	refused 'probe begin { print(@var("avenrun")) }' "nothing describes the type of 'avenrun'"
