@@ -109,3 +109,19 @@ bool elf_symbols_read(const struct elf_file *file, uint32_t type, const struct s
 	arena_deinit(&reader.arena);
 	return true;
 }
+
+bool elf_symbols_find_thread_local(const struct elf_file *file, const char *name, uint64_t *offset)
+{
+	GElf_Shdr header;
+	Elf_Data *data = elf_getdata(elf_file_section_of_type(file, SHT_DYNSYM, &header), NULL);
+	GElf_Sym symbol;
+
+	for (int i = 1; data && gelf_getsym(data, i, &symbol); i++) {
+		if (GELF_ST_TYPE(symbol.st_info) != STT_TLS || symbol.st_shndx == SHN_UNDEF ||
+		    !streq(elf_strptr(file->elf, header.sh_link, symbol.st_name) ?: "", name))
+			continue;
+		*offset = symbol.st_value;
+		return true;
+	}
+	return false;
+}

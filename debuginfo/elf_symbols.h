@@ -12,4 +12,7 @@
 bool elf_symbols_read(const struct elf_file *file, uint32_t type, const struct sections *layout,
 		      struct catalog_draft *draft);
 
+/* Finds an exported thread-local variable, and its place in the file's block of those. */
+bool elf_symbols_find_thread_local(const struct elf_file *file, const char *name, uint64_t *offset);
+
 #endif

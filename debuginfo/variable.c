@@ -4,6 +4,7 @@
 #include "debuginfo/calls.h"
 #include "debuginfo/debug_file.h"
 #include "debuginfo/dwarf_file.h"
+#include "debuginfo/elf_symbols.h"
 #include "debuginfo/formula.h"
 #include "debuginfo/object.h"
 #include "debuginfo/type_origin.h"
@@ -224,6 +225,8 @@ static const struct data_type *type_of_symbol(struct object *object, const char 
 
 	if (id)
 		return type_from_btf(btf, id);
+	if (object->kind == OBJECT_PROGRAM && streq(name, "errno"))
+		return find_type(object, "int", &ignored);
 	for (size_t i = 0; object->kind == OBJECT_KERNEL && i < ARRAY_SIZE(well_known); i++)
 		if (streq(name, well_known[i].name))
 			return find_type(object, well_known[i].type, &ignored);
@@ -241,6 +244,24 @@ static bool find_by_symbol(struct object *object, const char *name, struct varia
 		(struct variable){ .name = arena_strdup(object->data->arena, name),
 				   .type = type_of_symbol(object, name) ?: type_unknown(object) };
 	put_at_address(object, symbol->address, variable);
+	return true;
+}
+
+/* Such a symbol has no address, so the table of symbols leaves it out. */
+static bool find_thread_local(struct object *object, const char *name, struct variable *variable)
+{
+	struct arena *arena = object->data->arena;
+	uint64_t offset;
+
+	if (object->kind != OBJECT_PROGRAM ||
+	    !elf_symbols_find_thread_local(object->data->file, name, &offset))
+		return false;
+	*variable =
+		(struct variable){ .name = arena_strdup(arena, name),
+				   .type = type_of_symbol(object, name) ?: type_unknown(object) };
+	vec_push(arena, &variable->pieces,
+		 (struct piece){ .kind = PIECE_MEMORY,
+				 .formula = formula_leaf(arena, FORMULA_THREAD, offset) });
 	return true;
 }
 
@@ -293,6 +314,8 @@ int find_variable(struct object *object, const char *name, const char *file,
 	if (found)
 		return found < 0 ? -1 : 0;
 	if ((!file || !object_index_if_any(object)) && find_by_symbol(object, name, variable))
+		return 0;
+	if (!file && find_thread_local(object, name, variable))
 		return 0;
 	return fail_no_variable(object, name, file, why);
 }

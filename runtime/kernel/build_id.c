@@ -53,11 +53,32 @@ union segment_header {
 	Elf64_Phdr wide;
 };
 
+union section_header {
+	Elf32_Shdr narrow;
+	Elf64_Shdr wide;
+};
+
 #define FIELD(is_wide, header, name) ((is_wide) ? (header).wide.name : (header).narrow.name)
 
 static bool read_at(struct file *file, void *to, size_t size, loff_t offset)
 {
 	return kernel_read(file, to, size, &offset) == size;
+}
+
+/* Go's linker puts the note in no segment of notes. */
+static void search_sections(struct build_id *id, struct file *file, const union file_header *header,
+			    bool wide)
+{
+	union section_header section;
+	size_t size = wide ? sizeof(section.wide) : sizeof(section.narrow);
+
+	for (u32 i = 0; i < FIELD(wide, *header, e_shnum) && !id->text[0]; i++) {
+		if (!read_at(file, &section, size, FIELD(wide, *header, e_shoff) + i * size))
+			return;
+		if (FIELD(wide, section, sh_type) == SHT_NOTE)
+			read_notes(id, file, FIELD(wide, section, sh_offset),
+				   FIELD(wide, section, sh_size));
+	}
 }
 
 void build_id_of_file(struct build_id *id, struct file *file)
@@ -80,4 +101,5 @@ void build_id_of_file(struct build_id *id, struct file *file)
 			read_notes(id, file, FIELD(wide, segment, p_offset),
 				   FIELD(wide, segment, p_filesz));
 	}
+	search_sections(id, file, &header, wide);
 }

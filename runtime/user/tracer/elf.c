@@ -71,23 +71,33 @@ struct file *open_file(const char *path)
 	return file->code_end && file->code_end - file->code_start < 2 * MAX_REACH ? file : NULL;
 }
 
+static void read_build_id(Elf_Data *notes, struct strbuf *id)
+{
+	size_t at = 0, name, contents;
+	GElf_Nhdr note;
+
+	while (notes && !id->len && (at = gelf_getnote(notes, at, &note, &name, &contents)))
+		for (u32 n = 0; note.n_type == NT_GNU_BUILD_ID && n < note.n_descsz &&
+				note.n_namesz == sizeof(ELF_NOTE_GNU);
+		     n++)
+			strbuf_addf(id, "%02x", ((const u8 *)notes->d_buf)[contents + n]);
+}
+
 bool has_build_id(const struct file *file, const char *wanted)
 {
+	Elf_Scn *section = NULL;
 	GElf_Phdr segment;
+	GElf_Shdr header;
 	STRBUF(id);
 
-	for (int i = 0; !id.len && find_segment(file, PT_NOTE, &i, &segment);) {
-		Elf_Data *data =
-			elf_getdata_rawchunk(file->elf, (s64)segment.p_offset, segment.p_filesz,
-					     segment.p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR);
-		size_t at = 0, name, contents;
-		GElf_Nhdr note;
-
-		while (data && !id.len && (at = gelf_getnote(data, at, &note, &name, &contents)))
-			for (u32 n = 0; note.n_type == NT_GNU_BUILD_ID && n < note.n_descsz &&
-					note.n_namesz == sizeof(ELF_NOTE_GNU);
-			     n++)
-				strbuf_addf(&id, "%02x", ((const u8 *)data->d_buf)[contents + n]);
-	}
+	for (int i = 0; !id.len && find_segment(file, PT_NOTE, &i, &segment);)
+		read_build_id(elf_getdata_rawchunk(file->elf, (s64)segment.p_offset,
+						   segment.p_filesz,
+						   segment.p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR),
+			      &id);
+	/* Go's linker puts the note in no segment of notes. */
+	while (!id.len && (section = elf_nextscn(file->elf, section)))
+		if (gelf_getshdr(section, &header) && header.sh_type == SHT_NOTE)
+			read_build_id(elf_getdata(section, NULL), &id);
 	return !*wanted || streq(strbuf_str(&id), wanted);
 }
