@@ -91,7 +91,7 @@ test_obstacles_to_loading_are_named() {
 	expect_status 1
 	expect_match stderr '^sonde: error: root may not load modules here'
 	unset SONDE_GUEST_QEMU # what suits this kernel may keep the other from booting
-	run sonde --vm="$([[ $KERNEL == 6.1 ]] && echo 6.12 || echo 6.1)" refused.ko
+	run sonde --vm="$("$SOURCE/testsuite/run" --kernels | grep -vxF -m 1 "$KERNEL")" refused.ko
 	expect_status 1
 	expect_match stderr "^sonde: error: refused.ko was built for kernel $(kernel_file release | tr + .), but"
 }

@@ -105,12 +105,13 @@ test_glob_takes_in_the_init_function() {
 
 # The first of the two has no symbol before it to be told apart by.
 test_static_functions_of_one_name() {
-	local twin='static __attribute__((noipa)) int twin(int n) { return n; }'
+	local twin='static __attribute__((noinline, noipa)) int twin(int n) { asm("" : "+r"(n)); return n; }'
 
 	printf '%s\n' 'obj-m := twins.o' 'twins-y := one.o two.o' 'ccflags-y := -g -w' >Kbuild
 	printf '%s\n' "$twin" 'int one(void) { return twin(1) + 1; }' >one.c
 	printf '%s\n' '#include <linux/module.h>' 'MODULE_LICENSE("GPL");' 'int one(void);' "$twin" \
-		'int init_module(void) { return twin(one()) - 2; }' 'void cleanup_module(void) {}' >two.c
+		'static int start(void) { return twin(one()) - 2; }' 'static void stop(void) {}' \
+		'module_init(start);' 'module_exit(stop);' >two.c
 	kernel_make -s M="$PWD" CONFIG_DEBUG_INFO_BTF_MODULES= modules
 	trace -c 'insmod twins.ko; rmmod twins' \
 		'probe module("./twins.ko").function("twin").return { println($return) }'
