@@ -52,6 +52,27 @@ static void *remember(enum sonde_syscall row)
 	return call->saved;
 }
 
+/* Calls whose return looks like that of another. */
+static const struct disguise {
+	enum sonde_syscall call, returns_as;
+} disguises[] = {
+	/* Whichever call starts a program, the kernel returns as from execve. */
+	{ SONDE_SYSCALL_execveat, SONDE_SYSCALL_execve },
+	/* These wipe out their number too. */
+	{ SONDE_SYSCALL_uprobe, SONDE_SYSCALL_rt_sigreturn },
+	{ SONDE_SYSCALL_uretprobe, SONDE_SYSCALL_rt_sigreturn },
+};
+
+static noinline void unmask(struct syscall_hit *hit, enum sonde_syscall call)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(disguises); i++) {
+		if (disguises[i].call == call && disguises[i].returns_as == hit->row) {
+			hit->row = call;
+			hit->number = cpu_syscall_number(call, hit->compat);
+		}
+	}
+}
+
 /* NULL for a call that began before the run, and in a new thread's first return. */
 static void *recall(struct syscall_hit *hit)
 {
@@ -60,11 +81,8 @@ static void *recall(struct syscall_hit *hit)
 	if (!call || !call->unfinished)
 		return NULL;
 	call->unfinished = false;
-	/* Whichever call starts a program, the kernel returns as from execve. */
-	if (unlikely(hit->row == SONDE_SYSCALL_execve && call->row == SONDE_SYSCALL_execveat)) {
-		hit->row = call->row;
-		hit->number = cpu_syscall_number(hit->row, hit->compat);
-	}
+	if (unlikely(call->row != hit->row))
+		unmask(hit, call->row);
 	return call->row == hit->row ? call->saved : NULL;
 }
 
@@ -167,10 +185,12 @@ static u8 assign_duties(void)
 
 	for (u32 row = 0; row < SONDE_N_SYSCALLS; row++)
 		duties[row] = duties_of(any) | duties_of(by_row[row]);
-	if ((duties[SONDE_SYSCALL_execve] | duties[SONDE_SYSCALL_execveat]) & RUN_AT_RETURN) {
-		duties[SONDE_SYSCALL_execve] |= RUN_AT_RETURN | REMEMBER;
-		duties[SONDE_SYSCALL_execveat] |= RUN_AT_RETURN | REMEMBER;
-	}
+	for (const struct disguise *at = disguises; at < disguises + ARRAY_SIZE(disguises); at++)
+		if ((duties[at->call] | duties[at->returns_as]) & RUN_AT_RETURN)
+			duties[at->returns_as] |= RUN_AT_RETURN | REMEMBER;
+	for (const struct disguise *at = disguises; at < disguises + ARRAY_SIZE(disguises); at++)
+		if (duties[at->returns_as] & RUN_AT_RETURN)
+			duties[at->call] |= RUN_AT_RETURN | REMEMBER;
 	for (u32 row = 0; row < SONDE_N_SYSCALLS; row++)
 		all |= duties[row];
 	return all;

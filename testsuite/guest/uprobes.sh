@@ -101,3 +101,14 @@ test_one_process_whose_file_is_hidden() {
 	EOF
 	expect_output armed '107 100 100 2'
 }
+
+# Since 6.11 a probed return is a system call, which like rt_sigreturn wipes out its own number.
+test_a_probed_return_is_no_return_from_a_signal() {
+	use_fixtures threads
+	trace -c './threads 1 5' '
+		global returns, signals
+		probe process("./threads").function("hit").return { returns++ }
+		probe syscall.rt_sigreturn.return { signals += execname() == "threads" }
+		probe end { println(returns, " ", signals) }'
+	expect_output '5 0'
+}
