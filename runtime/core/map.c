@@ -284,8 +284,9 @@ bool sonde_maps_sweep(struct sonde_cpu *cpu)
 	return true;
 }
 
-static struct sonde_element *create_element(struct sonde_cpu *cpu, const struct sonde_map *map,
-					    const union sonde_value *keys, u64 hash)
+static ALWAYS_INLINE struct sonde_element *create_element(struct sonde_cpu *cpu,
+							  const struct sonde_map *map,
+							  const union sonde_value *keys, u64 hash)
 {
 	struct sonde_element *element = sonde_alloc(cpu, map->element_size);
 	bool whole = true;
@@ -343,19 +344,21 @@ static OUT_OF_LINE struct sonde_element *insert(struct sonde_ctx *c, struct sond
 						const union sonde_value *keys, u64 hash)
 {
 	struct sonde_cpu *cpu = cpu_of(c);
-	struct sonde_element *element = NULL;
+	struct sonde_element *element;
 
 	if (map->total && unlikely(shard_must_stay_small(cpu->run, map)))
 		sonde_shard_make_room(cpu, map);
-	if (!is_full(map) || map->global.wraps)
+	if (likely(!is_full(map))) {
 		element = create_element(cpu, map, keys, hash);
-	if (unlikely(!element)) {
-		fail_no_room(c, map);
-		return NULL;
+	} else {
+		element = map->global.wraps ? create_element(cpu, map, keys, hash) : NULL;
+		if (element)
+			drop_oldest(&cpu->cache, map);
 	}
-	if (is_full(map))
-		drop_oldest(&cpu->cache, map);
-	sonde_table_add(cpu, map, element);
+	if (likely(element))
+		sonde_table_add(cpu, map, element);
+	else
+		fail_no_room(c, map);
 	return element;
 }
 

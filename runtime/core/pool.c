@@ -7,8 +7,11 @@
 /* Sizes go up by GRAIN to 128, and from there in four steps to each power of two. */
 static u32 class_of(u32 size)
 {
-	u32 shift = bit_length((size - 1) | 4 * GRAIN) - 3;
+	u32 shift;
 
+	if (size <= 8 * GRAIN)
+		return (size - 1) / GRAIN;
+	shift = bit_length(size - 1) - 3;
 	return (shift - 4) * 4 + ((size - 1) >> shift);
 }
 
@@ -26,6 +29,14 @@ static u32 batch_count(u32 size_class)
 	u32 count = size < BATCH_BYTES ? BATCH_BYTES / (u32)size : 1;
 
 	return size % CACHE_LINE ? ROUND_UP(count, CACHE_LINE / GRAIN) : count;
+}
+
+/* The blocks that are cut at once, when so many bytes may be: whole batches, and at least one. */
+static u32 cut_count(u32 size_class, u64 bytes)
+{
+	u32 count = batch_count(size_class);
+
+	return count * MAX((u32)(bytes / (count * class_size(size_class))), 1U);
 }
 
 static bool lock_pool(struct pool *pool)
@@ -66,10 +77,13 @@ struct chunk *sonde_pool_take_chunk(struct pool *pool)
 	return next;
 }
 
+/* A few free blocks do count, so that an array which is emptied holds as much again, and no more.
+ */
 u64 sonde_pool_room(const struct pool *pool)
 {
-	s64 to_use = (s64)(pool->limit - load_relaxed(&pool->in_use));
-	s64 to_cut = (s64)(pool->most_cut - load_relaxed(&pool->cut));
+	u64 cut = load_relaxed(&pool->cut), in_use = load_relaxed(&pool->in_use);
+	s64 to_use = (s64)(pool->limit - (cut > in_use + pool->limit / 32 ? in_use : cut));
+	s64 to_cut = (s64)(pool->most_cut - cut);
 
 	return (u64)MAX(MIN(to_use, to_cut), 0);
 }
@@ -113,7 +127,8 @@ void sonde_pool_cut(struct pool_cache *cache, u32 wanted)
 	if (pool->left < size)
 		start_next_chunk(pool);
 	room = sonde_pool_room(pool);
-	count = MIN(batch_count(size_class), MIN(pool->left, room) / size);
+	count = MIN(pool->left, room) / size;
+	count = MIN(count, cut_count(size_class, pool->cut_size));
 	for (u64 i = count; i--;)
 		push(&cache->lists[size_class], pool->next + i * size);
 	advance(pool, ROUND_UP(count * size, CACHE_LINE));
@@ -141,6 +156,9 @@ static OUT_OF_LINE void return_batch(struct pool *pool, struct free_list *list, 
 	struct free_block *first = list->first, *last = first;
 	u32 count = batch_count(size_class);
 
+	list->most = 2 * count;
+	if (list->count < list->most)
+		return;
 	for (u32 i = 1; i < count; i++)
 		last = last->next;
 	if (!lock_pool(pool))
@@ -174,7 +192,7 @@ void sonde_pool_free(struct pool_cache *cache, void *block, u32 size)
 	struct free_list *list = &cache->lists[size_class];
 
 	push(list, block);
-	if (list->count >= 2 * batch_count(size_class))
+	if (list->count >= list->most)
 		return_batch(cache->pool, list, size_class);
 }
 
@@ -185,7 +203,9 @@ u64 sonde_pool_block_size(u32 size)
 
 static u64 class_need(u32 size_class, u64 count, u32 n_caches)
 {
-	return (count + 2ULL * batch_count(size_class) * n_caches) * class_size(size_class);
+	u64 cached = batch_count(size_class) + cut_count(size_class, POOL_MAX_CUT);
+
+	return (count + cached * n_caches) * class_size(size_class);
 }
 
 u64 sonde_pool_need(u32 size, u64 count, u32 n_caches)

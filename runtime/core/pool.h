@@ -11,6 +11,7 @@
 
 /* Enough for any size that fits in a u32. */
 #define POOL_CLASSES 108
+#define POOL_MAX_CUT (16 * KIB)
 
 struct free_block {
 	struct free_block *next;
@@ -30,6 +31,7 @@ struct pool {
 	u64 patience_ns;
 	u64 limit;    /* for the blocks that are in use */
 	u64 most_cut; /* the same with those that are free, but of a size that nobody wants */
+	u64 cut_size; /* what a CPU may cut at once, if that is more than a batch */
 
 	struct lock lock;
 	char *next; /* in the chunk that is being cut */
@@ -47,6 +49,7 @@ struct pool_cache {
 	struct free_list {
 		struct free_block *first;
 		u32 count;
+		u32 most; /* the count at which a batch goes back; 0 until the first free */
 	} lists[POOL_CLASSES];
 };
 

@@ -12,6 +12,8 @@
 /* Each CPU after the second adds this to the limit, for the free blocks that it keeps. */
 #define LIMIT_PER_CPU (32 * KIB)
 #define RESERVE_PER_CPU (256 * KIB)
+/* What CPUs have cut and not used yet must be a small part of the limit. */
+#define CUTS_PER_CPU 256
 #define MAX_IDLE_BLOCKS (256 * MIB)
 
 #define SHORT_STRING 16
@@ -198,6 +200,7 @@ void sonde_reserve_set_limits(struct sonde_run *run)
 	pool->patience_ns = run->patience_ns;
 	pool->limit = (u64)run_limit(run, SONDE_STP_MAXMEMORY) * KIB +
 		      minus(n_cpus, 2) * LIMIT_PER_CPU + calls_need(run, n_cpus);
+	pool->cut_size = MIN(pool->limit / (n_cpus + 1) / CUTS_PER_CPU, POOL_MAX_CUT);
 	pool->most_cut = pool->limit + MIN(pool->limit, MAX_IDLE_BLOCKS);
 }
 
@@ -246,7 +249,7 @@ static u64 wait_per_byte(struct sonde_cpu *cpu)
 /* The wait is short, since whoever is to help may first need this CPU, or a lock that it holds. */
 static void slow_down(struct sonde_cpu *cpu, u32 size)
 {
-	u64 ns = wait_per_byte(cpu) * MAX(size, LEAST_CUT);
+	u64 ns = wait_per_byte(cpu) * MAX(size, MAX(cpu->run->pool.cut_size, LEAST_CUT));
 	struct patience patience = { .ns = MIN(ns, MAX_WAIT_NS) };
 
 	while (ns && !sonde_out_of_patience(&patience))
