@@ -219,8 +219,10 @@ static bool run_check(struct machine *m, const struct check *check)
 /* A download, a boot and the use of the owner's key each wait for the option that asks for them. */
 static const char *option_wanted(const struct machine *m, enum way way)
 {
-	if (way == GUEST && !m->options->vm)
-		return "--vm";
+	if (way == GUEST)
+		return m->options->vm ? NULL : "--vm";
+	if (m->options->runtime == (way == KERNEL ? RUNTIME_USER : RUNTIME_KERNEL))
+		return way == KERNEL ? "--runtime=kernel" : "--runtime=user";
 	if (way == KERNEL && !m->options->sign && signatures_enforced())
 		return "--sign-module";
 	return NULL;

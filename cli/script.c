@@ -190,6 +190,8 @@ static int compile(struct job *job)
 		return program_report_c_errors(job->program, strbuf_str(&log)) ?
 			       -1 :
 			       give_way(job, &why);
+	if (job->target->gave_way)
+		log_warning("%s; going on with the user runtime", job->target->no_kernel.cause);
 	job->module = xstrdup(path);
 	if (options->module_name || (signs(options) && options->last_pass == PASS_COMPILE)) {
 		path = save_module(job, &why);
@@ -240,8 +242,6 @@ static int run(struct job *job)
 	if (signs(options) &&
 	    sign_for_run(job->lasting, options, job->target, options->module_name, &why))
 		return report_failure(&why);
-	if (job->target->gave_way)
-		log_warning("%s; going on with the user runtime", job->target->no_kernel.cause);
 	options->run.refusal = &refusal;
 	status = console_run(&options->run);
 	options->run.refusal = NULL;

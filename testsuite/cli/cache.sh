@@ -223,7 +223,7 @@ test_missing_tools_are_named() {
 
 test_doctor_reports_what_works() {
 	mkdir -p "$SONDE_CACHE"
-	run sonde doctor
+	run sonde doctor --runtime=user
 	expect_status 0
 	expect_stderr
 	expect_match stdout "^ok  cache +$PWD/cache \(0 of 2048 MiB\)$"
@@ -236,7 +236,7 @@ test_doctor_reports_what_works() {
 
 test_doctor_tries_what_the_user_runtime_needs() {
 	need strace
-	run strace -f -o calls -e trace=shmget -e inject=shmget:error=ENOSPC sonde doctor
+	run strace -f -o calls -e trace=shmget -e inject=shmget:error=ENOSPC sonde doctor --runtime=user
 	expect_match stdout '^no  memory +cannot get System V shared memory: No space left'
 	expect_match stdout 'help: raise the sysctls kernel.shmmax'
 	expect_match stdout '^no  ptrace +cannot trace and patch a command of our own: Operation not'
@@ -246,7 +246,7 @@ test_doctor_tries_what_the_user_runtime_needs() {
 
 test_doctor_says_only_what_it_has_tried() {
 	wrap_compiler 'exit 1'
-	run sonde doctor
+	run sonde doctor --runtime=user
 	expect_status 1
 	expect_match stdout '^ok  compiler '
 	expect_match stdout '^Scripts cannot run in user space \(--runtime=user\): .*gcc failed'

@@ -14,7 +14,7 @@ test_the_package_stands_alone() {
 	dpkg-deb -x sonde_*.deb 'a folder'
 	PATH=$prefix/bin:$prefix/libexec/sonde:${PATH#"$BUILD:"}
 
-	run sonde doctor
+	run sonde doctor --runtime=user
 	expect_match stdout "^ok  tapsets +$prefix/share/sonde/tapset\$"
 	run sonde --runtime=user --disable-cache -e 'probe oneshot { println(strlen("four")) }'
 	expect_status 0

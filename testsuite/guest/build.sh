@@ -129,10 +129,11 @@ test_missing_make_and_qemu() {
 }
 
 test_doctor_knows_the_kernel() {
-	run sonde doctor
+	run sonde doctor --runtime=user
 	expect_status 0
 	[[ -n ${SONDE_GUEST_KERNELS-} ]] || grep '^ok  kernels' stdout | grep -qF "$(kernel_file release)"
-	run in_guest sonde doctor
+	run in_guest sonde doctor --runtime=kernel
+	expect_match stdout '^Scripts can run in this kernel'
 	expect_match stdout '^ok  modules '
 	expect_match stdout '^ok  BTF '
 }

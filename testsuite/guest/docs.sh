@@ -43,7 +43,7 @@ sonde() {
 	local real=$BUILD/sonde options=("${@/#--vm/--vm=$KERNEL}")
 
 	case " $* " in
-	*' doc '* | *' --help '* | ' doctor ') "$real" "$@"; return ;;
+	*' doc '* | *' --help '*) "$real" "$@"; return ;;
 	*' -c '* | *' -L '* | *' doctor '*) ;;
 	*) options+=(-T 0.5) ;;
 	esac

@@ -13,7 +13,8 @@ test_commands_can_be_probed_and_doctor_says_what_cannot() {
 		export SONDE_CACHE=$PWD/cache
 		echo 1 >"$scope"
 		setpriv --bounding-set=-all sonde counter.so -c ./family
-		setpriv --bounding-set=-all sonde doctor | grep -E '^.. +(ptrace|attach)|yama'
+		setpriv --bounding-set=-all env PATH=/nowhere "$BUILD/sonde" doctor |
+			grep -E '^.. +(ptrace|attach)|yama'
 	EOF
 	sed -i 's/^ *//' stdout
 	expect_output armed '111 4' \
