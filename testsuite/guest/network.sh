@@ -118,7 +118,9 @@ test_sockets_devices_and_counters() {
 		for (counter in value) print "counted", counter, value[counter]
 	}' counters >kernel
 	expect_equal "$(grep -c ^counted stdout)" "${#counters[@]}"
-	expect_equal "$(grep ^counted stdout | grep -v -x -F -f kernel || :)" ''
+	for counter in "${counters[@]}"; do
+		expect_equal "$(grep "^counted $counter " stdout)" "$(grep "^counted $counter " kernel)"
+	done
 	sed -i /^counted/d stdout
 	expect_output <<-'EOF'
 		the first datagram to arrive has 4 bytes

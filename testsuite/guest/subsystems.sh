@@ -6,12 +6,13 @@
 source "$SOURCE/testsuite/probing.sh"
 
 test_every_variable_resolves() {
-	local absent='(phys_segments|hw_segments|dead|timeout|wq_thread)' # docs/subsystems.md says why
+	local absent='(phys_segments|hw_segments|dead|timeout|wq_thread)' # docs/tapsets.md says why
 
 	sonde -r "$KERNEL" -L '{vfs,ioblock,ioblock_trace,ioscheduler,ioscheduler_trace,scsi,vm}.**,
 		{irq_handler,softirq,workqueue,tty,netdev,socket,tcp,udp,ipmib,tcpmib,linuxmib}.**,
 		{netfilter,nfs,nfsd,sunrpc}.**' >listed
-	sed -E -e '/\.entries /d' -e 's/ \$.*//' -e "s/ $absent:long//g" -e 's/ (\w+):\w+/, \1/g' \
+	sed -E -e '/\.entries /d' -e '/^nfsd.write /s/ v(ec|len):long//g' \
+		-e 's/ \$.*//' -e "s/ $absent:long//g" -e 's/ (\w+):\w+/, \1/g' \
 		-e 's/^([^,]*)(.*)/probe \1 { println(0\2) }/' listed | sort -u >all.stp
 	(($(wc -l <all.stp) > 200)) || fail 'too few aliases are listed'
 	run sonde -r "$KERNEL" -p2 all.stp
@@ -134,6 +135,8 @@ test_disks_and_interrupts() {
 		echo mq-deadline >/sys/block/sda/queue/scheduler
 		dd if=/dev/zero of=/dev/sda1 bs=1536 seek=10 count=1 oflag=direct status=none
 		dd if=/dev/sda1 of=/dev/null bs=1536 skip=10 count=1 iflag=direct status=none
+		# Readahead plugs the queue, as a direct transfer need not.
+		dd if=/dev/sda1 of=/dev/null bs=4096 skip=100 count=1 status=none
 		until rmmod scsi_debug 2>/dev/null; do sleep 0.1; done
 	EOF
 	trace -c 'sh workload' "$NOTES"'

@@ -15,7 +15,8 @@ marks='
 content() {
 	sed -E 's,/\*[^*]*\*/,,g; s/( = -?[0-9a-fx]+( E[A-Z]+)?).*/\1/; s/ = -1 E/ = E/
 		s/^(\w+)\(/\1 /; s/\b[a-z_0-9]+[=(]//g; s/\b(NULL|0x0)\b/0/g; s/\bSIG([A-Z])/\1/g
-		s/RLIM64/RLIM/g; s/8192\*1024/8388608/; s/[^-A-Za-z0-9_]+/ /g; s/\b0+([0-9])/\1/g' |
+		s/RLIM64/RLIM/g; s/8192\*1024/8388608/; s/\b0x7\b/7/
+		s/[^-A-Za-z0-9_]+/ /g; s/\b0+([0-9])/\1/g' |
 		while read -r name words; do
 			echo "$name: $(tr ' ' '\n' <<<"$words" | sort -u | xargs)"
 		done

@@ -149,7 +149,8 @@ test_signals() {
 							      is_sig_blocked(task, 10)))
 		}
 		probe signal.send_sig_queue.return {
-			if (@entry($q->info->si_signo) == 12) note(retstr)
+			if (@entry(@choose_defined($q->info->si_signo, $tmr->sigq->info->si_signo)) == 12)
+				note(retstr)
 		}
 		probe signal.wakeup { if (pid_name == "signals" && !resume) note(state_mask) }
 		probe signal.syskill, signal.sys_tkill, signal.sys_tgkill {
