@@ -92,6 +92,12 @@ int explain_absence(const struct place *place, const struct variable *variable, 
 {
 	autofree char *cause = NULL;
 
+	if (may_differ_from_btf(place)) {
+		cause = xasprintf(
+			"clang may have dropped or moved '%s', as it saw all callers of '%s'",
+			variable->name, place->function);
+		return fail_for_want_of_dwarf(place->object, cause, why);
+	}
 	if (streq(variable->name, "return"))
 		return explain_result(place, variable, why);
 	if (variable->die)

@@ -36,6 +36,14 @@ static void bar_undeclared(struct symtab *symtab, const struct btf_file *btf)
 			admit(symtab, at);
 }
 
+/* Nothing else comes before a function's call to ftrace. */
+static void mark_landing_pad(struct symtab *symtab, uint64_t address)
+{
+	for (const struct symtab_entry *at = symtab_before(symtab, address);
+	     at && at < symtab_end(symtab) && at->address == address; at++)
+		symtab_edit(at)->landing_pad = true;
+}
+
 void bar_assembly_in_image(struct symtab *symtab, const struct btf_file *btf, struct bytes calls)
 {
 	if (!calls.size || !btf)
@@ -45,6 +53,7 @@ void bar_assembly_in_image(struct symtab *symtab, const struct btf_file *btf, st
 		uint64_t call = bytes_number(calls, i, sizeof(uint64_t));
 
 		symtab_bar(symtab, call - cpu_max_fentry_offset, call + 1, BARRIER_NONE);
+		mark_landing_pad(symtab, call - cpu_max_fentry_offset);
 	}
 }
 

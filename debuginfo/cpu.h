@@ -26,8 +26,8 @@ extern const char *const cpu_library_folders[];
 /* Where Debian and its kin keep what others keep in /usr/lib64. */
 extern const char cpu_multiarch_folder[];
 
-/* How far past a kernel function's start its call to ftrace may be. */
-extern const unsigned int cpu_max_fentry_offset;
+/* How far past a kernel function's start its call to ftrace may be, and how long that is. */
+extern const unsigned int cpu_max_fentry_offset, cpu_fentry_size;
 
 /*
  * Globs for kernel code that is copied and run elsewhere, and for code that a CPU runs before it

@@ -3,6 +3,7 @@
 #include "debuginfo/calls.h"
 #include "debuginfo/die.h"
 #include "debuginfo/dwarf_file.h"
+#include "debuginfo/kernel_compat.h"
 #include "debuginfo/location.h"
 #include "debuginfo/object.h"
 #include "debuginfo/type_origin.h"
@@ -89,6 +90,14 @@ static bool has_usual_convention(Dwarf_Die *function)
 	return die_number(function, DW_AT_calling_convention, DW_CC_normal) == DW_CC_normal;
 }
 
+static bool has_unseen_callers(const struct place *place)
+{
+	return place->symbol &&
+	       (place->symbol->global ||
+		(place->object->kind != OBJECT_PROGRAM &&
+		 clang_kept_prototype(object_symtab(place->object), place->symbol)));
+}
+
 /*
  * gcc renames a function whose parameters it changes. clang does so only to a local one,
  * silently.
@@ -100,7 +109,7 @@ static bool keeps_convention(struct survey *survey)
 
 	return !place_is_clone(place) && has_usual_convention(function) &&
 	       (die_is_from_c(function) || die_is_from_cxx(function)) &&
-	       (!is_optimised_by_clang(function) || (place->symbol && place->symbol->global));
+	       (!is_optimised_by_clang(function) || has_unseen_callers(place));
 }
 
 static const struct formula *only_register(const struct variable *variable)

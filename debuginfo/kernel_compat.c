@@ -107,6 +107,21 @@ bool kernel_checks_call_types(struct arena *arena, const struct kernel *kernel)
 	       *kernel_config(arena, kernel, "CONFIG_CFI_CLANG");
 }
 
+/* LTO makes nearly all symbols local. What may be called through a pointer is prepared for that. */
+bool clang_kept_prototype(const struct symtab *symtab, const struct symtab_entry *function)
+{
+	const char *name = symtab_name(symtab, function);
+	const struct symtab_entry *before = symtab_before(symtab, function->address - 1);
+
+	if (function->landing_pad ||
+	    (clone_kind(name) == CLONE_NONE && (function->global || function->exported)))
+		return true;
+	for (; before && before->address < function->address; before++)
+		if (starts_with(symtab_name(symtab, before), "__cfi_"))
+			return true;
+	return false;
+}
+
 /* Until Linux 6.11, a kernel that was built with LTO ignores the suffixes of its own symbols. */
 bool kernel_looks_up_exactly(const struct symtab *symtab, const char *name)
 {

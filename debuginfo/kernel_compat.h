@@ -44,6 +44,9 @@ const char *function_after_padding(const char *symbol);
 /* Whether it was built with kCFI, and so checks the type of a function that it calls indirectly. */
 bool kernel_checks_call_types(struct arena *arena, const struct kernel *kernel);
 
+/* Whether a function has callers that clang did not see, so that it had to keep the prototype. */
+bool clang_kept_prototype(const struct symtab *symtab, const struct symtab_entry *function);
+
 /* Whether the kernel is sure to find the symbol that we mean by this name, which is unique. */
 bool kernel_looks_up_exactly(const struct symtab *symtab, const char *name);
 

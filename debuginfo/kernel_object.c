@@ -17,7 +17,7 @@
 #include "lib/log.h"
 
 /* Change the number along with anything that goes into the files. */
-#define DIGEST_FORMAT "9"
+#define DIGEST_FORMAT "10"
 #define SYMBOLS_FILE "symbols"
 #define BUILD_ID_FILE "build-id"
 #define HIDDEN_FILE "addresses-hidden"
@@ -334,6 +334,8 @@ struct object *debuginfo_kernel(struct debuginfo *debuginfo, struct failure *why
 	object = object_create(debuginfo, OBJECT_KERNEL, "kernel");
 	if (load_kernel(object, debuginfo->kernel, why))
 		return NULL;
+	debuginfo->kernel_is_by_clang =
+		*kernel_config(debuginfo->arena, debuginfo->kernel, "CONFIG_CC_IS_CLANG");
 	debuginfo->kernel_object = object;
 	return object;
 }

@@ -3,6 +3,7 @@
 #include "debuginfo/location.h"
 
 #include "debuginfo/calls.h"
+#include "debuginfo/cpu.h"
 #include "debuginfo/die.h"
 #include "debuginfo/dwarf_file.h"
 #include "debuginfo/formula.h"
@@ -62,6 +63,28 @@ static uint64_t take_uleb128(struct bytes *from)
 	return number;
 }
 
+static bool uses_frame(const struct expression *code)
+{
+	for (const Dwarf_Op *op = code->ops; op < code->ops + code->count; op++)
+		if (op->atom == DW_OP_fbreg ||
+		    (op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31))
+			return true;
+	return false;
+}
+
+/*
+ * clang starts the list of a parameter only after the call to ftrace, which changes no register.
+ * For one on the stack, it counts from where the stack pointer will be after the prologue.
+ */
+static bool holds_before_ftrace(const struct viewpoint *viewpoint, Dwarf_Die *die, uint64_t start,
+				const struct expression *code)
+{
+	return viewpoint->at_entry && viewpoint->object->kind != OBJECT_PROGRAM &&
+	       start - viewpoint->address <= cpu_max_fentry_offset + cpu_fentry_size &&
+	       dwarf_tag(die) == DW_TAG_formal_parameter && !die_is_from_gcc(die) &&
+	       !uses_frame(code);
+}
+
 /*
  * Statements that need no code share an address with the next, and a variable may change between
  * them. This takes the first entry that has not ended by the viewpoint's statement.
@@ -80,7 +103,8 @@ static bool pick_entry(const struct viewpoint *viewpoint, Dwarf_Die *die, struct
 
 		take_uleb128(&views);
 		last_view = take_uleb128(&views);
-		if (start <= address && address < end)
+		if ((start <= address && address < end) ||
+		    (holds_before_ftrace(viewpoint, die, start, found)))
 			return true;
 		if (start <= address && address == end &&
 		    (has_views ? viewpoint->view < last_view : viewpoint->at_entry && start == end))

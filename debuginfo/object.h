@@ -12,6 +12,7 @@ struct debuginfo {
 	struct arena *arena;
 	const struct kernel *kernel;
 	struct object *kernel_object;
+	bool kernel_is_by_clang;   /* once that is there */
 	struct table objects;	   /* by path */
 	struct table module_files; /* paths by module name */
 	struct strings replaced_module_files;

@@ -38,7 +38,8 @@ struct symtab_entry {
 	uint8_t kind;
 	uint8_t barrier : 4;
 	uint8_t global : 1;
-	uint8_t exported : 1; /* EXPORT_SYMBOL, or global in a program */
+	uint8_t exported : 1;	 /* EXPORT_SYMBOL, or global in a program */
+	uint8_t landing_pad : 1; /* known to start with what a call through a pointer needs */
 };
 
 struct symtab {

@@ -37,6 +37,15 @@ bool place_is_clone(const struct place *place)
 	return clone_kind(place_symbol_name(place)) > CLONE_RENAMED;
 }
 
+/* Unlike gcc, clang drops parameters and results without renaming, and only DWARF records it. */
+bool may_differ_from_btf(const struct place *place)
+{
+	return place->object->kind != OBJECT_PROGRAM &&
+	       place->object->data->debuginfo->kernel_is_by_clang && place->symbol &&
+	       !dwarf_describes(place) &&
+	       !clang_kept_prototype(object_symtab(place->object), place->symbol);
+}
+
 /* BTF goes by names alone, so it says nothing sure about one that several functions have. */
 static bool is_ambiguous(const struct place *place, const char *name)
 {
@@ -141,7 +150,7 @@ static int btf_variables(const struct place *place, struct variables *variables,
 			 (struct variable){ .name = parameter_name(parameter),
 					    .type = parameter->type,
 					    .is_parameter = true });
-	if (declared.n && !place_is_clone(place))
+	if (declared.n && !place_is_clone(place) && !may_differ_from_btf(place))
 		cpu_place_parameters(arena, result, variables->v + first, declared.n);
 	return 0;
 }
@@ -196,7 +205,7 @@ int place_result(const struct place *place, struct variable *result, struct fail
 		return -1;
 	if (result->type->kind == DATA_VOID)
 		return fail(why, "'%s' returns nothing", place->function);
-	if (as_usual && !may_lack_result(place))
+	if (as_usual && !may_lack_result(place) && !may_differ_from_btf(place))
 		cpu_place_result(arena, result);
 	return 0;
 }

@@ -15,6 +15,7 @@ struct variable_query {
 /* Whether the code at a place takes other arguments than the source says. */
 bool place_is_clone(const struct place *place);
 const char *place_symbol_name(const struct place *place);
+bool may_differ_from_btf(const struct place *place);
 bool may_lack_result(const struct place *place);
 
 /* Fails with a cause, followed by why the object has no DWARF if that is so. */

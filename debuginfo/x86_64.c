@@ -17,6 +17,7 @@ const char cpu_name[] = "x86-64";
 const uint16_t cpu_elf_machine = EM_X86_64;
 const unsigned int cpu_pointer_size = 8;
 const unsigned int cpu_max_fentry_offset = 4; /* past endbr64 */
+const unsigned int cpu_fentry_size = 5;
 
 const char *const cpu_copied_kernel_code[] = {
 	/* Each user of ftrace gets a trampoline made from these. */

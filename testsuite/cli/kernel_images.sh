@@ -50,7 +50,7 @@ test_each_layout_of_symbols() {
 test_names_after_lto_and_kcfi() {
 	make_kernel 7.3.0
 	run sonde -r ./kernel -L 'kernel.function("*[nd]")'
-	expect_stdout 'kernel.function("plain")' 'kernel.function("promoted") $amount:int' \
+	expect_stdout 'kernel.function("plain") $amount:int' 'kernel.function("promoted") $amount:int' \
 		'kernel.function("twin")'
 	elaborate 'probe kernel.function("twin") { println(1) }'
 	expect_equal "$(grep -c '^kernel.function("twin")' stdout)" 2
@@ -58,6 +58,18 @@ test_names_after_lto_and_kcfi() {
 	expect_match stderr "BTF does not say which of the functions named 'twin'"
 	elaborate 'probe kernel.function("counter") { println(1) }'
 	expect_match stderr "no function named 'counter'"
+}
+
+# Only plain has the prefix that lets it be called through a pointer.
+test_prototype_that_clang_may_have_changed() {
+	make_kernel 7.3.0
+	echo CONFIG_CC_IS_CLANG=y >kernel/.config
+	elaborate 'probe kernel.function("plain") { println($amount) }'
+	expect_status 0
+	elaborate 'probe kernel.function("promoted") { println($amount) }'
+	expect_match stderr "error: clang may have dropped or moved 'amount'"
+	elaborate 'probe kernel.function("promoted").return { println($return) }'
+	expect_match stderr "error: clang may have dropped or moved 'return'"
 }
 
 test_tracepoint_by_its_name_in_the_source() {
