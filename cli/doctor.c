@@ -149,6 +149,7 @@ static const char *check_guest(struct machine *m, struct failure *why)
 static const char *check_guest_kernels(struct machine *m, struct failure *why)
 {
 	struct strings releases = {};
+	struct kernel installed;
 	STRBUF(text);
 
 	vec_each(entry, &m->cache.entries)
@@ -158,11 +159,11 @@ static const char *check_guest_kernels(struct machine *m, struct failure *why)
 		strbuf_addf(&text, "%s%s", text.len ? ", " : "", release);
 	if (text.len)
 		return strbuf_copy(&text, &m->arena);
-	if (find_program(&m->arena, "apt-get"))
+	if (find_program(&m->arena, "apt-cache"))
 		return "none in the cache; the first --vm asks apt for one";
-	failure_set(why, "none is in the cache, and none can be fetched without Debian's apt");
-	failure_set_remedy(why, "give --vm an installed release or a kernel build folder");
-	return NULL;
+	if (guest_kernel_find(&m->arena, NULL, &installed, why))
+		return NULL;
+	return arena_printf(&m->arena, "%s, which is installed", installed.release);
 }
 
 static const struct check {

@@ -66,7 +66,7 @@ test_each_unit_case_counts() {
 test_missing_guest_fails_only_in_ci() {
 	printf '# runtime: kernel\n' >testsuite/script/a/one.stp
 	run testsuite/run
-	expect_match stdout '^SKIP: script/a/one@6.1 \(no guest: no QEMU\)$'
+	expect_match stdout '^SKIP: script/a/one@6.12 \(no guest: no QEMU\)$'
 	expect_summary '0 passed, 0 failed, 2 skipped'
 	CI=true run testsuite/run
 	expect_status 1

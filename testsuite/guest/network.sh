@@ -32,7 +32,8 @@ write_workload() {
 		ip route add 192.0.2.8 dev near mtu lock 68
 		frame "0800450000500000400040fdb59fc0000209c0000208$(printf %0120d 0)"
 		frame 08060001080006040001020000000009c0000209000000000000c0000201
-		ip link add span type bridge
+		# Snooping would send reports on timers, also after the counters have been read.
+		ip link add span type bridge mcast_snooping 0
 		ip link set near master span
 		ip link set span up
 		until grep -q 3 /sys/class/net/near/brport/state; do sleep 0.1; done
