@@ -39,7 +39,7 @@ test_calls_of_null_blk() {
 test_profile_goes_from_a_program_into_a_module() {
 	use_driver
 	ask_for folded profile -d fixture.ko -c 'insmod fixture.ko; echo spin 300 >/proc/fixture; rmmod fixture'
-	expect_match stdout '^sh;.*;__libc_start_call_main;.*;write;.*;vfs_write;.*;fixture_write;fixture_spin'
+	expect_match stdout '^sh;.*;__libc_start_main;.*;write;.*;vfs_write;.*;fixture_write;fixture_spin'
 }
 
 # The guest's init is no child of the target. It relays the samples, which can put it on top.

@@ -105,7 +105,7 @@ test_glob_takes_in_the_init_function() {
 
 # The first of the two has no symbol before it to be told apart by.
 test_static_functions_of_one_name() {
-	local twin='static __attribute__((noinline, noipa)) int twin(int n) { asm("" : "+r"(n)); return n; }'
+	local twin='static __attribute__((__noinline__, __noipa__)) int twin(int n) { asm("" : "+r"(n)); return n; }'
 
 	printf '%s\n' 'obj-m := twins.o' 'twins-y := one.o two.o' 'ccflags-y := -g -w' >Kbuild
 	printf '%s\n' "$twin" 'int one(void) { return twin(1) + 1; }' >one.c
