@@ -29,7 +29,7 @@ test_driver_by_btf() {
 	need pahole
 	use_driver
 	in_guest cat /sys/kernel/btf/vmlinux >base.btf
-	pahole -J --btf_base base.btf fixture.ko
+	LLVM_OBJCOPY=objcopy pahole -J --btf_base base.btf fixture.ko
 	strip -g fixture.ko
 	trace_driver ''
 	expect_output '-7 7 -8 -5 4 -9' '1 sh' '-5 1' '{.first=-8, .second=-9}'
