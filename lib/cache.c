@@ -3,7 +3,7 @@
  * An entry is a folder KIND-DIGEST that holds:
  *
  *	data/	what the caller sees
- *	stamp	the size of data/, written last; its time is that of the latest use
+ *	stamp	the size and checksum of data/, written last; its time is that of the latest use
  *	filling	a file that is locked by whoever fills the entry
  *
  * Users hold a shared lock on the entry's folder, and eviction needs an exclusive one. Nothing is
@@ -42,9 +42,13 @@ struct cache_key {
 	struct sha256_ctx hash;
 };
 
+struct stamp {
+	uint64_t size, checksum;
+};
+
 struct entry {
 	const char *path, *data, *stamp;
-	uint64_t size;
+	uint64_t size, checksum;
 	struct timespec used;
 	bool complete;
 };
@@ -238,31 +242,72 @@ static struct entry entry_at(struct arena *arena, const char *root, const char *
 	};
 }
 
+/* Of a file's first bytes, up to a limit. Zeroes count too. */
+static uint64_t file_checksum(const char *path, size_t limit)
+{
+	autoclose int fd = open(path, O_RDONLY | O_CLOEXEC);
+	uint64_t words[8192], sum = 1;
+	ssize_t got;
+
+	for (; limit && (got = read(fd, words, MIN(sizeof(words), limit))) > 0; limit -= got) {
+		memset((char *)words + got, 0, -got % sizeof(*words));
+		for (size_t i = 0; i * sizeof(*words) < (size_t)got; i++)
+			sum = ((sum << 23 | sum >> 41) ^ words[i]) * 0x9e3779b97f4a7c15 + 1;
+	}
+	return sum;
+}
+
+/* Covers all of a small entry. Of a large one, it covers the start of each file at the top. */
+static uint64_t checksum_of(const struct entry *entry)
+{
+	char *paths[] = { (char *)entry->data, NULL };
+	FTS *tree = fts_open(paths, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+	bool is_large = entry->size > SMALL_ENTRY;
+	uint64_t sum = 0;
+	FTSENT *file;
+
+	if (!tree)
+		return 0;
+	while ((file = fts_read(tree))) {
+		if (file->fts_info == FTS_F)
+			sum += file_checksum(file->fts_path,
+					     is_large ? FILE_OVERHEAD : SMALL_ENTRY);
+		else if (file->fts_info == FTS_D && file->fts_level && is_large)
+			fts_set(tree, file, FTS_SKIP);
+	}
+	fts_close(tree);
+	return sum;
+}
+
 static bool read_stamp(struct entry *entry)
 {
 	autoclose int fd = open(entry->stamp, O_RDONLY | O_CLOEXEC);
+	struct stamp stamp = {};
 
-	entry->complete =
-		fd >= 0 && read(fd, &entry->size, sizeof(entry->size)) == sizeof(entry->size);
+	entry->complete = fd >= 0 && read(fd, &stamp, sizeof(stamp)) == sizeof(stamp) && stamp.size;
+	entry->size = stamp.size;
+	entry->checksum = stamp.checksum;
 	return entry->complete;
 }
 
 /*
- * After a power cut, a stamp may be on the disk while the data is not. Large entries are synced
- * before they are stamped. For small ones, it is cheaper to measure them again at each use.
+ * After a power cut, a stamp may be on the disk while the data is missing, or all zeroes. Large
+ * entries are synced before they are stamped. For small ones, it is cheaper to read them again at
+ * each use. An entry that was stamped without files is for its user to keep in order.
  */
 static bool is_usable(struct entry *entry)
 {
-	return read_stamp(entry) &&
-	       (entry->size > SMALL_ENTRY || tree_size(entry->data) >= entry->size);
+	return read_stamp(entry) && (!entry->checksum || checksum_of(entry) == entry->checksum);
 }
 
 static int write_stamp(struct entry *entry, int lock)
 {
-	entry->size = tree_size(entry->data);
+	struct stamp stamp = { .size = entry->size = tree_size(entry->data) };
+
+	stamp.checksum = checksum_of(entry);
 	if (entry->size > SMALL_ENTRY)
 		syncfs(lock);
-	return file_write(entry->stamp, &entry->size, sizeof(entry->size), 0600);
+	return file_write(entry->stamp, &stamp, sizeof(stamp), 0600);
 }
 
 /* Returns whether the entry went, which it does not while anybody uses it. */

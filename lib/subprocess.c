@@ -115,7 +115,7 @@ static bool is_program(const char *path)
 
 const char *find_program(struct arena *arena, const char *name)
 {
-	const char *folders = getenv("PATH") ?: "/usr/local/bin:/usr/bin:/bin";
+	const char *folders = getenv("PATH") ?: USUAL_PATH;
 
 	if (strchr(name, '/'))
 		return is_program(name) ? name : NULL;

@@ -9,6 +9,7 @@
 #include "lib/strbuf.h"
 
 #define SUBPROCESS_MAX_FDS 8
+#define USUAL_PATH "/usr/local/bin:/usr/bin:/bin" /* for want of $PATH */
 
 struct command {
 	const char *const *argv; /* ends in NULL; argv[0] is looked up in PATH */

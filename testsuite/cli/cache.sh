@@ -289,3 +289,21 @@ test_compiler_without_means_is_not_our_fault() {
 	compiler_ends 'kill -TERM $$' 'sonde: error: gcc was interrupted'
 	expect_no_leftovers
 }
+
+test_entries_full_of_zeroes_heal() {
+	local file size spared
+
+	say 1
+	for spared in stamp none; do
+		find cache -mindepth 2 -type f ! -name "$spared" -printf '%s %p\n' | while read -r size file; do
+			head -c "$size" /dev/zero >"$file"
+		done
+		say 1
+	done
+}
+
+test_no_path() {
+	run env -u PATH "$BUILD/sonde" --runtime=user -c true -e 'probe oneshot { println(1) }'
+	expect_status 0
+	expect_stdout 1
+}

@@ -144,6 +144,8 @@ static const char *const *clean_environment(const struct job *job)
 		if (!starts_with(*setting, "PATH=") && !starts_with(*setting, "LD_LIBRARY_PATH="))
 			vec_push(arena, &changes,
 				 arena_strndup(arena, *setting, strcspn(*setting, "=")));
+	if (!getenv("PATH"))
+		vec_push(arena, &changes, "PATH=" USUAL_PATH);
 	WORDS_ADD(arena, &changes, "LC_ALL=C", "CCACHE_DISABLE=1",
 		  arena_printf(arena, "TMPDIR=%s", job->temporary), job->setting, NULL);
 	return changes.v;
