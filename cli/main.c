@@ -38,13 +38,12 @@ static void reserve_standard_descriptors(void)
 			open("/dev/null", O_RDONLY);
 }
 
-int main(int argc, char **argv)
+static int run(int argc, char **argv)
 {
 	struct arena arena __cleanup(arena_deinit) = {};
 	struct options options;
 	struct failure why;
 
-	reserve_standard_descriptors();
 	if (options_parse(&arena, argc, argv, &options, &why)) {
 		failure_report(&why);
 		return EXIT_USAGE;
@@ -71,4 +70,18 @@ int main(int argc, char **argv)
 	if (options.builtin)
 		return builtin_run(&arena, &options);
 	return run_script(&arena, &options);
+}
+
+int main(int argc, char **argv)
+{
+	struct failure why;
+	int status;
+
+	reserve_standard_descriptors();
+	status = run(argc, argv);
+	if (!fflush(stdout) && !ferror(stdout))
+		return status;
+	failure_set_errno(&why, "cannot write the output");
+	failure_report(&why);
+	return status ?: 1;
 }

@@ -53,3 +53,10 @@ test_every_function_is_described() {
 	sed -n 's/^function \([a-zA-Z][a-zA-Z0-9_]*\).*/\1/p' "$SOURCE"/tapset/*.stp | sort -u >names
 	xargs sonde doc <names >/dev/null
 }
+
+test_output_that_cannot_be_written() {
+	status=0
+	sonde doc strings >/dev/full 2>stderr || status=$?
+	expect_status 1
+	expect_match stderr '^sonde: error: cannot write the output: No space left'
+}
