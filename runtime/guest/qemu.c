@@ -35,11 +35,11 @@ static const char *const devices[] = {
 /* clang-format on */
 
 /*
- * Only warnings and worse reach the console. Whatever the kernel cannot get over ends QEMU. The
- * last two only save time.
+ * Only warnings and worse reach the console. Whatever the kernel cannot get over ends QEMU. An
+ * oops does not, so that what was printed can be passed on. The last two only save time.
  */
 static const char kernel_arguments[] =
-	"loglevel=5 panic=-1 oops=panic softlockup_panic=1 sysctl.kernel.panic_on_rcu_stall=1 "
+	"loglevel=5 panic=-1 softlockup_panic=1 sysctl.kernel.panic_on_rcu_stall=1 "
 	"cryptomgr.notests init_on_alloc=0";
 
 int guest_setting(const char *variable, int usual)

@@ -15,6 +15,7 @@
 #define TICK_MS 1000
 #define USUAL_PATIENCE 60 /* ticks without a sign of life, on a host that has a CPU to spare */
 #define LAST_WORDS 3	  /* ticks that a hung kernel gets to say where it is */
+#define AFTER_OOPS 5	  /* ticks that commands get to pass on what they have */
 #define MAX_LOG ((size_t)256 * 1024)
 
 struct client {
@@ -29,7 +30,9 @@ struct supervisor {
 	int listener; /* or -1 */
 	struct qemu qemu;
 	struct link guest;
-	bool booted, stopped, hung;
+	bool booted, stopped, hung, oopsed;
+	struct strbuf tail; /* the last bytes of the log */
+	double since_oops;  /* in ticks */
 	int patience;
 	double silence; /* in ticks */
 	uint64_t next_tick;
@@ -97,6 +100,15 @@ static void add_to_log(struct client *client, const char *text, size_t size)
 		strbuf_consume(log, log->len - MAX_LOG / 2);
 }
 
+/* Each kind of oops has a line that ends in its code and number, as in ": 0002 [#1] SMP". */
+static void watch_for_oops(struct supervisor *sup, const char *text, size_t size)
+{
+	strbuf_add(&sup->tail, text, size);
+	if (strstr(strbuf_str(&sup->tail), " [#1]"))
+		sup->oopsed = true;
+	strbuf_consume(&sup->tail, sup->tail.len - MIN(sup->tail.len, strlen(" [#1]")));
+}
+
 static void read_log(struct supervisor *sup)
 {
 	char text[4096];
@@ -108,12 +120,13 @@ static void read_log(struct supervisor *sup)
 		for (ssize_t i = 0; i < got; i++)
 			if (text[i] && text[i] != '\r')
 				text[size++] = text[i];
+		watch_for_oops(sup, text, size);
 		if (sup->listener >= 0)
 			write_all(STDERR_FILENO, text, size);
 		each_client(client, sup)
 			add_to_log(client, text, size);
 	}
-	sup->stopped = !got || errno != EAGAIN;
+	sup->stopped |= !got || errno != EAGAIN;
 }
 
 static void set_up(struct supervisor *sup)
@@ -152,7 +165,9 @@ static void read_guest(struct supervisor *sup)
 			set_up(sup);
 		if (frame.type == FRAME_EXIT)
 			read_log(sup);
-		if (client && frame.type == FRAME_EXIT && client->warned)
+		if (frame.type == FRAME_EXIT && sup->oopsed)
+			sup->stopped = true;
+		else if (client && frame.type == FRAME_EXIT && client->warned)
 			fail_client(client, "the guest's kernel reported a bug");
 		else if (client)
 			link_send(&client->link, frame, data);
@@ -202,14 +217,16 @@ static void tick(struct supervisor *sup)
 		sup->hung = true;
 		qemu_interrupt(&sup->qemu);
 	}
-	if (sup->silence - LAST_WORDS > patience)
+	if (sup->oopsed)
+		sup->since_oops += cpu_share();
+	if (sup->silence - LAST_WORDS > patience || sup->since_oops > AFTER_OOPS)
 		sup->stopped = true;
 }
 
 static void serve_once(struct supervisor *sup)
 {
 	struct pollfd watch[WATCH_CLIENTS + MAX_SESSIONS], *of_client = watch + WATCH_CLIENTS;
-	bool room = find_client(sup, 0);
+	bool room = !sup->oopsed && find_client(sup, 0);
 
 	watch[WATCH_LOG] = (struct pollfd){ .fd = sup->qemu.log, .events = POLLIN };
 	watch[WATCH_GUEST] = link_flush(&sup->guest);
@@ -242,7 +259,7 @@ static const char *cause_of_death(const struct supervisor *sup)
 {
 	if (!sup->booted)
 		return "the guest did not boot";
-	return sup->hung ? "the guest hung" : "the guest crashed";
+	return sup->hung && !sup->oopsed ? "the guest hung" : "the guest crashed";
 }
 
 /* A client that does not read, because it is suspended, must not hold up the others for long. */
@@ -268,11 +285,12 @@ static int run_qemu(struct supervisor *sup, struct failure *why)
 	if (qemu_start(&sup->qemu, &sup->boot, why))
 		return -1;
 	link_init(&sup->guest, take_fd(&sup->qemu.port));
-	sup->stopped = sup->hung = false;
-	sup->silence = 0;
+	sup->stopped = sup->hung = sup->oopsed = false;
+	sup->silence = sup->since_oops = 0;
 	while (!sup->stopped && is_wanted(sup))
 		serve_once(sup);
 	qemu_stop(&sup->qemu);
+	strbuf_deinit(&sup->tail);
 	return 0;
 }
 

@@ -46,8 +46,8 @@ test_hang_is_noticed() {
 	# With one CPU, a real-time loop above init leaves nobody to answer.
 	export SONDE_GUEST_PATIENCE=3 SONDE_GUEST_CPUS=1
 	export SONDE_GUEST_APPEND=rcupdate.rcu_cpu_stall_suppress=1
-	run in_guest sh -c \
-		'echo -1 >/proc/sys/kernel/sched_rt_runtime_us; exec chrt 99 sh -c "while :; do :; done"'
+	run in_guest sh -c 'echo -1 >/proc/sys/kernel/sched_rt_runtime_us
+		chrt -p 1 1; exec chrt 99 sh -c "while :; do :; done"'
 	expect_status 125
 	expect_match stderr '^sonde: error: the guest hung; its log:$'
 	expect_match stderr 'RIP: '

@@ -2,6 +2,7 @@
 /* sonde-init: the first process of a guest. Runs the commands that the supervisor sends. */
 #include <sched.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -185,9 +186,12 @@ int main(void)
 	children = signalfd(-1, &signals, SFD_CLOEXEC);
 	if (children < 0)
 		die("watch for children");
-	/* However busy the commands are, the supervisor must not take the guest for hung. */
-	sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK,
-			   &(struct sched_param){ .sched_priority = 1 });
+	/*
+	 * However busy the commands are, the supervisor must not take the guest for hung. A
+	 * real-time task would not leave a CPU that has oopsed.
+	 */
+	sched_setscheduler(0, SCHED_OTHER | SCHED_RESET_ON_FORK, &(struct sched_param){});
+	setpriority(PRIO_PROCESS, 0, PRIO_MIN);
 	link_send(&host, (struct frame){ .type = FRAME_BOOTED }, NULL);
 	for (;;)
 		serve_once(children);
