@@ -1,5 +1,6 @@
 bin_PROGRAMS += sonde
 sonde_SOURCES = \
+	cli/command_words.c cli/command_words.h \
 	cli/commands/builtin.c cli/commands/builtin.h \
 	cli/commands/calls.c \
 	cli/commands/cost.c cli/commands/cost.h \
@@ -22,6 +23,7 @@ sonde_SOURCES = \
 	cli/doctor_user.c cli/doctor_user.h \
 	cli/help.c \
 	cli/main.c \
+	cli/new_files.c cli/new_files.h \
 	cli/option_values.c cli/option_values.h \
 	cli/options.c cli/options.def cli/options.h \
 	cli/script.c cli/script.h \
@@ -38,7 +40,7 @@ sonde_LDADD = \
 	debuginfo/libdebuginfo.a \
 	lang/liblang.a \
 	lib/libutil.a \
-	$(ELFUTILS_LIBS) $(LIBBPF_LIBS) $(LIBFFI_LIBS) $(COMPRESSION_LIBS)
+	$(ELFUTILS_LIBS) $(LIBBPF_LIBS) $(LIBFFI_LIBS) $(COMPRESSION_LIBS) -lZydis
 
 # Its inlined function must be known whatever the build's flags are.
 pkglibexec_PROGRAMS += sonde-workload

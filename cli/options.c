@@ -6,6 +6,7 @@
 #include "cli/commands/builtin.h"
 #include "cli/option_values.h"
 #include "lib/file.h"
+#include "runtime/abi/control.h"
 #include "lib/log.h"
 #include "lib/suggest.h"
 #include "translator/build/build.h"
@@ -63,6 +64,25 @@ static int define(struct arena *arena, struct options *options, const char *text
 	return MIN(result, 0);
 }
 
+static int add_pid(struct arena *arena, struct run_options *run, const char *value,
+		   struct failure *why)
+{
+	long pid = parse_count("-x", value, INT_MAX, why);
+	bool is_known = pid == run->pid;
+
+	vec_each(other, &run->other_pids)
+		is_known |= other == pid;
+	if (pid < 0 || is_known)
+		return pid < 0 ? -1 : 0;
+	if (run->other_pids.n == SONDE_MAX_TARGETS - 1)
+		return fail(why, "-x can be given %d times at most", SONDE_MAX_TARGETS);
+	if (run->pid)
+		vec_push(arena, &run->other_pids, (pid_t)pid);
+	else
+		run->pid = (pid_t)pid;
+	return 0;
+}
+
 static int take_value(struct arena *arena, struct options *options, int option, const char *value,
 		      struct failure *why)
 {
@@ -95,9 +115,7 @@ static int take_value(struct arena *arena, struct options *options, int option, 
 			return fail(why, "-c takes a command");
 		return set_once(&options->run.command, "-c", value, why);
 	case 'x':
-		options->run.pid = options->translate.pid = number =
-			parse_count("-x", value, INT_MAX, why);
-		break;
+		return add_pid(arena, &options->run, value, why);
 	case OPTION_NAMESPACES:
 		options->run.namespaces = number =
 			parse_count("--target-namespaces", value, INT_MAX, why);

@@ -5,6 +5,7 @@
 #include <malloc.h>
 #include <unistd.h>
 
+#include "cli/new_files.h"
 #include "lib/file.h"
 #include "lib/log.h"
 #include "translator/build/build.h"
@@ -72,40 +73,39 @@ static struct source *read_file_once(struct job *job, struct failure *why)
 	return source;
 }
 
-static struct source *read_script(struct job *job, struct failure *why)
+static int parse_text(struct arena *arena, struct program *program, const char *name,
+		      const char *text)
 {
-	const struct options *options = job->options;
-	const char *text = options->code;
+	struct failure why;
+	struct source *source = source_create(arena, name, text, strlen(text), ORIGIN_SCRIPT, &why);
 
-	if (options->listing)
-		text = arena_printf(&job->arena, "probe %s {}", options->listing);
-	if (text)
-		return source_create(&job->arena, options->script ?: "<input>", text, strlen(text),
-				     ORIGIN_SCRIPT, why);
-	return read_file_once(job, why);
+	return source ? program_parse(program, source) : report_failure(&why);
 }
 
-static int parse_source(struct job *job, struct source *source, const struct failure *why)
+int parse_script(struct arena *arena, const struct options *options, struct program *program)
 {
-	return source ? program_parse(job->program, source) : report_failure(why);
+	const char *text = options->listing ? arena_printf(arena, "probe %s {}", options->listing) :
+					      options->code;
+
+	if (parse_text(arena, program, options->script ?: "<input>", text))
+		return -1;
+	vec_each(extra, &options->extra_code)
+		if (parse_text(arena, program, arena_printf(arena, "<input %u>", extra_index + 2),
+			       extra))
+			return -1;
+	return 0;
 }
 
 static int parse(struct job *job)
 {
+	const struct options *options = job->options;
 	struct failure why;
 
-	if (parse_source(job, read_script(job, &why), &why))
+	if (!options->code && !options->listing && !read_file_once(job, &why))
+		return report_failure(&why);
+	if (parse_script(&job->arena, options, job->program))
 		return -1;
-	vec_each(text, &job->options->extra_code) {
-		const char *name = arena_printf(&job->arena, "<input %u>", text_index + 2);
-
-		if (parse_source(job,
-				 source_create(&job->arena, name, text, strlen(text), ORIGIN_SCRIPT,
-					       &why),
-				 &why))
-			return -1;
-	}
-	if (job->options->last_pass == PASS_PARSE)
+	if (options->last_pass == PASS_PARSE)
 		program_print_parsed(job->program, &job->report);
 	return 0;
 }
@@ -231,11 +231,14 @@ static int sign_for_run(struct arena *arena, struct options *options, const stru
 static int run(struct job *job)
 {
 	struct options *options = job->options;
+	struct new_files files = { .options = options,
+				   .code = strbuf_copy(&job->code, job->lasting) };
 	struct refusal refusal = {};
 	struct failure why;
 	int status;
 
 	program_modules(job->program, job->lasting, &options->run.objects);
+	program_watches(job->program, job->lasting, &files.watches);
 	finish_compilation(job);
 	malloc_trim(0);
 	options->run.module = job->module;
@@ -243,8 +246,13 @@ static int run(struct job *job)
 	    sign_for_run(job->lasting, options, job->target, options->module_name, &why))
 		return report_failure(&why);
 	options->run.refusal = &refusal;
+	options->run.find_sites =
+		options->translate.target.is_watched ? find_sites_in_new_file : NULL;
+	options->run.find_context = &files;
 	status = console_run(&options->run);
 	options->run.refusal = NULL;
+	options->run.find_sites = NULL;
+	options->run.find_context = NULL;
 	if (refusal.unreported.cause[0])
 		return give_way(job, &refusal.unreported);
 	if (refusal.refused)

@@ -17,4 +17,7 @@ int run_script_on(struct arena *arena, struct options *options, struct target *t
 /* Runs a module that was built earlier. Returns the exit status. */
 int run_module(struct arena *arena, struct options *options);
 
+/* Pass 1, for a script whose text is in the options. */
+int parse_script(struct arena *arena, const struct options *options, struct program *program);
+
 #endif

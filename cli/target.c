@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cli/target.h"
 
-#include <wordexp.h>
-
+#include "cli/command_words.h"
 #include "lib/loadable.h"
 #include "lib/log.h"
-#include "lib/subprocess.h"
 #include "runtime/guest/guest.h"
 #include "translator/build/build.h"
 #include "translator/build/headers.h"
@@ -22,6 +20,7 @@ static int use_guest(struct arena *arena, struct options *options, const char *v
 	if (options->last_pass == PASS_RUN && guest_check(arena, why))
 		return -1;
 	options->run.launch = launch_in_guest;
+	options->run.in_guest = true;
 	options->run.launch_failed = GUEST_FAILED;
 	options->run.kernel = &target->kernel;
 	options->run.launch_context = &target->kernel;
@@ -72,29 +71,23 @@ static bool insists_on_kernel(const struct options *options)
 	       (options->sign && options->last_pass == PASS_COMPILE);
 }
 
-/* The file that the target runs, which `process` without a name stands for. */
-static const char *target_program(struct arena *arena, const struct run_options *run)
+static void describe_target(struct arena *arena, struct options *options)
 {
-	const char *program = NULL;
-	wordexp_t words;
+	struct target_facts *facts = &options->translate.target;
+	const struct run_options *run = &options->run;
 
+	*facts = (struct target_facts){
+		.preloads = getenv("LD_PRELOAD"),
+		.library_path = getenv("LD_LIBRARY_PATH"),
+		.is_watched = (run->command || run->pid) && !options->listing &&
+			      (options->last_pass == PASS_RUN || options->question.show_script),
+	};
 	if (run->pid)
-		return arena_printf(arena, "/proc/%d/exe", run->pid);
-	if (!run->command)
-		return NULL;
-	/* A command with shell syntax starts with its program too. */
-	if (wordexp(arena_strndup(arena, run->command, strcspn(run->command, "|&;<>(){}\n")),
-		    &words, WRDE_NOCMD) &&
-	    wordexp(run->command, &words, WRDE_NOCMD))
-		return NULL;
-	for (size_t i = 0; i < words.we_wordc && !program; i++) {
-		const char *word = arena_strdup(arena, words.we_wordv[i]);
-
-		/* One that does not exist keeps its name, for the error to give. */
-		program = find_program(arena, word) ?: strchr(word, '=') ? NULL : word;
-	}
-	wordfree(&words);
-	return program;
+		vec_push(arena, &facts->pids, run->pid);
+	vec_each(pid, &run->other_pids)
+		vec_push(arena, &facts->pids, pid);
+	if (run->command)
+		read_command_words(arena, run->command, facts);
 }
 
 int target_choose(struct arena *arena, struct options *options, struct target *target,
@@ -106,7 +99,7 @@ int target_choose(struct arena *arena, struct options *options, struct target *t
 		return -1;
 	translate->kernel = &target->kernel;
 	options->run.kernel = &target->kernel;
-	translate->program = target_program(arena, &options->run);
+	describe_target(arena, options);
 	translate->lacks_target = !options->run.command && !options->run.pid && !options->listing &&
 				  options->last_pass == PASS_RUN;
 	translate->compile_headers = build_headers;

@@ -6,6 +6,12 @@
 static int explain_result(const struct place *place, const struct variable *result,
 			  struct failure *why)
 {
+	if (result_depends_on_callers(place)) {
+		failure_set(why,
+			    "the result of '%s' may be optimised out: no caller is seen to use it",
+			    place->function);
+		return remedy(why, "give the function __attribute__((used)), or probe a statement");
+	}
 	if (!may_lack_result(place))
 		return fail(why, "cannot tell where '%s' leaves its result, of type '%s'",
 			    place->function, data_type_spelling(result->type));

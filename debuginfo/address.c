@@ -4,6 +4,7 @@
 #include "debuginfo/debug_file.h"
 #include "debuginfo/die.h"
 #include "debuginfo/dwarf_file.h"
+#include "debuginfo/dwarf_sections.h"
 #include "debuginfo/object.h"
 
 static Dwarf *dwarf_if_any(struct object *object)
@@ -72,6 +73,7 @@ void object_source_frames(struct object *object, uint64_t address, struct source
 	line = dwarf_getsrc_die(&unit, address);
 	if (line && !dwarf_lineno(line, &number) && number > 0)
 		at = (struct source_frame){ NULL, dwarf_linesrc(line, NULL, NULL), number };
+	enter_split_unit(&unit);
 	if (dwarf_getfuncs(&unit, match_function, &search, 0) <= 0)
 		search.function = unit;
 	add_frames(arena, &search.function, address, at, frames);
@@ -164,4 +166,16 @@ void debuginfo_module_paths(const struct debuginfo *debuginfo, struct arena *are
 		if (object->kind == OBJECT_MODULE && object->path)
 			vec_push(arena, paths, arena_strdup(arena, object->path));
 	}
+}
+
+struct bytes object_debug_frame(struct object *object)
+{
+	const struct elf_file *files[] = { object->data->file, object_debug_file(object) };
+	struct bytes section = {};
+	struct failure ignored;
+
+	for (size_t i = 0; i < ARRAY_SIZE(files) && !section.size; i++)
+		if (files[i] && !unpack_zstd_sections(files[i], object->data->arena, &ignored))
+			section = debug_section(files[i]->elf, ".debug_frame");
+	return section;
 }

@@ -3,6 +3,7 @@
 #ifndef SONDE_DEBUGINFO_ADDRESS_H
 #define SONDE_DEBUGINFO_ADDRESS_H
 
+#include "debuginfo/bytes.h"
 #include "debuginfo/debuginfo.h"
 
 struct source_frame {
@@ -37,5 +38,8 @@ void program_extent(const struct object *program, uint64_t *start, uint64_t *end
 /* Appends the paths of the modules that have been opened, copied into an arena. */
 void debuginfo_module_paths(const struct debuginfo *debuginfo, struct arena *arena,
 			    struct strings *paths);
+
+/* The contents of that section, from the program or its debug file; or nothing. */
+struct bytes object_debug_frame(struct object *object);
 
 #endif

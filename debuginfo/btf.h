@@ -48,4 +48,9 @@ uint32_t btf_next(const struct btf_file *btf, struct catalog_range *range, unsig
 /* Returns the id of the first type of a name and a kind, in the file or its base, or 0. */
 uint32_t btf_find(const struct btf_file *btf, const char *name, unsigned int kind);
 
+/* Whether a BTF_KIND_FUNC may be that of another function which has the symbol's name. */
+struct symtab_entry;
+bool btf_may_describe_namesake(const struct btf_file *btf, uint32_t id,
+			       const struct symtab_entry *symbol);
+
 #endif

@@ -28,4 +28,19 @@ static inline void bytes_skip(struct bytes *bytes, size_t count)
 	bytes->size -= count;
 }
 
+static inline uint64_t bytes_take_uleb128(struct bytes *from)
+{
+	uint64_t number = 0;
+
+	for (unsigned int shift = 0; from->size && shift < 64; shift += 7) {
+		uint8_t byte = *from->data++;
+
+		from->size--;
+		number |= (uint64_t)(byte & 0x7f) << shift;
+		if (!(byte & 0x80))
+			break;
+	}
+	return number;
+}
+
 #endif

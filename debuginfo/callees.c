@@ -12,39 +12,6 @@ struct search {
 	struct failure *why;
 };
 
-/* DWARF 5 renamed the attributes that gcc had before. */
-static uint64_t return_address(Dwarf_Die *call)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Addr address = 0;
-
-	if (!die_flag(call, DW_AT_call_tail_call) && !die_flag(call, DW_AT_GNU_tail_call))
-		dwarf_formaddr(dwarf_attr(call, DW_AT_call_return_pc, &attribute) ?:
-				       dwarf_attr(call, DW_AT_low_pc, &attribute),
-			       &address);
-	return address;
-}
-
-static void add_call(const struct search *search, Dwarf_Die *call)
-{
-	struct place_pattern pattern = {};
-	struct places entries = {};
-	struct failure ignored;
-	Dwarf_Die origin;
-
-	if (!die_follow(call, DW_AT_call_origin, &origin) &&
-	    !die_follow(call, DW_AT_abstract_origin, &origin))
-		return;
-	pattern.function =
-		die_string(&origin, DW_AT_linkage_name) ?: die_string(&origin, DW_AT_name);
-	if (pattern.function)
-		find_functions(search->object, &pattern, FIND_CALLED | FIND_PARTS, &entries,
-			       &ignored);
-	vec_each(entry, &entries)
-		if (!die_entry(&origin) || die_entry(&origin) == entry.address)
-			vec_push(search->arena, search->callees, { entry, return_address(call) });
-}
-
 static void add_inlined(const struct search *search, Dwarf_Die *copy)
 {
 	const char *file = die_file(copy, DW_AT_decl_file);
@@ -60,7 +27,7 @@ static void add_inlined(const struct search *search, Dwarf_Die *copy)
 
 	place.symbol = symtab_at(object_symtab(search->object), place.address);
 	if (place.address && place.symbol)
-		vec_push(search->arena, search->callees, { place, 0 });
+		vec_push(search->arena, search->callees, { .place = place });
 }
 
 static void search_block(const struct search *search, Dwarf_Die *block, int depth)
@@ -72,22 +39,47 @@ static void search_block(const struct search *search, Dwarf_Die *block, int dept
 			search_block(search, &child, depth + 1);
 		else if (tag == DW_TAG_inlined_subroutine)
 			add_inlined(search, &child);
-		else if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site)
-			add_call(search, &child);
 	}
+}
+
+/* The kernel's thunks and its hook for ftrace stand in no source. */
+static void add_call(const struct search *search, const struct instruction *call)
+{
+	struct callee callee = { .call = *call };
+	struct failure ignored;
+
+	if (!find_function_at(search->object, call->target, &callee.place, &ignored) &&
+	    callee.place.symbol->address == call->target &&
+	    (!callee.place.symbol->barrier || callee.place.symbol->barrier == BARRIER_MODULE_INIT))
+		vec_push(search->arena, search->callees, callee);
+}
+
+static bool is_own_code(Dwarf_Die *function, uint64_t address)
+{
+	Dwarf_Die inlined;
+
+	return !function->addr ||
+	       (dwarf_haspc(function, address) > 0 && !die_inlined_at(function, address, &inlined));
 }
 
 int find_callees(const struct place *caller, struct callees *callees, struct failure *why)
 {
 	struct search search = { caller->object, caller->object->data->arena, callees, why };
-	Dwarf_Die die;
+	struct instructions code = {};
+	Dwarf_Die die = {};
 
-	if (!object_index(caller->object, why))
+	if (caller->die && object_die(caller->object, caller->die, &die, why))
 		return -1;
-	if (!caller->die)
-		return 0;
-	if (object_die(caller->object, caller->die, &die, why))
-		return -1;
-	search_block(&search, &die, 0);
+	if (caller->symbol)
+		decode_function(caller->object, caller->symbol, search.arena, &code);
+	if (!code.n)
+		return fail(why, "no file here has the code of '%s', which tells what it calls",
+			    caller->function);
+	if (caller->die)
+		search_block(&search, &die, 0);
+	vec_each_ref(at, &code)
+		if (at->target && (at->flow == FLOW_CALL || !instruction_at(&code, at->target)) &&
+		    is_own_code(&die, at->address))
+			add_call(&search, at);
 	return 0;
 }

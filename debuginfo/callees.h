@@ -1,20 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The calls that a function makes, as far as DWARF records them. */
+/* The direct calls that a function makes within its object. */
 #ifndef SONDE_DEBUGINFO_CALLEES_H
 #define SONDE_DEBUGINFO_CALLEES_H
 
-#include "debuginfo/place.h"
+#include "debuginfo/code.h"
 
 struct callee {
-	struct place place;  /* an entry in the caller's object, or an inlined copy */
-	uint64_t returns_to; /* 0 for an inlined copy, and for a tail call */
+	struct place place;	 /* an entry, or an inlined copy */
+	struct instruction call; /* to an entry; a jump if it is a tail call */
 };
 
 struct callees {
 	VEC_FIELDS(struct callee);
 };
 
-/* Appends one for each direct call, and for each function that its name may stand for. */
+/* Appends one for each call, and with DWARF for each inlined copy. */
 int find_callees(const struct place *caller, struct callees *callees, struct failure *why);
 
 #endif

@@ -5,7 +5,10 @@
 
 #include "debuginfo/variable.h"
 
-/* As at the first instruction. These must be all the parameters, in order, with their types. */
+/*
+ * As at the first instruction. These must be all the parameters, in order, with their types. Those
+ * of 32-bit code are left alone, as compilers choose among several conventions there.
+ */
 void cpu_place_parameters(struct arena *arena, const struct data_type *result,
 			  struct variable *parameters, size_t count);
 
@@ -13,6 +16,6 @@ void cpu_place_parameters(struct arena *arena, const struct data_type *result,
 void cpu_place_result(struct arena *arena, struct variable *result);
 
 /* The canonical frame address at the first instruction. */
-const struct formula *cpu_entry_frame(struct arena *arena);
+const struct formula *cpu_entry_frame(struct arena *arena, const struct object *object);
 
 #endif

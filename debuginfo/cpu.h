@@ -13,6 +13,10 @@ struct addresses {
 extern const char cpu_name[];
 extern const uint16_t cpu_elf_machine;
 extern const unsigned int cpu_pointer_size;
+/* The machine of the 32-bit programs that it runs too. */
+extern const uint16_t cpu_narrow_elf_machine;
+/* The number that a register of such a program has in 64-bit code, or -1. */
+int cpu_widen_register(uint64_t number);
 
 /* The DWARF number of the thread pointer, and the relocations that lead to a thread's variables. */
 extern const int cpu_thread_register;
@@ -49,6 +53,7 @@ void cpu_loaded_addresses(struct bytes code, uint64_t address, bool fixed, struc
 
 /* By their numbers in DWARF. */
 extern const int cpu_pc_register, cpu_result_register;
+bool cpu_register_is_readable(int64_t number);
 
 /* Every stub of a PLT starts at a multiple of this. */
 extern const unsigned int cpu_plt_alignment;
@@ -60,7 +65,48 @@ uint64_t cpu_plt_slot(struct bytes code, uint64_t address);
 /* How many bytes at the start of a Go function check that its stack has room. */
 size_t cpu_go_stack_check(struct bytes code);
 
-/* The bytes that a relocation of this type fills with an absolute value, or 0. */
+/* The bytes that a relocation of this type fills, or 0; and whether it counts from its place. */
 unsigned int cpu_relocation_size(uint32_t type);
+bool cpu_relocation_is_relative(uint32_t type);
+
+enum flow {
+	FLOW_ONWARD,
+	FLOW_PADDING, /* goes onward too, but may never be reached */
+	FLOW_CALL,
+	FLOW_JUMP,
+	FLOW_RETURN,
+};
+
+#define JUMPS_ALWAYS UINT32_MAX
+
+struct instruction {
+	uint64_t address;
+	uint64_t target; /* of a direct call or jump, or 0 */
+	const char *bytes;
+	/* A jump is taken if bit cpu_flag_combination of this is set. 0 if flags do not decide. */
+	uint32_t conditions;
+	uint8_t size, flow;
+};
+
+/* An expression in the script language. */
+extern const char cpu_flag_combination[];
+
+/* Returns false if the code starts with no instruction. */
+bool cpu_decode(struct bytes code, uint64_t address, unsigned int pointer_size,
+		struct instruction *instruction);
+
+/* These go by bytes alone, and so also find what only looks like a direct call or jump. */
+uint64_t cpu_possible_target(struct bytes code, uint64_t address, size_t offset);
+bool cpu_may_jump_to(struct bytes code, uint64_t address, uint64_t target);
+
+enum register_use {
+	REGISTER_UNUSED,
+	REGISTER_READ,
+	REGISTER_WRITTEN,
+};
+
+/* What an instruction does to one of the registers in which functions return their results. */
+enum register_use cpu_use_of_result(const struct instruction *instruction,
+				    unsigned int pointer_size, int number);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include <zlib.h>
 
+#include "debuginfo/dwarf_sections.h"
 #include "debuginfo/names.h"
 #include "debuginfo/object.h"
 #include "lib/file.h"
@@ -48,7 +49,10 @@ static void start_hunt(struct hunt *hunt, struct object *object, const char *bui
 static bool is_same_build(const struct hunt *hunt, const struct elf_file *file)
 {
 	const struct object_data *data = hunt->object->data;
+	struct supplement own;
 
+	if (hunt->build_id && find_supplement(file, &own) && !*own.path)
+		return streq(build_id_text(own.checksum, hunt->arena) ?: "", hunt->build_id);
 	if (hunt->build_id)
 		return streq(elf_file_build_id(file, hunt->arena) ?: "", hunt->build_id);
 	return !data->debug_link || crc32_z(0, (const Bytef *)file->image.data, file->image.size) ==
@@ -136,6 +140,9 @@ static void try_module_tree(struct hunt *hunt, const struct kernel *kernel)
 	if (!path)
 		return;
 	len = strlen(path) - (ends_with(path, ".ko") ? 0 : strlen(strrchr(path, '.') ?: ""));
+	if (kernel->build && starts_with(path, "/kernel/"))
+		try_path(hunt, "%s%.*s", kernel->build, len - (int)strlen("/kernel"),
+			 path + strlen("/kernel"));
 	vec_each(root, &hunt->roots) {
 		try_path(hunt, "%s/lib/modules/%s%.*s", root, kernel->release, len, path);
 		try_path(hunt, "%s/lib/modules/%s%.*s.debug", root, kernel->release, len, path);

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "debuginfo/cpu.h"
 #include "debuginfo/kernel_compat.h"
 #include "debuginfo/object.h"
 
@@ -67,6 +68,7 @@ struct object *object_create(struct debuginfo *debuginfo, enum object_kind kind,
 
 	object->kind = kind;
 	object->name = name;
+	object->pointer_size = cpu_pointer_size;
 	object->data = arena_new(debuginfo->arena, struct object_data);
 	object->data->debuginfo = debuginfo;
 	object->data->arena = debuginfo->arena;
@@ -147,6 +149,19 @@ int object_need_addresses(const struct object *object, const char *purpose, stru
 			      "name the module by the path of its .ko file");
 }
 
+/* With a section for each function, a module's static one may have none but namesakes near it. */
+static const char *anchor_by_section(const struct object *module, const struct symtab_entry **near)
+{
+	const struct symtab *symtab = &module->data->symtab;
+	const char *name = symtab_name(symtab, *near);
+	struct catalog_range namesakes = catalog_named(&symtab->catalog, name);
+
+	for (const struct symtab_entry *at; (at = catalog_next(&namesakes));)
+		if (at->section == (*near)->section && at->address < (*near)->address)
+			*near = at;
+	return arena_printf(module->data->arena, "%s %u", name, (*near)->section);
+}
+
 int object_anchor(struct object *object, uint64_t address, const char **symbol, int64_t *offset,
 		  struct failure *why)
 {
@@ -154,6 +169,12 @@ int object_anchor(struct object *object, uint64_t address, const char **symbol, 
 	const struct symtab_entry *near = symtab_before(symtab, address);
 	const struct symtab_entry *anchor = near ? find_anchor(object, near) : NULL;
 
+	if (!anchor && near && near->kind == SYMBOL_FUNCTION && object->kind == OBJECT_MODULE &&
+	    object->data->sections.n) {
+		*symbol = anchor_by_section(object, &near);
+		*offset = address - near->address;
+		return 0;
+	}
 	if (!anchor)
 		return fail(why, "%s has no symbol by which to find address %#" PRIx64,
 			    object_title(object), address);

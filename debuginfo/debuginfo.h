@@ -33,6 +33,7 @@ struct object {
 	const char *name;     /* "kernel", a module's name as lsmod shows it, or an absolute path */
 	const char *path;     /* may lead through /proc/PID; NULL for a module without a file */
 	const char *build_id; /* in hexadecimal, or NULL */
+	unsigned int pointer_size;
 	bool is_go;	      /* its stacks move, so return addresses must be left alone */
 	bool is_library;      /* other programs than itself may map it */
 	bool knows_blacklist; /* its symbols are barred where the kernel forbids kprobes */
@@ -56,7 +57,8 @@ struct object *debuginfo_kernel(struct debuginfo *debuginfo, struct failure *why
 int debuginfo_modules(struct debuginfo *debuginfo, const char *pattern, struct objects *modules,
 		      struct failure *why);
 
-/* Returns a module that defines a function, or NULL. Only the likely ones are searched. */
+/* Returns a module that defines a function or a match for a glob, or NULL. Only the likely ones are
+ * searched. */
 struct object *debuginfo_module_with(struct debuginfo *debuginfo, const char *function);
 
 /*
@@ -74,13 +76,37 @@ struct object *debuginfo_process(struct debuginfo *debuginfo, int pid, struct fa
 struct object *debuginfo_process_code(struct debuginfo *debuginfo, int pid, uint64_t address,
 				      uint64_t *offset, struct failure *why);
 
+struct pids {
+	VEC_FIELDS(int);
+};
+
+struct library_hints {
+	struct pids processes;		/* that run the program */
+	bool only_mapped;		/* no other will */
+	const char *preloads, *folders; /* as in LD_PRELOAD and LD_LIBRARY_PATH, or NULL */
+};
+
 /*
  * Appends the libraries of a program that match a glob, a path or a name such as "libc.so.6" or
- * "libc", at least one. They are those that pid maps, if it is not 0, and those that the dynamic
- * linker would load.
+ * "libc", at least one. They are those that its processes map, and those that the dynamic linker
+ * would load. Returns -1 if there is none, and this if one matches but cannot be read.
  */
-int object_libraries(struct object *program, int pid, const char *pattern,
+#define LIBRARY_UNREADABLE (-2)
+int object_libraries(struct object *program, const struct library_hints *hints, const char *pattern,
 		     struct objects *libraries, struct failure *why);
+
+/* Whether such a pattern matches a file, by its path or by a name: for an object, its SONAME. */
+bool file_goes_by(const char *path, const char *name, const char *pattern);
+bool object_goes_by(const struct object *object, const char *pattern);
+
+/* Tells a file from its copies, and from a later one with its inode. Empty if it is gone. */
+const char *file_identity(struct arena *arena, const char *path, const char *build_id);
+
+/* Whether it is a 32-bit program or library. */
+static inline bool object_is_narrow(const struct object *object)
+{
+	return object->pointer_size == sizeof(uint32_t);
+}
 
 /* "the kernel", "module 'brd'" or "'/bin/ls'", for messages. */
 const char *object_title(const struct object *object);

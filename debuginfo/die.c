@@ -2,7 +2,6 @@
 #include "debuginfo/die.h"
 
 #include "debuginfo/dwarf_file.h"
-#include "debuginfo/names.h"
 
 #define MAX_ORIGINS 8
 
@@ -95,41 +94,6 @@ const char *die_unit_path(Dwarf_Die *die, struct arena *arena)
 	const char *name = unit_string(die, DW_AT_name);
 
 	return *name ? die_full_path(die, name, arena) : NULL;
-}
-
-/* Steps to the child that is a DIE or holds it. DIEs lie in memory in the order of a walk. */
-static bool step_towards(Dwarf_Die *scope, const Dwarf_Die *die)
-{
-	Dwarf_Die last = {};
-
-	die_each_child(child, scope) {
-		if (child.addr > die->addr)
-			break;
-		last = child;
-	}
-	*scope = last;
-	return last.addr != NULL;
-}
-
-const char *die_qualified_name(Dwarf_Die *die, struct arena *arena)
-{
-	const char *name = dwarf_diename(die), *prefix = "";
-	Dwarf_Die scope;
-
-	if (!name || die_is_from_c(die) || !dwarf_diecu(die, &scope, NULL, NULL))
-		return name;
-	while (step_towards(&scope, die) && scope.addr != die->addr)
-		if (dwarf_tag(&scope) != DW_TAG_subprogram && dwarf_diename(&scope))
-			prefix = arena_printf(arena, "%s%s::", prefix, dwarf_diename(&scope));
-	return arena_printf(arena, "%s%s", prefix, name);
-}
-
-const char *die_source_name(Dwarf_Die *die, struct arena *arena)
-{
-	const char *symbol =
-		die_string(die, DW_AT_linkage_name) ?: die_string(die, DW_AT_MIPS_linkage_name);
-
-	return symbol && is_mangled(symbol) ? source_name(arena, symbol) : dwarf_diename(die) ?: "";
 }
 
 uint64_t die_entry(Dwarf_Die *die)

@@ -32,6 +32,12 @@ const char *die_unit_path(Dwarf_Die *die, struct arena *arena);
 /* The name of a type after those of the namespaces and classes around it, or NULL. */
 const char *die_qualified_name(Dwarf_Die *die, struct arena *arena);
 
+/* Its mangled name, or NULL. */
+const char *die_linkage_name(Dwarf_Die *die);
+
+/* The DIE with a function's file and line: itself or, for a lambda of gcc's, its class. */
+Dwarf_Die die_with_source(Dwarf_Die *die);
+
 /* As in the source, with its namespaces. Never NULL. */
 const char *die_source_name(Dwarf_Die *die, struct arena *arena);
 

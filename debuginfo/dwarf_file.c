@@ -2,15 +2,17 @@
 #include "debuginfo/dwarf_file.h"
 
 #include <elfutils/libdwelf.h>
+#include <fcntl.h>
 
 #include "debuginfo/cpu.h"
 #include "debuginfo/debug_file.h"
+#include "debuginfo/dwarf_sections.h"
 #include "debuginfo/object.h"
 #include "lib/cache.h"
 #include "lib/log.h"
 
 /* Change the number along with anything that goes into the index. */
-#define INDEX_FORMAT "2"
+#define INDEX_FORMAT "3"
 #define INDEX_FILE "index"
 #define CACHED_FROM_SIZE (1 << 20)
 #define SLOW_FROM_SIZE (64 << 20)
@@ -18,6 +20,7 @@
 /* A reference is the offset of a DIE, and says which section that is in. */
 #define IN_ALT_FILE (1ULL << 63)
 #define IN_DEBUG_TYPES (1ULL << 62)
+#define IN_SPLIT_UNIT (1ULL << 61) /* with the offset of its skeleton in the upper half */
 
 struct dwarf_file {
 	bool prepared, indexed, warned;
@@ -32,59 +35,6 @@ static struct dwarf_file *dwarf_file_of(struct object *object)
 	return object->data->dwarf;
 }
 
-/* The debug file may number its sections otherwise, so they go by their names. */
-static uint64_t section_address(const struct object *module, const struct elf_file *file,
-				size_t index)
-{
-	GElf_Shdr header;
-
-	if (!gelf_getshdr(elf_getscn(file->elf, index), &header) || !(header.sh_flags & SHF_ALLOC))
-		return 0;
-	vec_each_ref(section, &module->data->sections)
-		if (streq(section->name, elf_file_section_name(file, &header)))
-			return section->address;
-	return 0;
-}
-
-static void relocate_section(const struct object *module, const struct elf_file *file,
-			     Elf_Scn *section, const GElf_Shdr *header, const char *prefix)
-{
-	Elf_Scn *target = elf_getscn(file->elf, header->sh_info);
-	Elf_Data *relocations = elf_getdata(section, NULL), *data;
-	Elf_Data *symbols = elf_getdata(elf_getscn(file->elf, header->sh_link), NULL);
-	GElf_Shdr target_header;
-	GElf_Rela relocation;
-	GElf_Sym symbol;
-
-	if (!gelf_getshdr(target, &target_header) ||
-	    !starts_with(elf_file_section_name(file, &target_header), prefix))
-		return;
-	if (target_header.sh_flags & SHF_COMPRESSED && elf_compress(target, 0, 0) < 0)
-		return;
-	data = elf_getdata(target, NULL);
-	for (int i = 0; data && data->d_buf && gelf_getrela(relocations, i, &relocation); i++) {
-		unsigned int size = cpu_relocation_size(GELF_R_TYPE(relocation.r_info));
-		uint64_t value;
-
-		if (relocation.r_offset > data->d_size ||
-		    size > data->d_size - relocation.r_offset ||
-		    !gelf_getsym(symbols, GELF_R_SYM(relocation.r_info), &symbol))
-			continue;
-		value = section_address(module, file, symbol.st_shndx) + symbol.st_value +
-			relocation.r_addend;
-		memcpy((char *)data->d_buf + relocation.r_offset, &value, size);
-	}
-}
-
-void module_relocate(const struct object *module, const struct elf_file *file, const char *prefix)
-{
-	GElf_Shdr header;
-
-	for (Elf_Scn *at = NULL; (at = elf_file_next(file, at, &header));)
-		if (header.sh_type == SHT_RELA)
-			relocate_section(module, file, at, &header, prefix);
-}
-
 static Dwarf *begin(const struct elf_file *file, struct failure *why)
 {
 	Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
@@ -94,26 +44,38 @@ static Dwarf *begin(const struct elf_file *file, struct failure *why)
 	return dwarf;
 }
 
+/* The name and the id of the file that dwz moved part of the DWARF to. The id is NULL for none. */
+static const char *find_alt(struct object *object, Dwarf *dwarf, const char **name)
+{
+	struct supplement supplement;
+	const void *id;
+	ssize_t id_size = dwelf_dwarf_gnu_debugaltlink(dwarf, name, &id);
+
+	if (id_size > 0)
+		return build_id_text((struct bytes){ id, id_size }, object->data->arena);
+	if (!find_supplement(object->data->debug_file, &supplement))
+		return NULL;
+	*name = supplement.path;
+	return build_id_text(supplement.checksum, object->data->arena);
+}
+
 static int attach_alt(struct object *object, Dwarf *dwarf, struct failure *why)
 {
 	struct dwarf_file *state = dwarf_file_of(object);
 	struct object_data *data = object->data;
-	const char *name;
-	const void *id;
-	ssize_t id_size = dwelf_dwarf_gnu_debugaltlink(dwarf, &name, &id);
+	const char *name, *id = find_alt(object, dwarf, &name);
 
-	if (id_size <= 0)
+	if (!id)
 		return 0;
 	if (!state->alt) {
-		const struct elf_file *file = object_alt_file(
-			object, name, build_id_text((struct bytes){ id, id_size }, data->arena));
+		const struct elf_file *file = object_alt_file(object, name, id);
 
 		if (!file)
 			return fail(
 				why,
 				"part of the DWARF of %s is in '%s', which is missing or of another build",
 				object_title(object), name);
-		state->alt = begin(file, why);
+		state->alt = unpack_zstd_sections(file, data->arena, why) ? NULL : begin(file, why);
 		if (!state->alt)
 			return -1;
 		vec_push(data->arena, &data->debuginfo->dwarves, state->alt);
@@ -122,25 +84,72 @@ static int attach_alt(struct object *object, Dwarf *dwarf, struct failure *why)
 	return 0;
 }
 
+static int prepare(struct object *object, const struct elf_file *file, struct failure *why)
+{
+	struct supplement supplement;
+
+	if (unpack_zstd_sections(file, object->data->arena, why))
+		return -1;
+	if (object->kind == OBJECT_MODULE)
+		module_relocate(object, file, ".debug_");
+	if (find_supplement(file, &supplement))
+		rewrite_supplement_references(file, object->data->arena);
+	dwarf_file_of(object)->prepared = true;
+	return 0;
+}
+
+/* A skeleton keeps its unit's addresses in this section, which few other files have. */
+static bool may_be_split(struct object *object)
+{
+	GElf_Shdr header;
+
+	return object->kind == OBJECT_PROGRAM &&
+	       elf_file_section(object_debug_file(object), ".debug_addr", &header);
+}
+
+/* Whether the first unit that -gsplit-dwarf made has lost the file with its DIEs. */
+static bool lacks_split_unit(Dwarf *dwarf)
+{
+	Dwarf_Die split = {};
+	uint8_t type = 0;
+
+	for (Dwarf_CU *unit = NULL;
+	     type != DW_UT_skeleton &&
+	     !dwarf_get_units(dwarf, unit, &unit, NULL, &type, NULL, &split);)
+		;
+	return type == DW_UT_skeleton && !split.addr;
+}
+
+/* libdw looks for those files beside a program only if it has opened that itself. */
+static Dwarf *seek_split_units(const struct elf_file *file, Dwarf *dwarf)
+{
+	autoclose int fd = open(file->path, O_RDONLY | O_CLOEXEC);
+	Dwarf *own = dwarf_begin(fd, DWARF_C_READ);
+	bool is_better = own && !lacks_split_unit(own);
+
+	dwarf_end(is_better ? dwarf : own);
+	return is_better ? own : dwarf;
+}
+
 /* The caller ends it. */
 static Dwarf *open_dwarf(struct object *object, struct failure *why)
 {
 	const struct elf_file *file = object_debug_file(object);
-	struct dwarf_file *state = dwarf_file_of(object);
 	Dwarf *dwarf;
 
 	if (!file) {
 		fail_no_debug_file(object, why);
 		return NULL;
 	}
-	if (object->kind == OBJECT_MODULE && !state->prepared)
-		module_relocate(object, file, ".debug_");
-	state->prepared = true;
+	if (!dwarf_file_of(object)->prepared && prepare(object, file, why))
+		return NULL;
 	dwarf = begin(file, why);
 	if (dwarf && attach_alt(object, dwarf, why)) {
 		dwarf_end(dwarf);
 		return NULL;
 	}
+	if (dwarf && may_be_split(object) && lacks_split_unit(dwarf))
+		return seek_split_units(file, dwarf);
 	return dwarf;
 }
 
@@ -182,13 +191,25 @@ static int fill_index(const char *folder, void *context, struct failure *why)
 	return status;
 }
 
+/* An index without some split units would outlive their coming back. */
+static bool is_worth_caching(struct object *object)
+{
+	const struct elf_file *file = object_debug_file(object);
+	struct failure ignored;
+
+	if (!file || dwarf_size(file) < CACHED_FROM_SIZE)
+		return false;
+	return !may_be_split(object) || (object_dwarf(object, &ignored) &&
+					 !lacks_split_unit(object_dwarf(object, &ignored)));
+}
+
 static int load_index(struct object *object, struct catalog *index, struct failure *why)
 {
 	const struct elf_file *file = object_debug_file(object);
 	struct cache_key *key;
 	const char *folder;
 
-	if (!file || dwarf_size(file) < CACHED_FROM_SIZE) {
+	if (!is_worth_caching(object)) {
 		Dwarf *dwarf = object_dwarf(object, why);
 
 		if (!dwarf)
@@ -242,11 +263,17 @@ static const struct index_row *code_before(const struct catalog *index, uint64_t
 	return NULL;
 }
 
-const struct index_row *index_function_from(const struct catalog *index, uint64_t address)
+const struct index_row *index_function_from(const struct catalog *index, uint64_t address,
+					    const char *name)
 {
-	const struct index_row *row = code_before(index, address);
+	const struct index_row *first = catalog_row(index, 0), *found = NULL;
 
-	return row && row->address == address && row->kind == INDEX_FUNCTION ? row : NULL;
+	for (const struct index_row *row = code_before(index, address);
+	     row && row->address == address; row = row > first ? row - 1 : NULL)
+		if (row->kind == INDEX_FUNCTION &&
+		    (!found || streq(catalog_string(index, row->name), name)))
+			found = row;
+	return found;
 }
 
 const struct index_row *object_function_at(struct object *object, uint64_t address)
@@ -277,28 +304,70 @@ Dwarf_Frame *object_frame_at(struct object *object, uint64_t address)
 	return dwarf && !dwarf_cfi_addrframe(dwarf_getcfi(dwarf), address, &frame) ? frame : NULL;
 }
 
+uint64_t split_die_reference(Dwarf_Die *skeleton, Dwarf_Die *die)
+{
+	return IN_SPLIT_UNIT | dwarf_dieoffset(skeleton) << 32 | dwarf_dieoffset(die);
+}
+
+/* A split unit has the id of its skeleton. */
+static uint64_t seek_skeleton(Dwarf *dwarf, uint64_t wanted, Dwarf_Die *die)
+{
+	Dwarf_Die skeleton;
+	uint64_t id;
+
+	for (Dwarf_CU *unit = NULL;
+	     !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &skeleton, NULL);)
+		if (!dwarf_cu_info(unit, NULL, NULL, NULL, NULL, &id, NULL, NULL) && id == wanted)
+			return split_die_reference(&skeleton, die);
+	return 0;
+}
+
 uint64_t die_reference(Dwarf *dwarf, Dwarf_Die *die)
 {
-	uint64_t offset = dwarf_dieoffset(die);
+	uint64_t offset = dwarf_dieoffset(die), id = 0;
 	Dwarf_Half version = 0;
 	uint8_t unit_type = 0;
 
+	dwarf_cu_info(die->cu, &version, &unit_type, NULL, NULL, &id, NULL, NULL);
+	if (unit_type == DW_UT_split_compile)
+		return seek_skeleton(dwarf, id, die);
 	if (dwarf_cu_getdwarf(die->cu) != dwarf)
 		return offset | IN_ALT_FILE;
-	dwarf_cu_info(die->cu, &version, &unit_type, NULL, NULL, NULL, NULL, NULL);
 	return version < 5 && unit_type == DW_UT_type ? offset | IN_DEBUG_TYPES : offset;
+}
+
+bool enter_split_unit(Dwarf_Die *unit)
+{
+	Dwarf_Die split = {};
+	uint8_t type = 0;
+
+	dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
+	if (type != DW_UT_skeleton || !split.addr)
+		return false;
+	*unit = split;
+	return true;
+}
+
+static Dwarf_Die *find_die(Dwarf *dwarf, Dwarf *alt, uint64_t reference, Dwarf_Die *die)
+{
+	uint64_t offset = reference & (IN_SPLIT_UNIT - 1);
+
+	if (reference & IN_SPLIT_UNIT)
+		return dwarf_offdie(dwarf, offset >> 32, die) && enter_split_unit(die) ?
+			       dwarf_offdie(dwarf_cu_getdwarf(die->cu), (uint32_t)offset, die) :
+			       NULL;
+	if (reference & IN_DEBUG_TYPES)
+		return dwarf_offdie_types(dwarf, offset, die);
+	return dwarf_offdie(reference & IN_ALT_FILE ? alt : dwarf, offset, die);
 }
 
 int object_die(struct object *object, uint64_t reference, Dwarf_Die *die, struct failure *why)
 {
-	uint64_t offset = reference & ~(IN_ALT_FILE | IN_DEBUG_TYPES);
 	Dwarf *dwarf = object_dwarf(object, why);
 
 	if (!dwarf)
 		return -1;
-	if (reference & IN_ALT_FILE)
-		dwarf = dwarf_file_of(object)->alt;
-	if (!(reference & IN_DEBUG_TYPES ? dwarf_offdie_types : dwarf_offdie)(dwarf, offset, die))
+	if (!find_die(dwarf, dwarf_file_of(object)->alt, reference, die))
 		return fail(why, "the DWARF of %s is damaged: %s", object_title(object),
 			    dwarf_errmsg(-1));
 	return 0;

@@ -18,6 +18,7 @@ enum index_kind {
 	INDEX_INLINED,
 	INDEX_VARIABLE, /* its file is that of its unit */
 	/* Of these, only the first definition of each name is there. */
+	INDEX_CODELESS, /* a function whose code was dropped, or folded into another's */
 	INDEX_STRUCT,
 	INDEX_UNION,
 	INDEX_ENUM,
@@ -43,13 +44,18 @@ const struct catalog *object_index_if_any(struct object *object);
 
 /* The function whose own code holds an address, or NULL. */
 const struct index_row *object_function_at(struct object *object, uint64_t address);
-/* The same for its first instruction, which needs no more than the index. */
-const struct index_row *index_function_from(const struct catalog *index, uint64_t address);
+/* The same for its first instruction, which needs no more than the index. Of several, the named. */
+const struct index_row *index_function_from(const struct catalog *index, uint64_t address,
+					    const char *name);
 
 /* Returns the rules for unwinding from an address, which the caller frees; or NULL. */
 Dwarf_Frame *object_frame_at(struct object *object, uint64_t address);
 
 uint64_t die_reference(Dwarf *dwarf, Dwarf_Die *die);
+/* The same, but quicker, for a DIE in the split unit of a skeleton. */
+uint64_t split_die_reference(Dwarf_Die *skeleton, Dwarf_Die *die);
+/* Turns the top DIE of a skeleton into that of its split unit. Returns false for any other. */
+bool enter_split_unit(Dwarf_Die *unit);
 int object_die(struct object *object, uint64_t reference, Dwarf_Die *die, struct failure *why);
 
 void index_build(Dwarf *dwarf, struct arena *arena, struct catalog *index);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One walk over all of the DWARF, which notes where each function, variable and type is. */
+#include <stdio.h>
+
 #include "debuginfo/die.h"
 #include "debuginfo/dwarf_file.h"
 #include "lib/table.h"
@@ -11,7 +13,9 @@ struct indexer {
 	struct table strings;		  /* their offsets */
 	struct table seen[N_INDEX_KINDS]; /* the names of types and enumerators */
 	struct table imported;
-	bool in_c; /* whose structs hold nothing but members */
+	struct table names;  /* of inlined functions, by the address of their origin */
+	Dwarf_Die *skeleton; /* of a split unit, or NULL */
+	bool in_c;	     /* whose structs hold nothing but members */
 };
 
 /* What encloses a DIE. */
@@ -53,7 +57,9 @@ static struct index_row start_row(struct indexer *indexer, Dwarf_Die *die, enum 
 {
 	return (struct index_row){ .name = intern(indexer, name),
 				   .kind = kind,
-				   .die = die_reference(indexer->dwarf, die) };
+				   .die = indexer->skeleton ?
+						  split_die_reference(indexer->skeleton, die) :
+						  die_reference(indexer->dwarf, die) };
 }
 
 static void add_once(struct indexer *indexer, Dwarf_Die *die, enum index_kind kind,
@@ -93,6 +99,32 @@ static bool is_rejoined_part(Dwarf_Die *inlined, Dwarf_Die *caller)
 	       die_origin(inlined).addr == die_origin(caller).addr;
 }
 
+/* A function is inlined many times, and its name may take a walk through its unit. */
+static const char *function_name(struct indexer *indexer, Dwarf_Die *die)
+{
+	const char *name;
+	char key[32];
+
+	if (indexer->in_c)
+		return die_source_name(die, &indexer->arena);
+	snprintf(key, sizeof(key), "%p", die_origin(die).addr);
+	name = table_get(&indexer->names, key);
+	if (!name) {
+		name = die_source_name(die, &indexer->arena);
+		table_set(&indexer->arena, &indexer->names, arena_strdup(&indexer->arena, key),
+			  (void *)name);
+	}
+	return name;
+}
+
+/* An inline definition in a header says nothing of the symbol that has its name. */
+static void index_codeless(struct indexer *indexer, Dwarf_Die *die)
+{
+	if (!dwarf_hasattr(die, DW_AT_declaration) && !die_linkage_name(die) &&
+	    !(dwarf_hasattr(die, DW_AT_inline) && die_flag(die, DW_AT_external)))
+		add_once(indexer, die, INDEX_CODELESS, "", dwarf_diename(die));
+}
+
 static void index_code(struct indexer *indexer, Dwarf_Die *die, enum index_kind kind,
 		       struct nest nest)
 {
@@ -102,17 +134,19 @@ static void index_code(struct indexer *indexer, Dwarf_Die *die, enum index_kind 
 	if (inlined && !nest.function)
 		return;
 	if (entry && !(inlined && is_rejoined_part(die, nest.function))) {
-		struct index_row row =
-			start_row(indexer, die, kind, die_source_name(die, &indexer->arena));
+		struct index_row row = start_row(indexer, die, kind, function_name(indexer, die));
+		Dwarf_Die source = die_with_source(die);
 
 		row.address = entry;
-		row.line = die_number(die, DW_AT_decl_line, 0);
-		row.file = intern(indexer, die_full_path(die, die_file(die, DW_AT_decl_file),
+		row.line = die_number(&source, DW_AT_decl_line, 0);
+		row.file = intern(indexer, die_full_path(die, die_file(&source, DW_AT_decl_file),
 							 &indexer->arena));
 		catalog_add_row(&indexer->draft, &row);
 		if (!inlined)
 			add_fragments(indexer, die, row);
 	}
+	if (!entry && !inlined)
+		index_codeless(indexer, die);
 	/* A function without code may still hold a lambda that has some. */
 	nest.function = entry || inlined ? die : NULL;
 	if (nest.function || !indexer->in_c)
@@ -250,11 +284,14 @@ void index_build(Dwarf *dwarf, struct arena *arena, struct catalog *index)
 	struct indexer indexer = { .dwarf = dwarf, .draft.row_size = sizeof(struct index_row) };
 	struct strbuf *rows = &indexer.draft.rows;
 	Dwarf_CU *unit = NULL;
-	Dwarf_Die top;
+	Dwarf_Die outer;
 
-	while (!dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &top, NULL)) {
+	while (!dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &outer, NULL)) {
+		Dwarf_Die top = outer;
+
 		if (!top.addr)
 			continue;
+		indexer.skeleton = enter_split_unit(&top) ? &outer : NULL;
 		indexer.in_c = die_is_from_c(&top);
 		index_children(&indexer, &top, (struct nest){ .prefix = "" });
 	}

@@ -224,6 +224,22 @@ static const struct data_type *read_base(struct object *object, Dwarf_Die *die)
 	return type;
 }
 
+/* Other languages count from 1, go by columns, or keep the elements behind a descriptor. */
+static bool is_laid_out_as_in_c(Dwarf_Die *array)
+{
+	Dwarf_Sword first = 0;
+	Dwarf_Die unit;
+
+	dwarf_default_lower_bound(dwarf_srclang(dwarf_diecu(array, &unit, NULL, NULL)), &first);
+	die_each_child(child, array)
+		if (dwarf_hasattr(&child, DW_AT_lower_bound) ?
+			    die_number(&child, DW_AT_lower_bound, 1) :
+			    (uint64_t)first)
+			return false;
+	return !dwarf_hasattr(array, DW_AT_data_location) &&
+	       die_number(array, DW_AT_ordering, DW_ORD_row_major) == DW_ORD_row_major;
+}
+
 /* The length of an array of variable length is no number, and reads as unknown. */
 static const struct data_type *read_array(struct object *object, Dwarf_Die *die, int depth)
 {
@@ -232,6 +248,8 @@ static const struct data_type *read_array(struct object *object, Dwarf_Die *die,
 	struct data_type *array;
 	size_t n = 0;
 
+	if (!is_laid_out_as_in_c(die))
+		return type_unknown(object);
 	die_each_child(child, die)
 		if (dwarf_tag(&child) == DW_TAG_subrange_type && n < MAX_DIMENSIONS)
 			counts[n++] = die_number(&child, DW_AT_count,
@@ -257,12 +275,13 @@ static const struct data_type *reference_to(const struct data_type *target, cons
 /* One to a method holds an adjustment as well. */
 static const struct data_type *pointer_to_member(const struct data_type *target)
 {
-	struct data_type *type = type_create(
-		target->object, DATA_INTEGER,
-		(uint64_t)cpu_pointer_size * (target->kind == DATA_FUNCTION ? 2 : 1), "<member>*");
+	struct data_type *type = type_create(target->object, DATA_INTEGER,
+					     (uint64_t)target->object->pointer_size *
+						     (target->kind == DATA_FUNCTION ? 2 : 1),
+					     "<member>*");
 
 	type->is_signed = true;
-	type->origin->alignment = cpu_pointer_size;
+	type->origin->alignment = target->object->pointer_size;
 	return type;
 }
 

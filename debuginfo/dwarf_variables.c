@@ -19,6 +19,7 @@ struct survey {
 	struct arena scratch;
 	Dwarf_Die function;
 	struct variables *variables;
+	bool is_foreign; /* the parameters lie where the usual convention does not put them */
 };
 
 static struct variable describe(const struct viewpoint *viewpoint, Dwarf_Die *die)
@@ -78,11 +79,16 @@ static struct dies declared_in(struct survey *survey, Dwarf_Die *scope, int tag)
 	return merged;
 }
 
-/* clang describes the calls within a function only when it optimises. */
+/* Compilers describe the calls within a function only when they optimise and track variables. */
+static bool is_tracked(Dwarf_Die *function)
+{
+	return dwarf_hasattr(function, DW_AT_call_all_calls) ||
+	       dwarf_hasattr(function, DW_AT_GNU_all_call_sites);
+}
+
 static bool is_optimised_by_clang(Dwarf_Die *function)
 {
-	return !die_is_from_gcc(function) && (dwarf_hasattr(function, DW_AT_call_all_calls) ||
-					      dwarf_hasattr(function, DW_AT_GNU_all_call_sites));
+	return !die_is_from_gcc(function) && is_tracked(function);
 }
 
 static bool has_usual_convention(Dwarf_Die *function)
@@ -122,13 +128,17 @@ static const struct formula *only_register(const struct variable *variable)
 		       NULL;
 }
 
-/* Nothing else shows that gcc was told to use another convention. */
-static bool contradicts(Dwarf_Die *die, const struct variable *described,
+/*
+ * Nothing else shows that gcc was told to use another convention. Without tracking, a register
+ * may be the one that the prologue moves the parameter to.
+ */
+static bool contradicts(struct survey *survey, Dwarf_Die *die, const struct variable *described,
 			const struct variable *usual)
 {
 	const struct formula *said = only_register(described), *expected = only_register(usual);
 
-	return said && expected && said->number != expected->number && has_location_list(die);
+	return said && expected && said->number != expected->number &&
+	       (has_location_list(die) || is_tracked(&survey->function));
 }
 
 /*
@@ -149,9 +159,9 @@ static bool is_homed(const struct survey *survey, const struct variable *describ
 /*
  * At an entry, the convention comes first: DWARF may give the slot that the prologue is yet to
  * fill, or nothing for a parameter that is not used. But clang lets callers pass junk for such a
- * one.
+ * one. Returns false if the function turns out to have another convention.
  */
-static void apply_convention(struct survey *survey, struct dies *dies, struct variable *parameters)
+static bool apply_convention(struct survey *survey, struct dies *dies, struct variable *parameters)
 {
 	struct variable *usual = arena_array(&survey->scratch, struct variable, dies->n);
 	bool unused_are_junk = is_optimised_by_clang(&survey->function);
@@ -163,15 +173,23 @@ static void apply_convention(struct survey *survey, struct dies *dies, struct va
 	if (is_homed(survey, parameters, usual)) {
 		for (uint32_t i = 0; i < dies->n; i++)
 			parameters[i].pieces.n = 0;
-		return;
+		return false;
 	}
 	for (uint32_t i = 0; i < dies->n; i++)
-		if (contradicts(&dies->v[i], &parameters[i], &usual[i]))
-			return;
+		if (contradicts(survey, &dies->v[i], &parameters[i], &usual[i]))
+			return false;
 	for (uint32_t i = 0; i < dies->n; i++)
 		if (usual[i].pieces.n &&
 		    (!unused_are_junk || dwarf_hasattr(&dies->v[i], DW_AT_location)))
 			parameters[i].pieces = usual[i].pieces;
+	return true;
+}
+
+/* Without a prototype, a float arrives as a double. */
+static bool is_promoted(Dwarf_Die *function, const struct variable *parameter)
+{
+	return parameter->type->kind == DATA_FLOAT && parameter->type->size < sizeof(double) &&
+	       die_is_from_c(function) && !die_flag(function, DW_AT_prototyped);
 }
 
 static void add_parameters(struct survey *survey)
@@ -182,9 +200,14 @@ static void add_parameters(struct survey *survey)
 	vec_each_ref(die, &dies)
 		vec_push(survey->viewpoint.arena, survey->variables,
 			 describe(&survey->viewpoint, die));
-	if (dies.n && survey->viewpoint.at_entry && !survey->viewpoint.view &&
-	    dwarf_tag(&survey->function) == DW_TAG_subprogram && keeps_convention(survey))
-		apply_convention(survey, &dies, survey->variables->v + first);
+	if (!dies.n || !survey->viewpoint.at_entry || survey->viewpoint.view ||
+	    dwarf_tag(&survey->function) != DW_TAG_subprogram)
+		return;
+	if (keeps_convention(survey))
+		survey->is_foreign = !apply_convention(survey, &dies, survey->variables->v + first);
+	for (uint32_t i = first; i < survey->variables->n; i++)
+		if (is_promoted(&survey->function, &survey->variables->v[i]))
+			survey->variables->v[i].pieces.n = 0;
 }
 
 static bool is_hidden(const struct variables *variables, uint32_t first, const char *name)
@@ -264,6 +287,18 @@ int dwarf_variables(const struct place *place, struct variables *variables, stru
 	return 0;
 }
 
+static bool has_foreign_convention(const struct place *place, Dwarf_Die *function)
+{
+	struct survey survey = { .place = place,
+				 .function = *function,
+				 .variables = &(struct variables){} };
+
+	viewpoint_init(&survey.viewpoint, place);
+	add_parameters(&survey);
+	arena_deinit(&survey.scratch);
+	return survey.is_foreign;
+}
+
 const struct data_type *dwarf_result(const struct place *place, bool *as_usual)
 {
 	const struct data_type *type;
@@ -273,10 +308,22 @@ const struct data_type *dwarf_result(const struct place *place, bool *as_usual)
 	if (object_die(place->object, place->die, &die, &ignored))
 		return type_unknown(place->object);
 	type = type_of_die(place->object, &die);
-	/* Other languages agree with C only on numbers and pointers. */
-	*as_usual = has_usual_convention(&die) &&
-		    (die_is_from_c(&die) || die_is_from_cxx(&die) || type->kind < DATA_ARRAY);
+	*as_usual = has_usual_convention(&die);
+	/* Other languages and conventions agree with C's only on numbers and pointers. */
+	if (type->kind >= DATA_ARRAY)
+		*as_usual &= (die_is_from_c(&die) || die_is_from_cxx(&die)) &&
+			     !has_foreign_convention(place, &die);
 	return type;
+}
+
+bool result_depends_on_callers(const struct place *place)
+{
+	struct failure ignored;
+	Dwarf_Die die;
+
+	return place->object->kind != OBJECT_KERNEL && place->symbol && dwarf_describes(place) &&
+	       !object_die(place->object, place->die, &die, &ignored) &&
+	       is_optimised_by_clang(&die) && !has_unseen_callers(place);
 }
 
 /* The source file that was compiled into the code at a place, or "". */

@@ -40,6 +40,15 @@ static int refuse_other_format(const struct elf_file *file, struct failure *why)
 	return remedy(why, "probe its interpreter, or the program that it starts");
 }
 
+static bool runs_here(const GElf_Ehdr *header)
+{
+	if (header->e_ident[EI_DATA] != ELFDATA2LSB)
+		return false;
+	if (header->e_ident[EI_CLASS] == ELFCLASS64)
+		return header->e_machine == cpu_elf_machine;
+	return header->e_machine == cpu_narrow_elf_machine && header->e_type != ET_REL;
+}
+
 static int parse(struct elf_file *file, struct failure *why)
 {
 	if (file->image.size < SELFMAG || memcmp(file->image.data, ELFMAG, SELFMAG) != 0)
@@ -48,9 +57,7 @@ static int parse(struct elf_file *file, struct failure *why)
 	file->elf = elf_memory((char *)file->image.data, file->image.size);
 	if (!file->elf || !gelf_getehdr(file->elf, &file->header))
 		return fail(why, "'%s' is truncated or damaged", file->path);
-	if (file->header.e_machine != cpu_elf_machine ||
-	    file->header.e_ident[EI_CLASS] != ELFCLASS64 ||
-	    file->header.e_ident[EI_DATA] != ELFDATA2LSB)
+	if (!runs_here(&file->header))
 		return fail(why, "'%s' is built for another kind of machine than %s", file->path,
 			    cpu_name);
 	if (!is_whole(file))

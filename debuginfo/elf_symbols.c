@@ -75,6 +75,7 @@ static void add_symbol(struct reader *reader, const GElf_Sym *symbol, const char
 		.size = symbol->st_size,
 		.kind = kind,
 		.global = GELF_ST_BIND(symbol->st_info) != STB_LOCAL,
+		.weak = GELF_ST_BIND(symbol->st_info) == STB_WEAK,
 	};
 
 	if (kind < 0 || !len || symbol->st_shndx == SHN_UNDEF || symbol->st_shndx == SHN_ABS)

@@ -97,8 +97,13 @@ static const struct formula *constant(const struct machine *machine, int64_t num
 static const struct formula *register_plus(const struct machine *machine, uint64_t number,
 					   int64_t offset)
 {
+	int64_t own = object_is_narrow(machine->viewpoint->object) ? cpu_widen_register(number) :
+								     (int64_t)number;
+
+	if (!cpu_register_is_readable(own))
+		return NULL;
 	return formula_with(machine->arena, FORMULA_ADD,
-			    formula_leaf(machine->arena, FORMULA_REGISTER, number), offset);
+			    formula_leaf(machine->arena, FORMULA_REGISTER, own), offset);
 }
 
 /* The register that an operation names as a location, or NULL. */
@@ -175,13 +180,23 @@ static const struct formula *thread_local(struct machine *machine)
 	return formula_leaf(machine->arena, FORMULA_THREAD, offset->number);
 }
 
+static bool heeds_upper_bits(const struct binary_op *op)
+{
+	return op->kind == FORMULA_DIV || op->kind == FORMULA_MOD || op->kind >= FORMULA_SHR;
+}
+
 static void run_binary(struct machine *machine, const struct binary_op *op)
 {
 	struct operand b = pop(machine), a = pop(machine);
 	bool is_unsigned = op->always_unsigned || (a.is_unsigned && op->atom != DW_OP_shra) ||
 			   (op->atom == DW_OP_mod && !a.size);
-	const struct formula *left = op->swapped ? b.value : a.value;
+	const struct formula *left;
 
+	if (!a.size && object_is_narrow(machine->viewpoint->object) && heeds_upper_bits(op)) {
+		a.value = formula_extend(machine->arena, a.value, sizeof(uint32_t), !is_unsigned);
+		b.value = formula_extend(machine->arena, b.value, sizeof(uint32_t), !is_unsigned);
+	}
+	left = op->swapped ? b.value : a.value;
 	if (op->kind == FORMULA_SHR)
 		left = formula_extend(machine->arena, left, a.size, !is_unsigned);
 	push_as(machine,
@@ -244,7 +259,8 @@ static bool compute(struct machine *machine, const Dwarf_Op *op, const struct fo
 		*value = machine->viewpoint->frame;
 		return true;
 	case DW_OP_deref:
-		*value = formula_load(arena, pop(machine).value, cpu_pointer_size);
+		*value = formula_load(arena, pop(machine).value,
+				      machine->viewpoint->object->pointer_size);
 		return true;
 	case DW_OP_deref_size:
 		*value = formula_load(arena, pop(machine).value, op->number);

@@ -4,7 +4,9 @@
 #include <inttypes.h>
 
 #include "debuginfo/cpu.h"
+#include "debuginfo/die.h"
 #include "debuginfo/dwarf_file.h"
+#include "debuginfo/folded.h"
 #include "debuginfo/lines.h"
 #include "debuginfo/names.h"
 #include "debuginfo/object.h"
@@ -51,7 +53,7 @@ static struct place entry_at(const struct finder *finder, uint64_t address,
 			     const struct symtab_entry *symbol, const char *function)
 {
 	const struct index_row *row =
-		finder->index ? index_function_from(finder->index, address) : NULL;
+		finder->index ? index_function_from(finder->index, address, function) : NULL;
 	struct place place = { .object = finder->object,
 			       .kind = PLACE_ENTRY,
 			       .address = address + repeated_start(finder->object, symbol),
@@ -103,26 +105,24 @@ static void add_implementations(const struct finder *finder, const struct symtab
 }
 
 /* Returns the name that the symbol goes by if it matches, or NULL. */
-static const char *match_symbol(const struct finder *finder, const char *symbol,
-				struct arena *scratch)
+static const char *match_symbol(const char *pattern, const char *symbol, struct arena *scratch)
 {
 	const char *name = source_name(scratch, symbol), *signature;
 
 	if (clone_kind(symbol) == CLONE_COLD)
 		return NULL;
-	if (name_matches(finder->name, name) || streq(finder->name, symbol))
+	if (name_matches(pattern, name) || streq(pattern, symbol))
 		return name;
 	if (!is_mangled(symbol))
 		return NULL;
-	if (is_mangled(finder->name))
-		return name_matches(finder->name,
-				    arena_strndup(scratch, symbol, stem_length(symbol))) ?
+	if (is_mangled(pattern))
+		return name_matches(pattern, arena_strndup(scratch, symbol, stem_length(symbol))) ?
 			       name :
 			       NULL;
-	signature = strchr(finder->name, '(') ? source_signature(scratch, symbol) : NULL;
-	if (signature && ends_with(signature, " const") && !ends_with(finder->name, "const"))
+	signature = strchr(pattern, '(') ? source_signature(scratch, symbol) : NULL;
+	if (signature && ends_with(signature, " const") && !ends_with(pattern, "const"))
 		signature = arena_strndup(scratch, signature, strlen(signature) - strlen(" const"));
-	return signature && name_matches(finder->name, signature) ? name : NULL;
+	return signature && name_matches(pattern, signature) ? name : NULL;
 }
 
 /* A thunk adjusts `this` and jumps to the function, which would count the call again. */
@@ -141,7 +141,7 @@ static void try_symbol(const struct finder *finder, const struct symtab_entry *s
 	    (finder->version &&
 	     !streq(finder->version, catalog_string(&finder->symtab->catalog, symbol->version))))
 		return;
-	name = match_symbol(finder, raw, scratch);
+	name = match_symbol(finder->name, raw, scratch);
 	if (!name)
 		return;
 	if (name != raw)
@@ -192,26 +192,109 @@ static void find_entries(const struct finder *finder)
 	arena_deinit(&scratch);
 }
 
-static void find_inlined(const struct finder *finder)
+/* Of a static function and its global alias, LTO may keep only the alias's symbol. */
+static void find_entries_by_dwarf(const struct finder *finder)
 {
-	/* Only a program has namespaces, which a pattern may leave out. */
-	struct catalog_range range = candidates(
-		finder->index, finder->object->kind == OBJECT_PROGRAM ? "" : finder->name);
+	struct catalog_range range = candidates(finder->index, finder->name);
+	struct arena scratch __cleanup(arena_deinit) = {};
 	const struct index_row *row;
 
 	while ((row = catalog_next(&range))) {
+		const char *name = catalog_string(finder->index, row->name), *raw;
+		const struct symtab_entry *symbol;
+
+		if (row->kind != INDEX_FUNCTION || !name_matches(finder->name, name))
+			continue;
+		symbol = symtab_at(finder->symtab, row->address);
+		if (!symbol || symbol->address != row->address || symbol->kind != SYMBOL_FUNCTION)
+			continue;
+		raw = symtab_name(finder->symtab, symbol);
+		if (!is_mangled(raw) && clone_kind(raw) == CLONE_NONE &&
+		    !symtab_count(finder->symtab, name, true) &&
+		    !match_symbol(finder->name, raw, &scratch))
+			add_place(finder, entry_at(finder, row->address, symbol, name));
+	}
+}
+
+static const char *definition_key(struct arena *arena, const struct index_row *row)
+{
+	return arena_printf(arena, "%u %u %u", row->name, row->file, row->line);
+}
+
+/* DWARF may spell a function's name in another way than its symbol does. */
+static void note_definitions(const struct finder *finder, struct arena *scratch,
+			     struct table *names)
+{
+	for (uint32_t i = finder->first; i < finder->places->n; i++) {
+		const struct place *entry = &finder->places->v[i];
+		const struct index_row *row =
+			index_function_from(finder->index, entry->address, entry->function);
+
+		if (row && entry->symbol && is_mangled(symtab_name(finder->symtab, entry->symbol)))
+			table_set(scratch, names, definition_key(scratch, row),
+				  (void *)entry->function);
+	}
+}
+
+/* A pattern with parameters, or a mangled one, needs more than the index has. */
+static bool copy_has_signature(const struct finder *finder, const struct index_row *row,
+			       const char *word, struct arena *scratch)
+{
+	struct failure ignored;
+	Dwarf_Die die;
+
+	if (!is_mangled(finder->name) &&
+	    (!strchr(finder->name, '(') || !strstr(catalog_string(finder->index, row->name), word)))
+		return false;
+	return !object_die(finder->object, row->die, &die, &ignored) && die_linkage_name(&die) &&
+	       match_symbol(finder->name, die_linkage_name(&die), scratch);
+}
+
+static void find_inlined(const struct finder *finder)
+{
+	struct arena scratch __cleanup(arena_deinit) = {};
+	/* Only a program has namespaces, which a pattern may leave out. */
+	struct catalog_range range = candidates(
+		finder->index, finder->object->kind == OBJECT_PROGRAM ? "" : finder->name);
+	const char *word = telltale(finder->name, &scratch);
+	const struct index_row *row;
+	struct table entries = {};
+
+	note_definitions(finder, &scratch, &entries);
+	while ((row = catalog_next(&range))) {
 		struct place place = { .object = finder->object,
 				       .kind = PLACE_INLINED,
-				       .address = row->address,
-				       .function = catalog_string(finder->index, row->name) };
+				       .address = row->address };
 
-		if (row->kind != INDEX_INLINED || !name_matches(finder->name, place.function))
+		if (row->kind != INDEX_INLINED)
 			continue;
+		if (entries.entries.n)
+			place.function = table_get(&entries, definition_key(&scratch, row));
+		if (!place.function) {
+			place.function = catalog_string(finder->index, row->name);
+			if (!name_matches(finder->name, place.function) &&
+			    !copy_has_signature(finder, row, word, &scratch))
+				continue;
+		}
 		/* What no symbol holds is the remains of code that the linker dropped. */
 		place.symbol = symtab_at(finder->symtab, row->address);
 		describe(finder, row, &place);
 		if (place.symbol && symtab_is_code(place.symbol))
 			add_place(finder, place);
+	}
+}
+
+static void note_folding(const struct finder *finder, struct place *entry)
+{
+	const struct symbols functions = folded_functions(finder->object, entry->symbol);
+
+	entry->all_names = folded_name(finder->object, &functions);
+	vec_each(symbol, &functions) {
+		const char *raw = symtab_name(finder->symtab, symbol);
+
+		if (!match_symbol(finder->name, raw, finder->arena))
+			entry->unasked = source_signature(finder->arena, raw) ?:
+						 source_name(finder->arena, raw);
 	}
 }
 
@@ -289,10 +372,41 @@ static bool is_version(const struct finder *finder, const char *text)
 	return false;
 }
 
+/* Only C++, Go and Rust have a glob's characters in their names. */
+static bool may_be_literal(const char *pattern)
+{
+	return is_glob(pattern) && (strpbrk(pattern, "(<") || strstr(pattern, "operator") ||
+				    (strchr(pattern, '[') && strpbrk(pattern, ".:")));
+}
+
+bool place_has_name(const struct place *place, const char *name)
+{
+	struct arena scratch __cleanup(arena_deinit) = {};
+	const char *literal = literal_pattern(&scratch, name);
+
+	if (!may_be_literal(name))
+		return !is_glob(name);
+	return name_matches(literal, place->function) ||
+	       (place->symbol &&
+		match_symbol(literal, symtab_name(object_symtab(place->object), place->symbol),
+			     &scratch));
+}
+
+static void find_all(struct finder *finder, const char *name, unsigned int search)
+{
+	finder->name = name;
+	if (search & FIND_CALLED)
+		find_entries(finder);
+	if (search & FIND_CALLED && finder->index && !finder->version)
+		find_entries_by_dwarf(finder);
+	if (search & FIND_INLINED && finder->index && !finder->version)
+		find_inlined(finder);
+}
+
 int find_functions(struct object *object, const struct place_pattern *pattern, unsigned int search,
 		   struct places *places, struct failure *why)
 {
-	struct finder finder = { .name = pattern->function, .places = places, .first = places->n };
+	struct finder finder = { .places = places, .first = places->n };
 
 	start_finder(&finder, object, !(search & FIND_SYMBOLS_ONLY));
 	if (pattern->file && !pattern->lines.n && is_version(&finder, pattern->file))
@@ -304,13 +418,16 @@ int find_functions(struct object *object, const struct place_pattern *pattern, u
 		if (!finder.index)
 			return -1;
 	}
-	if (search & FIND_CALLED)
-		find_entries(&finder);
-	if (search & FIND_INLINED && finder.index && !finder.version)
-		find_inlined(&finder);
+	if (may_be_literal(pattern->function))
+		find_all(&finder, literal_pattern(finder.arena, pattern->function), search);
+	if (places->n == finder.first)
+		find_all(&finder, pattern->function, search);
 	if (!(search & FIND_PARTS))
 		drop_parts(&finder);
 	sort_places(places, finder.first);
+	for (uint32_t i = finder.first; !(search & FIND_SYMBOLS_ONLY) && i < places->n; i++)
+		if (places->v[i].kind == PLACE_ENTRY && places->v[i].symbol)
+			note_folding(&finder, &places->v[i]);
 	return pattern->lines.n ? keep_spanning(pattern, places, finder.first, why) : 0;
 }
 
@@ -350,57 +467,4 @@ bool object_is_stripped(struct object *object)
 {
 	object_symtab(object);
 	return object->data->stripped;
-}
-
-static bool is_one_of(const char *name, const char *const *names)
-{
-	while (*names && !streq(*names, name + strspn(name, "_")))
-		names++;
-	return *names != NULL;
-}
-
-/* What the kernel allows, and cannot bear. */
-static const char *kernel_return_hazard(struct object *kernel, const char *function)
-{
-	static const char *const lockdep_checks[] = { "rcu_read_lock_any_held",
-						      "rcu_read_lock_held", "rcu_is_watching",
-						      "rcu_lockdep_current_cpu_online", NULL };
-
-	/* It means to refuse this one, but misses it where functions start with endbr64. */
-	if (streq(function, "__switch_to") || streq(function, "__switch_to_asm"))
-		return "it returns in another task than the one that called it";
-	if (streq(function, "objpool_push") ||
-	    (is_one_of(function, lockdep_checks) &&
-	     symtab_find(object_symtab(kernel), *lockdep_checks)))
-		return "the kernel calls it after each probed return, its own too";
-	return NULL;
-}
-
-const char *place_return_hazard(const struct place *place)
-{
-	static const char *const returning_twice[] = { "setjmp",      "sigsetjmp",  "sigjmp_save",
-						       "vfork",	      "libc_vfork", "getcontext",
-						       "swapcontext", NULL };
-	static const char *const never_called[] = { "restore_rt", "start_context", "dl_start_user",
-						    NULL };
-	static const char *const seeking_caller[] = { "dlsym", "dlvsym", NULL };
-	struct object *object = place->object;
-
-	if (object->kind != OBJECT_PROGRAM)
-		return object->kind == OBJECT_KERNEL ?
-			       kernel_return_hazard(object, place->function) :
-			       NULL;
-	if (is_one_of(place->function, seeking_caller))
-		return "it finds its caller's library by its return address";
-	if (starts_with(place->function, "_Unwind_") || starts_with(place->function, "uw_"))
-		return "it is part of the unwinder, which reads return addresses";
-	if (object->is_go)
-		return "Go moves and inspects its stacks";
-	if (place->address == object->data->file->header.e_entry ||
-	    is_one_of(place->function, never_called) ||
-	    starts_with(place->function, "_dl_runtime_"))
-		return "it is not called, and has no return address";
-	return is_one_of(place->function, returning_twice) ?
-		       "it keeps its return address, to return there again" :
-		       NULL;
 }

@@ -111,13 +111,13 @@ bool kernel_checks_call_types(struct arena *arena, const struct kernel *kernel)
 bool clang_kept_prototype(const struct symtab *symtab, const struct symtab_entry *function)
 {
 	const char *name = symtab_name(symtab, function);
-	const struct symtab_entry *before = symtab_before(symtab, function->address - 1);
 
 	if (function->landing_pad ||
 	    (clone_kind(name) == CLONE_NONE && (function->global || function->exported)))
 		return true;
-	for (; before && before->address < function->address; before++)
-		if (starts_with(symtab_name(symtab, before), "__cfi_"))
+	for (const struct symtab_entry *at = symtab_before(symtab, function->address);
+	     at > symtab_begin(symtab) && at[-1].kind == SYMBOL_MARKER; at--)
+		if (starts_with(symtab_name(symtab, at - 1), "__cfi_"))
 			return true;
 	return false;
 }

@@ -3,6 +3,7 @@
 #include "debuginfo/assembly.h"
 #include "debuginfo/barred_names.h"
 #include "debuginfo/btf.h"
+#include "debuginfo/code.h"
 #include "debuginfo/debug_file.h"
 #include "debuginfo/kallsyms.h"
 #include "debuginfo/kernel_compat.h"
@@ -17,7 +18,7 @@
 #include "lib/log.h"
 
 /* Change the number along with anything that goes into the files. */
-#define DIGEST_FORMAT "10"
+#define DIGEST_FORMAT "11"
 #define SYMBOLS_FILE "symbols"
 #define BUILD_ID_FILE "build-id"
 #define HIDDEN_FILE "addresses-hidden"
@@ -165,6 +166,8 @@ static int digest_symbols(struct digest *digest, const char *folder, struct fail
 	classify_kernel_variables(&digest->symtab);
 	symtab_set_sizes(&digest->symtab);
 	symtab_mark_exports(&digest->symtab);
+	if (digest->source)
+		mark_possible_loops(&digest->symtab, &digest->file);
 	bar_assembly(digest);
 	bar_by_name(&digest->symtab);
 	if (bar_kprobe_blacklist(digest) && save(folder, BLACKLIST_FILE, "", 0, why))
@@ -284,6 +287,7 @@ static int load_digest(struct object *object, const char *source, struct failure
 		return fail(why, "'%s' is not the kernel that is running", source);
 	if (source)
 		object->build_id = build_id;
+	data->image = source;
 	data->addresses_hidden = read_line(data->arena, data->digest, HIDDEN_FILE) != NULL;
 	if (catalog_load(data->debuginfo, data->digest, SYMBOLS_FILE, &data->symtab.catalog, why))
 		return -1;

@@ -101,6 +101,8 @@ int program_thread_block(const struct object *program, struct thread_block *bloc
 
 	if (program->kind != OBJECT_PROGRAM || !find_segment(file, PT_TLS, 0, &segment))
 		return fail(why, "%s has no thread-local variables", object_title(program));
+	if (object_is_narrow(program))
+		return fail(why, "the thread-local variables of 32-bit code cannot be found");
 	if (is_executable(file)) {
 		*block = (struct thread_block){
 			.kind = THREAD_BLOCK_FIXED,

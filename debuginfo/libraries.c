@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Finds a program's libraries the way the dynamic linker does, without running anything. */
-#include <fnmatch.h>
+/*
+ * The libraries that a process maps, and those that the dynamic linker is likely to load for a
+ * program. With a target, a run probes what that really maps, so the guess only has to be close.
+ */
+#include <glob.h>
+#include <unistd.h>
 
 #include "debuginfo/cpu.h"
 #include "debuginfo/names.h"
@@ -24,6 +28,7 @@ struct library {
 struct search {
 	struct arena *arena;
 	struct object *program;
+	const struct library_hints *hints;
 	struct strbuf cache;
 	VEC(struct library) found;
 };
@@ -53,8 +58,10 @@ static const char *dynamic_string(const struct object *object, int64_t tag)
 static struct object *try_file(const struct search *search, const char *path)
 {
 	struct failure ignored;
+	struct object *file =
+		debuginfo_program(search->program->data->debuginfo, path, 0, &ignored);
 
-	return debuginfo_program(search->program->data->debuginfo, path, 0, &ignored);
+	return file && file->pointer_size == search->program->pointer_size ? file : NULL;
 }
 
 /* The folders are separated by colons. $ORIGIN is the folder of their owner. */
@@ -108,9 +115,9 @@ static struct object *find_library(const struct search *search, const struct obj
 		library = try_folders(search, dynamic_string(user, DT_RPATH), user, name) ?:
 				  try_folders(search, dynamic_string(program, DT_RPATH), program,
 					      name);
-	library = library								?:
-			  try_folders(search, getenv("LD_LIBRARY_PATH"), program, name) ?:
-			  try_folders(search, runpath, user, name)			?:
+	library = library							     ?:
+			  try_folders(search, search->hints->folders, program, name) ?:
+			  try_folders(search, runpath, user, name)		     ?:
 			  try_cache(search, name);
 	for (const char *const *folder = cpu_library_folders; !library && *folder; folder++)
 		library = try_folders(search, *folder, program, name);
@@ -132,41 +139,112 @@ static void add_library(struct search *search, const char *name, struct object *
 		vec_push(search->arena, &search->found, { name, object });
 }
 
+static const char *library_name(const struct object *library)
+{
+	return dynamic_string(library, DT_SONAME) ?: basename(library->name);
+}
+
+/* The dynamic linker picks among these by the CPU that it runs on. */
+static void add_copies_for_other_cpus(struct search *search, const char *name,
+				      const struct object *library)
+{
+	const char *variant = strstr(library->name, "/glibc-hwcaps/");
+	const char *folder = literal_pattern(
+		search->arena,
+		arena_strndup(search->arena, library->name,
+			      variant ? variant - library->name : folder_length(library->name)));
+	glob_t paths = {};
+
+	glob(arena_printf(search->arena, "%s/{glibc-hwcaps/*/,}%s", folder, basename(name)),
+	     GLOB_BRACE, NULL, &paths);
+	for (size_t i = 0; i < paths.gl_pathc; i++) {
+		struct object *copy = try_file(search, paths.gl_pathv[i]);
+
+		if (copy && !is_known(search, "", copy))
+			vec_push(search->arena, &search->found, { name, copy });
+	}
+	globfree(&paths);
+}
+
+static void add_named(struct search *search, const struct object *user, const char *name)
+{
+	struct object *library =
+		is_known(search, name, NULL) ? NULL : find_library(search, user, name);
+
+	if (!library)
+		return;
+	add_library(search, strchr(name, '/') ? library_name(library) : name, library);
+	add_copies_for_other_cpus(search, name, library);
+}
+
 static void add_needed(struct search *search, const struct object *user)
 {
 	struct strings needed = {};
 
 	dynamic_strings(user, DT_NEEDED, &needed);
 	vec_each(name, &needed)
-		if (!is_known(search, name, NULL))
-			add_library(search, name, find_library(search, user, name));
+		add_named(search, user, name);
 }
 
-static void add_mapped(struct search *search, int pid)
+static void add_preloaded(struct search *search)
 {
-	struct mapped_files files = {};
-	struct failure ignored;
+	char *rest = arena_strdup(search->arena, search->hints->preloads ?: "");
 
-	process_files(search->arena, pid, &files);
-	vec_each_ref(file, &files) {
-		struct object *object = debuginfo_mapped_file(search->program->data->debuginfo,
-							      file, pid, &ignored);
-
-		if (object)
-			add_library(search,
-				    dynamic_string(object, DT_SONAME) ?: basename(file->name),
-				    object);
-	}
+	for (const char *name; (name = strsep(&rest, ": "));)
+		if (*name)
+			add_named(search, search->program, name);
 }
 
-static bool library_matches(const struct library *library, const char *pattern)
+/* With musl, that is the C library too. */
+static void add_interpreter(struct search *search)
+{
+	struct bytes path = elf_file_contents(search->program->data->file, ".interp");
+	struct object *linker =
+		path.size ? try_file(search, arena_strndup(search->arena, path.data, path.size)) :
+			    NULL;
+
+	if (linker)
+		add_library(search, library_name(linker), linker);
+}
+
+bool file_goes_by(const char *path, const char *name, const char *pattern)
 {
 	size_t len = strlen(pattern);
 
-	return path_matches(pattern, library->name) ||
-	       path_matches(pattern, library->object->name) ||
-	       (!strncmp(library->name, pattern, len) && library->name[len] == '.') ||
-	       (strchr(pattern, '/') && same_file(pattern, library->object->name));
+	return path_matches(pattern, name) || path_matches(pattern, path) ||
+	       (!strncmp(name, pattern, len) && name[len] == '.') ||
+	       (strchr(pattern, '/') && same_file(pattern, path));
+}
+
+bool object_goes_by(const struct object *object, const char *pattern)
+{
+	return file_goes_by(object->name, library_name(object), pattern);
+}
+
+/* A file that cannot be read must not be taken for the one that has its name now. */
+static int add_mapped(struct search *search, int pid, const char *pattern, struct failure *why)
+{
+	struct mapped_files files = {};
+
+	process_files(search->arena, pid, &files);
+	vec_each_ref(file, &files) {
+		struct object *object =
+			debuginfo_mapped_file(search->program->data->debuginfo, file, pid, why);
+
+		if (object && !is_known(search, "", object) &&
+		    !streq(object->name, search->program->name))
+			vec_push(search->arena, &search->found, { library_name(object), object });
+		if (object || !access(file->path, R_OK) || starts_with(file->name, "/memfd:"))
+			continue;
+		if (file_goes_by(file->name, basename(file->name), pattern)) {
+			failure_set(
+				why,
+				"process %d still runs a copy of '%s' that has been deleted or replaced",
+				pid, file->name);
+			return remedy(why, "only root can read that copy; or restart the process");
+		}
+	}
+	return 0;
 }
 
 static int fail_unknown(const struct search *search, const char *pattern, struct failure *why)
@@ -181,26 +259,46 @@ static int fail_unknown(const struct search *search, const char *pattern, struct
 		      names.len ? "; " : "");
 }
 
-int object_libraries(struct object *program, int pid, const char *pattern,
-		     struct objects *libraries, struct failure *why)
+static void add_likely(struct search *search)
 {
-	struct search search = { .arena = program->data->arena, .program = program };
+	add_preloaded(search);
+	add_interpreter(search);
+	add_needed(search, search->program);
+	vec_each(library, &search->found)
+		add_needed(search, library.object);
+}
+
+static int collect(struct search *search, const char *pattern, struct objects *libraries,
+		   struct failure *why)
+{
 	uint32_t before = libraries->n;
 	struct object *opened_later = NULL;
 
-	file_read(LINKER_CACHE, &search.cache, MAX_LINKER_CACHE);
-	if (pid)
-		add_mapped(&search, pid);
-	add_needed(&search, program);
-	vec_each(library, &search.found) {
-		add_needed(&search, library.object);
-		if (library_matches(&library, pattern))
-			vec_push(search.arena, libraries, library.object);
-	}
+	vec_each(pid, &search->hints->processes)
+		if (add_mapped(search, pid, pattern, why) && search->hints->only_mapped)
+			return LIBRARY_UNREADABLE;
+	if (!search->hints->only_mapped || !search->found.n)
+		add_likely(search);
+	vec_each(library, &search->found)
+		if (file_goes_by(library.object->name, library.name, pattern))
+			vec_push(search->arena, libraries, library.object);
 	if (libraries->n == before && !is_glob(pattern))
-		opened_later = find_library(&search, program, pattern);
+		opened_later = find_library(search, search->program, pattern);
 	if (opened_later)
-		vec_push(search.arena, libraries, opened_later);
+		vec_push(search->arena, libraries, opened_later);
+	return libraries->n > before ? 0 : fail_unknown(search, pattern, why);
+}
+
+int object_libraries(struct object *program, const struct library_hints *hints, const char *pattern,
+		     struct objects *libraries, struct failure *why)
+{
+	struct search search = { .arena = program->data->arena,
+				 .program = program,
+				 .hints = hints };
+	int status;
+
+	file_read(LINKER_CACHE, &search.cache, MAX_LINKER_CACHE);
+	status = collect(&search, pattern, libraries, why);
 	strbuf_deinit(&search.cache);
-	return libraries->n > before ? 0 : fail_unknown(&search, pattern, why);
+	return status;
 }

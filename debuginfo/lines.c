@@ -7,14 +7,10 @@
 
 #include "debuginfo/die.h"
 #include "debuginfo/dwarf_file.h"
+#include "debuginfo/line_passes.h"
 #include "debuginfo/object.h"
 
 #define FIND_ALL (FIND_CALLED | FIND_INLINED | FIND_PARTS)
-
-struct statement {
-	uint64_t address;
-	int line, column;
-};
 
 /* The statements of one function or inlined copy, in the order of its ranges. */
 struct listing {
@@ -26,7 +22,8 @@ struct listing {
 	size_t table_size;
 	int end_line;	   /* where a function further down starts, in which this one is inlined */
 	bool marks_starts; /* each row is the start of a statement, not just a change of line */
-	VEC(struct statement) statements;
+	struct statements statements;
+	struct instructions code; /* once that has been needed */
 };
 
 static uint64_t row_address(Dwarf_Lines *table, size_t index)
@@ -115,6 +112,32 @@ static int find_end_line(struct listing *listing)
 	return (int)end;
 }
 
+static bool has_line(const struct listing *listing, int line)
+{
+	vec_each(statement, &listing->statements)
+		if (statement.line == line)
+			return true;
+	return false;
+}
+
+/* clang has no row for a line that only calls an inlined function. It starts where that does. */
+static void list_inlined_calls(struct listing *listing, Dwarf_Die *scope, int depth)
+{
+	die_each_child(child, scope) {
+		struct statement call = { .line = (int)die_number(&child, DW_AT_call_line, 0) };
+
+		if (dwarf_tag(&child) == DW_TAG_lexical_block && depth < MAX_DIE_DEPTH)
+			list_inlined_calls(listing, &child, depth + 1);
+		if (dwarf_tag(&child) != DW_TAG_inlined_subroutine ||
+		    has_line(listing, call.line) ||
+		    !is_same_file(die_file(&child, DW_AT_call_file), listing->file))
+			continue;
+		call.address = die_entry(&child);
+		if (call.address)
+			vec_push(listing->arena, &listing->statements, call);
+	}
+}
+
 static int list_statements(const struct place *function, struct listing *listing,
 			   struct failure *why)
 {
@@ -135,6 +158,8 @@ static int list_statements(const struct place *function, struct listing *listing
 		list_range(listing, function->address, function->address + 1);
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(&listing->die, at, &base, &start, &end)) > 0;)
 		list_range(listing, start, end);
+	if (!die_is_from_gcc(&listing->die))
+		list_inlined_calls(listing, &listing->die, 0);
 	return 0;
 }
 
@@ -194,19 +219,56 @@ static struct place place_within(const struct place *function, uint64_t address,
 	return place;
 }
 
+/* A cold part is entered from its function. */
+static const struct symtab_entry *whole_function(const struct place *place)
+{
+	const struct index_row *row = object_function_at(place->object, place->address);
+	struct failure ignored;
+	Dwarf_Die die;
+
+	if (!row || object_die(place->object, row->die, &die, &ignored))
+		return NULL;
+	return symtab_at(object_symtab(place->object), die_entry(&die));
+}
+
+static void mark_passes(struct listing *listing, int line)
+{
+	const struct symtab_entry *symbol = whole_function(listing->function);
+
+	if (symbol && !listing->code.n)
+		decode_function(listing->function->object, symbol, listing->arena, &listing->code);
+	if (listing->code.n)
+		find_passes(&listing->code, symbol->address, line, &listing->statements);
+}
+
+static bool has_twin(const struct listing *listing, const struct statement *first)
+{
+	for (const struct statement *at = first + 1; at <= &vec_last(&listing->statements); at++)
+		if (at->line == first->line && at->column == first->column)
+			return true;
+	return false;
+}
+
 /*
  * A line is probed where its first statement starts. The optimiser may have made copies of that
- * statement, which only gcc's line table tells from the later instructions of the same one.
+ * statement, which only gcc's line table tells from the later instructions of the same one. All
+ * statements of a macro look like such copies, but no other line comes between those.
  */
-static bool starts_line(const struct listing *listing, const struct statement *statement)
+static void choose_starts(struct listing *listing, struct statement *first)
 {
-	const struct statement *first = listing->statements.v;
+	bool any = false;
 
-	while (first->line != statement->line)
-		first++;
-	return first == statement || (listing->marks_starts && first->column == statement->column &&
-				      first->address != listing->function->address &&
-				      first->line != listing->statements.v->line);
+	if (listing->marks_starts && first->address != listing->function->address &&
+	    first->line != listing->statements.v->line && has_twin(listing, first))
+		mark_passes(listing, first->line);
+	for (struct statement *at = first; at <= &vec_last(&listing->statements); at++) {
+		if (at->line != first->line)
+			continue;
+		at->starts_pass &= at->column == first->column;
+		at->is_judged = true;
+		any |= at->starts_pass;
+	}
+	first->starts_pass |= !any;
 }
 
 /* The last line before this one that has code, or the line before the function. */
@@ -239,7 +301,11 @@ int find_statements(struct object *object, const struct place_pattern *pattern, 
 			unsigned int from = nearest ? line_before(&listing, at->line) + 1 :
 						      (unsigned int)at->line;
 
-			if (wants(pattern, function, from, at->line) && starts_line(&listing, at))
+			if (!wants(pattern, function, from, at->line))
+				continue;
+			if (!at->is_judged)
+				choose_starts(&listing, at);
+			if (at->starts_pass)
 				vec_push(listing.arena, places,
 					 place_within(function, at->address, at->line));
 		}
@@ -274,6 +340,32 @@ unsigned int statement_view(Dwarf_Die *function, const struct place *statement)
 	return at - first;
 }
 
+static bool is_jumped_to(const struct instructions *code, uint64_t address)
+{
+	vec_each(instruction, code)
+		if (instruction.flow == FLOW_JUMP && instruction.target == address)
+			return true;
+	return false;
+}
+
+/* DWARF may put a label before the padding that aligns it, where no goto passes. */
+static uint64_t past_padding(const struct place *label)
+{
+	struct arena scratch __cleanup(arena_deinit) = {};
+	struct instructions code = {};
+	const struct instruction *at;
+	uint64_t address = label->address;
+
+	decode_function(label->object, whole_function(label) ?: label->symbol, &scratch, &code);
+	while (!is_jumped_to(&code, address)) {
+		at = instruction_at(&code, address);
+		if (!at || at->flow != FLOW_PADDING)
+			return label->address;
+		address += at->size;
+	}
+	return address;
+}
+
 static void add_labels(const struct place *function, Dwarf_Die *block, const char *glob,
 		       struct places *places, int depth)
 {
@@ -289,8 +381,10 @@ static void add_labels(const struct place *function, Dwarf_Die *block, const cha
 			continue;
 		place = place_within(function, address, die_number(&child, DW_AT_decl_line, 0));
 		place.label = name;
-		if (place.symbol)
-			vec_push(function->object->data->arena, places, place);
+		if (!place.symbol)
+			continue;
+		place.address = past_padding(&place);
+		vec_push(function->object->data->arena, places, place);
 	}
 }
 

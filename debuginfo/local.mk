@@ -5,6 +5,7 @@ debuginfo_libdebuginfo_a_SOURCES = \
 	debuginfo/assembly.c debuginfo/assembly.h \
 	debuginfo/barred_names.c debuginfo/barred_names.h \
 	debuginfo/btf.c debuginfo/btf.h \
+	debuginfo/btf_namesakes.c \
 	debuginfo/btf_types.c \
 	debuginfo/bytes.h \
 	debuginfo/calls.h \
@@ -12,17 +13,21 @@ debuginfo_libdebuginfo_a_SOURCES = \
 	debuginfo/c_types.h \
 	debuginfo/callees.c debuginfo/callees.h \
 	debuginfo/catalog.c debuginfo/catalog.h \
+	debuginfo/code.c debuginfo/code.h \
 	debuginfo/cpu.h \
 	debuginfo/debug_file.c debuginfo/debug_file.h \
 	debuginfo/debuginfo.c debuginfo/debuginfo.h \
 	debuginfo/die.c debuginfo/die.h \
+	debuginfo/die_names.c \
 	debuginfo/dwarf_file.c debuginfo/dwarf_file.h \
 	debuginfo/dwarf_index.c \
+	debuginfo/dwarf_sections.c debuginfo/dwarf_sections.h \
 	debuginfo/dwarf_types.c \
 	debuginfo/dwarf_variables.c \
 	debuginfo/elf_file.c debuginfo/elf_file.h \
 	debuginfo/elf_symbols.c debuginfo/elf_symbols.h \
 	debuginfo/expression.c \
+	debuginfo/folded.c debuginfo/folded.h \
 	debuginfo/formula.c debuginfo/formula.h \
 	debuginfo/function.c \
 	debuginfo/kallsyms.c debuginfo/kallsyms.h \
@@ -30,6 +35,7 @@ debuginfo_libdebuginfo_a_SOURCES = \
 	debuginfo/kernel_object.c \
 	debuginfo/layout.c debuginfo/layout.h \
 	debuginfo/libraries.c \
+	debuginfo/line_passes.c debuginfo/line_passes.h \
 	debuginfo/lines.c debuginfo/lines.h \
 	debuginfo/loaded_modules.c debuginfo/loaded_modules.h \
 	debuginfo/location.c debuginfo/location.h \
@@ -47,6 +53,9 @@ debuginfo_libdebuginfo_a_SOURCES = \
 	debuginfo/process.c debuginfo/process.h \
 	debuginfo/program.h \
 	debuginfo/program_object.c \
+	debuginfo/relocation.c \
+	debuginfo/result_use.c \
+	debuginfo/return_hazards.c \
 	debuginfo/running.c debuginfo/running.h \
 	debuginfo/symtab.c debuginfo/symtab.h \
 	debuginfo/trace_events.c debuginfo/trace_events.h \
@@ -58,4 +67,5 @@ debuginfo_libdebuginfo_a_SOURCES = \
 	debuginfo/variable.c debuginfo/variable.h \
 	debuginfo/variable_origin.h \
 	debuginfo/x86_64.c \
-	debuginfo/x86_64_calls.c
+	debuginfo/x86_64_calls.c \
+	debuginfo/x86_64_decode.c

@@ -6,6 +6,7 @@
 #include "debuginfo/cpu.h"
 #include "debuginfo/die.h"
 #include "debuginfo/dwarf_file.h"
+#include "debuginfo/dwarf_sections.h"
 #include "debuginfo/formula.h"
 #include "debuginfo/lines.h"
 #include "debuginfo/object.h"
@@ -29,38 +30,22 @@ bool has_location_list(Dwarf_Die *die)
 }
 
 /* gcc's pairs of view numbers, one for each entry of a list; or nothing. */
-static struct bytes views_of(const struct viewpoint *viewpoint, Dwarf_Die *die)
+static struct bytes views_of(Dwarf_Die *die)
 {
-	const struct elf_file *file = viewpoint->object->data->debug_file;
+	static const char *const sections[][2] = { { ".debug_loc", ".debug_loc.dwo" },
+						   { ".debug_loclists", ".debug_loclists.dwo" } };
 	uint64_t offset = die_number(die, DW_AT_GNU_locviews, UINT64_MAX);
 	Dwarf_Half version = 0;
-	GElf_Shdr header;
-	Elf_Data *data;
+	uint8_t unit_type = 0;
+	struct bytes views;
 
 	if (offset == UINT64_MAX)
 		return (struct bytes){};
-	dwarf_cu_info(die->cu, &version, NULL, NULL, NULL, NULL, NULL, NULL);
-	data = elf_getdata(
-		elf_file_section(file, version < 5 ? ".debug_loc" : ".debug_loclists", &header),
-		NULL);
-	if (!data || !data->d_buf || offset >= data->d_size)
-		return (struct bytes){};
-	return (struct bytes){ (char *)data->d_buf + offset, data->d_size - offset };
-}
-
-static uint64_t take_uleb128(struct bytes *from)
-{
-	uint64_t number = 0;
-
-	for (unsigned int shift = 0; from->size && shift < 64; shift += 7) {
-		uint8_t byte = *from->data++;
-
-		from->size--;
-		number |= (uint64_t)(byte & 0x7f) << shift;
-		if (!(byte & 0x80))
-			break;
-	}
-	return number;
+	dwarf_cu_info(die->cu, &version, &unit_type, NULL, NULL, NULL, NULL, NULL);
+	views = debug_section(dwarf_getelf(dwarf_cu_getdwarf(die->cu)),
+			      sections[version >= 5][unit_type == DW_UT_split_compile]);
+	bytes_skip(&views, offset);
+	return views;
 }
 
 static bool uses_frame(const struct expression *code)
@@ -91,7 +76,7 @@ static bool holds_before_ftrace(const struct viewpoint *viewpoint, Dwarf_Die *di
  */
 static bool pick_entry(const struct viewpoint *viewpoint, Dwarf_Die *die, struct expression *found)
 {
-	struct bytes views = views_of(viewpoint, die);
+	struct bytes views = views_of(die);
 	uint64_t address = viewpoint->address;
 	Dwarf_Addr base, start, end;
 	ptrdiff_t at = 0;
@@ -101,8 +86,8 @@ static bool pick_entry(const struct viewpoint *viewpoint, Dwarf_Die *die, struct
 		bool has_views = views.size;
 		uint64_t last_view;
 
-		take_uleb128(&views);
-		last_view = take_uleb128(&views);
+		bytes_take_uleb128(&views);
+		last_view = bytes_take_uleb128(&views);
 		if ((start <= address && address < end) ||
 		    (holds_before_ftrace(viewpoint, die, start, found)))
 			return true;
@@ -184,7 +169,7 @@ void viewpoint_init(struct viewpoint *viewpoint, const struct place *place)
 	else if (place->kind == PLACE_INLINED &&
 		 !object_die(place->object, place->die, &inlined, &ignored))
 		viewpoint->view = die_number(&inlined, DW_AT_GNU_entry_view, 0);
-	viewpoint->frame = viewpoint->at_entry ? cpu_entry_frame(viewpoint->arena) :
+	viewpoint->frame = viewpoint->at_entry ? cpu_entry_frame(viewpoint->arena, place->object) :
 						 frame_at(viewpoint, place->address);
 	viewpoint->frame_base = frame_base(viewpoint, &function);
 }
@@ -318,6 +303,41 @@ static void finish_pieces(const struct viewpoint *viewpoint, struct variable *va
 		variable->pieces.v->bit_size = 0;
 }
 
+/*
+ * clang says where a parameter is on the stack only once the prologue has ended. A slot in the
+ * caller's frame has held it all along.
+ */
+static void add_stack_parameter(const struct viewpoint *viewpoint, struct expression code,
+				struct variable *variable)
+{
+	const struct index_row *row = object_function_at(viewpoint->object, viewpoint->address);
+	int64_t number, offset, frame_number, frame_offset;
+	autofree Dwarf_Addr *past_prologue = NULL;
+	struct viewpoint later = *viewpoint;
+	Dwarf_Addr base, start, end;
+	struct failure ignored;
+	struct piece slot;
+	Dwarf_Die function;
+
+	if (object_die(viewpoint->object, row->die, &function, &ignored) ||
+	    dwarf_entry_breakpoints(&function, &past_prologue) < 1 ||
+	    dwarf_getlocations(code.attribute, 0, &base, &start, &end, &code.ops, &code.count) <=
+		    0 ||
+	    start > *past_prologue || end <= *past_prologue || code.count != 1)
+		return;
+	later.address = *past_prologue;
+	later.at_entry = false;
+	slot = evaluate_dwarf(&later, code);
+	if (slot.kind != PIECE_MEMORY || !is_register_plus(slot.formula, &number, &offset) ||
+	    !is_register_plus(frame_at(&later, later.address), &frame_number, &frame_offset) ||
+	    code.ops->atom == DW_OP_fbreg || number != frame_number || offset < frame_offset)
+		return;
+	slot.formula = formula_with(viewpoint->arena, FORMULA_ADD, viewpoint->frame,
+				    offset - frame_offset);
+	slot.bit_size = variable->type->size * 8;
+	vec_push(viewpoint->arena, &variable->pieces, slot);
+}
+
 void locate_variable(const struct viewpoint *viewpoint, Dwarf_Die *die, struct variable *variable)
 {
 	Dwarf_Attribute attribute;
@@ -327,6 +347,9 @@ void locate_variable(const struct viewpoint *viewpoint, Dwarf_Die *die, struct v
 		if (is_list(&attribute) ? pick_entry(viewpoint, die, &code) :
 					  !dwarf_getlocation(&attribute, &code.ops, &code.count))
 			add_pieces(viewpoint, code, variable);
+		else if (viewpoint->at_entry && viewpoint->frame && variable->is_parameter &&
+			 !die_is_from_gcc(die))
+			add_stack_parameter(viewpoint, code, variable);
 	} else if (dwarf_attr_integrate(die, DW_AT_const_value, &attribute)) {
 		add_constant(viewpoint, &attribute, variable);
 	}

@@ -14,6 +14,32 @@ static bool has_segment(const struct elf_file *file, uint64_t address, uint32_t 
 	return address && elf_file_segment(file, address, &segment) && segment.p_flags & flag;
 }
 
+static bool is_writable(const struct elf_file *file, uint64_t address)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
+		if (segment.p_type == PT_LOAD && segment.p_flags & PF_W &&
+		    address - segment.p_vaddr < segment.p_memsz)
+			return true;
+	return false;
+}
+
+uint64_t program_first_code(const struct object *program)
+{
+	const struct elf_file *file = program->data->file;
+	GElf_Shdr header;
+	Elf_Data *data = elf_getdata(elf_file_section_of_type(file, SHT_DYNAMIC, &header), NULL);
+	GElf_Dyn entry;
+
+	if (!program->is_library)
+		return file->header.e_entry;
+	for (int i = 0; data && gelf_getdyn(data, i, &entry); i++)
+		if (entry.d_tag == DT_INIT)
+			return entry.d_un.d_ptr;
+	return 0;
+}
+
 static bool is_mapped_twice(const struct elf_file *file, uint64_t offset)
 {
 	uint64_t page = sysconf(_SC_PAGESIZE);
@@ -64,9 +90,12 @@ static void add_mark(struct object *program, const struct mark_note *note, struc
 	if (note->address < sizeof(GElf_Ehdr) || !has_segment(file, note->address + moved, PF_X))
 		return;
 	mark.place = place_at(program, note->address + moved);
-	if (note->semaphore && has_segment(file, note->semaphore + moved, PF_W) &&
-	    !object_file_offset(program, note->semaphore + moved, &mark.semaphore, &ignored))
-		mark.semaphore_mapped_twice = is_mapped_twice(file, mark.semaphore);
+	if (note->semaphore && is_writable(file, note->semaphore + moved))
+		mark.semaphore = note->semaphore + moved;
+	if (mark.semaphore &&
+	    !object_file_offset(program, mark.semaphore, &mark.semaphore_offset, &ignored) &&
+	    is_mapped_twice(file, mark.semaphore_offset))
+		mark.semaphore_offset = 0;
 	vec_push(program->data->arena, marks, mark);
 }
 

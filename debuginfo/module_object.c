@@ -9,6 +9,7 @@
 #include "debuginfo/module_files.h"
 #include "debuginfo/names.h"
 #include "debuginfo/object.h"
+#include "debuginfo/place.h"
 #include "debuginfo/running.h"
 #include "lib/file.h"
 #include "lib/log.h"
@@ -269,17 +270,13 @@ static struct object *module_if_defining(struct debuginfo *debuginfo, const char
 	struct failure ignored;
 	struct object *module =
 		is_known(debuginfo, name) ? open_named(debuginfo, name, &ignored) : NULL;
-	struct catalog_range range;
-	const struct symtab_entry *symbol;
+	struct places places = {};
 
 	if (!module || runs_a_script(module))
 		return NULL;
-	range = catalog_prefixed(&module->data->symtab.catalog, function, strlen(function));
-	while ((symbol = catalog_next(&range)))
-		if (symtab_is_code(symbol) &&
-		    stem_length(symtab_name(&module->data->symtab, symbol)) == strlen(function))
-			return module;
-	return NULL;
+	find_functions(module, &(struct place_pattern){ .function = function },
+		       FIND_CALLED | FIND_SYMBOLS_ONLY, &places, &ignored);
+	return places.n ? module : NULL;
 }
 
 static struct object *loaded_module_with(struct debuginfo *debuginfo, const char *function)
@@ -318,12 +315,13 @@ struct object *debuginfo_module_with(struct debuginfo *debuginfo, const char *fu
 	const char *bare = function + strspn(function, "_");
 	struct object *module;
 
-	if (!debuginfo->kernel || is_glob(function))
+	if (!debuginfo->kernel || is_glob(arena_strndup(debuginfo->arena, bare, 1)))
 		return NULL;
 	module = loaded_module_with(debuginfo, function);
 	/* Most functions start with their module's name. */
 	table_each(entry, module_files(debuginfo))
-		if (!module && starts_with(bare, entry.key) && bare[strlen(entry.key)] == '_')
+		if (!module && starts_with(bare, entry.key) &&
+		    strchr("_*", bare[strlen(entry.key)] ?: ' '))
 			module = module_if_defining(debuginfo, entry.key, function);
 	return module || !debuginfo->kernel->build ? module : module_exporting(debuginfo, function);
 }

@@ -8,6 +8,8 @@
 #include <demangle.h> /* where Fedora has it */
 #endif
 
+#include "lib/strbuf.h"
+
 static const struct {
 	const char *suffix;
 	enum clone_kind kind;
@@ -107,32 +109,71 @@ static bool matches_in_any_namespace(const char *pattern, const char *name)
 	return matches(pattern, name);
 }
 
-/* Drops template arguments and ABI tags. An operator's name is kept as it is. */
-static void strip_decoration(char *name)
+/* Returns what follows the bracket that closes the first one. */
+static const char *after_group(const char *at)
 {
-	const char *at = name;
 	int depth = 0;
 
-	for (; *at && (depth || !starts_with(at, "operator")); at++) {
-		depth += *at == '<' || *at == '[';
-		if (!depth)
-			*name++ = *at;
-		depth -= depth && (*at == '>' || *at == ']');
+	do
+		depth += !!strchr("<[(", *at) - (depth && strchr(")]>", *at) && at[-1] != '-');
+	while (*++at && depth > 0);
+	return at;
+}
+
+/* "(anonymous namespace)", or the parameters of the function that a local class lies in. */
+static const char *after_scope_in_parentheses(const char *at)
+{
+	const char *end = *at == '(' ? after_group(at) : at;
+
+	end += starts_with(end, " const::") ? strlen(" const") : 0;
+	return end > at && starts_with(end, "::") ? end : NULL;
+}
+
+/*
+ * Drops template arguments, ABI tags and scopes in parentheses. An operator's name is kept as it
+ * is. Rust starts a method's name with "<Type>" or "<Type as Trait>", of which the type is kept.
+ */
+static void add_plain(const char *at, const char *end, struct strbuf *plain)
+{
+	if (*at == '<') {
+		const char *rest = after_group(at), *trait = strstr(at, " as ");
+
+		add_plain(at + 1, trait && trait < rest ? trait : rest - 1, plain);
+		at = rest;
 	}
-	memmove(name, at, strlen(at) + 1);
+	while (at < end && !starts_with(at, "operator")) {
+		if (*at == '<' || *at == '[')
+			at = after_group(at);
+		else if (after_scope_in_parentheses(at))
+			at = after_scope_in_parentheses(at);
+		else if (starts_with(at, "::") && (!plain->len || at[2] == '<' || at[2] == '('))
+			at += strlen("::");
+		else
+			strbuf_addc(plain, *at++);
+	}
+	if (at < end)
+		strbuf_add(plain, at, end - at);
 }
 
 bool name_matches(const char *pattern, const char *name)
 {
-	autofree char *plain = NULL;
+	STRBUF(plain);
 
 	if (!strpbrk(name, ":<["))
 		return matches(pattern, name);
 	if (matches_in_any_namespace(pattern, name))
 		return true;
-	plain = xstrdup(name);
-	strip_decoration(plain);
-	return matches_in_any_namespace(pattern, plain);
+	add_plain(name, name + strlen(name), &plain);
+	return matches_in_any_namespace(pattern, strbuf_str(&plain));
+}
+
+const char *literal_pattern(struct arena *arena, const char *name)
+{
+	STRBUF(escaped);
+
+	for (; *name; name++)
+		strbuf_addf(&escaped, "%s%c", strchr("*?[\\", *name) ? "\\" : "", *name);
+	return strbuf_copy(&escaped, arena);
 }
 
 bool path_matches(const char *pattern, const char *path)

@@ -33,6 +33,9 @@ static inline bool is_mangled(const char *symbol)
 /* Whether a name or glob matches a name, with or without its namespaces and template arguments. */
 bool name_matches(const char *pattern, const char *name);
 
+/* The glob that matches just this name. */
+const char *literal_pattern(struct arena *arena, const char *name);
+
 /* Whether a path or glob matches a path, or its last components. */
 bool path_matches(const char *pattern, const char *path);
 

@@ -31,10 +31,15 @@ struct object_data {
 	bool addresses_hidden;	   /* /proc/kallsyms gave only the order of the symbols */
 	bool stripped;		   /* it has dynamic symbols at most */
 	const char *digest;	   /* the kernel's folder in the cache */
+	const char *image;	   /* the file that the digest was made from, or NULL */
 	struct elf_file *file;	   /* a program's; the others are not kept open */
 	struct sections sections;  /* a module's */
 	struct plt_entries *stubs; /* a program's, once they have been needed */
 	const char *root;	   /* "/proc/PID/root" for a program in another mount namespace */
+
+	const struct elf_file *code_file; /* of the kernel or a module, once that has been needed */
+	bool code_file_sought;
+	struct references *references; /* likewise */
 
 	const char *debug_link;
 	uint32_t debug_link_crc;
@@ -60,8 +65,8 @@ struct elf_file *debuginfo_open(struct debuginfo *debuginfo, const char *path, s
 int debuginfo_map(struct debuginfo *debuginfo, const char *path, struct bytes *contents,
 		  struct failure *why);
 
-/* Fills in the addresses in those sections of a module's file whose names have this prefix. */
-void module_relocate(const struct object *module, const struct elf_file *file, const char *prefix);
+/* Fills in the addresses in those sections of a module's file whose names hold a word. */
+void module_relocate(const struct object *module, const struct elf_file *file, const char *word);
 
 /* Fills the symbol table of a program. */
 void program_load_symbols(struct object *program);

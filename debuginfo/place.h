@@ -21,6 +21,9 @@ struct place {
 	uint64_t address;
 	const struct symtab_entry *symbol; /* whose code this is in; NULL in a stripped program */
 	uint64_t die;			   /* of the function or inlined copy, or 0 */
+	const char *all_names; /* of the functions that were folded into this one; or NULL */
+	const char *unasked;   /* one of those that the pattern did not match; or NULL */
+	uint64_t tail_call;    /* a jump to this entry that is probed in its stead; or 0 */
 };
 
 struct places {
@@ -53,6 +56,7 @@ enum place_search {
  * These append places in order of address. Finding none is no failure; lacking the DWARF that a
  * pattern needs is.
  *
+ * A name that some function has is no glob, even with a star or a bracket in it.
  * With lines, a function matches if it spans one of them. Each call passes one of the places that
  * are found for a function, and only one. An ifunc gives its implementations.
  */
@@ -69,6 +73,9 @@ int find_function_at(struct object *object, uint64_t address, struct place *plac
 		     struct failure *why);
 int find_statement_at(struct object *object, uint64_t address, struct place *place,
 		      struct failure *why);
+
+/* Whether a place is one of a function that has this very name. */
+bool place_has_name(const struct place *place, const char *name);
 
 /* For sorting places. */
 int place_compare_lines(const void *a, const void *b);

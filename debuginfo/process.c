@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "debuginfo/process.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "debuginfo/debuginfo.h"
+#include "lib/file.h"
 
 #define DELETED " (deleted)"
 
@@ -69,4 +73,25 @@ void process_files(struct arena *arena, int pid, struct mapped_files *files)
 		vec_last(files).offset = strtoull(rest + strlen(" r-xp"), NULL, 16);
 	}
 	fclose(maps);
+}
+
+const char *file_identity(struct arena *arena, const char *path, const char *build_id)
+{
+	struct stat status;
+
+	if (stat(path, &status))
+		return "";
+	return arena_printf(arena, "%jx:%jx:%jx:%s", (uintmax_t)status.st_dev,
+			    (uintmax_t)status.st_ino, (uintmax_t)status.st_size, build_id ?: "");
+}
+
+void processes_running(struct arena *arena, const char *program, struct pids *pids)
+{
+	struct strings names = {};
+
+	folder_list(arena, "/proc", &names);
+	vec_each(name, &names)
+		if (isdigit((uint8_t)*name) &&
+		    same_file(arena_printf(arena, "/proc/%s/exe", name), program))
+			vec_push(arena, pids, (int)strtol(name, NULL, 10));
 }

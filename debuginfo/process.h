@@ -23,6 +23,9 @@ void process_files(struct arena *arena, int pid, struct mapped_files *files);
 
 bool same_file(const char *a, const char *b);
 
+struct pids;
+void processes_running(struct arena *arena, const char *program, struct pids *pids);
+
 struct debuginfo;
 struct failure;
 

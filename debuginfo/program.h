@@ -10,9 +10,9 @@ struct mark {
 	struct place place;
 	const char *provider, *name;
 	const char *arguments; /* for mark_operand_next() */
-	uint64_t semaphore;    /* its offset in the file, or 0 */
-	/* its page of the file is in an earlier writable segment too */
-	bool semaphore_mapped_twice;
+	uint64_t semaphore;    /* its address, or 0 */
+	/* 0 if it is not in the file, or if its page is in an earlier writable segment too */
+	uint64_t semaphore_offset;
 };
 
 struct marks {
@@ -25,6 +25,9 @@ int find_marks(struct object *program, struct marks *marks, struct failure *why)
 /* The address of an operand's symbol or, if it is thread-local, its distance from the pointer. */
 int find_operand_symbol(struct object *program, const struct operand *operand, int64_t *value,
 			struct failure *why);
+
+/* An instruction that runs once, when it has been loaded and before most of its code; or 0. */
+uint64_t program_first_code(const struct object *program);
 
 struct plt_entry {
 	struct place place;

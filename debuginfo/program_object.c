@@ -58,6 +58,7 @@ struct object *debuginfo_mapped_file(struct debuginfo *debuginfo, const struct m
 			 elf_file_section(file, ".note.go.buildid", &header) ||
 			 elf_file_section(file, ".gopclntab", &header);
 	program->is_library = is_library(file);
+	program->pointer_size = gelf_fsize(file->elf, ELF_T_ADDR, 1, EV_CURRENT);
 	program->data->file = file;
 	if (!streq(mapped->path, mapped->name))
 		program->data->root = arena_printf(debuginfo->arena, "/proc/%d/root", pid);

@@ -35,10 +35,12 @@ struct symtab_entry {
 	uint64_t address;
 	uint32_t size;	  /* 0 if unknown */
 	uint16_t section; /* symbols of different sections are loaded apart */
-	uint8_t kind;
+	uint8_t kind : 4;
 	uint8_t barrier : 4;
 	uint8_t global : 1;
-	uint8_t exported : 1;	 /* EXPORT_SYMBOL, or global in a program */
+	uint8_t weak : 1;
+	uint8_t may_loop : 1; /* in the kernel: some of its bytes look like a jump to its start */
+	uint8_t exported : 1; /* EXPORT_SYMBOL, or global in a program */
 	uint8_t landing_pad : 1; /* known to start with what a call through a pointer needs */
 };
 

@@ -56,7 +56,8 @@ struct data_type *type_array(const struct data_type *element, uint64_t count)
 const struct data_type *data_type_pointer(const struct data_type *target)
 {
 	if (!target->origin->pointer)
-		target->origin->pointer = derive(target, DATA_POINTER, cpu_pointer_size, "*");
+		target->origin->pointer =
+			derive(target, DATA_POINTER, target->object->pointer_size, "*");
 	return target->origin->pointer;
 }
 

@@ -66,7 +66,7 @@ static const struct data_type *make_integer(struct object *object, const char *n
 		else if (streq(word, "short"))
 			size = sizeof(int16_t);
 		else if (streq(word, "long"))
-			size = cpu_pointer_size;
+			size = strstr(name, "long long") ? sizeof(int64_t) : object->pointer_size;
 		else if (!streq(word, "signed") && !streq(word, "int"))
 			return NULL;
 	}

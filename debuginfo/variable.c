@@ -46,17 +46,23 @@ bool may_differ_from_btf(const struct place *place)
 	       !clang_kept_prototype(object_symtab(place->object), place->symbol);
 }
 
-/* BTF goes by names alone, so it says nothing sure about one that several functions have. */
-static bool is_ambiguous(const struct place *place, const char *name)
-{
-	return symtab_count(object_symtab(place->object), name, true) > 1;
-}
-
 static uint32_t find_own(const struct btf_file *btf, const char *name, unsigned int kind)
 {
 	struct catalog_range range = catalog_named(&btf->catalog, name);
 
 	return btf_next(btf, &range, kind);
+}
+
+/* BTF goes by names alone, so it says nothing sure about one that several functions have. */
+static bool is_ambiguous(const struct place *place, const char *name)
+{
+	const struct btf_file *btf = object_btf_if_any(place->object);
+	uint32_t id = find_own(btf, name, BTF_KIND_FUNC);
+
+	/* Link-time optimisation leaves neither code nor BTF in the order of the files. */
+	return symtab_count(object_symtab(place->object), name, true) > 1 ||
+	       (id && place->symbol && !place->object->data->debuginfo->kernel_is_by_clang &&
+		btf_may_describe_namesake(btf, id, place->symbol));
 }
 
 static uint32_t prototype_named(const struct btf_file *btf, const struct place *place,
@@ -107,9 +113,8 @@ static int fail_undescribed(const struct place *place, struct failure *why)
 		mention_lack_of_btf(place->object, why);
 	if (*why->remedy)
 		return -1;
-	return remedy(
-		why,
-		"unless it is in assembly, build it with -g, and neither -g1 nor -gsplit-dwarf");
+	return remedy(why, "unless it is in assembly, build it with -g and not -g1; "
+			   "after -gsplit-dwarf, keep the .dwo files");
 }
 
 /* A system call that can be left out is described by the stub that would stand in for it. */
@@ -192,7 +197,7 @@ bool may_lack_result(const struct place *place)
 					 strstr(symbol, ".part"));
 }
 
-int place_result(const struct place *place, struct variable *result, struct failure *why)
+int place_usual_result(const struct place *place, struct variable *result, struct failure *why)
 {
 	struct arena *arena = place->object->data->arena;
 	bool as_usual = true;
@@ -207,6 +212,15 @@ int place_result(const struct place *place, struct variable *result, struct fail
 		return fail(why, "'%s' returns nothing", place->function);
 	if (as_usual && !may_lack_result(place) && !may_differ_from_btf(place))
 		cpu_place_result(arena, result);
+	return 0;
+}
+
+int place_result(const struct place *place, struct variable *result, struct failure *why)
+{
+	if (place_usual_result(place, result, why))
+		return -1;
+	if (result_depends_on_callers(place) && !callers_use_result(place, result))
+		result->pieces.n = 0;
 	return 0;
 }
 

@@ -17,6 +17,12 @@ bool place_is_clone(const struct place *place);
 const char *place_symbol_name(const struct place *place);
 bool may_differ_from_btf(const struct place *place);
 bool may_lack_result(const struct place *place);
+/* As place_result(), if the callers have use for it. */
+int place_usual_result(const struct place *place, struct variable *result, struct failure *why);
+/* LLVM drops a result that no caller uses, and before version 15 leaves no trace of that. */
+bool result_depends_on_callers(const struct place *place);
+/* Whether the code shows that some caller takes each register of a result. */
+bool callers_use_result(const struct place *place, const struct variable *result);
 
 /* Fails with a cause, followed by why the object has no DWARF if that is so. */
 int fail_for_want_of_dwarf(struct object *object, const char *cause, struct failure *why);

@@ -15,6 +15,7 @@
 
 const char cpu_name[] = "x86-64";
 const uint16_t cpu_elf_machine = EM_X86_64;
+const uint16_t cpu_narrow_elf_machine = EM_386;
 const unsigned int cpu_pointer_size = 8;
 const unsigned int cpu_max_fentry_offset = 4; /* past endbr64 */
 const unsigned int cpu_fentry_size = 5;
@@ -43,16 +44,16 @@ const char *const cpu_early_kernel_code[] = {
 	"secondary_startup_64*", "common_startup_64", "verify_cpu", "sev_verify_cbit", "start_cpu0",
 	"soft_restart_cpu", "early_setup_idt", "startup_64_load_idt", "set_bringup_idt_handler",
 	"start_secondary", "cpu_init_secondary", "cpu_init_exception_handling", "load_current_idt",
-	"__pi_startup_64_load_idt", "cpu_init_fred_exceptions", "cpu_init_fred_rsps",
+	"__pi_startup_64_load_idt", "cpu_init_fred_*",
 	/* The same after a suspend. */
 	"wakeup_long64", "restore_image", "restore_registers", "restore_processor_state",
 	/* What those call. */
 	"cc_platform_has", "cr4_init", "cr4_set_bits", "cr4_update_irqsoff", "load_direct_gdt",
 	"load_fixmap_gdt", "memset", "memset_erms", "memset_orig", "native_load_*",
 	"native_write_cr*", "native_write_gdt_entry", "native_write_msr", "setup_ghcb",
-	"snp_register_ghcb_early", "__pi_startup_64_load_idt", "cpu_init_fred_*", "setup_getcpu",
-	"tss_setup_*", NULL
+	"snp_register_ghcb_early", "setup_getcpu", "tss_setup_*", NULL
 };
+
 const int cpu_pc_register = 16, cpu_result_register = 0;
 const unsigned int cpu_plt_alignment = 8;
 const uint32_t cpu_ifunc_relocation = R_X86_64_IRELATIVE;
@@ -153,6 +154,27 @@ unsigned int cpu_relocation_size(uint32_t type)
 	case R_X86_64_32S:
 		return 4;
 	default:
-		return 0;
+		return cpu_relocation_is_relative(type) ? 4 : 0;
 	}
+}
+
+bool cpu_relocation_is_relative(uint32_t type)
+{
+	return type == R_X86_64_PC32 || type == R_X86_64_PLT32;
+}
+
+/* eax, ecx, edx, ebx, esp, ebp, esi, edi and eip; and from 21 on, xmm0 to xmm7. */
+int cpu_widen_register(uint64_t number)
+{
+	static const uint8_t general[] = { 0, 2, 1, 3, 7, 6, 4, 5, 16 };
+
+	if (number < ARRAY_SIZE(general))
+		return general[number];
+	return number >= 21 && number <= 28 ? (int)number - 4 : -1;
+}
+
+/* The general registers, the program counter, and xmm0 to xmm15. */
+bool cpu_register_is_readable(int64_t number)
+{
+	return number >= 0 && number <= 32;
 }

@@ -165,12 +165,17 @@ static const struct formula *take_register(struct call *call, enum word_class cl
 	return formula_leaf(call->arena, FORMULA_REGISTER, *call->integers++);
 }
 
+static const struct formula *above_stack_pointer(struct arena *arena, uint64_t offset)
+{
+	return formula_with(arena, FORMULA_ADD, formula_leaf(arena, FORMULA_REGISTER, RSP), offset);
+}
+
 static const struct formula *take_stack(struct call *call, uint64_t size, uint64_t alignment)
 {
 	uint64_t offset = ROUND_UP(call->stack_used, MAX(alignment, WORD_SIZE));
 
 	call->stack_used = offset + size;
-	return formula_with(call->arena, FORMULA_ADD, cpu_entry_frame(call->arena), offset);
+	return above_stack_pointer(call->arena, WORD_SIZE + offset);
 }
 
 static const struct formula *take_pointer(struct call *call)
@@ -203,6 +208,8 @@ void cpu_place_parameters(struct arena *arena, const struct data_type *result,
 	struct call call = { arena, argument_registers, ARRAY_SIZE(argument_registers), 0, 0 };
 	struct passing passing = classify(result);
 
+	if (object_is_narrow(result->object))
+		return;
 	if (passing.transport == IN_MEMORY || passing.transport == BY_REFERENCE)
 		take_pointer(&call);
 	for (size_t i = 0; i < count && passing.transport != IN_DOUBT; i++) {
@@ -224,19 +231,33 @@ void cpu_place_parameters(struct arena *arena, const struct data_type *result,
 	}
 }
 
+/* Floating-point results are on the x87's stack, and where a struct is depends on options. */
+static void place_narrow_result(struct call *call, struct variable *result)
+{
+	const struct data_type *type = result->type;
+
+	if (type->kind == DATA_FLOAT || type->kind > DATA_POINTER || type->size > WORD_SIZE)
+		return;
+	for (uint64_t done = 0; done < 8 * type->size; done += WORD_BITS / 2)
+		vec_push(call->arena, &result->pieces,
+			 (struct piece){ PIECE_VALUE, MIN(8 * type->size, WORD_BITS / 2),
+					 take_register(call, WORD_INTEGER) });
+}
+
 void cpu_place_result(struct arena *arena, struct variable *result)
 {
 	struct call call = { arena, result_registers, ARRAY_SIZE(result_registers), 0, 0 };
 	struct passing passing = classify(result->type);
 
-	if (passing.transport == IN_REGISTERS)
+	if (object_is_narrow(result->type->object))
+		place_narrow_result(&call, result);
+	else if (passing.transport == IN_REGISTERS)
 		put_in_registers(&call, &passing, result);
 	else if (passing.transport == IN_MEMORY || passing.transport == BY_REFERENCE)
 		put_in_memory(&call, take_pointer(&call), result);
 }
 
-const struct formula *cpu_entry_frame(struct arena *arena)
+const struct formula *cpu_entry_frame(struct arena *arena, const struct object *object)
 {
-	return formula_with(arena, FORMULA_ADD, formula_leaf(arena, FORMULA_REGISTER, RSP),
-			    WORD_SIZE);
+	return above_stack_pointer(arena, object->pointer_size);
 }

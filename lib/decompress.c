@@ -24,22 +24,36 @@ static int unpack_xz(const void *data, size_t size, struct strbuf *out)
 	return status == LZMA_STREAM_END ? 0 : -1;
 }
 
-static int unpack_zstd(const void *data, size_t size, struct strbuf *out)
+static int unpack_zstd_frame(ZSTD_inBuffer *in, struct strbuf *out)
 {
 	ZSTD_DStream *stream = ZSTD_createDStream();
-	ZSTD_inBuffer in = { data, size, 0 };
 	size_t status = 1;
 
 	while (stream && status && !ZSTD_isError(status) && out->len < MAX_UNPACKED) {
 		ZSTD_outBuffer chunk = { strbuf_reserve(out, CHUNK), CHUNK, 0 };
 
-		status = ZSTD_decompressStream(stream, &chunk, &in);
+		status = ZSTD_decompressStream(stream, &chunk, in);
 		strbuf_set_len(out, out->len + chunk.pos);
-		if (!chunk.pos && in.pos == in.size)
+		if (!chunk.pos && in->pos == in->size)
 			break;
 	}
 	ZSTD_freeDStream(stream);
 	return status ? -1 : 0;
+}
+
+static int unpack_zstd(const void *data, size_t size, struct strbuf *out)
+{
+	return unpack_zstd_frame(&(ZSTD_inBuffer){ data, size, 0 }, out);
+}
+
+int decompress_zstd_frames(const void *data, size_t size, struct strbuf *out)
+{
+	ZSTD_inBuffer in = { data, size, 0 };
+
+	while (in.pos < size)
+		if (unpack_zstd_frame(&in, out))
+			return -1;
+	return 0;
 }
 
 static int unpack_gzip(const void *data, size_t size, struct strbuf *out)

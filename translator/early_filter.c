@@ -94,17 +94,11 @@ static bool probes_kernel_returns(const struct handler *handler)
 static void filter_at_call(struct program *program, struct handler *handler, struct node *test)
 {
 	struct function *entry = &entry_handler(program, handler)->function;
-	struct node *branch = node_create(program->arena, NODE_IF, test->loc);
-	struct node *skip = node_create(program->arena, NODE_PRIMITIVE, test->loc);
+	struct node *block = node_create(program->arena, NODE_BLOCK, test->loc);
 
-	skip->text = "__skip_return";
-	skip->primitive = primitive_find(skip->text);
-	skip->type = TYPE_VOID;
-	branch->cond = node_clone(program->arena, test);
-	branch->then = node_wrap(program, NODE_EVAL, skip);
-	branch->otherwise = entry->body;
-	entry->body = node_create(program->arena, NODE_BLOCK, test->loc);
-	vec_push(program->arena, &entry->body->list, branch);
+	vec_push(program->arena, &block->list, skip_return_unless(program, negated(program, test)));
+	vec_push(program->arena, &block->list, entry->body);
+	entry->body = block;
 }
 
 void filter_returns_early(struct program *program)

@@ -72,6 +72,64 @@ static bool split(struct node *node, void *context)
 	return false;
 }
 
+/* `if (test) ; else { __skip_return(); next }` */
+struct node *skip_return_unless(struct program *program, const struct node *test)
+{
+	struct node *branch = node_create(program->arena, NODE_IF, test->loc);
+	struct node *skip = node_create(program->arena, NODE_PRIMITIVE, test->loc);
+
+	skip->text = "__skip_return";
+	skip->primitive = primitive_find(skip->text);
+	skip->type = TYPE_VOID;
+	branch->cond = node_clone(program->arena, test);
+	branch->then = node_create(program->arena, NODE_BLOCK, test->loc);
+	branch->otherwise = node_create(program->arena, NODE_BLOCK, test->loc);
+	vec_push(program->arena, &branch->otherwise->list, node_wrap(program, NODE_EVAL, skip));
+	vec_push(program->arena, &branch->otherwise->list,
+		 node_create(program->arena, NODE_NEXT, test->loc));
+	return branch;
+}
+
+static bool is_filter(const struct node *statement)
+{
+	return statement->kind == NODE_IF && statement->number == IF_FILTERS_HITS;
+}
+
+/*
+ * A call that a probe is not for must not have its @entry values computed. A condition may come
+ * true before the return, so it counts at the call only if computing them would show.
+ */
+static void split_handler(struct program *program, struct handler *handler)
+{
+	struct splitter splitter = { program, handler };
+	struct node *body = handler->function.body, *entry;
+	struct nodes conditions = {};
+
+	for (uint32_t i = 0;
+	     body->kind == NODE_BLOCK && i < body->list.n && is_filter(body->list.v[i]); i++) {
+		struct node *filter = body->list.v[i];
+		uint32_t n_saved = handler->saved.n;
+
+		node_walk(filter->cond, split, &splitter);
+		if (handler->saved.n == n_saved)
+			vec_push(program->arena, &conditions, filter->cond);
+		else
+			vec_push(program->arena, &handler->entry->function.body->list,
+				 skip_return_unless(program, filter->cond));
+	}
+	node_walk(body, split, &splitter);
+	entry = handler->entry ? handler->entry->function.body : NULL;
+	if (!entry || !(node_effects(entry) & ~(EFFECT_SETS_LOCAL | EFFECT_USES_GLOBAL)))
+		return;
+	vec_each(condition, &conditions) {
+		struct node *block = node_create(program->arena, NODE_BLOCK, entry->loc);
+
+		vec_push(program->arena, &block->list, skip_return_unless(program, condition));
+		vec_push(program->arena, &block->list, handler->entry->function.body);
+		handler->entry->function.body = block;
+	}
+}
+
 size_t saved_size(const struct program *program, const struct handler *handler)
 {
 	size_t size = 0;
@@ -86,7 +144,7 @@ void split_entry_values(struct program *program)
 	vec_each(function, &program->functions)
 		node_walk(function->body, split, &(struct splitter){ program, NULL });
 	vec_each(handler, &program->handlers) {
-		node_walk(handler->function.body, split, &(struct splitter){ program, handler });
+		split_handler(program, handler);
 		if (handler->entry && saved_size(program, handler) > MAX_SAVED_BYTES) {
 			diag_error(program->diag, handler->function.loc,
 				   "this probe's @entry values take more than %d bytes",

@@ -82,6 +82,7 @@ static struct node *guard(struct program *program, struct node *condition)
 
 	test->then = node_create(program->arena, NODE_BLOCK, condition->loc);
 	test->otherwise = node_create(program->arena, NODE_NEXT, condition->loc);
+	test->number = IF_FILTERS_HITS;
 	return test;
 }
 
@@ -185,6 +186,7 @@ static bool resolve(struct expansion *expansion, const struct step *last, const 
 		expansion->stuck = true;
 		return false;
 	}
+	program->env.is_optional = optional || last->point->sufficient;
 	if (match->provider->resolve(&program->env, &match->point, &sites, &expansion->why))
 		return false;
 	if (sites.n && sites.v[0]->counter && counter_declare(program, sites.v[0], &expansion->why))

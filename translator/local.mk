@@ -18,6 +18,7 @@ translator_libtranslator_a_SOURCES = \
 	translator/limits.c translator/limits.h \
 	translator/list.c \
 	translator/locks.c \
+	translator/look_ahead.c \
 	translator/match.c translator/match.h \
 	translator/passes.h \
 	translator/primitives.c \
@@ -27,6 +28,7 @@ translator_libtranslator_a_SOURCES = \
 	translator/regex.c translator/regex.h \
 	translator/stats.c \
 	translator/syscall_aliases.c translator/syscall_aliases.h \
+	translator/target.h \
 	translator/timing.c \
 	translator/translate.c translator/translator.h \
 	translator/types.c \

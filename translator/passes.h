@@ -56,9 +56,16 @@ void split_entry_values(struct program *program);
 size_t saved_size(const struct program *program, const struct handler *handler);
 /* Returns that handler of a return probe, which is empty if it had none. */
 struct handler *entry_handler(struct program *program, struct handler *handler);
+/* A statement that ends such a handler, and gives up the return, unless a test holds. */
+struct node *skip_return_unless(struct program *program, const struct node *test);
+/* The number of an `if` that stands for a probe's condition, or for a guard of its sites. */
+#define IF_FILTERS_HITS 1
 
 /* early_filter.c: has that handler turn down the calls whose return would be filtered out. */
 void filter_returns_early(struct program *program);
+
+/* look_ahead.c: has a uprobe try its reads while it can still wait for their pages. */
+void look_ahead_for_pages(struct program *program);
 
 /* check.c: refuses what cannot run, in the code that is left. */
 void check_program(struct program *program);

@@ -29,8 +29,7 @@ struct program *program_create(struct arena *arena, struct diag *diag,
 		.diag = diag,
 		.kernel = options->kernel,
 		.debuginfo = debuginfo_create(arena, options->kernel),
-		.program = options->program,
-		.pid = options->pid,
+		.target = &options->target,
 		.guru = options->guru,
 		.user_runtime = options->runtime == SONDE_RUNTIME_USER,
 	};
@@ -40,6 +39,19 @@ struct program *program_create(struct arena *arena, struct diag *diag,
 void program_modules(const struct program *program, struct arena *arena, struct strings *paths)
 {
 	debuginfo_module_paths(program->env.debuginfo, arena, paths);
+}
+
+void program_watches(const struct program *program, struct arena *arena,
+		     struct file_watches *watches)
+{
+	vec_each(watch, &program->env.watches) {
+		struct file_watch copy = { .pattern = arena_strdup(arena, watch.pattern),
+					   .is_for_libraries = watch.is_for_libraries };
+
+		vec_each(identity, &watch.known)
+			vec_push(arena, &copy.known, arena_strdup(arena, identity));
+		vec_push(arena, watches, copy);
+	}
 }
 
 void program_destroy(struct program *program)
@@ -176,6 +188,8 @@ static void (*const passes[])(struct program *program) = {
 	prune_dead_code,
 	split_entry_values,
 	filter_returns_early,
+	trace_calls,
+	look_ahead_for_pages,
 	trace_calls,
 	locate_symbols,
 	check_program,

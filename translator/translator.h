@@ -6,6 +6,7 @@
 #include "lang/parse.h"
 #include "runtime/abi/manifest.h"
 #include "translator/limits.h"
+#include "translator/target.h"
 
 struct translate_options {
 	const struct kernel *kernel;
@@ -16,11 +17,10 @@ struct translate_options {
 	struct strings args;
 	struct limits limits;
 	const char *compatible;
-	const char *program; /* the file that -c or -x runs, or NULL */
+	struct target_facts target;
 	/* Gives a file that has the types of "<a.h><b.h>". The kernel is NULL for a program's. */
 	const char *(*compile_headers)(struct arena *arena, const struct kernel *kernel,
 				       const char *headers, struct failure *why);
-	int pid;
 	bool lacks_target; /* it is to run, without -c or -x */
 	bool guru;
 	bool unoptimized;
@@ -39,6 +39,10 @@ struct program *program_create(struct arena *arena, struct diag *diag,
 void program_destroy(struct program *program);
 /* Appends the paths of the kernel modules that it refers to, copied into an arena. */
 void program_modules(const struct program *program, struct arena *arena, struct strings *paths);
+
+/* Appends copies likewise, after pass 2. */
+void program_watches(const struct program *program, struct arena *arena,
+		     struct file_watches *watches);
 
 /* Pass 1. May be called for several sources, which then make up the script together. */
 int program_parse(struct program *program, struct source *source);

@@ -66,13 +66,21 @@ static bool can_be_entered(pid_t pid)
 	       shares_namespace(pid, "ipc");
 }
 
+static bool target_can_be_entered(const struct options *options)
+{
+	vec_each(pid, &options->translate.target.pids)
+		if (!can_be_entered(pid))
+			return false;
+	return has_target(options);
+}
+
 static void choose_cheaper_runtime(const struct plan *plan)
 {
 	struct options *options = plan->options;
 
 	if (plan->prefers_user && options->runtime == RUNTIME_AUTO && !options->vm &&
 	    !options->release && !options->module_name && !options->question.all_processes &&
-	    (options->run.command || (options->run.pid && can_be_entered(options->run.pid))))
+	    target_can_be_entered(options))
 		options->translate.runtime = SONDE_RUNTIME_USER;
 }
 

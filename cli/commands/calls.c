@@ -27,7 +27,7 @@ static struct {
 	struct graph graph;
 	struct table links;
 	uint64_t cpu_ns[ARRAY_SIZE(contexts)];
-	uint64_t unfinished;
+	uint64_t unfinished, pruned;
 } calls = {
 	.graph.legend = { .title = "Time in calls",
 			  .count = "calls",
@@ -43,34 +43,88 @@ static int plan_calls(struct plan *plan, struct failure *why)
 	return plan_functions(plan, why);
 }
 
-static void take_path(const struct print *print)
+static const struct spot *spot_of(const struct print *print, u32 first)
+{
+	const char *object = object_or_kernel(print_string(print, first + 1));
+
+	return graph_spot(&calls.graph,
+			  (struct spot){ .kind = *object == '/' ? SPOT_USER : SPOT_KERNEL,
+					 .function = print_string(print, first),
+					 .object = object });
+}
+
+/* The measures from one on are the print's numbers from another on. */
+static struct measures measures_of(const struct print *print, enum measure from, u32 first)
+{
+	struct measures measures = {};
+
+	for (int i = from; i < N_MEASURES; i++)
+		measures.of[i] = print_number(print, first++);
+	return measures;
+}
+
+static void add_link(const char *key, s64 caller, const struct spot *spot, u64 context,
+		     struct measures self)
 {
 	struct arena *arena = &calls.graph.arena;
-	const char *key = arena_printf(arena, "%llx", print_number(print, 0));
-	const char *object = object_or_kernel(print_string(print, 3));
 	struct link *link = table_get(&calls.links, key);
-	struct measures self;
 
-	for (int i = 0; i < N_MEASURES; i++)
-		self.of[i] = print_number(print, 5 + i);
 	if (!link) {
 		link = arena_new(arena, struct link);
-		link->caller = arena_printf(arena, "%llx", print_number(print, 1));
-		link->spot =
-			graph_spot(&calls.graph,
-				   (struct spot){ .kind = *object == '/' ? SPOT_USER : SPOT_KERNEL,
-						  .function = print_string(print, 2),
-						  .object = object });
+		link->caller = arena_printf(arena, "%llx", caller);
+		link->spot = spot;
 		table_set(arena, &calls.links, key, link);
 	}
 	measures_add(&link->self, &self);
-	calls.cpu_ns[(u64)print_number(print, 4) % ARRAY_SIZE(contexts)] += measures_on_cpu(&self);
+	calls.cpu_ns[context % ARRAY_SIZE(contexts)] += measures_on_cpu(&self);
+}
+
+static void take_path(const struct print *print)
+{
+	add_link(arena_printf(&calls.graph.arena, "%llx", print_number(print, 0)),
+		 print_number(print, 1), spot_of(print, 2), print_number(print, 4),
+		 measures_of(print, MEASURE_COUNT, 5));
+}
+
+static void take_pruned(const struct print *print)
+{
+	const struct spot pruned = { .kind = SPOT_PRUNED, .function = "[pruned]", .object = "" };
+
+	add_link(arena_printf(&calls.graph.arena, "below %llx", print_number(print, 0)),
+		 print_number(print, 0), graph_spot(&calls.graph, pruned), print_number(print, 1),
+		 measures_of(print, MEASURE_WEIGHT, 2));
+}
+
+static void take_loose_calls(const struct print *print)
+{
+	struct loose_calls loose = { .spot = spot_of(print, 0) };
+
+	if (*print_string(print, 2))
+		loose.caller = arena_strdup(&calls.graph.arena, print_string(print, 2));
+	loose.self.of[MEASURE_COUNT] = print_number(print, 3);
+	loose.self.of[MEASURE_WEIGHT] = print_number(print, 4);
+	calls.pruned += loose.self.of[MEASURE_COUNT];
+	vec_push(&calls.graph.arena, &calls.graph.loose, loose);
+}
+
+static void take_loose_total(const struct print *print)
+{
+	vec_push(&calls.graph.arena, &calls.graph.loose,
+		 { .spot = spot_of(print, 0),
+		   .total = measures_of(print, MEASURE_WEIGHT, 2),
+		   .self = measures_of(print, MEASURE_BLOCKED, 5) });
 }
 
 static bool on_print(const struct print *print, struct strbuf *out __maybe_unused)
 {
 	if (print_is(print, "path", "llsslllll"))
 		take_path(print);
+	else if (print_is(print, "pruned", "lllll"))
+		take_pruned(print);
+	else if (print_is(print, "calls", "sssll"))
+		take_loose_calls(print);
+	else if (print_is(print, "total", "sslllll"))
+		take_loose_total(print);
 	else if (print_is(print, "unfinished", "l"))
 		calls.unfinished = print_number(print, 0);
 	else
@@ -150,7 +204,7 @@ static void add_cpu_time(struct arena *arena, struct strbuf *out)
 	strbuf_addc(out, '\n');
 }
 
-static void finish(struct strbuf *out)
+static void finish(bool is_whole, struct strbuf *out)
 {
 	enum output_format format = calls.options->run.format;
 	struct arena arena __cleanup(arena_deinit) = {};
@@ -159,12 +213,16 @@ static void finish(struct strbuf *out)
 	table_each(entry, &calls.links)
 		graph_add(path_of(entry.value), &((struct link *)entry.value)->self);
 	tally = graph_tally(&calls.graph, &arena, BY_FUNCTION, ORDER_TOTAL);
-	if (!tally.n)
+	if (!tally.n && is_whole)
 		warn_of_no_calls(calls.options);
 	if (calls.unfinished)
 		log_progress("%" PRIu64 " call%s had not returned, and count%s up to the end",
 			     calls.unfinished, plural(calls.unfinished),
 			     calls.unfinished == 1 ? "s" : "");
+	if (calls.pruned && format != OUTPUT_JSON)
+		log_progress("the graph has room for only some paths, so %" PRIu64
+			     " calls lie under [pruned]; -DMAXMAPENTRIES=N makes room for N/4",
+			     calls.pruned);
 	if (format == OUTPUT_JSON) {
 		vec_each(row, &tally)
 			add_json(row, out);

@@ -224,16 +224,16 @@ static bool on_print(const struct print *print, struct strbuf *out)
 	return true;
 }
 
-static void finish(struct strbuf *out)
+static void finish(bool is_whole, struct strbuf *out)
 {
 	s64 missing = latency.begun - latency.returned;
 
-	if (missing > 0)
+	if (missing > 0 && is_whole)
 		log_progress(
 			"%lld call%s left out, for not returning: still running, or left by an "
 			"exception, a jump or an exit",
 			missing, missing == 1 ? " is" : "s are");
-	else if (!latency.returned)
+	else if (!latency.returned && is_whole)
 		warn_of_no_calls(latency.options);
 	if (latency.returned && latency.has_cost && !latency.is_json)
 		strbuf_addf(out,

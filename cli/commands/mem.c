@@ -154,9 +154,11 @@ static int busiest_first(const void *a, const void *b)
 	return COMPARE(right->samples, left->samples) ?: strcmp(left->symbol, right->symbol);
 }
 
-static void finish(struct strbuf *out)
+static void finish(bool is_whole, struct strbuf *out)
 {
 	vec_sort(&mem.data, busiest_first);
+	if (!mem.data.n && !is_whole)
+		return;
 	if (!mem.data.n)
 		log_warning(
 			"no samples: nothing ran, or only page faults can be sampled here and all "

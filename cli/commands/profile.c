@@ -45,14 +45,14 @@ static void add_text(struct strbuf *out)
 		graph_list_source(&sampling.graph, out);
 }
 
-static void finish(struct strbuf *out)
+static void finish(bool is_whole, struct strbuf *out)
 {
 	enum output_format format = sampling.options->run.format;
 	struct graph *graph = &sampling.graph;
 
 	graph->legend.title = sampling_title(&sampling, &graph->arena);
 	graph->legend.weight = sampling.event;
-	if (!graph->root.callees.n)
+	if (!graph->root.callees.n && is_whole)
 		warn_of_no_samples(sampling.options);
 	if (format == OUTPUT_JSON)
 		sampling_as_json(&sampling, out);

@@ -4,24 +4,25 @@
 #include "cli/commands/builtin.h"
 #include "debuginfo/names.h"
 #include "lib/log.h"
-#include "translator/providers/provider.h"
 #include "translator/providers/process_files.h"
 
 void search_init(struct search *search, struct arena *arena, const struct options *options)
 {
+	const struct target_facts *target = &options->translate.target;
+
 	*search = (struct search){ .arena = arena, .options = options };
-	search->debuginfo = debuginfo_create(&search->own, options->translate.kernel);
-	search->program =
-		process_target(&(struct provider_env){ .arena = &search->own,
-						       .debuginfo = search->debuginfo,
-						       .program = options->translate.program,
-						       .pid = options->translate.pid },
-			       0, &search->no_program);
+	search->env = (struct provider_env){
+		.arena = &search->own,
+		.debuginfo = debuginfo_create(&search->own, options->translate.kernel),
+		.target = target,
+	};
+	search->program = process_target(&search->env, 0, &search->no_program);
+	search->has_many_programs = search->program && (target->is_wrapper || target->pids.n > 1);
 }
 
 void search_deinit(struct search *search)
 {
-	debuginfo_destroy(search->debuginfo);
+	debuginfo_destroy(search->env.debuginfo);
 	arena_deinit(&search->own);
 }
 
@@ -54,9 +55,12 @@ static bool has_code_for(struct search *search, struct object *object, const cha
 	return find(search, object, name, FIND_CALLED | FIND_INLINED).n;
 }
 
-bool search_program_has(struct search *search, const char *name)
+static struct objects programs_of(struct search *search)
 {
-	return defines(search, search->program, name, false);
+	struct objects programs = {};
+
+	process_target_programs(&search->env, "*", &programs);
+	return programs;
 }
 
 static struct objects libraries_of(struct search *search)
@@ -64,10 +68,32 @@ static struct objects libraries_of(struct search *search)
 	struct objects libraries = {};
 	struct failure ignored;
 
-	if (search->program)
-		object_libraries(search->program, search->options->translate.pid, "*", &libraries,
-				 &ignored);
+	process_target_libraries(&search->env, "*", &libraries, &ignored);
 	return libraries;
+}
+
+static bool any_defines(struct search *search, struct objects objects, const char *name,
+			bool exported)
+{
+	vec_each(object, &objects)
+		if (defines(search, object, name, exported))
+			return true;
+	return false;
+}
+
+bool search_program_has(struct search *search, const char *name)
+{
+	return any_defines(search, programs_of(search), name, false);
+}
+
+bool search_is_narrow(struct search *search)
+{
+	const struct objects programs = programs_of(search);
+
+	vec_each(program, &programs)
+		if (object_is_narrow(program))
+			return true;
+	return false;
 }
 
 static struct object *kernel_of(struct search *search)
@@ -76,51 +102,120 @@ static struct object *kernel_of(struct search *search)
 
 	if (search->options->runtime == RUNTIME_USER)
 		return NULL;
-	return debuginfo_kernel(search->debuginfo, &ignored);
+	return debuginfo_kernel(search->env.debuginfo, &ignored);
+}
+
+static void add_point_in(struct search *search, const char *head, const char *component,
+			 const char *text, const char *tail, struct strings *points)
+{
+	vec_push(search->arena, points,
+		 arena_printf(search->arena, "%s.%s%s", head,
+			      component_text(search->arena, component, text), tail));
+}
+
+static const char *head_for(struct search *search, const struct object *object)
+{
+	struct arena *arena = &search->own;
+
+	if (object->kind != OBJECT_PROGRAM)
+		return object->kind == OBJECT_KERNEL ?
+			       "kernel" :
+			       component_text(arena, "module", object->name);
+	if (object->is_library)
+		return arena_printf(arena, "process.%s",
+				    component_text(arena, "library", object->name));
+	return object == search->program ? "process" :
+					   component_text(arena, "process", object->name);
 }
 
 static void add_point(struct search *search, const struct object *object, const char *component,
 		      const char *text, struct strings *points)
 {
-	struct arena *arena = search->arena;
-	const char *head = object == search->program ? "process" : "kernel";
+	add_point_in(search, head_for(search, object), component, text, "", points);
+}
 
-	if (object->kind == OBJECT_MODULE)
-		head = component_text(arena, "module", object->name);
-	else if (object->kind == OBJECT_PROGRAM && object != search->program)
-		head = arena_printf(arena, "process.%s",
-				    component_text(arena, "library", object->name));
-	vec_push(arena, points,
-		 arena_printf(arena, "%s.%s", head, component_text(arena, component, text)));
+/* A report names all the functions that share some code. */
+static void add_function(struct search *search, struct object *object, const char *name,
+			 struct strings *points)
+{
+	const struct places places = find(search, object, name, FIND_CALLED);
+	bool is_folded = false;
+
+	vec_each(place, &places)
+		is_folded |= place.unasked != NULL;
+	add_point_in(search, head_for(search, object), "function", name, is_folded ? ".folded" : "",
+		     points);
 }
 
 static bool try_object(struct search *search, struct object *object, const char *name,
-		       bool exported, struct strings *points)
+		       struct strings *points)
 {
-	if (!defines(search, object, name, exported))
+	if (!defines(search, object, name, false))
 		return false;
-	add_point(search, object, "function", name, points);
+	add_function(search, object, name, points);
 	return true;
 }
 
-static bool try_libraries(struct search *search, const char *name, bool exported,
-			  struct strings *points)
+static void add_all_programs(struct search *search, const char *name, struct strings *points)
+{
+	add_point_in(search, "process.program(\"*\")", "function", name, ".folded", points);
+}
+
+/* Which library supplies a function is decided as the target runs, so each that can is probed. */
+static void add_all_libraries(struct search *search, const char *name, struct strings *points)
+{
+	add_point_in(search, "process.library(\"*\")", "function", name, ".folded.exported",
+		     points);
+}
+
+static bool try_program_and_exports(struct search *search, const char *name, struct strings *points)
+{
+	if (try_object(search, search->program, name, points))
+		return true;
+	if (!any_defines(search, libraries_of(search), name, true))
+		return false;
+	add_all_libraries(search, name, points);
+	return true;
+}
+
+/* A glob that programs match is not also meant of their libraries, and "*" never is. */
+static void add_for_many_programs(struct search *search, const char *name, struct strings *points)
+{
+	add_all_programs(search, name, points);
+	if (!streq(name, "*") && !(is_glob(name) && search_program_has(search, name)))
+		add_all_libraries(search, name, points);
+}
+
+static bool try_many_programs(struct search *search, const char *name, struct strings *points)
+{
+	if (!streq(name, "*") && !search_program_has(search, name) &&
+	    !any_defines(search, libraries_of(search), name, true))
+		return false;
+	add_for_many_programs(search, name, points);
+	return true;
+}
+
+static bool try_rest_of_libraries(struct search *search, const char *name, struct strings *points)
 {
 	const struct objects libraries = libraries_of(search);
 	bool found = false;
 
 	vec_each(library, &libraries)
-		found |= try_object(search, library, name, exported, points);
+		found |= try_object(search, library, name, points);
 	return found;
 }
 
 static bool try_kernel(struct search *search, const char *name, struct strings *points)
 {
 	struct object *kernel = kernel_of(search);
+	bool in_kernel = kernel && try_object(search, kernel, name, points);
 
-	return kernel && (try_object(search, kernel, name, false, points) ||
-			  try_object(search, debuginfo_module_with(search->debuginfo, name), name,
-				     false, points));
+	/* "ext4_*" is meant of that module, even if the kernel has a few such functions too. */
+	if (!kernel || (in_kernel && !is_glob(name)))
+		return in_kernel;
+	return try_object(search, debuginfo_module_with(search->env.debuginfo, name), name,
+			  points) ||
+	       in_kernel;
 }
 
 static const char *suggestion(struct search *search, const char *name)
@@ -155,18 +250,27 @@ static int fail_to_find(struct search *search, const char *what, struct failure 
 int search_functions(struct search *search, const char *name, struct strings *points,
 		     struct failure *why)
 {
+	struct objects libraries = {};
 	const char *near;
 
-	if (try_object(search, search->program, name, false, points) ||
-	    try_libraries(search, name, true, points))
+	if (!search_program_has(search, name) &&
+	    process_target_libraries(&search->env, "*", &libraries, why))
+		return -1;
+	if ((search->has_many_programs ? try_many_programs : try_program_and_exports)(search, name,
+										      points))
 		return 0;
 	/* The translator has more to say of a function that is only ever inlined. */
 	if (has_code_for(search, search->program, name)) {
 		add_point(search, search->program, "function", name, points);
 		return 0;
 	}
-	if (try_kernel(search, name, points) || try_libraries(search, name, false, points))
+	if (try_kernel(search, name, points) || try_rest_of_libraries(search, name, points))
 		return 0;
+	if (search->program && search->env.target->is_wrapper) {
+		add_for_many_programs(search, name, points);
+		return 0;
+	}
+	*why = (struct failure){};
 	fail_to_find(search,
 		     arena_printf(&search->own, "function %s '%s'",
 				  is_glob(name) ? "that matches" : "named", name),
@@ -189,10 +293,12 @@ int search_functions(struct search *search, const char *name, struct strings *po
 
 static struct object *object_with_file(struct search *search, const char *pattern)
 {
+	const struct objects programs = programs_of(search);
 	struct objects libraries;
 
-	if (has_code_for(search, search->program, pattern))
-		return search->program;
+	vec_each(program, &programs)
+		if (has_code_for(search, program, pattern))
+			return program;
 	libraries = libraries_of(search);
 	vec_each(library, &libraries)
 		if (has_code_for(search, library, pattern))

@@ -7,14 +7,15 @@
 #define SONDE_CLI_SEARCH_H
 
 #include "cli/options.h"
-#include "debuginfo/debuginfo.h"
+#include "translator/providers/provider.h"
 
 struct search {
 	struct arena *arena; /* for the results */
 	struct arena own;
 	const struct options *options;
-	struct debuginfo *debuginfo;
+	struct provider_env env;
 	struct object *program; /* or NULL */
+	bool has_many_programs; /* the target is to run others than that */
 	struct failure no_program;
 };
 
@@ -26,6 +27,8 @@ void search_init(struct search *search, struct arena *arena, const struct option
 void search_deinit(struct search *search);
 
 bool search_program_has(struct search *search, const char *name);
+/* Whether the target is likely to run a 32-bit program. */
+bool search_is_narrow(struct search *search);
 
 /*
  * These append probe points: at least one for a name or a glob. A range has its start, its end and,

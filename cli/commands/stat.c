@@ -204,14 +204,14 @@ static bool on_print(const struct print *print, struct strbuf *out)
 	return true;
 }
 
-static void finish(struct strbuf *out)
+static void finish(bool is_whole, struct strbuf *out)
 {
 	if (stat.unfinished)
 		log_warning("%lld call%s left out, for not getting to the region's end%s",
 			    stat.unfinished, stat.unfinished == 1 ? " is" : "s are",
 			    stat.range ? "; in optimised code, a line may start inside its loop" :
 					 "");
-	else if (!stat.regions.entries.n)
+	else if (!stat.regions.entries.n && is_whole)
 		warn_of_no_calls(stat.options);
 	if (stat.options->question.each)
 		return;

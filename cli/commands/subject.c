@@ -72,7 +72,7 @@ static int add_points(struct search *search, const char *item, struct strings *p
 	return search_functions(search, item, points, why);
 }
 
-static void plan_runtime(struct plan *plan, const struct strings *points)
+static void plan_runtime(struct plan *plan, struct search *search, const struct strings *points)
 {
 	uint32_t in_programs = 0;
 
@@ -80,7 +80,7 @@ static void plan_runtime(struct plan *plan, const struct strings *points)
 		log_verbose(1, "Probing %s", point);
 		in_programs += starts_with(point, "process") && !strstr(point, ".syscall");
 	}
-	plan->prefers_user = in_programs == points->n;
+	plan->prefers_user = in_programs == points->n && !search_is_narrow(search);
 	if (in_programs)
 		plan_define(plan, "thread_ends", "process.end, process.thread.end");
 }
@@ -104,7 +104,7 @@ int plan_functions(struct plan *plan, struct failure *why)
 		strbuf_addf(&list, "%s%s", list.len ? ", " : "", returns_of(plan->arena, point));
 	if (points.n)
 		plan_define(plan, "returns", "%s", list.data);
-	plan_runtime(plan, &points);
+	plan_runtime(plan, &search, &points);
 	return 0;
 }
 
@@ -133,36 +133,36 @@ static const char *group(struct arena *arena, const char *text, regmatch_t match
 	return match.rm_so < 0 ? NULL : trimmed(arena, text + match.rm_so, text + match.rm_eo);
 }
 
-static int add_lines(struct plan *plan, const char *subject, const regmatch_t *groups,
+static int add_lines(struct search *search, const char *subject, const regmatch_t *groups,
 		     struct strings *points, struct failure *why)
 {
-	struct search search __cleanup(search_deinit);
-	struct arena *arena = plan->arena;
+	struct arena *arena = search->arena;
 	const struct source_line start = { group(arena, subject, groups[1]),
 					   group(arena, subject, groups[2]) };
 	const struct source_line stop = { group(arena, subject, groups[4]) ?: start.file,
 					  group(arena, subject, groups[5]) };
 
-	search_init(&search, arena, plan->options);
-	return search_range(&search, &start, &stop, points, why);
+	return search_range(search, &start, &stop, points, why);
 }
 
 int plan_range(struct plan *plan, const char *subject, struct failure *why)
 {
+	struct search search __cleanup(search_deinit);
 	regmatch_t groups[MAX_GROUPS] = {};
 	struct strings points = {};
 
+	search_init(&search, plan->arena, plan->options);
 	if (matches(POINTS_RANGE, subject, groups)) {
 		vec_push(plan->arena, &points, group(plan->arena, subject, groups[1]));
 		vec_push(plan->arena, &points, group(plan->arena, subject, groups[3]));
 	} else if (!matches(LINES_RANGE, subject, groups) ||
-		   add_lines(plan, subject, groups, &points, why)) {
+		   add_lines(&search, subject, groups, &points, why)) {
 		return -1;
 	}
 	plan_define(plan, "starts", "%s", points.v[0]);
 	plan_define(plan, "stops", "%s", points.v[1]);
 	plan_define(plan, "is_in_function", "%d", points.n > 2);
 	plan_define(plan, "returns", "%s", points.n > 2 ? points.v[2] : "never");
-	plan_runtime(plan, &points);
+	plan_runtime(plan, &search, &points);
 	return 0;
 }

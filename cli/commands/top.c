@@ -109,9 +109,9 @@ static void on_stack(const struct stack *stack, struct strbuf *out __maybe_unuse
 	sampling_take_stack(top.running, stack);
 }
 
-static void finish(struct strbuf *out __maybe_unused)
+static void finish(bool is_whole, struct strbuf *out __maybe_unused)
 {
-	if (!top.saw_samples)
+	if (!top.saw_samples && is_whole)
 		warn_of_no_samples(top.running->options);
 	graph_deinit(&top.running->graph);
 	graph_deinit(&top.shown->graph);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * What a console sends to a run. The runtime checks every message, and takes them in this order:
- * SITES once, any number of GLOBAL, RUN once. STOP may come at any time, and INPUT
- * when the run has asked for it.
+ * SITES once, any number of GLOBAL and of OTHER_TARGET, RUN once. STOP may come at any time, and
+ * INPUT when the run has asked for it. So may the answers to an image, which stack.h describes.
  *
  * A loaded module is reached through the file SONDE_CONTROL_PREFIX + its name, which only root can
  * open, and only once. Each write() is one message; that of RUN returns when the run is over, so
@@ -26,11 +26,17 @@ enum sonde_message_type {
 	SONDE_MESSAGE_INPUT,
 	SONDE_MESSAGE_TABLE,	/* see stack.h */
 	SONDE_MESSAGE_ENCODING, /* see event.h */
+	SONDE_MESSAGE_MORE_SITES,
+	SONDE_MESSAGE_RULES, /* see stack.h */
+	SONDE_MESSAGE_OTHER_TARGET,
 	/* The agent's own start here. */
 	SONDE_MESSAGE_AGENT = 0x100,
 };
 
-/* The string table follows the rows, and ends in a NUL. */
+/*
+ * The string table follows the rows, and starts and ends with a NUL. MORE_SITES has only uprobes,
+ * and its rows and strings are numbered on from those that came before.
+ */
 struct sonde_sites_message {
 	struct sonde_header header;
 	u32 n_sites;
@@ -47,6 +53,15 @@ struct sonde_global_message {
 	char string[];
 };
 
+#define SONDE_MAX_TARGETS 64
+
+/* A process of a second or later -x. */
+struct sonde_other_target_message {
+	struct sonde_header header;
+	u32 pid;
+	u32 unused;
+};
+
 #define SONDE_MAX_INPUT 1024
 
 /* A piece of the console's standard input. An empty one is the last. */
@@ -56,6 +71,9 @@ struct sonde_input_message {
 	u32 unused;
 	char bytes[SONDE_MAX_INPUT];
 };
+
+/* A flag of its header: the machine is a throw-away guest. */
+#define SONDE_RUN_IN_GUEST 1
 
 struct sonde_run_message {
 	struct sonde_header header;

@@ -23,6 +23,12 @@ enum sonde_primitive_flag {
 	SONDE_USES_CALLS = 1 << 22,
 	SONDE_USES_WALKS = 1 << 23, /* of user stacks, so a sample must bring a copy */
 	SONDE_USES_DATA = 1 << 24,  /* the mappings that hold no code */
+	SONDE_USES_PRUNING = 1 << 25,
+	/* No primitive has these. The console may have sites for a new file at a probed path, or
+	 * any. */
+	SONDE_USES_REPLACED_FILES = 1 << 26,
+	SONDE_USES_NEW_FILES = 1 << 27,
+	SONDE_USES_LATE_SITES = SONDE_USES_REPLACED_FILES | SONDE_USES_NEW_FILES,
 	SONDE_USES_STACKS = SONDE_USES_MAPPINGS | SONDE_USES_WALKS,
 	SONDE_USES_PROCESSES =
 		SONDE_USES_MAPPINGS | SONDE_USES_USER_SYMBOLS | SONDE_USES_USER_LINES,
@@ -45,6 +51,12 @@ enum sonde_call_fact {
 	SONDE_CALL_BLOCKED,
 	SONDE_CALL_PREEMPTED,
 	SONDE_CALL_THROWN,
+	SONDE_CALL_PRUNED,
+	/* These are set only for a pruned call. The totals are 0 within another of its function. */
+	SONDE_CALL_CALLER_KEY,
+	SONDE_CALL_TOTAL,
+	SONDE_CALL_TOTAL_BLOCKED,
+	SONDE_CALL_TOTAL_PREEMPTED,
 	SONDE_N_CALL_FACTS,
 };
 

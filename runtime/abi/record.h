@@ -9,7 +9,7 @@
 struct sonde_header {
 	u32 size; /* with this header; a multiple of 8 */
 	u16 type;
-	u16 unused;
+	u16 flags; /* their meaning depends on the type */
 };
 
 #define SONDE_MAX_RECORD (128 * 1024)
@@ -86,6 +86,8 @@ enum sonde_loss {
 	SONDE_LOST_COUNTS,	    /* readings of a counter that was off the CPU */
 	SONDE_LOST_CALLS,	    /* no room to follow them */
 	SONDE_LOST_OTHER_STACK,	    /* returns that a probed call on a signal's stack has cost */
+	SONDE_LOST_CALLERS,	    /* user stacks whose outer frames could not be read */
+	SONDE_LOST_COMMAND_LINES,   /* or environments, which could not be read */
 	SONDE_N_LOSSES,
 };
 

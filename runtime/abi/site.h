@@ -25,6 +25,7 @@ enum sonde_source {
 	/*
 	 * offset bytes into the file whose absolute path is object. It fires only in the processes
 	 * that run the program whose path is symbol, if that is not empty. See sonde_process_param.
+	 * With no object, the site never fires: it stands for those of files that come later.
 	 */
 	SONDE_SOURCE_UPROBE,
 	/*
@@ -75,6 +76,13 @@ enum sonde_process_param {
 	SONDE_PARAM_PID,       /* the only process that it fires in, or 0 */
 	SONDE_PARAM_SEMAPHORE, /* where in the file a u16 counts the marker's probes, or 0 */
 	SONDE_PARAM_EVENT,
+	SONDE_PARAM_NAME, /* a text: the name of a file that object leads to through /proc; or 0 */
+};
+
+/* What param[] holds at a guard, whatever its source. */
+enum sonde_guard_param {
+	SONDE_PARAM_CONDITIONS = 2, /* bit N is set if the jump is taken with flags of number N */
+	SONDE_PARAM_DISTANCE = 2,   /* from the site to the semaphore, in memory */
 };
 
 /* A process that executes a program ends, and begins again. Its first thread has no events. */
@@ -98,14 +106,25 @@ enum sonde_site_flag {
 	 * kernel itself, that is param[1] bytes past SONDE_KERNEL_ANCHOR.
 	 */
 	SONDE_SITE_FUNCTION = 1 << 4,
+	/* At the start of a function that jumps back there. It fires only for calls. */
+	SONDE_SITE_LOOP_HEAD = 1 << 5,
+	SONDE_SITE_WITHIN =
+		1 << 6, /* past the start of a function, where arguments have no place */
 	SONDE_SITE_WRITE = 1 << 8,
 	/*
-	 * Guards are uprobe sites without a handler, where an exception starts or goes on to unwind
-	 * the stack, and where it is caught. In between, no return address may be replaced.
+	 * Guards are sites without a handler. These two are where an exception starts or goes on to
+	 * unwind the stack, and where it is caught. In between, no return address may be replaced.
 	 */
 	SONDE_SITE_UNWINDS = 1 << 9,
 	SONDE_SITE_CATCHES = 1 << 10,
-	SONDE_SITE_GUARDS = SONDE_SITE_UNWINDS | SONDE_SITE_CATCHES,
+	/* At a jump to a loop head. The kernel probes calls and returns apart, each with one. */
+	SONDE_SITE_LOOPS_TO_CALL = 1 << 11,
+	SONDE_SITE_LOOPS_TO_RETURN = 1 << 12,
+	SONDE_SITE_LOOPS = SONDE_SITE_LOOPS_TO_CALL | SONDE_SITE_LOOPS_TO_RETURN,
+	/* At the code that a file runs first. It raises a semaphore which uprobes cannot find. */
+	SONDE_SITE_RAISES = 1 << 13,
+	SONDE_SITE_GUARDS =
+		SONDE_SITE_UNWINDS | SONDE_SITE_CATCHES | SONDE_SITE_LOOPS | SONDE_SITE_RAISES,
 };
 
 /* Any shorter, and a CPU would do little else than take the interrupts. */
@@ -127,5 +146,10 @@ struct sonde_site {
 	u64 offset;
 	s64 param[4];
 };
+
+static inline int sonde_site_is_pending(const struct sonde_site *site)
+{
+	return site->source == SONDE_SOURCE_UPROBE && !site->object;
+}
 
 #endif

@@ -3,6 +3,7 @@
  * Stacks and symbols on the wire. An image is a program, a library, the kernel or a module. The
  * runtime numbers those that it meets, from 1, and tells the console of each before any stack
  * mentions it. If handlers need an image's symbols or lines, the console answers with a table.
+ * It does so whatever is wanted, and sends sites and rules before that table, if there are any.
  */
 #ifndef SONDE_ABI_STACK_H
 #define SONDE_ABI_STACK_H
@@ -48,6 +49,19 @@ enum sonde_image_kind {
 enum sonde_image_want {
 	SONDE_WANT_SYMBOLS = 1 << 0,
 	SONDE_WANT_LINES = 1 << 1,
+	SONDE_WANT_SITES = 1 << 2, /* the process waits, in case the file is one to be probed */
+	SONDE_WANT_RULES = 1 << 3,
+};
+
+/* For how long a process waits for sites. */
+#define SONDE_SITES_PATIENCE_SECONDS 120
+
+/* What an image's .debug_frame says, in the form of .eh_frame with absolute addresses. */
+struct sonde_rules_message {
+	struct sonde_header header;
+	u32 image;
+	u32 size;
+	u8 rules[];
 };
 
 /*

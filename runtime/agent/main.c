@@ -99,6 +99,15 @@ static int pass_on(struct agent *agent, const struct sonde_header *message, stru
 	return errno == ENOMEM ? -1 : remedy(why, "if it was saved with -p4, build it again");
 }
 
+static int add_target(struct agent *agent, const struct sonde_other_target_message *message,
+		      struct failure *why)
+{
+	if (message->header.size != sizeof(*message))
+		return misunderstood(why);
+	return target_attach_other(&agent->target, (pid_t)message->pid, why) ?:
+		       pass_on(agent, &message->header, why);
+}
+
 static int prepare(struct agent *agent, const struct sonde_header *message, struct failure *why)
 {
 	switch (message->type) {
@@ -106,6 +115,8 @@ static int prepare(struct agent *agent, const struct sonde_header *message, stru
 		return set_target(agent, (const void *)message, why);
 	case SONDE_MESSAGE_LOAD:
 		return load(agent, (const void *)message, why);
+	case SONDE_MESSAGE_OTHER_TARGET:
+		return add_target(agent, (const void *)message, why);
 	default:
 		return pass_on(agent, message, why);
 	}

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <sys/eventfd.h>
 #include <sys/wait.h>
 
@@ -18,9 +19,8 @@
 
 struct relay {
 	struct agent *agent;
-	struct sonde_run_message message;
-	int over_fd; /* readable once that message has been obeyed, which is the whole run */
-	int refusal; /* the errno, if it was not */
+	int over_fd; /* readable once the run is over */
+	sem_t done;  /* the relay's thread has no more use for this structure */
 	bool over, stopping, gathering;
 	int result;
 	struct failure *why;
@@ -34,16 +34,6 @@ enum {
 	POLL_OVER,
 	N_POLLS
 };
-
-static void *run_thread(void *context)
-{
-	struct relay *relay = context;
-
-	if (relay->agent->loader->control(&relay->message.header))
-		relay->refusal = errno;
-	eventfd_write(relay->over_fd, 1);
-	return NULL;
-}
 
 static void stop(struct relay *relay)
 {
@@ -64,15 +54,19 @@ static int pass_on(struct relay *relay, const struct sonde_header *message)
 	return -1;
 }
 
+static bool is_answer(const struct sonde_header *message)
+{
+	return message->type == SONDE_MESSAGE_INPUT || message->type == SONDE_MESSAGE_TABLE ||
+	       message->type == SONDE_MESSAGE_RULES || message->type == SONDE_MESSAGE_MORE_SITES;
+}
+
 static void obey_console(struct relay *relay)
 {
 	const struct sonde_header *message = stream_receive(&relay->agent->stream);
 
 	if (message && message->type == SONDE_MESSAGE_RELEASE && !relay->stopping)
 		target_release(&relay->agent->target);
-	else if (!message ||
-		 (message->type != SONDE_MESSAGE_INPUT && message->type != SONDE_MESSAGE_TABLE) ||
-		 pass_on(relay, message))
+	else if (!message || !is_answer(message) || pass_on(relay, message))
 		stop(relay);
 }
 
@@ -134,33 +128,48 @@ static void step(struct relay *relay)
 		obey_console(relay);
 	if (polls[POLL_RECORDS].revents)
 		fetch_records(relay);
-	if (polls[POLL_TARGET].revents)
+	if (polls[POLL_TARGET].revents && !target_await_next(&agent->target))
 		target_ended(relay);
 	stream_send(stream);
 	relay->over = polls[POLL_OVER].revents;
 }
 
+static void *relay_thread(void *context)
+{
+	struct relay *relay = context;
+
+	while (!relay->over && !relay->agent->stream.broken)
+		step(relay);
+	if (relay->agent->stream.broken)
+		relay->agent->loader->abandon();
+	sem_post(&relay->done);
+	/* The commands of system() would die with the thread that started them. */
+	for (;;)
+		pause();
+	return NULL;
+}
+
+/* Begin and end handlers run in this thread, since scripts count on its leading its process. */
 int relay_run(struct agent *agent, const struct sonde_run_message *message, struct failure *why)
 {
 	autoclose int over_fd = eventfd(0, EFD_CLOEXEC);
-	struct relay relay = {
-		.agent = agent, .message = *message, .over_fd = over_fd, .why = why
-	};
+	struct relay relay = { .agent = agent, .over_fd = over_fd, .why = why };
+	struct sonde_run_message run = *message;
 	pthread_t thread;
+	int refusal;
 
-	relay.message.target = agent->target.pid;
+	run.target = agent->target.pid;
 	if (over_fd < 0)
 		return fail_errno(why, "cannot start the run");
-	errno = pthread_create(&thread, NULL, run_thread, &relay);
+	sem_init(&relay.done, 0, 0);
+	errno = pthread_create(&thread, NULL, relay_thread, &relay);
 	if (errno)
 		return fail_errno(why, "cannot start the run");
-	while (!relay.over && !agent->stream.broken)
-		step(&relay);
-	if (agent->stream.broken)
-		agent->loader->abandon();
-	pthread_join(thread, NULL);
+	refusal = agent->loader->control(&run.header) ? errno : 0;
+	eventfd_write(over_fd, 1);
+	TEMP_FAILURE_RETRY(sem_wait(&relay.done));
 	while (!agent->stream.broken && fetch_records(&relay))
 		stream_flush(&agent->stream);
-	errno = relay.refusal;
-	return errno ? fail_errno(why, "the runtime refused to start the run") : relay.result;
+	errno = refusal;
+	return refusal ? fail_errno(why, "the runtime refused to start the run") : relay.result;
 }

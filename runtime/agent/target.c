@@ -41,6 +41,28 @@ int target_attach(struct target *target, pid_t pid, bool ends_run, struct failur
 	return result;
 }
 
+int target_attach_other(struct target *target, pid_t pid, struct failure *why)
+{
+	struct target other = NO_TARGET;
+
+	if (target->n_others == ARRAY_SIZE(target->others))
+		return fail(why, "there are too many targets");
+	if (target_attach(&other, pid, target->pidfd >= 0, why))
+		return -1;
+	if (other.pidfd >= 0)
+		target->others[target->n_others++] = other.pidfd;
+	return 0;
+}
+
+bool target_await_next(struct target *target)
+{
+	if (!target->n_others)
+		return false;
+	close(target->pidfd);
+	target->pidfd = target->others[--target->n_others];
+	return true;
+}
+
 /* wordexp() takes these for plain words, though they mean something to a shell. */
 static bool needs_shell(const char *first)
 {

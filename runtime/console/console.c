@@ -11,6 +11,7 @@
 #include "runtime/console/input.h"
 #include "runtime/console/listener.h"
 #include "runtime/console/output.h"
+#include "runtime/console/late_sites.h"
 #include "runtime/console/problems.h"
 #include "runtime/console/setup.h"
 #include "runtime/console/stop.h"
@@ -28,8 +29,10 @@ struct console {
 	struct output out, err;
 	struct print print;
 	struct images images;
+	struct late_sites late;
 	struct warnings warnings;
 	bool running, started, done, failed;
+	bool gave_up; /* on a file that was to be probed */
 };
 
 /* At most one of the two holds text that is not written yet, so they keep their order. */
@@ -155,19 +158,37 @@ static bool on_stack(struct console *console, const struct sonde_stack_record *r
 	return true;
 }
 
+/* A run that would miss hits in the file ends before the process goes on. */
+static void send_sites(struct console *console, const struct image *image, struct strbuf *answer)
+{
+	static const struct sonde_header stop = { sizeof(stop), SONDE_MESSAGE_STOP, 0 };
+	struct failure why;
+
+	if (console->gave_up || !late_sites_compose(&console->late, image, answer, &why))
+		return;
+	report(console, &why);
+	console->gave_up = true;
+	strbuf_add(answer, &stop, sizeof(stop));
+}
+
 static bool on_image(struct console *console, const struct sonde_image_record *record)
 {
 	struct image *image = images_add(&console->images, record);
-	STRBUF(table);
+	STRBUF(answer);
 
-	if (image && record->wants) {
-		image_compose_table(&console->images, image, record, &table);
-		channel_send(&console->channel, table.data, table.len);
-		/* Without a target, most tables are for processes that never come to a probe. */
-		if (console->options->command || console->options->pid)
-			image_report_missing(image);
-	}
-	return image;
+	if (!image || !record->wants)
+		return image;
+	if (record->wants & SONDE_WANT_RULES)
+		image_compose_rules(&console->images, image, record->image, &answer);
+	if (record->wants & SONDE_WANT_SITES)
+		send_sites(console, image, &answer);
+	image_compose_table(&console->images, image, record, &answer);
+	channel_send(&console->channel, answer.data, answer.len);
+	/* Without a target, most tables are for processes that never come to a probe. */
+	if (record->wants & (SONDE_WANT_SYMBOLS | SONDE_WANT_LINES) &&
+	    (console->options->command || console->options->pid))
+		image_report_missing(image);
+	return true;
 }
 
 static bool on_problem(struct console *console, const struct sonde_problem_record *problem)
@@ -175,7 +196,10 @@ static bool on_problem(struct console *console, const struct sonde_problem_recor
 	if (!problem_record_ok(&console->module, problem))
 		return false;
 	if (problem->header.type == SONDE_RECORD_ERROR) {
-		describe_error(to_stderr(console), &console->module, problem);
+		bool is_of_command = console->options->listener && console->started;
+
+		(is_of_command ? describe_error_of_command :
+				 describe_error)(to_stderr(console), &console->module, problem);
 		if (!console->started && problem->site == SONDE_NO_SITE &&
 		    console->options->refusal)
 			console->options->refusal->refused = true;
@@ -191,12 +215,19 @@ static bool on_problem(struct console *console, const struct sonde_problem_recor
 static bool on_ended(struct console *console, const struct sonde_ended_record *ended)
 {
 	const struct listener *listener = console->options->listener;
+	struct failure why;
 	struct strbuf *err;
+	bool is_whole;
 
 	if (ended->header.size < sizeof(*ended))
 		return false;
+	is_whole = console->started && !ended->errors && !console->gave_up && !console->out.error;
+	if (is_whole && late_sites_check(&console->late, &why)) {
+		report(console, &why);
+		is_whole = false;
+	}
 	if (listener && listener->finish && console->started)
-		listener->finish(to_stdout(console));
+		listener->finish(is_whole, to_stdout(console));
 	err = to_stderr(console);
 	/* What was lost of an output that nobody reads is of no interest. */
 	if (!console->out.error)
@@ -342,6 +373,7 @@ static int prepare(struct console *console, struct failure *why)
 	console->images = (struct images){ .kernel = options->kernel,
 					   .hints = &options->objects,
 					   .local = !options->launch };
+	late_sites_init(&console->late, &console->module, options);
 	console->print.module = &console->module;
 	console->print.calls = calls_resolve(arena, &console->module, why);
 	if (!console->print.calls)
@@ -367,6 +399,7 @@ int console_run(const struct run_options *options)
 	strbuf_deinit(&console.setup);
 	print_deinit(&console.print);
 	images_deinit(&console.images);
+	late_sites_deinit(&console.late);
 	module_deinit(&console.module);
 	arena_deinit(&console.warnings.arena);
 	arena_deinit(&console.arena);

@@ -25,10 +25,21 @@ struct refusal {
 	struct failure unreported;
 };
 
+struct object;
+
+/*
+ * Appends the manifest that the script has with a file that its target has mapped; or nothing, if
+ * that file is of no interest. The file is NULL if it cannot be read here. A replacement has the
+ * path of a file that has sites.
+ */
+typedef int find_sites_fn(void *context, const char *path, const struct object *file,
+			  bool is_replacement, struct strbuf *manifest, struct failure *why);
+
 struct run_options {
-	const char *module;  /* the path of a .ko or .so that carries a manifest */
-	const char *command; /* -c */
-	pid_t pid;	     /* -x */
+	const char *module;    /* the path of a .ko or .so that carries a manifest */
+	const char *command;   /* -c */
+	pid_t pid;	       /* -x */
+	VEC(pid_t) other_pids; /* each further -x */
 	bool ends_with_pid;
 	pid_t namespaces;    /* --target-namespaces */
 	uint64_t timeout_ns; /* -T */
@@ -41,11 +52,14 @@ struct run_options {
 	bool warnings_fail;		 /* -W */
 	launch_fn *launch;		 /* NULL runs the agent on this machine */
 	void *launch_context;
+	bool in_guest;	   /* that launches it in a machine which is thrown away */
 	int launch_failed; /* the child's status once it has said why it failed */
 	/* What the script runs on, or NULL if its files are not here. */
 	const struct kernel *kernel;
 	/* Where symbols may be: -d, and the modules that the script names. */
 	struct strings objects;
+	find_sites_fn *find_sites; /* or NULL */
+	void *find_context;
 	struct refusal *refusal; /* is filled in, unless NULL */
 };
 

@@ -25,14 +25,16 @@ static u32 add_string(struct draft *draft, const char *text)
 	return offset;
 }
 
-static void add_symbols(struct draft *draft, const struct symtab *symtab)
+static void add_symbols(struct draft *draft, struct object *object)
 {
+	const struct symtab *symtab = object_symtab(object);
+
 	for (const struct symtab_entry *at = symtab_begin(symtab); at < symtab_end(symtab); at++) {
 		const char *name;
 
 		if (symtab_at(symtab, at->address) != at)
 			continue;
-		name = readable_name(&draft->arena, symtab_name(symtab, at));
+		name = readable_name(&draft->arena, object, at);
 		vec_push(
 			&draft->arena, &draft->symbols,
 			(struct sonde_table_row){ at->address, at->size, add_string(draft, name) });
@@ -135,7 +137,7 @@ void image_compose_table(struct images *images, struct image *image,
 
 	add_string(&draft, "");
 	if (object && record->wants & SONDE_WANT_SYMBOLS)
-		add_symbols(&draft, object_symtab(object));
+		add_symbols(&draft, object);
 	if (object && record->wants & SONDE_WANT_LINES)
 		add_lines(&draft, object);
 	if (draft_size(&draft) > SONDE_MAX_MESSAGE) {

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "debuginfo/folded.h"
 #include "debuginfo/names.h"
 #include "debuginfo/process.h"
 #include "lib/file.h"
@@ -172,10 +173,14 @@ struct image *images_add(struct images *images, const struct sonde_image_record 
 	return image;
 }
 
-const char *readable_name(struct arena *arena, const char *symbol)
+const char *readable_name(struct arena *arena, struct object *object,
+			  const struct symtab_entry *symbol)
 {
-	if (!is_mangled(symbol))
-		return symbol;
-	return arena_printf(arena, "%s%s", source_name(arena, symbol),
-			    symbol + stem_length(symbol));
+	const struct symbols folded = folded_functions(object, symbol);
+	const char *name = symtab_name(object_symtab(object), symbol);
+	const char *all_names = folded_name(object, &folded);
+
+	if (all_names || !is_mangled(name))
+		return all_names ?: name;
+	return arena_printf(arena, "%s%s", source_name(arena, name), name + stem_length(name));
 }

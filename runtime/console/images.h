@@ -43,8 +43,14 @@ struct object *image_object(struct images *images, struct image *image);
 /* Warns, once, if image_object() found no file for a program or a library. */
 void image_report_missing(struct image *image);
 
-/* The name of a symbol as people would write it. */
-const char *readable_name(struct arena *arena, const char *symbol);
+/* The name of a symbol as people would write it, with those of the functions folded into it. */
+struct symtab_entry;
+const char *readable_name(struct arena *arena, struct object *object,
+			  const struct symtab_entry *symbol);
+
+/* Appends the message with the rules of its .debug_frame, if it has any. */
+void image_compose_rules(struct images *images, struct image *image, u32 id,
+			 struct strbuf *message);
 
 /* Appends the message that answers a record which wants a table. */
 void image_compose_table(struct images *images, struct image *image,

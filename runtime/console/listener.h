@@ -13,8 +13,8 @@ struct listener {
 	/* Returns false for a record that it does not know, which is then shown as usual. */
 	bool (*print)(const struct print *print, struct strbuf *out);
 	void (*stack)(const struct stack *stack, struct strbuf *out);
-	/* After the last record of a run that did start. */
-	void (*finish)(struct strbuf *out);
+	/* After the last record of a run that did start. An error may have cut its output short. */
+	void (*finish)(bool is_whole, struct strbuf *out);
 };
 
 /* Whether a record is from a printf whose format starts with a word, and has these values. */

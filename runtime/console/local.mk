@@ -4,9 +4,11 @@ runtime_console_libconsole_a_SOURCES = \
 	runtime/console/console.c runtime/console/console.h \
 	runtime/console/input.c runtime/console/input.h \
 	runtime/console/format.h \
+	runtime/console/image_rules.c \
 	runtime/console/image_table.c \
 	runtime/console/images.c runtime/console/images.h \
 	runtime/console/json.c \
+	runtime/console/late_sites.c runtime/console/late_sites.h \
 	runtime/console/listener.h \
 	runtime/console/channel.c runtime/console/channel.h \
 	runtime/console/module.c runtime/console/module.h \

@@ -90,17 +90,12 @@ static const void *rows(const struct sonde_manifest *manifest, enum sonde_table 
 	return (const char *)manifest + (present ? manifest->tables[table].offset : 0);
 }
 
-int module_read(struct arena *arena, const char *path, struct module *module, struct failure *why)
+int module_take_manifest(struct module *module, const struct sonde_manifest *manifest, size_t size,
+			 struct failure *why)
 {
-	const struct sonde_manifest *manifest;
 	const char *bad;
-	size_t size;
 
-	*module = (struct module){ .path = path };
-	if (file_read(path, &module->image, MAX_IMAGE))
-		return fail_errno(why, "cannot read %s", path);
-	manifest = find_manifest(arena, module, &size, why);
-	if (!manifest || check_header(module, manifest, size, why))
+	if (check_header(module, manifest, size, why))
 		return -1;
 	module->runtime = manifest->runtime;
 	module->strings.v = rows(manifest, SONDE_TABLE_STRINGS, &module->strings.n);
@@ -115,6 +110,18 @@ int module_read(struct arena *arena, const char *path, struct module *module, st
 		return damaged(module, bad, why);
 	module->release = module_text(module, manifest->release);
 	return 0;
+}
+
+int module_read(struct arena *arena, const char *path, struct module *module, struct failure *why)
+{
+	const struct sonde_manifest *manifest;
+	size_t size;
+
+	*module = (struct module){ .path = path };
+	if (file_read(path, &module->image, MAX_IMAGE))
+		return fail_errno(why, "cannot read %s", path);
+	manifest = find_manifest(arena, module, &size, why);
+	return manifest ? module_take_manifest(module, manifest, size, why) : -1;
 }
 
 void module_deinit(struct module *module)

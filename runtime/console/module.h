@@ -31,6 +31,9 @@ struct module {
 
 /* Needs module_deinit() even after a failure. */
 int module_read(struct arena *arena, const char *path, struct module *module, struct failure *why);
+/* Points the tables into a manifest, which must last. */
+int module_take_manifest(struct module *module, const struct sonde_manifest *manifest, size_t size,
+			 struct failure *why);
 void module_deinit(struct module *module);
 
 /* Returns the name of the first table that has a bad row, or NULL. */

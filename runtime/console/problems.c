@@ -71,6 +71,12 @@ static const struct loss {
 				     "missed, after a probed call on a signal's own stack",
 				     NO_LIMIT,
 				     "leave out what signal handlers call, or use the user runtime" },
+	[SONDE_LOST_CALLERS] = { "user stack", "cut short, where the callers could not be read",
+				 NO_LIMIT,
+				 "those are swapped out, of 32-bit code, or beyond what the user runtime copies for a sample" },
+	[SONDE_LOST_COMMAND_LINES] = { "read",
+				       "left empty, of a command line or an environment that was not paged in",
+				       NO_LIMIT, "use execname(), which is always there" },
 	[SONDE_LOST_TASKS] = { "thread", "not followed, for lack of kernel memory", NO_LIMIT,
 			       "free some, or keep to fewer processes with -c or -x" },
 };
@@ -186,6 +192,22 @@ static void add_error_help(struct strbuf *out, const struct module *module,
 	default:
 		break;
 	}
+}
+
+void describe_error_of_command(struct strbuf *out, const struct module *module,
+			       const struct sonde_problem_record *problem)
+{
+	if (problem->error == SONDE_ERROR_ARRAY_FULL) {
+		strbuf_adds(
+			out,
+			"sonde: error: the run ends early, as the report has no room for more rows\n");
+		add_help(out, module, "measure fewer functions or threads, or make room",
+			 SONDE_MAXMAPENTRIES);
+		return;
+	}
+	add_line(out, "sonde: error: the run ends early: ", problem->message);
+	add_error_help(out, module, problem,
+		       problem->site == SONDE_NO_SITE ? NULL : &module->sites.v[problem->site]);
 }
 
 void describe_error(struct strbuf *out, const struct module *module,

@@ -21,6 +21,9 @@ void describe_note(struct strbuf *out, const struct module *module,
 		   const struct sonde_problem_record *note);
 void describe_error(struct strbuf *out, const struct module *module,
 		    const struct sonde_problem_record *problem);
+/* For someone who has never seen the script. */
+void describe_error_of_command(struct strbuf *out, const struct module *module,
+			       const struct sonde_problem_record *problem);
 void describe_losses(struct strbuf *out, const struct module *module,
 		     const struct sonde_ended_record *ended);
 void describe_target_end(struct strbuf *out, const struct sonde_target_ended_record *ended);

@@ -17,7 +17,9 @@ static void add_message(struct strbuf *messages, u16 type, struct sonde_header *
 {
 	size_t size = head_size + tail_size;
 
-	*head = (struct sonde_header){ .size = ROUND_UP(size, 8), .type = type };
+	*head = (struct sonde_header){ .size = ROUND_UP(size, 8),
+				       .type = type,
+				       .flags = head->flags };
 	strbuf_add(messages, head, head_size);
 	strbuf_add(messages, tail, tail_size);
 	strbuf_repeat(messages, '\0', head->size - size);
@@ -125,6 +127,7 @@ static void add_run(struct strbuf *messages, const struct run_options *options)
 
 	if (getrandom(&message.seed, sizeof(message.seed), GRND_NONBLOCK) < 0)
 		message.seed = monotonic_ns();
+	message.header.flags = options->in_guest ? SONDE_RUN_IN_GUEST : 0;
 	message.namespaces = options->namespaces;
 	message.tz_offset = local->tm_gmtoff;
 	snprintf(message.tz_name, sizeof(message.tz_name), "%s", local->tm_zone);
@@ -138,6 +141,12 @@ int setup_compose(struct arena *arena, const struct module *module,
 		add_target(messages, options);
 	add_load(messages, module);
 	add_sites(messages, module);
+	vec_each(pid, &options->other_pids) {
+		struct sonde_other_target_message message = { .pid = pid };
+
+		add_message(messages, SONDE_MESSAGE_OTHER_TARGET, &message.header, sizeof(message),
+			    "", 0);
+	}
 	vec_each(setting, &options->settings)
 		if (add_global(arena, messages, module, setting, why))
 			return -1;

@@ -3,6 +3,7 @@
 
 #include "debuginfo/program.h"
 #include "debuginfo/symtab.h"
+#include "lib/utf8.h"
 #include "runtime/console/print.h"
 
 void stack_deinit(struct stack *stack)
@@ -67,7 +68,7 @@ static void add_user_frame(struct stack *stack, const struct sonde_frame_row *ro
 
 	symbol = symtab_at(symtab, inside);
 	if (symbol) {
-		frame.symbol = readable_name(&stack->arena, symtab_name(symtab, symbol));
+		frame.symbol = readable_name(&stack->arena, image->object, symbol);
 		start = symbol->address;
 		end = start + symbol->size;
 	} else {
@@ -158,9 +159,9 @@ static void add_brief(struct strbuf *out, const struct stack_frame *frame)
 	if (frame->source.inlined)
 		return;
 	if (frame->symbol)
-		strbuf_addf(out, "%s+0x%llx\n", frame->symbol, frame->offset);
+		strbuf_addf(out, "%s+0x%llx", frame->symbol, frame->offset);
 	else
-		strbuf_addf(out, "0x%llx\n", frame->address);
+		strbuf_addf(out, "0x%llx", frame->address);
 }
 
 static void add_place(struct strbuf *out, const struct stack_frame *frame)
@@ -185,18 +186,24 @@ static void add_full(struct strbuf *out, const struct stack_frame *frame,
 		strbuf_addf(out, " [%s]", frame->object);
 	if (style != SONDE_STACK_FILELINE)
 		add_place(out, frame);
-	strbuf_addc(out, '\n');
 }
 
 void stack_as_text(const struct stack *stack, struct strbuf *out)
 {
 	enum sonde_stack_style style = stack->record->style;
 
-	vec_each_ref(frame, &stack->frames)
+	vec_each_ref(frame, &stack->frames) {
+		STRBUF(line);
+
 		if (style == SONDE_STACK_BRIEF)
-			add_brief(out, frame);
+			add_brief(&line, frame);
 		else
-			add_full(out, frame, style);
+			add_full(&line, frame, style);
+		/* The names of files and functions may hold anything. */
+		for (const char *rest = strbuf_str(&line); *rest;)
+			utf8_show(out, &rest);
+		strbuf_adds(out, line.len ? "\n" : "");
+	}
 }
 
 /* An address is a string: as a number, most readers would round it. */

@@ -18,7 +18,9 @@ static bool site_ok(const struct module *module, const struct sonde_site *site)
 	return site->source < SONDE_N_SOURCES && text_ok(module, site->point) &&
 	       text_ok(module, site->name) && text_ok(module, site->function) &&
 	       text_ok(module, site->object) && text_ok(module, site->symbol) &&
-	       text_ok(module, site->build_id);
+	       text_ok(module, site->build_id) &&
+	       (site->source != SONDE_SOURCE_UPROBE ||
+		(u64)site->param[SONDE_PARAM_NAME] < module->strings.n);
 }
 
 static bool place_ok(const struct module *module, const struct sonde_place_row *place)

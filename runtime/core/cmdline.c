@@ -51,10 +51,13 @@ static void take_string(struct row *row, struct sonde_sink *sink)
 /* Half a text would pass for the whole. */
 static void finish(const struct row *row, const struct sonde_sink *sink)
 {
-	if (row->failed)
-		sink->data[0] = '\0';
-	else
+	if (!row->failed) {
 		sonde_string_close(row->c, sink);
+		return;
+	}
+	sink->data[0] = '\0';
+	if (!row->c->error)
+		sonde_lose(row->c, SONDE_LOST_COMMAND_LINES);
 }
 
 void sonde_p_cmdline(struct sonde_ctx *c, char *out, s64 first, s64 last, const char *delimiter)

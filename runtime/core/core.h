@@ -51,6 +51,31 @@ void sonde_run_abandon(struct sonde_run *run);
 
 /* For host_arm() and what it arms. */
 const struct sonde_site *sonde_run_sites(const struct sonde_run *run, u32 *count);
+
+/* The sites of one message. The first batch has those that the run began with. */
+struct sonde_site_batch {
+	struct sonde_site_batch *next;
+	u32 first, count; /* as the console numbers them */
+	struct sonde_site sites[];
+};
+
+/* Obeys SONDE_MESSAGE_MORE_SITES, in one thread at a time. Returns 0 or a negative errno. */
+int sonde_run_add_sites(struct sonde_run *run, const struct sonde_sites_message *message, u32 size);
+/* Starts from NULL, and returns that after the last so far. */
+const struct sonde_site_batch *sonde_run_next_batch(const struct sonde_run *run,
+						    const struct sonde_site_batch *batch);
+u32 sonde_run_site_number(const struct sonde_run *run, const struct sonde_site *site);
+/* Whether the console may have sites for a file that a process of the target has just mapped. */
+bool sonde_run_may_want_file(const struct sonde_run *run, const char *path);
+
+/* Counts from 0, which is sonde_run_target(). Returns 0 after the last. */
+u32 sonde_run_nth_target(const struct sonde_run *run, u32 n);
+bool sonde_run_has_target(const struct sonde_run *run, u32 pid);
+
+/* The site whose handler a CPU is in, or NULL. */
+const struct sonde_site *sonde_cpu_site(const struct sonde_cpu *cpu);
+/* Ends a hit as if it had never begun, unless it has had some effect. Returns whether it did. */
+bool sonde_hit_withdraw(struct sonde_ctx *c);
 const char *sonde_run_text(const struct sonde_run *run, sonde_text text);
 /* Hits run handlers only while a run is live, which is once its begin handlers have run. */
 bool sonde_run_is_starting(const struct sonde_run *run);

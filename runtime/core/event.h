@@ -36,6 +36,8 @@ struct sonde_sample {
 	 * interrupt that came later. In user mode, this is the address that goes with those; or 0.
 	 */
 	u64 interrupted_pc;
+	u64 stack_size;	 /* of the copy that is all there is of its user stack; 0 if that is still
+			    there */
 	bool in_transit; /* between user mode and the kernel, so the user stack cannot be found */
 };
 

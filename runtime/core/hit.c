@@ -191,6 +191,23 @@ bool sonde_hit_could_run(struct sonde_cpu *cpu, unsigned long stack_end)
 	return is_free(cpu) && has_stack(cpu->run, stack_end + cpu->run->stack_reserve);
 }
 
+const struct sonde_site *sonde_cpu_site(const struct sonde_cpu *cpu)
+{
+	return cpu && cpu->busy ? cpu->ctx.site : NULL;
+}
+
+bool sonde_hit_withdraw(struct sonde_ctx *c)
+{
+	struct sonde_cpu *cpu = cpu_of(c);
+
+	if (c->error || c->locked || !sonde_run_is_live(cpu->run) ||
+	    cpu->run->script->uses & (SONDE_GURU | SONDE_USES_CALLS))
+		return false;
+	ring_abandon_batch(&cpu->ring);
+	sonde_raise(c, SONDE_ERROR_ABORT);
+	return true;
+}
+
 void sonde_p_skip_return(struct sonde_ctx *c)
 {
 	cpu_of(c)->skips_return = true;

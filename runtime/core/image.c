@@ -13,6 +13,8 @@
 
 #define MAX_HEADERS 256
 #define MAX_EH_FRAME (64 << 20)
+/* A program without rules of its own still has those of the C library's start, and of its PLT. */
+#define RULES_OF_START_FILES 6
 
 struct elf_header {
 	u64 magic, padding;
@@ -89,7 +91,7 @@ static bool is_named(const struct elf *elf, u64 offset, const char *wanted)
 	return !size;
 }
 
-static bool find_by_name(const struct elf *elf, struct sonde_segment *found)
+static bool find_by_name(const struct elf *elf, const char *name, struct sonde_segment *found)
 {
 	struct elf_section names, section;
 
@@ -97,7 +99,7 @@ static bool find_by_name(const struct elf *elf, struct sonde_segment *found)
 		return false;
 	for (u32 i = 0; read_section(elf, i, &section); i++) {
 		if (section.type == SECTION_NO_BITS ||
-		    !is_named(elf, names.offset + section.name, ".eh_frame"))
+		    !is_named(elf, names.offset + section.name, name))
 			continue;
 		*found = (struct sonde_segment){ section.offset, section.size, section.address };
 		return true;
@@ -132,18 +134,26 @@ static bool find_by_header(const struct elf *elf, struct sonde_segment *found)
 	return false;
 }
 
-bool sonde_image_init(struct sonde_image *image, const struct sonde_file *file, u64 room)
+static bool read_header(struct elf *elf)
 {
-	struct sonde_eh_frame *rules = &image->eh_frame;
+	return elf->file->read(elf->file, &elf->header, 0, sizeof(elf->header)) &&
+	       elf->header.magic << 16 == ELF_MAGIC_64_LSB << 16 &&
+	       elf->header.machine == UNWIND_ELF_MACHINE;
+}
+
+void sonde_image_lay_out(struct sonde_image *image, const struct sonde_file *file)
+{
 	struct elf elf = { .file = file };
+
+	if (read_header(&elf))
+		read_layout(&elf, image);
+}
+
+static bool read_rules(const struct elf *elf, struct sonde_eh_frame *rules, u64 room)
+{
 	struct sonde_segment found;
 
-	if (!file->read(file, &elf.header, 0, sizeof(elf.header)) ||
-	    elf.header.magic << 16 != ELF_MAGIC_64_LSB << 16 ||
-	    elf.header.machine != UNWIND_ELF_MACHINE)
-		return true;
-	read_layout(&elf, image);
-	if (!(find_by_name(&elf, &found) || find_by_header(&elf, &found)) || !found.size)
+	if (!(find_by_name(elf, ".eh_frame", &found) || find_by_header(elf, &found)) || !found.size)
 		return true;
 	if (found.size > MIN(room, MAX_EH_FRAME))
 		return false;
@@ -152,19 +162,64 @@ bool sonde_image_init(struct sonde_image *image, const struct sonde_file *file, 
 		return false;
 	rules->size = (u32)found.size;
 	rules->address = found.address;
-	rules->base = image->start;
-	return !file->read(file, rules->data, found.offset, found.size) ||
+	return !elf->file->read(elf->file, rules->data, found.offset, found.size) ||
 	       sonde_eh_frame_index(rules);
 }
 
-void sonde_image_deinit(struct sonde_image *image)
+bool sonde_image_init(struct sonde_image *image, const struct sonde_file *file, u64 room)
 {
-	struct sonde_eh_frame *rules = &image->eh_frame;
+	struct elf elf = { .file = file };
+	struct sonde_segment found;
 
+	if (!read_header(&elf))
+		return true;
+	read_layout(&elf, image);
+	image->eh_frame.base = image->start;
+	if (!read_rules(&elf, &image->eh_frame, room))
+		return false;
+	image->may_have_more_rules = find_by_name(&elf, ".debug_frame", &found) ||
+				     (image->eh_frame.n_functions <= RULES_OF_START_FILES &&
+				      find_by_name(&elf, ".text", &found));
+	return true;
+}
+
+static void free_rules(const struct sonde_eh_frame *rules)
+{
 	if (rules->data)
 		host_free(rules->data, rules->size);
 	if (rules->index)
 		host_free(rules->index, rules->n_functions * sizeof(u64));
+}
+
+bool sonde_image_take_rules(struct sonde_image *image, const struct sonde_rules_message *message,
+			    u32 size)
+{
+	struct sonde_eh_frame *rules;
+
+	if (size < sizeof(*message) || message->size > MIN(size - sizeof(*message), MAX_EH_FRAME) ||
+	    !message->size || image->more_rules)
+		return false;
+	rules = host_alloc(sizeof(*rules), true);
+	if (!rules)
+		return false;
+	rules->base = image->start;
+	rules->size = message->size;
+	rules->data = host_alloc(message->size, false);
+	if (rules->data) {
+		memcpy(rules->data, message->rules, message->size);
+		sonde_eh_frame_index(rules);
+	}
+	store_release(&image->more_rules, rules);
+	return rules->data;
+}
+
+void sonde_image_deinit(struct sonde_image *image)
+{
+	free_rules(&image->eh_frame);
+	if (!image->more_rules)
+		return;
+	free_rules(image->more_rules);
+	host_free(image->more_rules, sizeof(*image->more_rules));
 }
 
 bool sonde_image_bias(const struct sonde_image *image, u64 start, u64 size, u64 offset, u64 *bias)

@@ -26,6 +26,8 @@ struct sonde_image {
 		u64 offset, size, address;
 	} segments[SONDE_MAX_CODE_SEGMENTS];
 	struct sonde_eh_frame eh_frame;
+	bool may_have_more_rules;		 /* in a .debug_frame, which the console reads */
+	struct sonde_eh_frame *more_rules;	 /* NULL until it has sent those */
 	const struct sonde_table_message *table; /* NULL until the console has sent it */
 	bool missed;				 /* a handler has wanted the table before that */
 };
@@ -41,6 +43,11 @@ struct sonde_file {
  * use gets no segments. Returns false if the rules were left out, for needing more than room bytes.
  */
 bool sonde_image_init(struct sonde_image *image, const struct sonde_file *file, u64 room);
+/* Reads only the layout. */
+void sonde_image_lay_out(struct sonde_image *image, const struct sonde_file *file);
+/* Copies them. Returns false if the message is bad, or there is no memory. */
+bool sonde_image_take_rules(struct sonde_image *image, const struct sonde_rules_message *message,
+			    u32 size);
 void sonde_image_deinit(struct sonde_image *image);
 
 static inline u64 sonde_image_memory(const struct sonde_image *image)

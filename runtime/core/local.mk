@@ -60,6 +60,7 @@ core_sources = \
 	runtime/core/shards.h \
 	runtime/core/sink.h \
 	runtime/core/site.c \
+	runtime/core/site_table.c \
 	runtime/core/site_text.c \
 	runtime/core/sort.c \
 	runtime/core/stack.c \

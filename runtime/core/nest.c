@@ -121,7 +121,30 @@ static ALWAYS_INLINE u64 stack_pointer(struct sonde_ctx *c)
 	return (u64)sonde_p_register(c, UNWIND_SP);
 }
 
-s64 sonde_p_call_begin(struct sonde_ctx *c)
+/* CPUs that add a path at the same moment may each take the last room. The table allows for it. */
+static ALWAYS_INLINE bool has_room_for_path(struct nests *nests, u64 path)
+{
+	for (u64 at = path >> 32;; at++) {
+		u64 *slot = &nests->paths[at & nests->paths_mask], seen = load_relaxed(slot);
+
+		if (unlikely(!seen)) {
+			if (load_relaxed(&nests->n_paths) >= nests->max_paths)
+				return false;
+			if (__atomic_compare_exchange_n(slot, &seen, path, false, __ATOMIC_RELAXED,
+							__ATOMIC_RELAXED))
+				return __atomic_add_fetch(&nests->n_paths, 1, __ATOMIC_RELAXED);
+		}
+		if (likely(seen == path))
+			return true;
+	}
+}
+
+static ALWAYS_INLINE struct open_call *caller_of(const struct open_call *call)
+{
+	return call->outer && call->outer->level == call->level ? call->outer : NULL;
+}
+
+static ALWAYS_INLINE s64 begin_call(struct sonde_ctx *c, bool pruning)
 {
 	struct sonde_cpu *cpu = cpu_of(c);
 	u64 thread = host_thread(c), now = (u64)sonde_p_monotonic_ns(c);
@@ -147,10 +170,44 @@ s64 sonde_p_call_begin(struct sonde_ctx *c)
 	call->is_hooked = c->site->flags & SONDE_SITE_RETURN;
 	call->level = host_interrupt_level();
 	call->depth = outer ? outer->depth + 1 : 1;
-	call->caller = outer && outer->level == call->level ? outer->path : 0;
+	outer = caller_of(call);
+	call->caller = outer ? outer->path : 0;
 	call->path = scramble(scramble(call->caller) + call->key) | 1;
+	call->is_pruned = pruning && ((outer && outer->is_pruned) ||
+				      !has_room_for_path(cpu->run->nests, call->path));
+	if (unlikely(call->is_pruned)) {
+		call->path = call->caller;
+		memset(call->inner, 0, sizeof(call->inner));
+	}
 	nest->innermost = call;
 	return (s64)now;
+}
+
+s64 sonde_p_call_begin(struct sonde_ctx *c)
+{
+	return begin_call(c, false);
+}
+
+s64 sonde_p_call_begin_pruning(struct sonde_ctx *c)
+{
+	return begin_call(c, true);
+}
+
+/* Without a path, a report cannot add up the totals for itself. */
+static OUT_OF_LINE void end_pruned(const struct open_call *call, s64 *facts)
+{
+	const u64 own[] = { call->self, call->blocked, call->preempted };
+	struct open_call *caller = caller_of(call);
+	const struct open_call *same = caller;
+
+	while (same && same->key != call->key)
+		same = caller_of(same);
+	facts[SONDE_CALL_CALLER_KEY] = caller ? (s64)caller->key : 0;
+	for (u32 i = 0; i < ARRAY_SIZE(own); i++) {
+		facts[SONDE_CALL_TOTAL + i] = same ? 0 : (s64)(own[i] + call->inner[i]);
+		if (caller && caller->is_pruned)
+			caller->inner[i] += own[i] + call->inner[i];
+	}
 }
 
 static ALWAYS_INLINE void end_innermost(struct sonde_cpu *cpu, struct nest *nest)
@@ -168,6 +225,9 @@ static ALWAYS_INLINE void end_innermost(struct sonde_cpu *cpu, struct nest *nest
 	facts[SONDE_CALL_BLOCKED] = (s64)call->blocked;
 	facts[SONDE_CALL_PREEMPTED] = (s64)call->preempted;
 	facts[SONDE_CALL_THROWN] = call->end != 0;
+	facts[SONDE_CALL_PRUNED] = call->is_pruned;
+	if (unlikely(call->is_pruned))
+		end_pruned(call, facts);
 	nest->innermost = call->outer;
 	sonde_pool_free(&cpu->cache, call, sizeof(*call));
 	if (!nest->innermost)

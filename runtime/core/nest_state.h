@@ -16,9 +16,11 @@ struct open_call {
 	u64 path, caller; /* hashes of the keys from the outermost on; caller is 0 for that one */
 	u64 start, end;	  /* the end is 0 unless an exception has left it */
 	u64 self, blocked, preempted;
-	u64 sp; /* or 0 */
+	u64 inner[3]; /* those three of the pruned calls within it, if it is pruned itself */
+	u64 sp;	      /* or 0 */
 	u32 depth;
 	u8 level;
+	bool is_pruned; /* it has no path of its own, and goes by that of its caller */
 	bool is_hooked; /* its return address, at sp, was to be replaced */
 };
 
@@ -32,6 +34,9 @@ struct nests {
 	struct roster roster;
 	struct nest of[ROSTER_SIZE];
 	u32 next_to_end;
+	/* The paths that there is room for: a hash table, which only fills. */
+	u64 *paths;
+	u32 paths_mask, n_paths, max_paths;
 };
 
 #endif

@@ -102,7 +102,7 @@ void sonde_record_problem(struct sonde_cpu *cpu, const struct problem *problem,
 		return;
 	record->error = problem->error;
 	record->place = problem->place;
-	record->site = problem->site ? (u32)(problem->site - cpu->run->sites) : SONDE_NO_SITE;
+	record->site = sonde_run_site_number(cpu->run, problem->site);
 	record->global = problem->global;
 	memcpy(record->message, problem->message, len);
 }

@@ -48,6 +48,13 @@ static inline void ring_retract(struct ring *ring, const struct sonde_header *re
 	ring->next -= record->size;
 }
 
+/* Takes back all that has not been published. */
+static inline void ring_abandon_batch(struct ring *ring)
+{
+	ring->next = ring->head;
+	ring->open = NULL;
+}
+
 /* Keeps the reader from going past this ring's last stamp, until the next batch is published. */
 static inline void ring_start_stamping(struct ring *ring)
 {

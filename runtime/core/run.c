@@ -168,17 +168,6 @@ void sonde_run_abandon(struct sonde_run *run)
 	run_stop(run);
 }
 
-const struct sonde_site *sonde_run_sites(const struct sonde_run *run, u32 *count)
-{
-	*count = run->n_sites;
-	return run->sites;
-}
-
-const char *sonde_run_text(const struct sonde_run *run, sonde_text text)
-{
-	return run->strings + text;
-}
-
 bool sonde_run_is_starting(const struct sonde_run *run)
 {
 	return load_acquire(&run->state) == RUN_STARTING;
@@ -197,6 +186,21 @@ u32 sonde_run_namespaces(const struct sonde_run *run)
 u32 sonde_run_target(const struct sonde_run *run)
 {
 	return run->settings.target;
+}
+
+u32 sonde_run_nth_target(const struct sonde_run *run, u32 n)
+{
+	if (!n)
+		return run->settings.target;
+	return n <= run->n_other_targets ? run->other_targets[n - 1] : 0;
+}
+
+bool sonde_run_has_target(const struct sonde_run *run, u32 pid)
+{
+	for (u32 i = 0; sonde_run_nth_target(run, i); i++)
+		if (sonde_run_nth_target(run, i) == pid)
+			return true;
+	return false;
 }
 
 u32 sonde_run_entry_size(const struct sonde_run *run, const struct sonde_site *site)

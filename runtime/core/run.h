@@ -78,10 +78,12 @@ struct sonde_run {
 	struct lock *locks; /* one for each global */
 	u64 patience_ns;
 	u32 message_size;
-	struct sonde_site *sites;
-	u32 n_sites, strings_size;
+	struct sonde_site *sites; /* of the first batch */
+	u32 n_sites, strings_size, strings_room;
 	char *strings;
+	struct sonde_site_batch *first_batch, *last_batch;
 	struct sonde_run_message settings;
+	u32 n_other_targets, other_targets[SONDE_MAX_TARGETS - 1];
 	struct allocation *allocations;
 	struct input *input; /* NULL without input sites */
 	struct nests *nests; /* NULL unless the script follows calls */
@@ -140,6 +142,14 @@ static inline void run_stop(struct sonde_run *run)
 
 /* Returns memory that lasts as long as the run and starts a cache line, or NULL. For any thread. */
 void *sonde_run_alloc(struct sonde_run *run, u64 size, bool zeroed);
+
+/* Linux's numbers for these errors, which are the same on every CPU. */
+enum {
+	SONDE_NO_MEMORY = -12,
+	SONDE_INVALID = -22,
+};
+
+int sonde_run_take_sites(struct sonde_run *run, const struct sonde_sites_message *message);
 
 /* Allocates all that handlers need, once the sites and settings are known. */
 bool sonde_run_prepare(struct sonde_run *run);

@@ -186,12 +186,23 @@ static bool prepare_online_cpus(struct sonde_run *run)
 	return true;
 }
 
+/* A script may keep a path once for each context that it ran in. */
+static bool prepare_paths(struct sonde_run *run)
+{
+	struct nests *nests = run->nests;
+
+	nests->max_paths = (u32)(run_limit(run, SONDE_MAXMAPENTRIES) / 4) + 1;
+	nests->paths_mask = (1U << bit_length(3ULL * nests->max_paths / 2 + run->n_cpus)) - 1;
+	nests->paths = sonde_run_alloc(run, (nests->paths_mask + 1ULL) * sizeof(u64), true);
+	return nests->paths;
+}
+
 static bool prepare_nests(struct sonde_run *run)
 {
 	if (!(run->script->uses & SONDE_USES_CALLS))
 		return true;
 	run->nests = sonde_run_alloc(run, sizeof(*run->nests), true);
-	return run->nests;
+	return run->nests && (!(run->script->uses & SONDE_USES_PRUNING) || prepare_paths(run));
 }
 
 static bool has_live_sites(const struct sonde_run *run)

@@ -71,14 +71,18 @@ void sonde_p_ppfunc(struct sonde_ctx *c, char *out)
 /* Equal texts lie at one offset. */
 s64 sonde_p_site_key(struct sonde_ctx *c)
 {
-	return (s64)((u64)c->site->object << 32 | (c->site->function ?: c->site->name));
+	const struct sonde_site *site = c->site;
+	u64 name = site->source == SONDE_SOURCE_UPROBE ? (u64)site->param[SONDE_PARAM_NAME] : 0;
+
+	return (s64)((name ?: site->object) << 32 | (site->function ?: site->name));
 }
 
 void sonde_p_site_key_text(struct sonde_ctx *c, char *out, s64 offset)
 {
 	const struct sonde_run *run = cpu_of(c)->run;
+	bool is_text = (u64)offset < load_acquire(&run->strings_size);
 
-	sonde_string_copy(c, out, (u64)offset < run->strings_size ? run->strings + offset : "");
+	sonde_string_copy(c, out, is_text ? sonde_run_text(run, (sonde_text)offset) : "");
 }
 
 s64 sonde_p_is_return(struct sonde_ctx *c)

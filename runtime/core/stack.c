@@ -225,3 +225,18 @@ void sonde_stack_print(struct sonde_ctx *c, s64 style, const struct sonde_locato
 	record->user = locator->user;
 	memcpy(record + 1, rows.data, size);
 }
+
+bool sonde_has_arguments(struct sonde_ctx *c)
+{
+	const bool is_in_code =
+		c->site->source == SONDE_SOURCE_KPROBE || c->site->source == SONDE_SOURCE_UPROBE;
+
+	if (is_in_code && sonde_at_return(c))
+		sonde_fail(c, SONDE_ERROR_FAULT, "a return has no arguments; use @entry()", NULL);
+	else if (is_in_code && c->site->flags & SONDE_SITE_WITHIN)
+		sonde_fail(c, SONDE_ERROR_FAULT,
+			   "arguments have numbers only where a call starts; use .call", NULL);
+	else
+		return true;
+	return false;
+}

@@ -77,5 +77,7 @@ void sonde_symbol(struct sonde_ctx *c, char *out, u64 address, s64 part,
 
 /* Whether the running handler follows a function's return, as against saving values at its call. */
 bool sonde_at_return(struct sonde_ctx *c);
+/* Whether arguments are where the calling convention puts them. Fails the handler if not. */
+bool sonde_has_arguments(struct sonde_ctx *c);
 
 #endif

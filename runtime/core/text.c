@@ -176,6 +176,23 @@ void sonde_p_escape(struct sonde_ctx *c, char *out, const char *s, s64 length, s
 	sonde_string_close(c, &sink);
 }
 
+/* Spells each byte that is no part of a character as \xNN, so that different strings stay so. */
+void sonde_p_mend_utf8(struct sonde_ctx *c, char *out, const char *s)
+{
+	struct sonde_sink sink = sonde_string_open(c, out);
+
+	while (*s) {
+		u32 code, len = (u8)*s < 0x80 ? 1 : decode_utf8((const u8 *)s, &code);
+
+		if (len)
+			sonde_sink_add(&sink, s, len);
+		else
+			sonde_sink_number(&sink, "\\x%02x", (u8)*s);
+		s += len ?: 1;
+	}
+	sonde_string_close(c, &sink);
+}
+
 /* Each CPU has its own place in its own input, so handlers on others cannot disturb a loop. */
 void sonde_p_tokenize(struct sonde_ctx *c, char *out, const char *input, const char *delimiters)
 {

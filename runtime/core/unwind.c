@@ -8,10 +8,19 @@
 #define MAX_OPERANDS 8
 #define MAX_FRAME_SIZE (8 << 20)
 
+static bool is_past_copy(const struct sonde_unwinder *unwinder, u64 address)
+{
+	return unwinder->copy_size &&
+	       (address < unwinder->copy_start ||
+		address - unwinder->copy_start + sizeof(u64) > unwinder->copy_size);
+}
+
 static bool read_word(struct sonde_unwinder *unwinder, u64 address, u64 *value)
 {
 	unwinder->budget -= READ_COST;
-	return unwinder->budget > 0 && host_read(value, address, sizeof(*value), true);
+	unwinder->is_cut = unwinder->budget <= 0 || is_past_copy(unwinder, address) ||
+			   !host_read(value, address, sizeof(*value), true);
+	return !unwinder->is_cut;
 }
 
 /* Most saved registers are never needed, so none is read before it is. */
@@ -192,7 +201,9 @@ static bool step_by_rules(struct sonde_unwinder *unwinder, const struct sonde_eh
 		const struct unwind_rule *rule = &rules->of[i];
 		u64 value = cfa;
 
-		if (rule->kind == RULE_SAME)
+		/* A slot below the copy has been popped, so the register has its value again. */
+		if (rule->kind == RULE_SAME || (rule->kind == RULE_AT_OFFSET && i != UNWIND_PC &&
+						cfa + (u64)(s64)rule->value < unwinder->copy_start))
 			continue;
 		if (apply(unwinder, section, rule, &value))
 			set_register(next, i, value,
@@ -224,6 +235,8 @@ static bool step_by_frame_pointer(struct sonde_unwinder *unwinder)
 void sonde_unwind_start(struct sonde_unwinder *unwinder, bool exact)
 {
 	unwinder->registers.saved = 0;
+	unwinder->copy_start = unwinder->copy_size = 0;
+	unwinder->is_cut = false;
 	unwinder->budget = BUDGET;
 	unwinder->exact = exact;
 }
@@ -244,19 +257,37 @@ static bool find_code(struct sonde_unwinder *unwinder, const struct sonde_proces
 	return process->find(*pc, mapping);
 }
 
+static enum rules_result find_rules(struct sonde_unwinder *unwinder, struct sonde_image *image,
+				    u64 address, const struct sonde_eh_frame **section)
+{
+	enum rules_result result = sonde_eh_frame_rules(&image->eh_frame, address, unwinder);
+
+	*section = &image->eh_frame;
+	if (result != RULES_ABSENT || !image->may_have_more_rules)
+		return result;
+	*section = load_acquire(&image->more_rules);
+	if (*section)
+		return sonde_eh_frame_rules(*section, address, unwinder);
+	store_relaxed(&image->missed, true);
+	return result;
+}
+
 bool sonde_unwind_next(struct sonde_unwinder *unwinder, const struct sonde_process *process,
 		       struct sonde_frame *frame)
 {
 	enum rules_result result = RULES_ABSENT;
+	const struct sonde_eh_frame *section = NULL;
 	struct sonde_mapping mapping = {};
 	bool is_signal;
 	u64 pc;
 
-	if (!get_register(unwinder, UNWIND_PC, &pc) || !pc)
+	if (!get_register(unwinder, UNWIND_PC, &pc) || !pc) {
+		unwinder->is_cut &= unwinder->had_rules;
 		return false;
+	}
 	if (find_code(unwinder, process, &pc, &mapping))
-		result = sonde_eh_frame_rules(&mapping.image->eh_frame,
-					      pc - mapping.bias - !unwinder->exact, unwinder);
+		result = find_rules(unwinder, mapping.image, pc - mapping.bias - !unwinder->exact,
+				    &section);
 	/* Nothing called the code that a signal handler returns to, or was called by what it
 	 * resumes. */
 	is_signal = result == RULES_FOUND && unwinder->in_signal_frame;
@@ -265,7 +296,8 @@ bool sonde_unwind_next(struct sonde_unwinder *unwinder, const struct sonde_proce
 								      SONDE_FRAME_RETURN,
 				       mapping.layer };
 	unwinder->exact = is_signal;
-	if (!(result == RULES_FOUND ? step_by_rules(unwinder, &mapping.image->eh_frame) :
+	unwinder->had_rules = result == RULES_FOUND;
+	if (!(result == RULES_FOUND ? step_by_rules(unwinder, section) :
 				      result == RULES_ABSENT && step_by_frame_pointer(unwinder)))
 		unwinder->registers.known = 0;
 	return true;

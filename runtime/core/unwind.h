@@ -48,12 +48,15 @@ struct unwind_rules {
 struct sonde_unwinder {
 	struct unwind_registers registers, next;
 	struct unwind_rules rules, initial, remembered[UNWIND_MAX_REMEMBERED];
+	u64 copy_start, copy_size; /* all that may be read, unless the size is 0 */
+	bool is_cut;		   /* the caller that the rules speak of could not be read */
+	bool had_rules;
 	s32 budget; /* of instructions, for the whole stack */
 	bool exact; /* the pc is not a return address */
 	bool in_signal_frame;
 };
 
-/* The caller has set the registers. */
+/* The caller has set the registers, and sets the copy afterwards if there is one. */
 void sonde_unwind_start(struct sonde_unwinder *unwinder, bool exact);
 
 /* Gives the next frame, from the innermost on. Returns false if there is none. */

@@ -37,14 +37,19 @@ static void locate(struct sonde_ctx *c, u64 address, u32 layer, struct sonde_spo
 static const struct sonde_locator user_symbols = { .user = true, .locate = locate };
 static const struct sonde_process current_process = { host_find_mapping, host_displaced_return };
 
-static void unwind(struct sonde_ctx *c, bool exact)
+static void unwind(struct sonde_ctx *c, bool exact, u64 copy_size)
 {
 	struct sonde_unwinder *unwinder = sonde_stack_of(c)->unwinder;
 	struct sonde_frame frame;
 
 	sonde_unwind_start(unwinder, exact);
-	while (sonde_unwind_next(unwinder, &current_process, &frame) && sonde_stack_push(c, frame))
-		;
+	unwinder->copy_start = copy_size ? unwinder->registers.values[UNWIND_SP] : 0;
+	unwinder->copy_size = copy_size;
+	while (sonde_unwind_next(unwinder, &current_process, &frame))
+		if (!sonde_stack_push(c, frame))
+			return;
+	if (unwinder->is_cut)
+		sonde_lose(c, SONDE_LOST_CALLERS);
 }
 
 /* The callers of an interrupt's place are those of a sample's, if both lie in one function. */
@@ -75,7 +80,9 @@ static void walk(struct sonde_ctx *c, s64 last)
 	registers->values[UNWIND_PC] = interrupted_pc ?: host_user_pc(c);
 	registers->known = host_user_is_native(c) && !in_transit ? (1U << UNWIND_N_REGISTERS) - 1 :
 								   1U << UNWIND_PC;
-	unwind(c, !(sonde_at_return(c) && sonde_p_user_mode(c)));
+	unwind(c, !(sonde_at_return(c) && sonde_p_user_mode(c)), sample ? sample->stack_size : 0);
+	if (!host_user_is_native(c) && last)
+		sonde_lose(c, SONDE_LOST_CALLERS);
 	if (interrupted_pc)
 		move_to_sample(sonde_stack_of(c), host_user_pc(c));
 }
@@ -122,7 +129,7 @@ void sonde_p_print_ubacktrace_from(struct sonde_ctx *c, s64 style, s64 pc, s64 s
 		.known = 1U << UNWIND_PC | 1U << UNWIND_SP | 1U << UNWIND_FP,
 	};
 	if (host_in_process(c))
-		unwind(c, true);
+		unwind(c, true, 0);
 	sonde_stack_print(c, style, &user_symbols);
 }
 

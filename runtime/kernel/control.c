@@ -14,10 +14,12 @@
 #include "runtime/kernel/anchor.h"
 #include "runtime/kernel/compat.h"
 #include "runtime/kernel/control.h"
+#include "runtime/kernel/last_words.h"
 #include "runtime/kernel/encodings.h"
 #include "runtime/kernel/guru.h"
 #include "runtime/kernel/images.h"
 #include "runtime/kernel/pids.h"
+#include "runtime/kernel/uprobe.h"
 
 #define POLL_MS 4
 #define RUNNER_POLL_MS 100
@@ -188,8 +190,14 @@ static int control_release(struct inode *inode, struct file *file)
 
 static ssize_t obey(const struct sonde_header *message, size_t size)
 {
-	int error = sonde_run_control(run, message, size);
+	bool in_guest = message->type == SONDE_MESSAGE_RUN && message->flags & SONDE_RUN_IN_GUEST;
+	int error;
 
+	if (in_guest)
+		last_words_init();
+	error = sonde_run_control(run, message, size);
+	if (in_guest)
+		last_words_deinit();
 	if (!error && message->type == SONDE_MESSAGE_RUN) {
 		smp_store_release(&run_over, true);
 		host_wake_reader();
@@ -218,6 +226,10 @@ static ssize_t control_write(struct file *file, const char __user *from, size_t 
 	}
 	if (message->type == SONDE_MESSAGE_ENCODING)
 		result = encodings_take((void *)message, size) ?: (ssize_t)size;
+	else if (message->type == SONDE_MESSAGE_MORE_SITES)
+		result = uprobes_add(run, (void *)message, size) ?: (ssize_t)size;
+	else if (message->type == SONDE_MESSAGE_RULES)
+		result = images_take_rules((void *)message, size) ?: (ssize_t)size;
 	else
 		result = obey(message, size);
 	kvfree(message);

@@ -5,6 +5,7 @@
 
 #include "runtime/core/host.h"
 #include "runtime/kernel/group_hit.h"
+#include "runtime/kernel/loops.h"
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
@@ -41,9 +42,16 @@ static int compare_first_rows(const void *a, const void *b)
 
 static bool add_member(struct site_group *group, const struct sonde_site *site)
 {
+	/* Hits look for a guard only among the members that have an audience. */
+	static const struct audience everyone;
 	u64 size = group->saved_size;
 
-	*group->end++ = (struct group_member){ .site = site, .saved_offset = size };
+	*group->end++ = (struct group_member){
+		.site = site,
+		.audience = site->flags & SONDE_SITE_GUARDS ? &everyone : NULL,
+		.saved_offset = size,
+	};
+	group->flags |= site->flags;
 	group->n_returns += site_is_return(site);
 	if (site_saves_entry(site))
 		size += sizeof(struct saved_entry) +
@@ -67,7 +75,7 @@ int groups_init(struct site_groups *groups, const struct sonde_site **sites, u32
 			group = &groups->items[groups->count++];
 			group->members = group->end = &groups->members[i];
 		}
-		if (!add_member(group, sites[i]))
+		if (!add_member(group, sites[i]) || (group_has_loops(group) && loops_init()))
 			return -ENOMEM;
 	}
 	sort(groups->items, groups->count, sizeof(*group), compare_first_rows, NULL);

@@ -27,6 +27,7 @@ struct site_group {
 	struct group_member *members, *end;
 	u32 saved_size;
 	u32 n_returns;
+	u32 flags;  /* all that any of its sites has */
 	bool armed; /* for a source that arms its groups in several ways */
 	bool refused;
 };
@@ -60,6 +61,11 @@ static inline bool site_is_return(const struct sonde_site *site)
 static inline bool site_saves_entry(const struct sonde_site *site)
 {
 	return site->entry_handler != SONDE_NO_HANDLER;
+}
+
+static inline bool group_has_loops(const struct site_group *group)
+{
+	return group->flags & (SONDE_SITE_LOOP_HEAD | SONDE_SITE_LOOPS);
 }
 
 /* Any site tells where the group is. */

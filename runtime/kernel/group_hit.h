@@ -5,6 +5,7 @@
 
 #include "runtime/kernel/audience.h"
 #include "runtime/kernel/group.h"
+#include "runtime/kernel/untouched.h"
 
 /*
  * Runs a group that has no return sites, with interrupts off. The source's primitives find data in
@@ -51,6 +52,20 @@ static __always_inline bool member_is_deaf(const struct group_member *member)
 	       (member->site->flags & SONDE_SITE_GUARDS || !audience_has_current(member->audience));
 }
 
+/* Only a mixed group can be of uprobes, whose handlers may ask for a page and run again. */
+static __always_inline bool member_hit(const struct sonde_hit *hit, bool at_entry, bool mixed)
+{
+	bool completed = false;
+
+	if (at_entry)
+		completed = sonde_hit_entry(hit_cpu(), hit);
+	else
+		sonde_hit(hit_cpu(), hit);
+	if (mixed && untouched_is_wanted())
+		completed = untouched_hit_again(*hit, at_entry);
+	return completed;
+}
+
 /* The same two with interrupts off. Unless it is mixed, the group is of return sites for all. */
 static __always_inline bool group_run_call(const struct site_group *group, struct pt_regs *regs,
 					   void *saved, bool mixed)
@@ -64,7 +79,7 @@ static __always_inline bool group_run_call(const struct site_group *group, struc
 		if (mixed && member_is_deaf(member))
 			continue;
 		if (mixed && !site_is_return(hit.site)) {
-			sonde_hit(hit_cpu(), &hit);
+			member_hit(&hit, false, mixed);
 		} else if (!site_saves_entry(hit.site)) {
 			/* Handling a return may make this very call, which must come to an end. */
 			awaited |= sonde_hit_could_run(hit_cpu(), hit.stack_end);
@@ -72,7 +87,7 @@ static __always_inline bool group_run_call(const struct site_group *group, struc
 			struct saved_entry *entry = saved + member->saved_offset;
 
 			hit.entry = entry->values;
-			entry->valid = sonde_hit_entry(hit_cpu(), &hit);
+			entry->valid = member_hit(&hit, true, mixed);
 			awaited |= entry->valid;
 		}
 	} while (++member != group->end);
@@ -96,7 +111,7 @@ static __always_inline void group_run_return(const struct site_group *group, str
 				continue;
 			hit.entry = entry->values;
 		}
-		sonde_hit(hit_cpu(), &hit);
+		member_hit(&hit, false, mixed);
 	} while (++member != group->end);
 }
 

@@ -30,6 +30,7 @@ struct image {
 	enum sonde_image_kind kind;
 	struct build_id build_id;
 	bool asked;
+	bool may_have_sites;
 	unsigned long deadline;
 	char name[];
 };
@@ -61,7 +62,9 @@ static u32 wants_of(const struct image *image)
 	if (image->kind == SONDE_IMAGE_KERNEL)
 		return SONDE_WANT_LINES;
 	return (uses & SONDE_USES_USER_SYMBOLS ? SONDE_WANT_SYMBOLS : 0) |
-	       (uses & SONDE_USES_USER_LINES ? SONDE_WANT_LINES : 0);
+	       (uses & SONDE_USES_USER_LINES ? SONDE_WANT_LINES : 0) |
+	       (uses & SONDE_USES_WALKS && image->core.may_have_more_rules ? SONDE_WANT_RULES : 0) |
+	       (image->may_have_sites ? SONDE_WANT_SITES : 0);
 }
 
 /* The record comes with its wants, its pid and the size of the contents. */
@@ -88,7 +91,8 @@ static void ask(struct image *image)
 	if (!active || image->asked || !record.wants || !announce(image, record, NULL))
 		return;
 	image->asked = true;
-	image->deadline = jiffies + MAX_WAIT;
+	image->deadline =
+		jiffies + (image->may_have_sites ? SONDE_SITES_PATIENCE_SECONDS * HZ : MAX_WAIT);
 	atomic_inc(&n_awaited);
 }
 
@@ -99,15 +103,20 @@ void image_ask(struct sonde_image *image)
 	mutex_unlock(&images_lock);
 }
 
-void image_await(struct sonde_image *image)
+void image_await(struct sonde_image *core)
 {
-	long left = to_image(image)->deadline - jiffies;
+	const struct image *image = to_image(core);
+	long left = image->deadline - jiffies;
 
-	if (!to_image(image)->asked || left <= 0 || READ_ONCE(console_is_behind))
+	if (!image->asked || left <= 0 || (READ_ONCE(console_is_behind) && !image->may_have_sites))
 		return;
-	if (!wait_event_killable_timeout(table_queue, READ_ONCE(image->table) || !READ_ONCE(active),
-					 left))
-		WRITE_ONCE(console_is_behind, true);
+	if (wait_event_killable_timeout(table_queue, READ_ONCE(core->table) || !READ_ONCE(active),
+					left))
+		return;
+	WRITE_ONCE(console_is_behind, true);
+	if (image->may_have_sites)
+		source_fail(NULL, "the console did not say in time whether to probe %s",
+			    image->name);
 }
 
 bool images_are_awaited(void)
@@ -135,6 +144,24 @@ int images_take_table(const struct sonde_table_message *table, size_t size)
 	mutex_unlock(&images_lock);
 	WRITE_ONCE(console_is_behind, false);
 	wake_up_all(&table_queue);
+	return error;
+}
+
+int images_take_rules(const struct sonde_rules_message *message, size_t size)
+{
+	struct image *image;
+	int error = -EINVAL;
+
+	mutex_lock(&images_lock);
+	list_for_each_entry(image, &images, link) {
+		if (size < sizeof(*message) || image->core.id != message->image || !image->asked)
+			continue;
+		if (!sonde_image_take_rules(&image->core, message, size))
+			images_lose();
+		memory_used += size;
+		error = 0;
+	}
+	mutex_unlock(&images_lock);
 	return error;
 }
 
@@ -199,7 +226,10 @@ static void destroy_image(struct image *image)
 
 static void load_rules(struct image *image, const struct sonde_file *file)
 {
-	if (!sonde_image_init(&image->core, file, max(MAX_MEMORY - READ_ONCE(memory_used), 0L)))
+	if (!(uses & SONDE_USES_PROCESSES))
+		sonde_image_lay_out(&image->core, file);
+	else if (!sonde_image_init(&image->core, file,
+				   max(MAX_MEMORY - READ_ONCE(memory_used), 0L)))
 		images_lose();
 }
 
@@ -207,7 +237,8 @@ static void load_rules(struct image *image, const struct sonde_file *file)
 static struct image *publish(struct image *image, struct sonde_image_record record,
 			     const void *contents)
 {
-	bool is_useful = image->core.n_segments || image->kind == SONDE_IMAGE_KERNEL;
+	bool is_useful = image->core.n_segments || image->may_have_sites ||
+			 image->kind == SONDE_IMAGE_KERNEL;
 	struct image *kept;
 
 	mutex_lock(&images_lock);
@@ -265,7 +296,8 @@ static struct image *load_file(struct file *file, const struct identity *identit
 	if (!image)
 		return NULL;
 	load_rules(image, &(struct sonde_file){ read_file, &reader });
-	if (image->core.n_segments)
+	image->may_have_sites = sonde_run_may_want_file(armed_run, image->name);
+	if (image->core.n_segments || image->may_have_sites)
 		build_id_of_file(&image->build_id, file);
 	/* This reader may be dying, or have asked for O_DIRECT, where the next one gets it all. */
 	if (reader.failed || fatal_signal_pending(current)) {

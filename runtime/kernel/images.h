@@ -26,12 +26,16 @@ struct sonde_image *image_of_vdso(struct task_struct *task, unsigned long start,
 
 /* Asks for its table, if handlers need one and that has not been done. */
 void image_ask(struct sonde_image *image);
-/* Returns once that has come, or a few seconds after it was asked for. */
+/*
+ * Returns once that has come, or a few seconds after it was asked for. Sites are waited for much
+ * longer, and it is an error if they do not come.
+ */
 void image_await(struct sonde_image *image);
 bool images_are_awaited(void);
 
 /* Returns 0 if it keeps the message, which is from kvmalloc(). */
 int images_take_table(const struct sonde_table_message *table, size_t size);
+int images_take_rules(const struct sonde_rules_message *message, size_t size);
 
 /* Follows the kernel and its modules, for the sake of their lines. */
 int images_follow_modules(void);

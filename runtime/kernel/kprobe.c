@@ -6,6 +6,7 @@
 #include "runtime/kernel/call_room.h"
 #include "runtime/kernel/kprobe.h"
 #include "runtime/kernel/loaded_module.h"
+#include "runtime/kernel/loops.h"
 #include "runtime/kernel/module_padding.h"
 
 #define MAX_REQUESTED_CALLS (1 << 20)
@@ -25,12 +26,17 @@ static u32 n_return_probes;
 /* Handlers see the probed address, where the kernel has the one after its breakpoint. */
 static int on_hit(struct kprobe *kprobe, struct pt_regs *regs)
 {
+	const struct site_group *group =
+		container_of(kprobe, struct kernel_probe, room.kretprobe.kp)->group;
 	unsigned long ip = instruction_pointer(regs);
 
 	if (!hit_is_allowed())
 		return 0;
 	instruction_pointer_set(regs, (unsigned long)kprobe->addr);
-	group_hit(container_of(kprobe, struct kernel_probe, room.kretprobe.kp)->group, regs);
+	if (likely(!group_has_loops(group)))
+		group_hit(group, regs);
+	else if (!loops_take_pass(group, regs))
+		group_call(group, regs, NULL);
 	instruction_pointer_set(regs, ip);
 	return 0;
 }
@@ -48,10 +54,11 @@ static int on_call(struct kretprobe_instance *instance, struct pt_regs *regs)
 	struct kernel_probe *probe;
 	bool awaited;
 
-	if (!hit_is_allowed() || !call_may_be_hooked())
+	if (!hit_is_allowed())
 		return 1;
 	probe = probe_of(instance);
-	if (!probe)
+	if (!probe || (group_has_loops(probe->group) && loops_take_pass(probe->group, regs)) ||
+	    !call_may_be_hooked())
 		return 1;
 	instruction_pointer_set(regs, (unsigned long)probe->room.kretprobe.kp.addr);
 	awaited = group_call(probe->group, regs,

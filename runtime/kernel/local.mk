@@ -42,6 +42,10 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/kprobe.c \
 	runtime/kernel/kprobe.h \
 	runtime/kernel/loaded_module.h \
+	runtime/kernel/last_words.c \
+	runtime/kernel/last_words.h \
+	runtime/kernel/loops.c \
+	runtime/kernel/loops.h \
 	runtime/kernel/mapping.c \
 	runtime/kernel/mapping.h \
 	runtime/kernel/mappings.c \
@@ -64,6 +68,8 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/registers_x86_64.c \
 	runtime/kernel/scope.c \
 	runtime/kernel/scope.h \
+	runtime/kernel/semaphores.c \
+	runtime/kernel/semaphores.h \
 	runtime/kernel/source.c \
 	runtime/kernel/source.h \
 	runtime/kernel/stack.c \
@@ -94,6 +100,9 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/upkeep.c \
 	runtime/kernel/upkeep.h \
 	runtime/kernel/uprobe.c \
+	runtime/kernel/uprobe.h \
+	runtime/kernel/uprobe_hit.c \
+	runtime/kernel/uprobe_hit.h \
 	runtime/kernel/user_calls.c \
 	runtime/kernel/user_calls.h \
 	runtime/kernel/user_unwind.c \

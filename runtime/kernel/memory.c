@@ -134,6 +134,13 @@ const char *host_fault_cause(u64 address, bool user)
 	return user ? "not mapped, or not paged in" : "not mapped";
 }
 
+static noinline void fail_read(struct sonde_ctx *c, u64 address, size_t size, bool user)
+{
+	if (user)
+		untouched_ask(c, address, size);
+	sonde_fail_read(c, address, user);
+}
+
 static noinline void refuse(struct sonde_ctx *c, u64 address, s64 size, bool user, bool write)
 {
 	union sonde_value values[] = { { .l = size }, {} };
@@ -142,7 +149,7 @@ static noinline void refuse(struct sonde_ctx *c, u64 address, s64 size, bool use
 	if ((u64)size > 8 || !is_power_of_2(size)) {
 		sonde_fail(c, SONDE_ERROR_VALUE, "cannot access %d bytes at once", values);
 	} else if (!write) {
-		sonde_fail_read(c, address, user);
+		fail_read(c, address, size, user);
 	} else {
 		values[0].l = address;
 		if (!host_read(&old, address, size, user))
@@ -260,7 +267,7 @@ static __always_inline void read_string(struct sonde_ctx *c, char *out, u64 from
 			return;
 		if (ended < 0) {
 			out[0] = 0;
-			sonde_fail_read(c, from + done, user);
+			fail_read(c, from + done, 1, user);
 			return;
 		}
 		done += part;

@@ -39,7 +39,7 @@ const struct probed_file *probed_file_get(const char *path)
 	struct probed_file *probed;
 
 	list_for_each_entry(probed, &probed_files, link)
-		if (!strcmp(probed->path, path))
+		if (!probed->is_forgotten && !strcmp(probed->path, path))
 			return probed;
 	probed = kzalloc(sizeof(*probed), GFP_KERNEL);
 	if (!probed)
@@ -48,6 +48,14 @@ const struct probed_file *probed_file_get(const char *path)
 	probed->file = open_file(probed);
 	list_add(&probed->link, &probed_files);
 	return probed;
+}
+
+void probed_files_forget_paths(void)
+{
+	struct probed_file *probed;
+
+	list_for_each_entry(probed, &probed_files, link)
+		probed->is_forgotten = true;
 }
 
 void probed_files_close(void)

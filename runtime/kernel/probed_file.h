@@ -12,12 +12,14 @@ struct probed_file {
 	const char *path;
 	struct file *file; /* or an error; -EISDIR for anything but a regular file */
 	struct build_id id;
+	bool is_forgotten;	     /* its path may lead to another file by now */
 	unsigned long address, size; /* where the thread that opened it has it mapped */
 };
 
 /* Opens and maps a file, once for each path. Returns NULL without memory. */
 const struct probed_file *probed_file_get(const char *path);
-/* From the same thread, once all sources are disarmed. */
+void probed_files_forget_paths(void);
+/* From the same process, once all sources are disarmed. */
 void probed_files_close(void);
 
 /* Says what an error means for a file, as in "does not exist"; or returns NULL. */

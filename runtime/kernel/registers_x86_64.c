@@ -8,6 +8,7 @@
 
 #include "runtime/core/core.h"
 #include "runtime/core/registers_x86_64.h"
+#include "runtime/core/stack.h"
 #include "runtime/kernel/compat.h"
 
 #define AT(name) offsetof(struct pt_regs, name)
@@ -144,7 +145,7 @@ static bool has_argument(struct sonde_ctx *c, s64 n)
 	else if (n < 1 || (n > REGISTER_ARGUMENTS && is_system_call(c->regs)))
 		refuse(c, "there is no argument %d", n);
 	else
-		return true;
+		return sonde_has_arguments(c);
 	return false;
 }
 

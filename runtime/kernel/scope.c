@@ -54,25 +54,30 @@ static void add_descendants(pid_t target)
 	rcu_read_unlock();
 }
 
-int scope_init(void)
+static int add_target(u32 id)
 {
-	u32 target = sonde_run_target(armed_run);
-	pid_t global;
-	int error;
+	pid_t global = pids_find_process(id);
 
-	if (users++ || !target)
-		return 0;
-	global = pids_find_process(target);
 	if (!global) {
-		source_fail(NULL, "there is no process %u", target);
+		source_fail(NULL, "there is no process %u", id);
 		return -ESRCH;
 	}
+	add_descendants(global);
+	return 0;
+}
+
+int scope_init(void)
+{
+	int error;
+
+	if (users++ || !sonde_run_target(armed_run))
+		return 0;
 	scope_processes = host_alloc(PID_MAX_LIMIT / BITS_PER_BYTE, true);
 	if (!scope_processes)
 		return -ENOMEM;
 	error = hooks_attach(&fork_hook, 1);
-	if (!error)
-		add_descendants(global);
+	for (u32 i = 0; !error && sonde_run_nth_target(armed_run, i); i++)
+		error = add_target(sonde_run_nth_target(armed_run, i));
 	return error;
 }
 

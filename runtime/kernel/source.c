@@ -9,11 +9,13 @@
 #include "runtime/kernel/hit.h"
 #include "runtime/kernel/hotplug.h"
 #include "runtime/kernel/probed_file.h"
+#include "runtime/kernel/loops.h"
 #include "runtime/kernel/pids.h"
 #include "runtime/kernel/source.h"
 #include "runtime/kernel/survey.h"
 #include "runtime/kernel/threads.h"
 #include "runtime/kernel/upkeep.h"
+#include "runtime/kernel/uprobe.h"
 #include "runtime/kernel/vmas.h"
 
 /*
@@ -125,6 +127,8 @@ bool host_arm(struct sonde_run *run)
 	for (size_t i = 0; i < ARRAY_SIZE(sources) && !error; i++)
 		error = arm_source(i);
 	if (!error)
+		error = uprobes_follow_files();
+	if (!error)
 		return true;
 	if (error == -ENOMEM)
 		source_fail(NULL, "not enough kernel memory to arm the probes");
@@ -151,6 +155,7 @@ void host_disarm(struct sonde_run *run)
 		kvfree(sites_of[i]);
 		sites_of[i] = NULL;
 	}
+	loops_deinit();
 	threads_stop();
 	vmas_stop();
 	probed_files_close();

@@ -29,6 +29,7 @@
 
 #define USES_TABLES (SONDE_USES_USER_SYMBOLS | SONDE_USES_USER_LINES)
 
+#define USES_FILES (SONDE_USES_PROCESSES | SONDE_USES_LATE_SITES)
 #define SCOPED_SOURCES                                                               \
 	(BIT(SONDE_SOURCE_BEGIN) | BIT(SONDE_SOURCE_END) | BIT(SONDE_SOURCE_ERROR) | \
 	 BIT(SONDE_SOURCE_UPROBE) | BIT(SONDE_SOURCE_ANCHOR) | BIT(SONDE_SOURCE_PROCESS))
@@ -47,6 +48,7 @@ struct request {
 struct region {
 	struct file *file; /* NULL in the vdso */
 	unsigned long start, size, offset;
+	struct sonde_image *image;
 };
 
 static u32 uses;
@@ -85,29 +87,34 @@ static u32 list_regions(struct mm_struct *mm, struct region *regions)
 	return count;
 }
 
-static bool map_region(struct task_struct *task, const struct mm_struct *mm,
-		       const struct region *region, struct sonde_mapping *mapping)
+static struct sonde_image *image_of_region(struct task_struct *task, const struct mm_struct *mm,
+					   const struct region *region)
 {
-	if (region->file) {
-		mapping->image = image_of_file(region->file, task);
-		fput(region->file);
-	} else {
-		mapping->image =
-			image_of_vdso(task, region->start, region->size, cpu_vdso_variant(mm));
-	}
+	struct sonde_image *image;
+
+	if (!region->file)
+		return image_of_vdso(task, region->start, region->size, cpu_vdso_variant(mm));
+	image = image_of_file(region->file, task);
+	fput(region->file);
+	return image;
+}
+
+static bool place_region(const struct region *region, struct sonde_mapping *mapping)
+{
+	mapping->image = region->image;
 	return mapping->image && sonde_image_bias(mapping->image, region->start, region->size,
 						  region->offset, &mapping->bias);
 }
 
 /* Only for a process in scope. Others are not kept waiting: a handler's miss gets their tables. */
-static void fetch_tables(struct task_struct *task, const struct process_mappings *process)
+static void fetch_tables(struct task_struct *task, const struct region *regions, u32 count)
 {
-	if (!(uses & USES_TABLES))
-		return;
-	for (u32 i = 0; i < process->count; i++)
-		image_ask(process->mappings[i].image);
-	for (u32 i = 0; i < process->count && task == current; i++)
-		image_await(process->mappings[i].image);
+	for (u32 i = 0; i < count; i++)
+		if (regions[i].image)
+			image_ask(regions[i].image);
+	for (u32 i = 0; i < count && task == current; i++)
+		if (regions[i].image)
+			image_await(regions[i].image);
 }
 
 static void survey_mm(struct task_struct *task, struct mm_struct *mm, bool in_scope)
@@ -130,11 +137,14 @@ static void survey_mm(struct task_struct *task, struct mm_struct *mm, bool in_sc
 		return;
 	}
 	process.mappings = mappings = (struct sonde_mapping *)(regions + count);
-	for (u32 i = 0; i < count; i++)
-		process.count += map_region(task, mm, &regions[i], &mappings[process.count]);
-	mappings_set(&process);
+	for (u32 i = 0; i < count; i++) {
+		regions[i].image = image_of_region(task, mm, &regions[i]);
+		process.count += place_region(&regions[i], &mappings[process.count]);
+	}
+	if (uses & SONDE_USES_PROCESSES)
+		mappings_set(&process);
 	if (in_scope)
-		fetch_tables(task, &process);
+		fetch_tables(task, regions, count);
 	kvfree(regions);
 }
 
@@ -194,7 +204,7 @@ static int on_mmap(struct kprobe *kprobe, struct pt_regs *regs)
 
 static void on_fork(void *unused, struct task_struct *parent, struct task_struct *child)
 {
-	if (child->tgid != parent->tgid && is_followed(child))
+	if (uses & SONDE_USES_PROCESSES && child->tgid != parent->tgid && is_followed(child))
 		request_survey(child);
 }
 
@@ -235,14 +245,14 @@ static int follow_processes(void)
 	int error;
 
 	runner = current;
-	only_scope = !(sources_used() & ~SCOPED_SOURCES);
+	only_scope = !(uses & SONDE_USES_PROCESSES) || !(sources_used() & ~SCOPED_SOURCES);
 	n_references = module_refcount(THIS_MODULE);
 	error = stock_init(&requests, sizeof(struct request), false);
 	if (error)
 		return error;
 	error = register_kprobe(&mmap_probe);
 	if (error) {
-		source_fail(NULL, "user stacks and symbols need a probe on %s: %pe",
+		source_fail(NULL, "following what processes map needs a probe on %s: %pe",
 			    mmap_probe.symbol_name, ERR_PTR(error));
 		return error;
 	}
@@ -258,14 +268,16 @@ int survey_start(void)
 	uses = sonde_script.uses;
 	if (uses & SONDE_USES_PROBED_SYMBOL && sources_used() & USER_CODE_SOURCES)
 		uses |= SONDE_USES_USER_SYMBOLS;
-	started = uses & (SONDE_USES_PROCESSES | SONDE_USES_KERNEL_LINES);
+	if (!sonde_run_target(armed_run))
+		uses &= ~SONDE_USES_LATE_SITES;
+	started = uses & (USES_FILES | SONDE_USES_KERNEL_LINES);
 	if (!started)
 		return 0;
 	if (sonde_run_target(armed_run))
 		target = pids_find_process(sonde_run_target(armed_run));
-	images_start(uses, target && uses & USES_TABLES);
+	images_start(uses, target && uses & (USES_TABLES | SONDE_USES_WALKS));
 	error = scope_init();
-	if (!error && uses & SONDE_USES_PROCESSES)
+	if (!error && uses & USES_FILES)
 		error = follow_processes();
 	if (!error && uses & SONDE_USES_KERNEL_LINES)
 		error = images_follow_modules();

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/dcache.h>
 #include <linux/preempt.h>
 #include <linux/sched.h>
 
@@ -109,6 +110,13 @@ s64 sonde_p_in_interrupt(struct sonde_ctx *c)
 s64 sonde_p_signal_pending_flag(struct sonde_ctx *c)
 {
 	return _TIF_SIGPENDING;
+}
+
+/* Not by read_seqbegin(), which waits for a rename that this very thread may be in. */
+s64 sonde_p_renames(struct sonde_ctx *c)
+{
+	smp_rmb();
+	return smp_load_acquire(&rename_lock.seqcount.seqcount.sequence);
 }
 
 s64 sonde_p_in_kernel_thread(struct sonde_ctx *c)

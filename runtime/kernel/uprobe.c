@@ -1,153 +1,54 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Sites in programs and libraries. */
-#include <linux/ptrace.h>
+/* Arms the sites in programs and libraries. */
 #include <linux/slab.h>
 
 #include "runtime/core/host.h"
-#include "runtime/core/nest.h"
 #include "runtime/kernel/audience.h"
-#include "runtime/kernel/compat.h"
-#include "runtime/kernel/group_hit.h"
-#include "runtime/kernel/probed_file.h"
 #include "runtime/kernel/scope.h"
+#include "runtime/kernel/semaphores.h"
+#include "runtime/kernel/uprobe.h"
+#include "runtime/kernel/uprobe_hit.h"
 #include "runtime/kernel/user_calls.h"
 #include "runtime/kernel/user_unwind.h"
+#include "runtime/kernel/x86_64.h"
 
-struct user_probe {
-	struct compat_uprobe uprobe;
-	struct site_group *group;
-	const struct probed_file *file;
-	u32 guards; /* the SONDE_SITE_GUARDS flags of its sites */
-	bool armed;
-	bool choosy; /* some of its sites have an audience */
+/* The probes for one batch of sites. */
+struct probe_set {
+	struct list_head link;
+	struct site_groups groups;
+	struct user_probe *probes;  /* one for each group */
+	struct audience *audiences; /* one for each member */
+	const struct sonde_site *sites[];
 };
 
-static struct site_groups groups;
-static struct user_probe *probes;  /* one for each group */
-static struct audience *audiences; /* one for each member */
+#define each_probe(set, probe)                         \
+	for (struct user_probe *probe = (set)->probes; \
+	     probe && probe < (set)->probes + (set)->groups.count; probe++)
+
+/* Guards all below, from when files are followed. */
+static DEFINE_MUTEX(sets_lock);
+static LIST_HEAD(sets); /* the newest first */
+static const struct sonde_site_batch *last_batch;
+static bool following_files;
+static u32 room_to_save; /* for each call that is followed */
+static bool following_calls;
 /* The thread that asked for the arming, while that goes on. */
 static struct task_struct *runner;
-static struct mm_struct *runner_mm;
 static int arming_error;
-
-static const struct user_probe *probe_of(struct uprobe_consumer *consumer)
-{
-	return container_of(consumer, struct user_probe, uprobe.consumer);
-}
 
 /* These are the first to come and the last to go. */
 static bool guards_unwinder(const struct user_probe *probe)
 {
-	return probe->guards & SONDE_SITE_UNWINDS;
+	return probe->group->flags & SONDE_SITE_UNWINDS;
 }
 
-static bool is_for_mm(const struct user_probe *probe, struct mm_struct *mm)
-{
-	const struct group_member *member;
-
-	if (!scope_has_mm(mm))
-		return false;
-	group_each(member, probe->group)
-		if (!member->audience || audience_has_mm(member->audience, mm))
-			return true;
-	return false;
-}
-
-static bool is_for_current(const struct user_probe *probe)
-{
-	const struct group_member *member;
-
-	if (!scope_shows_task(current))
-		return false;
-	if (likely(!probe->choosy))
-		return true;
-	group_each(member, probe->group)
-		if (!member->audience || audience_has_current(member->audience))
-			return true;
-	return false;
-}
-
-/*
- * Decides where breakpoints go, though another tracer's bring other processes to the handlers too.
- * The kernel looks at an instruction only to put the first breakpoint on it, and can say no only
- * while the probe is being registered. So the runner's own mapping of the file gets one.
- */
-static COMPAT_UPROBE_FILTER(wants_breakpoint, mm)
-{
-	return mm == READ_ONCE(runner_mm) || is_for_mm(probe_of(self), mm);
-}
-
-/* Returns the room for a call's @entry values. Counts its returns if they will be missed. */
-static void *prepare_return(const struct site_group *group, struct pt_regs *regs)
-{
-	u32 given_up = user_unwind_below(user_stack_pointer(regs));
-	void *saved = NULL;
-
-	if (unlikely(given_up))
-		sonde_run_lose(armed_run, SONDE_LOST_OTHER_STACK, given_up);
-	/* The kernel makes the same test next, and tells nobody. */
-	if (likely(current->utask->depth < MAX_URETPROBE_DEPTH)) {
-		if (!group->saved_size)
-			return NULL;
-		saved = user_calls_push(group, user_stack_pointer(regs));
-	}
-	if (!saved)
-		sonde_run_lose(armed_run, SONDE_LOST_USER_RETURNS, group->n_returns);
-	return saved;
-}
-
-static void end_exception(struct pt_regs *regs)
-{
-	unsigned long flags;
-
-	user_unwind_end(user_stack_pointer(regs));
-	local_irq_save(flags);
-	if (sonde_run_is_live(armed_run))
-		sonde_nest_unwound(armed_run, (unsigned long)current, user_stack_pointer(regs));
-	local_irq_restore(flags);
-}
-
-static COMPAT_UPROBE_HANDLER(on_hit, struct uprobe_consumer *consumer, struct pt_regs *regs)
-{
-	const struct user_probe *probe = probe_of(consumer);
-	const struct site_group *group = probe->group;
-
-	if (!is_for_current(probe))
-		return is_for_mm(probe, current->mm) ? 0 : UPROBE_HANDLER_REMOVE;
-	if (unlikely(guards_unwinder(probe)))
-		user_unwind_begin(user_stack_pointer(regs));
-	else if (unlikely(probe->guards))
-		end_exception(regs);
-	if (group->n_returns)
-		group_call(group, regs, prepare_return(group, regs));
-	else if (probe->choosy)
-		group_call(group, regs, NULL);
-	else
-		group_hit(group, regs);
-	return 0;
-}
-
-static COMPAT_UPROBE_HANDLER(on_return, struct uprobe_consumer *consumer, unsigned long function,
-			     struct pt_regs *regs)
-{
-	const struct site_group *group = probe_of(consumer)->group;
-	void *saved = NULL;
-
-	if (!is_for_current(probe_of(consumer)))
-		return 0;
-	if (group->saved_size)
-		saved = user_calls_pop(group, user_stack_pointer(regs));
-	group_return(group, regs, saved);
-	return 0;
-}
-
-static int refuse(struct user_probe *probe, int error)
+static int refuse(struct probe_set *set, struct user_probe *probe, int error)
 {
 	const char *path = probe->file->path, *trouble = probed_file_trouble(error);
 
 	if (trouble)
-		return group_refuse(&groups, probe->group, "%s %s", path, trouble);
-	return group_refuse(&groups, probe->group, "for %s the kernel answers %pe", path,
+		return group_refuse(&set->groups, probe->group, "%s %s", path, trouble);
+	return group_refuse(&set->groups, probe->group, "for %s the kernel answers %pe", path,
 			    ERR_PTR(error));
 }
 
@@ -167,97 +68,113 @@ static int check_site(const struct sonde_site *site, const struct probed_file *p
 	return cpu_uprobe_is_safe(code) ? 0 : -ENOTSUPP;
 }
 
-static int prepare_member(struct user_probe *probe, struct group_member *member)
+static int prepare_member(struct probe_set *set, struct user_probe *probe,
+			  struct group_member *member)
 {
-	struct audience *audience = &audiences[member - groups.members];
+	struct audience *audience = &set->audiences[member - set->groups.members];
 	const struct sonde_site *site = member->site;
 
 	if (site->param[SONDE_PARAM_SEMAPHORE])
 		probe->uprobe.semaphore = site->param[SONDE_PARAM_SEMAPHORE];
-	probe->guards |= site->flags & SONDE_SITE_GUARDS;
-	if (!site_has_audience(site) && !probe->guards)
+	if (!site_has_audience(site))
 		return 0;
 	probe->choosy = true;
 	member->audience = audience;
 	return audience_init(audience, site);
 }
 
-static int prepare_probe(struct user_probe *probe, struct site_group *group)
+static int prepare_probe(struct probe_set *set, struct user_probe *probe)
 {
-	const struct sonde_site *site = group_site(group);
-	struct compat_uprobe *uprobe = &probe->uprobe;
+	const struct sonde_site *site = group_site(probe->group);
 	struct group_member *member;
 	int error;
 
-	probe->group = group;
 	probe->file = probed_file_get(site_text(site->object));
 	if (!probe->file)
 		return -ENOMEM;
-	error = check_site(site, probe->file);
+	error = probe->group->saved_size > room_to_save ? -E2BIG : check_site(site, probe->file);
 	if (error)
-		return refuse(probe, error);
-	group_each(member, group) {
-		error = prepare_member(probe, member);
+		return refuse(set, probe, error);
+	group_each(member, probe->group) {
+		error = prepare_member(set, probe, member);
 		if (error)
 			return error;
 	}
 	/* On an overlay, what gets mapped is the file underneath. */
-	uprobe->inode = d_real_inode(probe->file->file->f_path.dentry);
-	uprobe->offset = site->offset;
-	uprobe->consumer.filter = wants_breakpoint;
-	uprobe->consumer.handler = on_hit;
-	if (group->n_returns)
-		uprobe->consumer.ret_handler = on_return;
+	probe->uprobe.inode = d_real_inode(probe->file->file->f_path.dentry);
+	probe->uprobe.offset = site->offset;
+	user_probe_set_handlers(probe);
 	return 0;
 }
 
-static int register_probe(struct user_probe *probe)
+static int register_probe(struct probe_set *set, struct user_probe *probe)
 {
 	int error;
 
 	if (fatal_signal_pending(runner))
 		return -EINTR;
 	error = compat_uprobe_register(&probe->uprobe);
-	probe->armed = !error;
-	return error ? refuse(probe, error) : 0;
+	if (error)
+		return refuse(set, probe, error);
+	probe->armed = true;
+	/* A process that waits for later sites has yet to run the file's first code. */
+	if (probe->group->flags & SONDE_SITE_RAISES && !sonde_run_is_live(armed_run))
+		semaphores_add_everywhere(probe->group, probe->uprobe.inode, 1);
+	return 0;
 }
 
-static void register_some(bool guards)
+static void register_some(struct probe_set *set, bool guards)
 {
-	for (u32 i = 0; i < groups.count && !arming_error; i++) {
-		if (!probes[i].group->refused && guards_unwinder(&probes[i]) == guards)
-			arming_error = register_probe(&probes[i]);
+	each_probe(set, probe)
+	{
+		if (!arming_error && !probe->group->refused && guards_unwinder(probe) == guards)
+			arming_error = register_probe(set, probe);
 		cond_resched();
 	}
 }
 
-static void register_probes(struct work_struct *work)
+static void register_newest(struct work_struct *work)
 {
-	register_some(true);
-	register_some(false);
+	struct probe_set *set = list_first_entry(&sets, struct probe_set, link);
+
+	register_some(set, true);
+	register_some(set, false);
+}
+
+static void unregister_probe(struct user_probe *probe)
+{
+	compat_uprobe_unregister(&probe->uprobe);
+	if (probe->group->flags & SONDE_SITE_RAISES)
+		semaphores_add_everywhere(probe->group, probe->uprobe.inode, -1);
 }
 
 /* Returns whether any of the other kind are armed. */
 static bool unregister_some(bool guards)
 {
+	struct probe_set *set;
 	bool others = false;
 
-	for (u32 i = 0; i < groups.count; i++) {
-		if (probes[i].armed && guards_unwinder(&probes[i]) == guards)
-			compat_uprobe_unregister(&probes[i].uprobe);
-		else
-			others |= probes[i].armed;
-		cond_resched();
-	}
+	list_for_each_entry(set, &sets, link)
+		each_probe(set, probe)
+		{
+			if (probe->armed && guards_unwinder(probe) == guards)
+				unregister_probe(probe);
+			else
+				others |= probe->armed;
+			cond_resched();
+		}
 	compat_uprobe_wait();
 	return others;
 }
 
 static bool had_return_probe(const struct inode *inode, loff_t offset)
 {
-	for (const struct user_probe *probe = probes; probe < probes + groups.count; probe++)
-		if (probe->uprobe.offset == offset && probe->uprobe.inode == inode)
-			return probe->group->n_returns;
+	struct probe_set *set;
+
+	list_for_each_entry(set, &sets, link)
+		each_probe(set, probe) if (probe->uprobe.offset == offset &&
+					   probe->uprobe.inode == inode &&
+					   probe->group->n_returns) return true;
 	return false;
 }
 
@@ -270,48 +187,136 @@ static void unregister_probes(struct work_struct *work)
 	unregister_some(true);
 }
 
-static int follow_calls(void)
+/* A later group may have a site for any of the handlers. */
+static u32 room_for_all_handlers(void)
 {
-	u32 saved_size = 0;
+	u32 room = 0;
 
-	for (u32 i = 0; i < groups.count; i++)
-		saved_size = max(saved_size, groups.items[i].saved_size);
-	return saved_size ? user_calls_init(saved_size) : 0;
+	for (u32 i = 0; i < sonde_script.n_handlers; i++)
+		room += sizeof(struct saved_entry) +
+			ALIGN(sonde_script.handlers[i].entry_size, sizeof(u64));
+	return room;
 }
 
-static int arm_uprobes(const struct sonde_site **sites, u32 count)
+static int follow_calls(const struct probe_set *set)
 {
-	int error = scope_init() ?: groups_init(&groups, sites, count, false);
+	bool needed = false;
 
+	if (following_calls)
+		return 0;
+	if (sonde_script.uses & SONDE_USES_LATE_SITES)
+		room_to_save = room_for_all_handlers();
+	each_probe(set, probe)
+	{
+		needed |= user_probe_follows_calls(probe->group);
+		room_to_save = max(room_to_save, probe->group->saved_size);
+	}
+	following_calls = needed;
+	return needed ? user_calls_init(room_to_save) : 0;
+}
+
+static int group_sites(struct probe_set *set, const struct sonde_site_batch *batch)
+{
+	u32 count = 0;
+	int error;
+
+	for (const struct sonde_site *site = batch->sites; site < batch->sites + batch->count;
+	     site++)
+		if (site->source == SONDE_SOURCE_UPROBE && !sonde_site_is_pending(site))
+			set->sites[count++] = site;
+	if (!count)
+		return 0;
+	error = groups_init(&set->groups, set->sites, count, false);
 	if (error)
 		return error;
-	probes = host_alloc(groups.count * sizeof(*probes), true);
-	audiences = host_alloc(count * sizeof(*audiences), true);
-	if (!probes || !audiences)
+	set->audiences = host_alloc(count * sizeof(*set->audiences), true);
+	if (set->audiences)
+		set->probes = host_alloc(set->groups.count * sizeof(*set->probes), true);
+	each_probe(set, probe) probe->group = &set->groups.items[probe - set->probes];
+	return set->probes ? 0 : -ENOMEM;
+}
+
+static int arm_batch(const struct sonde_site_batch *batch)
+{
+	struct probe_set *set = host_alloc(struct_size(set, sites, batch->count), true);
+	int error;
+
+	last_batch = batch;
+	if (!set)
 		return -ENOMEM;
-	error = follow_calls();
-	for (u32 i = 0; i < groups.count && !error; i++) {
-		error = prepare_probe(&probes[i], &groups.items[i]);
+	list_add(&set->link, &sets);
+	error = group_sites(set, batch) ?: follow_calls(set);
+	each_probe(set, probe)
+	{
+		error = error ?: prepare_probe(set, probe);
 		cond_resched();
 	}
 	if (error)
 		return error;
 	runner = current;
-	WRITE_ONCE(runner_mm, current->mm);
-	source_call_in_worker(register_probes);
-	WRITE_ONCE(runner_mm, NULL);
+	WRITE_ONCE(uprobe_trial_mm, current->mm);
+	source_call_in_worker(register_newest);
+	WRITE_ONCE(uprobe_trial_mm, NULL);
 	return arming_error;
+}
+
+static int arm_uprobes(const struct sonde_site **sites, u32 count)
+{
+	return scope_init() ?: arm_batch(sonde_run_next_batch(armed_run, NULL));
+}
+
+static int arm_later_batches(void)
+{
+	const struct sonde_site_batch *batch;
+	int error = 0;
+
+	while (!error && following_files && (batch = sonde_run_next_batch(armed_run, last_batch))) {
+		probed_files_forget_paths();
+		error = arm_batch(batch);
+	}
+	return error;
+}
+
+int uprobes_follow_files(void)
+{
+	int error;
+
+	mutex_lock(&sets_lock);
+	following_files = last_batch;
+	error = arm_later_batches();
+	mutex_unlock(&sets_lock);
+	return error;
+}
+
+int uprobes_add(struct sonde_run *run, const struct sonde_sites_message *message, size_t size)
+{
+	int refusal, error;
+
+	mutex_lock(&sets_lock);
+	refusal = sonde_run_add_sites(run, message, size);
+	error = arm_later_batches();
+	if (error)
+		source_fail(NULL, "cannot arm the probes of a new file: %pe", ERR_PTR(error));
+	mutex_unlock(&sets_lock);
+	return refusal;
 }
 
 static void disarm_uprobes(void)
 {
-	if (probes)
-		source_call_in_worker(unregister_probes);
+	struct probe_set *set, *next;
+
+	mutex_lock(&sets_lock);
+	following_files = false;
+	mutex_unlock(&sets_lock);
+	source_call_in_worker(unregister_probes);
 	user_calls_deinit();
 	scope_deinit();
-	kvfree(audiences);
-	kvfree(probes);
-	groups_deinit(&groups);
+	list_for_each_entry_safe(set, next, &sets, link) {
+		kvfree(set->audiences);
+		kvfree(set->probes);
+		groups_deinit(&set->groups);
+		kvfree(set);
+	}
 }
 
 const struct event_source uprobe_source = {

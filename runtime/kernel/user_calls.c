@@ -13,6 +13,7 @@
 struct user_call {
 	const void *function;
 	unsigned long sp; /* at its first instruction; a tail call shares its caller's */
+	bool is_jump;
 	u64 saved[];
 };
 
@@ -116,7 +117,7 @@ static void drop_abandoned(struct call_stack *stack, unsigned long sp)
 	stack->depth = first + keep;
 }
 
-void *user_calls_push(const void *function, unsigned long sp)
+static __always_inline struct user_call *push(const void *function, unsigned long sp, bool is_jump)
 {
 	struct call_stack *stack = find_stack(current) ?: create_stack(current, GFP_KERNEL);
 	struct user_call *call;
@@ -127,21 +128,32 @@ void *user_calls_push(const void *function, unsigned long sp)
 	call = call_at(stack, stack->depth++);
 	call->function = function;
 	call->sp = sp;
-	return call->saved;
+	call->is_jump = is_jump;
+	return call;
+}
+
+void *user_calls_push(const void *function, unsigned long sp)
+{
+	struct user_call *call = push(function, sp, false);
+
+	return call ? call->saved : NULL;
+}
+
+void user_calls_push_jump(const void *function, unsigned long sp)
+{
+	push(function, sp, true);
 }
 
 /*
  * Every call below sp is over. The outermost of them have returned, the latest tail call first, and
  * longjmp() has left the others.
  */
-void *user_calls_pop(const void *function, unsigned long sp)
+bool user_calls_pop(const void *function, unsigned long sp, void **saved)
 {
 	struct call_stack *stack = find_stack(current);
 	struct user_call *found = NULL;
 
-	if (!stack)
-		return NULL;
-	for (u32 i = stack->depth; i-- && call_at(stack, i)->sp < sp;) {
+	for (u32 i = stack ? stack->depth : 0; i-- && call_at(stack, i)->sp < sp;) {
 		struct user_call *call = call_at(stack, i);
 
 		if (call->function == function && (!found || call->sp > found->sp)) {
@@ -149,7 +161,8 @@ void *user_calls_pop(const void *function, unsigned long sp)
 			stack->depth = i;
 		}
 	}
-	return found ? found->saved : NULL;
+	*saved = found ? found->saved : NULL;
+	return !found || !found->is_jump;
 }
 
 /* A new process returns from its parent's calls too. A new thread does not. */

@@ -14,7 +14,13 @@ void user_calls_deinit(void);
 
 /* Returns the bytes for a call of function, or NULL without memory. May sleep. */
 void *user_calls_push(const void *function, unsigned long sp);
-/* Returns those of the call that has returned, until the next push; or NULL if it was not seen. */
-void *user_calls_pop(const void *function, unsigned long sp);
+/* For a jump to its start, which the kernel takes for a call with a return of its own. */
+void user_calls_push_jump(const void *function, unsigned long sp);
+
+/*
+ * Gives the bytes of the call that has returned, until the next push; or NULL if it was not seen.
+ * Returns false if it was only a jump.
+ */
+bool user_calls_pop(const void *function, unsigned long sp, void **saved);
 
 #endif

@@ -89,6 +89,21 @@ u32 user_unwind_below(unsigned long sp)
 	return alive;
 }
 
+/*
+ * The kernel adds a call to its list each time that it passes a probe. It drops those whose frames
+ * are gone, so the next one takes the place of one that is made to look so.
+ */
+bool user_unwind_replace_latest(struct pt_regs *regs)
+{
+	struct return_instance *call = current->utask->return_instances;
+
+	if (!call || !call->chained || call->func != instruction_pointer(regs) ||
+	    call->stack != user_stack_pointer(regs))
+		return false;
+	call->stack--;
+	return true;
+}
+
 /* The task may be running, and may free what this reads at any moment. */
 static const struct return_instance *latest_call(const struct task_struct *task)
 {

@@ -19,6 +19,9 @@ void user_unwind_end(unsigned long sp);
  */
 u32 user_unwind_below(unsigned long sp);
 
+/* On a pass through a loop at the start of a function. Returns false if the list will grow. */
+bool user_unwind_replace_latest(struct pt_regs *regs);
+
 /*
  * Puts back for good the addresses in calls that are under way, as nothing will guard them after
  * the run. From a kernel thread, once no more are being replaced.

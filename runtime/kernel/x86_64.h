@@ -33,6 +33,14 @@ unsigned long cpu_ftrace_call(unsigned long function);
 /* With kCFI: whether a function has the type that a short caller checks for. It may be NULL. */
 bool cpu_may_call(const void *caller, const void *function);
 
+/* The carry, parity, zero, sign and overflow flags as one number, in this order from bit 0. */
+static inline unsigned int cpu_flag_combination(const struct pt_regs *regs)
+{
+	return (regs->flags & X86_EFLAGS_CF) | (regs->flags & X86_EFLAGS_PF) >> 1 |
+	       (regs->flags & (X86_EFLAGS_ZF | X86_EFLAGS_SF)) >> 4 |
+	       (regs->flags & X86_EFLAGS_OF) >> 7;
+}
+
 #define CPU_BREAKPOINT 0xcc
 #define CPU_INSTRUCTION_HEAD 5
 

@@ -80,12 +80,23 @@ void sonde_user_close(void)
 	close(readable_fd);
 }
 
+static int obey(const void *message, u32 size)
+{
+	switch (((const struct sonde_header *)message)->type) {
+	case SONDE_MESSAGE_TABLE:
+		return images_take_table(message, size);
+	case SONDE_MESSAGE_RULES:
+		return images_take_rules(message, size);
+	case SONDE_MESSAGE_MORE_SITES:
+		return sonde_run_add_sites(the_run, message, size);
+	default:
+		return sonde_run_control(the_run, message, size);
+	}
+}
+
 int sonde_user_control(const void *message, u32 size)
 {
-	const struct sonde_header *header = message;
-	int result = header->type == SONDE_MESSAGE_TABLE ?
-			     images_take_table(message, size) :
-			     sonde_run_control(the_run, message, size);
+	int result = obey(message, size);
 
 	sem_post(&news);
 	return result;

@@ -7,6 +7,7 @@
 
 /* Only the pages that are used cost anything. */
 #define RESERVE_SIZE (512ULL << 20)
+#define ROOM_FOR_SITES (64ULL << 20)
 #define MAX_START_WAIT_NS (120 * SONDE_SECOND)
 
 static struct atlas *atlas;
@@ -19,9 +20,10 @@ bool images_prepare(struct inside_run *shared)
 		wants |= SONDE_WANT_SYMBOLS;
 	if (space.uses & SONDE_USES_USER_LINES)
 		wants |= SONDE_WANT_LINES;
-	if (!wants && !(space.uses & SONDE_USES_MAPPINGS))
+	if (!wants && !(space.uses & (SONDE_USES_MAPPINGS | SONDE_USES_LATE_SITES)))
 		return true;
-	if (!space_reserve(RESERVE_SIZE))
+	if (!space_reserve(wants || space.uses & SONDE_USES_MAPPINGS ? RESERVE_SIZE :
+								       ROOM_FOR_SITES))
 		return false;
 	shared->atlas = host_alloc(sizeof(*atlas), true);
 	shared->atlas->wants = wants;
@@ -41,21 +43,39 @@ void images_await(struct sonde_run *run)
 		host_wait();
 }
 
-int images_take_table(const struct sonde_table_message *table, u32 size)
+static struct atlas_image *find_awaited(u32 id)
 {
 	struct atlas_image *image = load_acquire(&atlas) ? load_acquire(&atlas->newest) : NULL;
+
+	while (image && image->core.id != id)
+		image = image->older;
+	return image && image->wants && !load_relaxed(&image->is_answered) ? image : NULL;
+}
+
+int images_take_table(const struct sonde_table_message *table, u32 size)
+{
+	struct atlas_image *image;
 	void *copy;
 
 	if (table->header.size != size || !sonde_table_is_valid(table))
 		return -EINVAL;
-	while (image && image->core.id != table->image)
-		image = image->older;
-	if (!image || image->core.table || !atlas->wants)
+	image = find_awaited(table->image);
+	if (!image)
 		return -EINVAL;
 	/* Without room, handlers count the names that they miss. */
 	copy = host_alloc(size, false);
 	if (copy)
 		store_release(&image->core.table, memcpy(copy, table, size));
+	store_release(&image->is_answered, true);
 	__atomic_sub_fetch(&atlas->n_awaited, 1, __ATOMIC_RELEASE);
 	return 0;
+}
+
+int images_take_rules(const struct sonde_rules_message *message, u32 size)
+{
+	struct atlas_image *image = size < sizeof(*message) ? NULL : find_awaited(message->image);
+
+	if (!image)
+		return -EINVAL;
+	return sonde_image_take_rules(&image->core, message, size) ? 0 : -ENOMEM;
 }

@@ -10,7 +10,8 @@
 bool images_prepare(struct inside_run *shared);
 /* Returns once the console knows of the images so far, and has sent their tables. */
 void images_await(struct sonde_run *run);
-/* Returns 0 or a negative errno. */
+/* These return 0 or a negative errno. */
 int images_take_table(const struct sonde_table_message *table, u32 size);
+int images_take_rules(const struct sonde_rules_message *message, u32 size);
 
 #endif

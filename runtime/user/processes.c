@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The agent's side of the tracer: starts it, relays its news, and waits for it to finish. */
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -12,6 +13,8 @@
 #include "runtime/user/space.h"
 #include "runtime/user/tracer/news.h"
 #include "runtime/user/user.h"
+
+#define POLL_MS 1
 
 static pid_t tracer_pid;
 static int news_fd = -1;
@@ -84,6 +87,15 @@ static int relay_news(struct sonde_run *run, int flags)
 	return (int)news.kind;
 }
 
+/* Meanwhile the tracer may have a question for the console. */
+static int await_news(struct sonde_run *run)
+{
+	while (!poll(&(struct pollfd){ .fd = news_fd, .events = POLLIN }, 1, POLL_MS))
+		if (sonde_run_readable(run))
+			host_wake_reader();
+	return relay_news(run, 0);
+}
+
 static int start_tracer(struct inside_run *shared, struct failure *why)
 {
 	pthread_mutex_t *presence = host_alloc(sizeof(pthread_mutex_t), true);
@@ -134,7 +146,7 @@ bool processes_arm(struct sonde_run *run, u32 n_seats)
 		return false;
 	}
 	while (news_fd >= 0)
-		if (relay_news(run, 0) == NEWS_ARMED)
+		if (await_news(run) == NEWS_ARMED)
 			return true;
 	processes_disarm(run);
 	return false;

@@ -4,6 +4,7 @@
  * headers neither slow the script's own C nor clash with it. Each piece is a function there, which
  * takes an array of values: its result, its parameters, and the addresses of its globals.
  */
+#include "runtime/abi/primitives.h"
 #include "translator/embedded.h"
 
 #include "translator/emit/emit.h"
@@ -182,6 +183,7 @@ struct operand emit_embedded(struct writer *w, struct node *node)
 	bool string = node->type == TYPE_STRING;
 	const char *result = string ? new_string(w) : code(w, "f->v[%u].l", first);
 
+	w->emitter->uses |= SONDE_GURU;
 	put(w, "%s%s = 0;", result, string ? "[0]" : "");
 	if (string)
 		put(w, "f->v[%u].s = %s;", first, result);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "translator/emit/manifest.h"
 
+#include "debuginfo/place.h"
+
 static const size_t row_sizes[SONDE_N_TABLES] = {
 	[SONDE_TABLE_STRINGS] = 1,
 	[SONDE_TABLE_SITES] = sizeof(struct sonde_site),
@@ -134,6 +136,9 @@ static void add_site(struct manifest *manifest, const struct site *site, const c
 	row.symbol = manifest_text(manifest, site->symbol);
 	row.build_id = manifest_text(manifest, site->build_id);
 	memcpy(row.param, site->param, sizeof(row.param));
+	if (site->source == SONDE_SOURCE_UPROBE && site->place &&
+	    !streq(site->place->object->name, site->object))
+		row.param[SONDE_PARAM_NAME] = manifest_text(manifest, site->place->object->name);
 	add_row(manifest, SONDE_TABLE_SITES, &row);
 }
 

@@ -257,7 +257,7 @@ static void emit_description(struct file *file)
 		    options->suppress_time_limits ? " | SONDE_SUPPRESS_TIME_LIMITS" : "",
 		    hits_have_output(program) ? "" : " | SONDE_SILENT_HITS", program->globals.n,
 		    file->rows.entries.n, frames_size(file));
-	strbuf_addf(file->out, "\t.uses = %#x,\n", file->emitter.uses);
+	strbuf_addf(file->out, "\t.uses = %#x,\n", file->emitter.uses | program->env.uses);
 	if (file->n_callbacks)
 		strbuf_addf(file->out, "\t.callbacks = callbacks,\n\t.n_callbacks = %u,\n",
 			    file->n_callbacks);

@@ -21,7 +21,7 @@ struct walk {
 	const struct place *root;
 	const char *head;
 	const char *wanted;
-	unsigned int n_paths, n_tail_calls;
+	unsigned int n_paths;
 	struct failure *why;
 };
 
@@ -34,9 +34,12 @@ static int add_frame_test(const struct place *callee, const struct frame *frame,
 	int64_t offset;
 	STRBUF(name);
 
+	if (object_is_narrow(object))
+		return fail(why,
+			    "callers cannot be told apart in 32-bit code, whose stack is not read");
 	if (object->kind == OBJECT_PROGRAM) {
 		strbuf_addf(code, "__ustack(%u) - __ustack(0) == %" PRId64, level,
-			    (int64_t)(frame->returns_to - callee->address));
+			    (int64_t)(frame->returns_to - (callee->tail_call ?: callee->address)));
 		return 0;
 	}
 	if (object_anchor(object, frame->returns_to, &symbol, &offset, why))
@@ -50,13 +53,17 @@ static int add_frame_test(const struct place *callee, const struct frame *frame,
 	return 0;
 }
 
-static int add_guard(const struct walk *walk, struct site *site, const struct frame *frames)
+static int add_guard(const struct walk *walk, struct site *site, const struct instruction *call,
+		     const struct frame *frames)
 {
 	struct arena *arena = walk->query->env->arena;
 	unsigned int level = 0;
 	STRBUF(code);
 
 	strbuf_adds(&code, walk->query->returns ? "@entry(1" : "(1");
+	if (call->flow == FLOW_JUMP && call->conditions != JUMPS_ALWAYS)
+		strbuf_addf(&code, " && %" PRIu32 " >> %s & 1", call->conditions,
+			    cpu_flag_combination);
 	for (const struct frame *frame = frames; frame; frame = frame->outer) {
 		strbuf_adds(&code, " && ");
 		if (add_frame_test(site->place, frame, ++level, &code, walk->why))
@@ -69,20 +76,43 @@ static int add_guard(const struct walk *walk, struct site *site, const struct fr
 	return 0;
 }
 
-static int add_callee(const struct walk *walk, const struct place *place,
+static int add_callee(const struct walk *walk, const struct callee *callee,
 		      const struct frame *frames)
 {
+	const struct place *place = &callee->place;
 	struct function_query *query = walk->query;
 	struct site *site;
 
 	if (!name_matches(walk->wanted, place->function) ||
 	    (place->kind == PLACE_INLINED && !(query->search & FIND_INLINED)))
 		return 0;
+	if (place->tail_call && query->returns && place->object->kind != OBJECT_PROGRAM) {
+		failure_set(
+			walk->why,
+			"the return of '%s' cannot be probed as a callee of '%s', which jumps there",
+			place->function, walk->root->function);
+		return remedy(walk->why,
+			      "it is the return of the caller too; name the others with .callee()");
+	}
 	site = function_query_add_site(query, place, walk->root, walk->head);
 	if (!site)
 		return 0;
 	site->flags |= is_glob(walk->wanted) ? SONDE_SITE_OPTIONAL : 0;
-	return add_guard(walk, site, frames);
+	return add_guard(walk, site, &callee->call, frames);
+}
+
+/* With no frame of the root's left, nothing shows who made the tail call. */
+static int check_below_tail_call(const struct walk *walk, const struct place *place)
+{
+	struct callees below = {};
+
+	if (find_callees(place, &below, walk->why))
+		return -1;
+	if (!below.n)
+		return 0;
+	failure_set(walk->why, "'%s' jumps to '%s', whose own callees cannot be traced back to it",
+		    walk->root->function, place->function);
+	return remedy(walk->why, "use a depth of 1, or compile with -fno-optimize-sibling-calls");
 }
 
 static int fail_too_many(const struct walk *walk)
@@ -100,17 +130,19 @@ static int descend(struct walk *walk, const struct place *caller, const struct f
 	if (find_callees(caller, &callees, walk->why))
 		return -1;
 	vec_each_ref(callee, &callees) {
-		struct frame call = { outer, callee->returns_to };
-		const struct frame *frames = callee->returns_to ? &call : outer;
+		const struct instruction *how = &callee->call;
+		struct frame call = { outer, how->address + how->size };
+		const struct frame *frames = how->flow == FLOW_CALL ? &call : outer;
 
-		if (callee->place.kind == PLACE_ENTRY && !callee->returns_to) {
-			walk->n_tail_calls += name_matches(walk->wanted, callee->place.function);
-			continue;
-		}
+		/* At a tail call's jump, the registers and the stack are those of the entry. */
+		callee->place.tail_call = how->flow == FLOW_JUMP ? how->address : 0;
 		if (++walk->n_paths > MAX_CALL_PATHS)
 			return fail_too_many(walk);
-		if (add_callee(walk, &callee->place, frames) ||
-		    (depth > 1 && descend(walk, &callee->place, frames, depth - 1)))
+		if (add_callee(walk, callee, frames))
+			return -1;
+		if (depth > 1 && (callee->place.tail_call && !frames ?
+					  check_below_tail_call(walk, &callee->place) :
+					  descend(walk, &callee->place, frames, depth - 1)))
 			return -1;
 	}
 	return 0;
@@ -131,12 +163,5 @@ int add_callee_sites(struct function_query *query, const struct place *caller, c
 
 	if (depth < 1 || depth > MAX_DEPTH)
 		return fail(why, "the depth of .callees must be from 1 to %d", MAX_DEPTH);
-	if (descend(&walk, caller, NULL, depth))
-		return -1;
-	if (walk.n_tail_calls)
-		diag_warning(
-			query->env->diag, query->callee->loc,
-			"%u tail call%s under '%s' cannot be told from other callers' calls, and will not be seen",
-			walk.n_tail_calls, walk.n_tail_calls == 1 ? "" : "s", caller->function);
-	return 0;
+	return descend(&walk, caller, NULL, depth);
 }

@@ -69,10 +69,8 @@ static int fail_other_form(const struct function_query *query, const struct plac
 	}
 	if (query->callee) {
 		failure_set(why, "'%s' makes no such call that can be probed", name);
-		return remedy(
-			why,
-			"DWARF records the direct calls of optimised code, and only those within %s count",
-			object_title(found->object));
+		return remedy(why, "only direct calls within %s count",
+			      object_title(found->object));
 	}
 	if (query->label)
 		return fail_no_label(query, found->object, why);
@@ -133,7 +131,9 @@ int function_query_fail(struct function_query *query, struct object *object, con
 		return fail(why, "there is no code to probe at that address");
 	if (!object)
 		return fail(why, "nothing matches '%s' in any of these %s", query->where->arg->text,
-			    point_component(query->point, "module") ? "modules" : "libraries");
+			    point_component(query->point, "module")  ? "modules" :
+			    point_component(query->point, "library") ? "libraries" :
+								       "programs");
 	if (find_functions(object, &anywhere, query->search | FIND_CALLED | FIND_INLINED, &found,
 			   why))
 		return -1;

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "debuginfo/code.h"
 #include "debuginfo/layout.h"
 #include "debuginfo/names.h"
 #include "lang/unparse.h"
@@ -39,9 +40,10 @@ bool function_query_by_address(const struct function_query *query)
 
 const char *function_query_name(const struct function_query *query)
 {
-	return function_query_by_address(query) || is_glob(query->pattern.function) ?
-		       NULL :
-		       query->pattern.function;
+	if (function_query_by_address(query))
+		return NULL;
+	return query->is_literal || !is_glob(query->pattern.function) ? query->pattern.function :
+									NULL;
 }
 
 int function_query_parse(struct function_query *query, struct failure *why)
@@ -57,6 +59,7 @@ int function_query_parse(struct function_query *query, struct failure *why)
 	query->returns = has(query, "return");
 	query->exported = has(query, "exported");
 	query->nearest = has(query, "nearest");
+	query->folded = has(query, "folded");
 	if (query->symbols_only)
 		query->search = FIND_CALLED | FIND_SYMBOLS_ONLY;
 	else if (query->returns || query->exported || has(query, "call"))
@@ -165,27 +168,62 @@ static bool starts_harmless_function(const struct place *place, struct site *sit
 				&ignored);
 }
 
-static int locate(const struct function_query *query, const struct place *place, struct site *site,
-		  struct failure *why)
+static int locate(const struct function_query *query, struct object *object, uint64_t address,
+		  struct site *site, struct failure *why)
 {
-	struct object *object = place->object;
-
 	if (object->kind == OBJECT_PROGRAM) {
 		site->source = SONDE_SOURCE_UPROBE;
 		site->object = object->path;
-		return object_file_offset(object, place->address, &site->offset, why);
+		site->symbol = query->confinement->symbol;
+		site->param[SONDE_PARAM_PID] = query->confinement->param[SONDE_PARAM_PID];
+		return object_file_offset(object, address, &site->offset, why);
 	}
 	site->source = SONDE_SOURCE_KPROBE;
 	site->object = object->kind == OBJECT_MODULE ? object->name : NULL;
+	return object_anchor(object, address, &site->symbol, (int64_t *)&site->offset, why);
+}
+
+static void describe_for_kernel(const struct function_query *query, const struct place *place,
+				struct site *site)
+{
 	site->param[0] = query->maxactive;
 	/* The kernel refuses some instructions, which must not cost all the other copies. */
 	if (place->kind == PLACE_INLINED)
 		site->flags |= SONDE_SITE_OPTIONAL;
 	if (barrier_at(place) == BARRIER_MODULE_INIT)
 		site->flags |= SONDE_SITE_AT_LOAD;
-	if (starts_harmless_function(place, site))
+	if (!place->tail_call && !(site->flags & SONDE_SITE_LOOP_HEAD) &&
+	    starts_harmless_function(place, site))
 		site->flags |= SONDE_SITE_FUNCTION;
-	return object_anchor(object, place->address, &site->symbol, (int64_t *)&site->offset, why);
+}
+
+/* Makes the site fire for calls alone, if the function jumps back to its first instruction. */
+static int guard_loops(const struct function_query *query, const struct place *place,
+		       struct site *site, struct failure *why)
+{
+	const bool is_apart = query->returns && place->object->kind != OBJECT_PROGRAM;
+	struct instructions jumps = {};
+
+	if (!place->tail_call && !query->env->listing)
+		find_jumps_to_entry(place, &jumps);
+	vec_each(jump, &jumps)
+		if (!jump.conditions)
+			return fail(
+				why,
+				"it jumps back to its start in a way that cannot be told from a call");
+	vec_each(jump, &jumps) {
+		struct site guard = { .function = site->function, .build_id = site->build_id };
+
+		guard.flags = (is_apart ? SONDE_SITE_LOOPS_TO_RETURN : SONDE_SITE_LOOPS_TO_CALL) |
+			      (site->flags & SONDE_SITE_OPTIONAL) |
+			      (barrier_at(place) == BARRIER_MODULE_INIT ? SONDE_SITE_AT_LOAD : 0);
+		guard.param[SONDE_PARAM_CONDITIONS] = jump.conditions;
+		if (locate(query, place->object, jump.address, &guard, why))
+			return -1;
+		site_add_guard(query->env, &guard);
+		site->flags |= SONDE_SITE_LOOP_HEAD;
+	}
+	return 0;
 }
 
 static void refuse(struct function_query *query, const struct place *place, const char *reason)
@@ -205,19 +243,26 @@ struct site *function_query_add_site(struct function_query *query, const struct 
 	struct site site = {
 		.flags = (query->returns ? SONDE_SITE_RETURN : 0) |
 			 (query->optional ? SONDE_SITE_OPTIONAL : 0),
-		.function = place->function,
+		.function = place->all_names ?: place->function,
 		.build_id = place->object->build_id,
 		.place = place,
 	};
 
 	if (query->exported && place->symbol && !place->symbol->exported)
 		return NULL;
-	if (!reason && locate(query, place, &site, &why))
+	if (!reason &&
+	    (locate(query, place->object, place->tail_call ?: place->address, &site, &why) ||
+	     guard_loops(query, place, &site, &why)))
 		reason = arena_strdup(arena, why.cause);
 	if (reason) {
 		refuse(query, place, reason);
 		return NULL;
 	}
+	if (place->kind == PLACE_INLINED || (place->kind == PLACE_STATEMENT && place->symbol &&
+					     place->symbol->address != place->address))
+		site.flags |= SONDE_SITE_WITHIN;
+	if (place->object->kind != OBJECT_PROGRAM)
+		describe_for_kernel(query, place, &site);
 	site.point = point_text(query, place, named, head);
 	vec_push(arena, query->sites, arena_memdup(arena, &site, sizeof(site)));
 	query->added++;
@@ -263,15 +308,49 @@ static void warn_of_missed_calls(const struct function_query *query, const struc
 			     query->n_refused, name, query->refusal);
 }
 
+/* Of many objects, most need not have their DWARF read. */
+static bool lacks_symbol(const struct function_query *query, struct object *object)
+{
+	return query->any_object && query->search == FIND_CALLED && !query->callee &&
+	       !function_query_by_address(query) &&
+	       !object_defines(object, query->pattern.function);
+}
+
+/* A glob asks for whatever matches, and gets such code under all of its names. */
+static int check_folding(const struct function_query *query, const struct places *places,
+			 struct failure *why)
+{
+	vec_each_ref(place, places) {
+		if (!place->unasked || query->folded || query->env->listing ||
+		    (!function_query_name(query) && !query->pattern.lines.n))
+			continue;
+		failure_set(
+			why,
+			"'%s' and '%s' have been folded into one function, so their calls cannot be told apart",
+			place->function, place->unasked);
+		return remedy(
+			why,
+			"put .folded after .%s() to probe them together, or link without --icf and compile with -fno-ipa-icf",
+			query->where->name);
+	}
+	return 0;
+}
+
 int function_query_add(struct function_query *query, struct object *object, const char *head,
 		       struct failure *why)
 {
 	unsigned int before = query->added;
 	struct places places = {};
 
+	if (lacks_symbol(query, object))
+		return 0;
 	/* Among many objects, one without DWARF is just one without a match. */
 	if (find_places(query, object, &places, why))
 		return query->any_object ? 0 : -1;
+	query->is_literal = places.n && !function_query_by_address(query) &&
+			    place_has_name(places.v, query->pattern.function);
+	if (check_folding(query, &places, why))
+		return -1;
 	/* A function that has two of the names would fire twice. */
 	if (places.n > 1 && !function_query_name(query) && !query->env->listing &&
 	    object_need_addresses(object, "tell which of the names that match are aliases", why))
@@ -280,7 +359,7 @@ int function_query_add(struct function_query *query, struct object *object, cons
 		if (!query->callee)
 			function_query_add_site(query, place, place, head);
 		else if (add_callee_sites(query, place, head, why))
-			return query->any_object ? 0 : -1;
+			return -1;
 	}
 	if (query->added > before && !query->callee && function_query_name(query))
 		warn_of_missed_calls(query, places.v);

@@ -7,12 +7,12 @@
 #include "translator/providers/provider.h"
 
 /* What may follow the components that choose the objects. */
-#define FUNCTION_FORMS(objects)                                                                   \
-	objects ".function(S){.call,.inline,.exported,.call.exported,.exported.call,.label(S),}", \
-		objects ".function(S){.call,.exported,}.return{.maxactive(N),}",                  \
-		objects ".function(N){.call,.return,}", objects ".statement(S){.nearest,}",       \
-		objects ".statement(N)",                                                          \
-		objects ".function(S){.callee(S),.callees,.callees(N)}{.call,.return,}"
+#define FUNCTION_FORMS(objects)                                                                             \
+	objects ".function(S){.folded,}{.call,.inline,.exported,.call.exported,.exported.call,.label(S),}", \
+		objects ".function(S){.folded,}{.call,.exported,}.return{.maxactive(N),}",                  \
+		objects ".function(N){.call,.return,}",                                                     \
+		objects ".statement(S){.folded,}{.nearest,}", objects ".statement(N)",                      \
+		objects ".function(S){.folded,}{.callee(S),.callees,.callees(N)}{.call,.return,}"
 
 /* One point on its way to sites. */
 struct function_query {
@@ -21,14 +21,16 @@ struct function_query {
 	const struct point *point;
 	struct sites *sites;
 	bool symbols_only;
-	bool any_object; /* the objects came from a glob */
+	bool any_object;		/* the objects came from a glob */
+	const struct site *confinement; /* has the symbol and the pid for sites in a program */
 
 	const struct component *where;	/* function() or statement() */
 	const struct component *callee; /* callee(), callees or NULL */
 	const char *label;
 	struct place_pattern pattern;
 	unsigned int search;
-	bool returns, exported, nearest, optional;
+	bool returns, exported, nearest, optional, folded;
+	bool is_literal; /* the pattern looks like a glob, but is the very name of a function */
 	int64_t maxactive;
 
 	unsigned int added;

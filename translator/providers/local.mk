@@ -15,6 +15,7 @@ translator_providers_libproviders_a_SOURCES = \
 	translator/providers/process_event_provider.c \
 	translator/providers/process_files.c translator/providers/process_files.h \
 	translator/providers/process_function_provider.c \
+	translator/providers/process_resolve.c \
 	translator/providers/process_returns.c translator/providers/process_returns.h \
 	translator/providers/procfs_provider.c \
 	translator/providers/profile_provider.c \

@@ -18,7 +18,6 @@ struct mark_query {
 	const char *name;
 	struct sites *sites;
 	struct table others; /* the markers that do not match, by name */
-	bool warned;
 };
 
 /* A provider's description spells "__" as "-". */
@@ -109,22 +108,30 @@ static void add_arguments(struct arena *arena, const struct mark *mark, struct s
 	}
 }
 
-/*
- * The kernel raises a semaphore in the first writable mapping of its page. While a file is being
- * loaded that can be the wrong one, and the breakpoint could then never be taken out.
- */
-static uint64_t usable_semaphore(struct mark_query *query, const struct mark *mark)
+/* Where the offset of a semaphore does not tell where it is, its distance from some code does. */
+static int add_semaphore(struct provider_env *env, const struct mark *mark, struct site *site,
+			 struct failure *why)
 {
-	if (!mark->semaphore_mapped_twice)
-		return mark->semaphore;
-	if (!query->warned) {
-		diag_warning(
-			query->env->diag, query->where->loc,
-			"the kernel cannot raise the semaphore of '%s' in a file that is laid out like %s, so the program may skip the marker",
-			mark->name, object_title(mark->place.object));
-		diag_help(query->env->diag, "link it with -Wl,-z,separate-loadable-segments");
+	struct object *object = mark->place.object;
+	struct site guard = *site;
+	uint64_t first_code;
+
+	site->param[SONDE_PARAM_SEMAPHORE] = (int64_t)mark->semaphore_offset;
+	if (!mark->semaphore || mark->semaphore_offset)
+		return 0;
+	first_code = program_first_code(object);
+	if (!first_code) {
+		failure_set(
+			why,
+			"the semaphore of '%s' cannot be raised in %s, which runs no code as it loads",
+			mark->name, object_title(object));
+		return remedy(why, "link it with -Wl,-z,separate-loadable-segments");
 	}
-	query->warned = true;
+	guard.flags = SONDE_SITE_RAISES;
+	guard.param[SONDE_PARAM_DISTANCE] = (int64_t)(mark->semaphore - first_code);
+	if (object_file_offset(object, first_code, &guard.offset, why))
+		return -1;
+	site_add_guard(env, &guard);
 	return 0;
 }
 
@@ -139,10 +146,9 @@ static int add_site(struct mark_query *query, const struct process_file *file,
 		tail = arena_printf(arena, "%s.%s",
 				    component_text(arena, "provider", mark->provider), tail);
 	site = process_file_site(query->env, file, &mark->place, tail, why);
-	if (!site)
+	if (!site || add_semaphore(query->env, mark, site, why))
 		return -1;
 	site->flags = is_glob(query->name) ? SONDE_SITE_OPTIONAL : 0;
-	site->param[SONDE_PARAM_SEMAPHORE] = (int64_t)usable_semaphore(query, mark);
 	add_arguments(arena, mark, site);
 	site_add_text(arena, site, "$name", mark->name);
 	site_add_text(arena, site, "$provider", mark->provider);
@@ -196,8 +202,8 @@ static int fail_unknown(const struct mark_query *query, const struct process_fil
 	return remedy(why, "%s", suggestions_text(&near, arena) ?: names.data);
 }
 
-static int resolve(struct provider_env *env, const struct point *point, struct sites *sites,
-		   struct failure *why)
+static int resolve_in(struct provider_env *env, const struct point *point,
+		      struct process_files *files, struct sites *sites, struct failure *why)
 {
 	const struct component *provider = point_component(point, "provider");
 	struct mark_query query = {
@@ -206,15 +212,19 @@ static int resolve(struct provider_env *env, const struct point *point, struct s
 		.provider = provider ? provider->arg->text : NULL,
 		.sites = sites,
 	};
-	struct process_files files = {};
 
 	query.name = query.where->arg->text;
-	if (process_files_find(env, point, &files, why))
-		return -1;
-	vec_each_ref(file, &files)
+	vec_each_ref(file, files)
 		if (add_file(&query, file, why))
 			return -1;
-	return sites->n ? 0 : fail_unknown(&query, &files, why);
+	files->lack_match = true;
+	return sites->n ? 0 : fail_unknown(&query, files, why);
+}
+
+static int resolve(struct provider_env *env, const struct point *point, struct sites *sites,
+		   struct failure *why)
+{
+	return process_resolve(env, point, sites, resolve_in, why);
 }
 
 const struct provider mark_provider = {

@@ -66,7 +66,7 @@ static int confine(struct provider_env *env, const struct point *point, struct s
 	site->param[SONDE_PARAM_PID] = pid;
 	if (!arg || pid)
 		return MIN(pid, 0);
-	if (process_files_find(env, point, &files, why))
+	if (process_files_find(env, point, NULL, &files, why))
 		return -1;
 	if (files.n > 1 || files.v->object->is_library) {
 		failure_set(why, "'%s' is %s", arg->text,

@@ -54,6 +54,11 @@ static int add_file(struct plt_query *query, const struct process_file *file, st
 	uint32_t before = query->sites->n;
 	struct plt_entries entries = {};
 
+	if (object_is_narrow(file->object)) {
+		failure_set(why, "the PLT of 32-bit code, as in %s, cannot be probed",
+			    object_title(file->object));
+		return remedy(why, "probe the library's function");
+	}
 	find_plt_entries(file->object, &entries);
 	vec_each_ref(entry, &entries) {
 		if (!matches(query, entry->symbol, entry->place.function))
@@ -95,8 +100,8 @@ static int fail_unknown(const struct plt_query *query, const struct process_file
 	return remedy(why, "%s", suggestions_text(&query->near, arena) ?: "");
 }
 
-static int resolve(struct provider_env *env, const struct point *point, struct sites *sites,
-		   struct failure *why)
+static int resolve_in(struct provider_env *env, const struct point *point,
+		      struct process_files *files, struct sites *sites, struct failure *why)
 {
 	const struct node *arg = point_component(point, "plt")->arg;
 	struct plt_query query = {
@@ -105,15 +110,19 @@ static int resolve(struct provider_env *env, const struct point *point, struct s
 		.returns = point_component(point, "return"),
 		.sites = sites,
 	};
-	struct process_files files = {};
 
 	query.near.wanted = query.name;
-	if (process_files_find(env, point, &files, why))
-		return -1;
-	vec_each_ref(file, &files)
+	vec_each_ref(file, files)
 		if (add_file(&query, file, why))
 			return -1;
-	return sites->n ? 0 : fail_unknown(&query, &files, why);
+	files->lack_match = !query.refusal;
+	return sites->n ? 0 : fail_unknown(&query, files, why);
+}
+
+static int resolve(struct provider_env *env, const struct point *point, struct sites *sites,
+		   struct failure *why)
+{
+	return process_resolve(env, point, sites, resolve_in, why);
 }
 
 const struct provider plt_provider = {

@@ -50,7 +50,7 @@ static int add_programs(struct provider_env *env, const struct point *point, str
 {
 	struct process_files files = {};
 
-	if (process_files_find(env, point, &files, why))
+	if (process_files_find(env, point, NULL, &files, why))
 		return -1;
 	vec_each(file, &files) {
 		struct site *site;

@@ -48,23 +48,24 @@ static const char *interpreter_of(struct arena *arena, const char *name)
 static struct object *open_program(const struct provider_env *env, const char *name,
 				   struct failure *why)
 {
-	struct object *program = debuginfo_program(env->debuginfo, name, env->pid, why);
+	struct object *program =
+		debuginfo_program(env->debuginfo, name, process_target_pid(env), why);
 
 	for (int i = 0; !program && i < MAX_INTERPRETERS; i++) {
 		name = interpreter_of(env->arena, name);
 		if (!name)
 			break;
-		program = debuginfo_program(env->debuginfo, name, env->pid, why);
+		program = debuginfo_program(env->debuginfo, name, process_target_pid(env), why);
 	}
 	return program;
 }
 
 struct object *process_target(const struct provider_env *env, int pid, struct failure *why)
 {
-	if (pid || env->pid)
-		return debuginfo_process(env->debuginfo, pid ?: env->pid, why);
-	if (env->program)
-		return open_program(env, env->program, why);
+	if (pid || process_target_pid(env))
+		return debuginfo_process(env->debuginfo, pid ?: process_target_pid(env), why);
+	if (env->target->program)
+		return open_program(env, env->target->program, why);
 	failure_set(why,
 		    "'process' without a path or a pid stands for the target, but there is none");
 	failure_set_remedy(why, "give one with -c or -x, or write process(\"PATH\")");
@@ -103,7 +104,7 @@ static int open_matches(const struct provider_env *env, const char *pattern,
 		struct object *program = debuginfo_program(
 			env->debuginfo,
 			arena_printf(env->arena, "%s%s", strchr(path, '/') ? "" : "./", path),
-			env->pid, why);
+			process_target_pid(env), why);
 
 		if (program)
 			add_once(env->arena, programs, program);
@@ -127,31 +128,130 @@ static int open_programs(const struct provider_env *env, const char *path, int p
 	return 0;
 }
 
+/* The file that this translation is for, if it is of that kind and name; or NULL. */
+static struct object *new_file(const struct provider_env *env, const char *pattern, bool is_library)
+{
+	struct failure ignored;
+	struct object *file =
+		env->target->new_file ?
+			debuginfo_mapped_file(env->debuginfo, env->target->new_file, 0, &ignored) :
+			NULL;
+
+	return file && file->is_library == is_library && object_goes_by(file, pattern) ? file :
+											 NULL;
+}
+
+static void add_program(const struct provider_env *env, struct object *program, const char *pattern,
+			struct objects *programs)
+{
+	if (program && object_goes_by(program, pattern))
+		add_once(env->arena, programs, program);
+}
+
+void process_target_programs(const struct provider_env *env, const char *pattern,
+			     struct objects *programs)
+{
+	struct failure ignored;
+
+	add_program(env, process_target(env, 0, &ignored), pattern, programs);
+	vec_each(pid, &env->target->pids)
+		add_program(env, process_target(env, pid, &ignored), pattern, programs);
+	vec_each(name, &env->target->likely_programs)
+		add_program(env, open_program(env, name, &ignored), pattern, programs);
+	add_program(env, new_file(env, pattern, false), pattern, programs);
+}
+
+static struct library_hints hints_for(const struct provider_env *env,
+				      const struct process_file *file)
+{
+	const struct target_facts *target = env->target;
+	struct library_hints hints = { .preloads = target->preloads,
+				       .folders = target->library_path };
+	struct failure ignored;
+
+	if (file->pid)
+		vec_push(env->arena, &hints.processes, file->pid);
+	vec_each(pid, &target->pids)
+		if (!file->pid && process_target(env, pid, &ignored) == file->program)
+			vec_push(env->arena, &hints.processes, pid);
+	hints.only_mapped = hints.processes.n;
+	if (!hints.only_mapped && !target->program && env->kernel && env->kernel->running &&
+	    !env->listing)
+		processes_running(env->arena, file->program->path, &hints.processes);
+	return hints;
+}
+
 int process_file_libraries(const struct provider_env *env, const struct process_file *file,
 			   const char *pattern, struct objects *libraries, struct failure *why)
 {
-	return object_libraries(file->program, file->pid ?: env->pid, pattern, libraries, why);
+	const struct library_hints hints = hints_for(env, file);
+
+	return object_libraries(file->program, &hints, pattern, libraries, why);
 }
 
-static void add_libraries(const struct provider_env *env, struct process_file file,
-			  const char *pattern, struct process_files *files, struct failure *why)
+/* Returns -1 only for what is worse than finding none. */
+static int add_libraries_of(const struct provider_env *env, const struct process_file *file,
+			    const char *pattern, struct objects *libraries, struct failure *why)
+{
+	struct objects found = {};
+
+	if (process_file_libraries(env, file, pattern, &found, why) == LIBRARY_UNREADABLE)
+		return -1;
+	vec_each(library, &found)
+		add_once(env->arena, libraries, library);
+	return 0;
+}
+
+int process_target_libraries(const struct provider_env *env, const char *pattern,
+			     struct objects *libraries, struct failure *why)
+{
+	struct objects programs = {};
+
+	process_target_programs(env, "*", &programs);
+	/* Backwards, so that a failure speaks of the first. */
+	for (uint32_t i = programs.n; i--;)
+		if (add_libraries_of(env, &(struct process_file){ .program = programs.v[i] },
+				     pattern, libraries, why))
+			return -1;
+	return 0;
+}
+
+static int add_libraries(const struct provider_env *env, struct process_file file, bool of_target,
+			 const char *pattern, struct process_files *files, struct failure *why)
 {
 	const char *head = file.head;
 	struct objects libraries = {};
 
-	process_file_libraries(env, &file, pattern, &libraries, why);
+	if (of_target ? process_target_libraries(env, pattern, &libraries, why) :
+			add_libraries_of(env, &file, pattern, &libraries, why))
+		return -1;
 	/* A path may lead to libraries that the program opens later. */
 	if (is_glob(pattern) && strchr(pattern, '/'))
 		open_matches(env, pattern, &libraries, why);
+	if (new_file(env, pattern, true))
+		add_once(env->arena, &libraries, new_file(env, pattern, true));
 	vec_each(library, &libraries) {
 		file.object = library;
 		file.head = arena_printf(env->arena, "%s.%s", head,
 					 component_text(env->arena, "library", library->name));
 		vec_push(env->arena, files, file);
 	}
+	return 0;
 }
 
-int process_files_find(struct provider_env *env, const struct point *point,
+static int find_programs(const struct provider_env *env, const char *path, int pid,
+			 const char *of_target, struct objects *programs, struct failure *why)
+{
+	if (!of_target)
+		return open_programs(env, path, pid, programs, why);
+	if (!process_target(env, 0, why))
+		return -1;
+	process_target_programs(env, of_target, programs);
+	failure_set(why, "the target runs no program that matches '%s'", of_target);
+	return 0;
+}
+
+int process_files_find(struct provider_env *env, const struct point *point, const char *of_target,
 		       struct process_files *files, struct failure *why)
 {
 	const struct component *library = point_component(point, "library");
@@ -160,9 +260,8 @@ int process_files_find(struct provider_env *env, const struct point *point,
 	int pid = process_point_pid(point, why);
 	struct objects programs = {};
 
-	if (pid < 0 || open_programs(env, path, pid, &programs, why))
+	if (pid < 0 || find_programs(env, path, pid, of_target, &programs, why))
 		return -1;
-	files->from_glob = programs.n > 1 || (library && is_glob(library->arg->text));
 	vec_each(program, &programs) {
 		struct process_file file = {
 			.object = program,
@@ -173,11 +272,13 @@ int process_files_find(struct provider_env *env, const struct point *point,
 			.only_in_program = library && path && !program->is_library,
 		};
 
-		if (library)
-			add_libraries(env, file, library->arg->text, files, why);
-		else
+		if (!library)
 			vec_push(env->arena, files, file);
+		else if (add_libraries(env, file, !arg, library->arg->text, files, why))
+			return -1;
 	}
+	files->from_glob = files->n > 1 || of_target || (library && is_glob(library->arg->text));
+	files->lack_match = !files->n;
 	return files->n ? 0 : -1;
 }
 

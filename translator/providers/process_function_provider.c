@@ -29,15 +29,21 @@ static const char *hint_library(const struct function_query *query, const struct
 static int add_file(struct function_query *query, const struct process_file *file,
 		    struct failure *why)
 {
-	struct sites *sites = query->sites;
-	uint32_t first = sites->n;
+	uint32_t first = query->sites->n;
+	struct site confined = {};
 
+	process_file_confine(file, &confined);
+	query->confinement = &confined;
 	if (function_query_add(query, file->object, file->head, why))
 		return -1;
-	for (uint32_t i = first; i < sites->n; i++)
-		process_file_confine(file, sites->v[i]);
-	return query->returns && sites->n > first ? process_returns_guard(query->env, file, why) :
-						    0;
+	if (query->sites->n == first)
+		return 0;
+	if (query->env->user_runtime && object_is_narrow(file->object) && !query->env->listing) {
+		failure_set(why, "%s is 32-bit code, which the user runtime cannot probe",
+			    object_title(file->object));
+		return remedy(why, "use the kernel runtime, or --vm");
+	}
+	return query->returns ? process_returns_guard(query->env, file, why) : 0;
 }
 
 /* An address in a running process. It is probed in the file that is mapped there. */
@@ -60,26 +66,31 @@ static int add_absolute(struct provider_env *env, const struct point *point, str
 	return 0;
 }
 
-static int resolve(struct provider_env *env, const struct point *point, struct sites *sites,
-		   struct failure *why)
+static int resolve_in(struct provider_env *env, const struct point *point,
+		      struct process_files *files, struct sites *sites, struct failure *why)
 {
-	struct function_query query = { .env = env, .point = point, .sites = sites };
-	struct process_files files = {};
+	struct function_query query = {
+		.env = env, .point = point, .sites = sites, .any_object = files->from_glob
+	};
 
-	if (point_component(point, "absolute"))
-		return add_absolute(env, point, sites, why);
-	if (process_files_find(env, point, &files, why))
-		return -1;
-	query.any_object = files.from_glob;
 	if (function_query_parse(&query, why))
 		return -1;
-	vec_each_ref(file, &files)
+	vec_each_ref(file, files)
 		if (add_file(&query, file, why))
 			return -1;
 	if (query.added)
 		return 0;
-	return function_query_fail(&query, files.n == 1 ? files.v->object : NULL,
-				   hint_library(&query, files.v), why);
+	files->lack_match = !query.refusal;
+	return function_query_fail(&query, files->n == 1 ? files->v->object : NULL,
+				   hint_library(&query, files->v), why);
+}
+
+static int resolve(struct provider_env *env, const struct point *point, struct sites *sites,
+		   struct failure *why)
+{
+	if (point_component(point, "absolute"))
+		return add_absolute(env, point, sites, why);
+	return process_resolve(env, point, sites, resolve_in, why);
 }
 
 static const char *const forms[] = {

@@ -53,16 +53,6 @@ static int check_one_stack(struct object *object, struct failure *why)
 		      "use --runtime=user or, if no stack is switched during the probed calls, -g");
 }
 
-static void add_guard(struct provider_env *env, struct site *site)
-{
-	vec_each(known, &env->guards)
-		if (known->offset == site->offset && streq(known->object, site->object) &&
-		    streq(known->symbol ?: "", site->symbol ?: "") &&
-		    known->param[SONDE_PARAM_PID] == site->param[SONDE_PARAM_PID])
-			return;
-	vec_push(env->arena, &env->guards, site);
-}
-
 static void guard_object(struct provider_env *env, const struct process_file *file,
 			 struct object *object)
 {
@@ -82,7 +72,7 @@ static void guard_object(struct provider_env *env, const struct process_file *fi
 		if (!site)
 			continue;
 		site->flags = guarded[i].flag;
-		add_guard(env, site);
+		site_add_guard(env, site);
 	}
 }
 

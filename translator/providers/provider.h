@@ -7,6 +7,7 @@
 #include "lang/diag.h"
 #include "lib/kernel.h"
 #include "runtime/abi/site.h"
+#include "translator/target.h"
 
 struct debuginfo;
 struct place;
@@ -17,12 +18,15 @@ struct provider_env {
 	struct diag *diag; /* for warnings; errors go through struct failure */
 	struct debuginfo *debuginfo;
 	const struct kernel *kernel;
-	const char *program; /* the file that -c or -x runs, or NULL */
-	int pid;	     /* of -x, or 0 */
+	const struct target_facts *target;
 	bool guru;
 	bool user_runtime;
 	bool listing;		   /* the sites are only shown */
+	bool is_optional;	   /* the point at hand has a `?`, or comes from one that has */
 	VEC(struct site *) guards; /* sites without a handler, which keep the others safe */
+	struct table known_guards;
+	struct file_watches watches;
+	uint32_t uses; /* for sonde_script */
 };
 
 struct data_type;
@@ -118,6 +122,9 @@ const struct component *point_component(const struct point *point, const char *n
 /* Appends a site whose pp() is the point as written. */
 struct site *site_add(struct provider_env *env, struct sites *sites, const struct point *point,
 		      enum sonde_source source);
+
+/* Keeps a copy, unless it has an equal one. */
+void site_add_guard(struct provider_env *env, const struct site *guard);
 
 /* Gives a site a variable that is always this string. */
 void site_add_text(struct arena *arena, struct site *site, const char *name, const char *text);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What every provider reads points and makes sites with. */
+#include <inttypes.h>
+
 #include "lang/unparse.h"
 #include "translator/providers/provider.h"
 
@@ -41,4 +43,17 @@ void site_add_text(struct arena *arena, struct site *site, const char *name, con
 	unparse_string(&code, text);
 	vec_push(arena, &site->variables,
 		 { .name = name, .code = strbuf_copy(&code, arena), .is_string = true });
+}
+
+void site_add_guard(struct provider_env *env, const struct site *guard)
+{
+	const char *key =
+		arena_printf(env->arena, "%x %" PRIx64 " %" PRId64 " %" PRId64 " %s\n%s",
+			     guard->flags & SONDE_SITE_GUARDS, guard->offset, guard->param[0],
+			     guard->param[2], guard->object ?: "", guard->symbol ?: "");
+
+	if (table_get(&env->known_guards, key))
+		return;
+	table_set(env->arena, &env->known_guards, key, env);
+	vec_push(env->arena, &env->guards, arena_memdup(env->arena, guard, sizeof(*guard)));
 }

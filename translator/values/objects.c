@@ -3,6 +3,7 @@
  * Where @cast and @var look: "kernel", "ext4", "/bin/ls", "libc", "<time.h>", or several of
  * these.
  */
+#include "translator/providers/process_files.h"
 #include "translator/values/values.h"
 
 static int add_object(struct lowering *lw, struct objects *objects, struct object *object)
@@ -39,13 +40,13 @@ static struct object *probed_program(struct lowering *lw)
 
 	if (lw->scope->object && lw->scope->object->kind == OBJECT_PROGRAM)
 		return lw->scope->object;
-	return env->program ? debuginfo_program(env->debuginfo, env->program, env->pid, lw->why) :
-			      NULL;
+	return process_target(env, 0, lw->why);
 }
 
 static int add_named(struct lowering *lw, struct objects *objects, const char *name)
 {
 	const struct provider_env *env = &lw->program->env;
+	const int pid = process_target_pid(env);
 	struct object *program;
 
 	if (streq(name, "kernel"))
@@ -54,16 +55,17 @@ static int add_named(struct lowering *lw, struct objects *objects, const char *n
 		return add_headers(lw, objects, name);
 	if (strchr(name, '/') && !strstr(basename(name), ".ko"))
 		return add_object(lw, objects,
-				  debuginfo_program(env->debuginfo, name, env->pid, lw->why));
+				  debuginfo_program(env->debuginfo, name, pid, lw->why));
 	program = starts_with(name, "lib") || strstr(name, ".so") ? probed_program(lw) : NULL;
 	if (program && starts_with(basename(program->name), name))
 		return add_object(lw, objects, program);
-	if (program && !object_libraries(program, env->pid, name, objects, lw->why))
+	if (program && !process_file_libraries(env, &(struct process_file){ .program = program },
+					       name, objects, lw->why))
 		return 0;
 	if (!debuginfo_modules(env->debuginfo, name, objects, lw->why))
 		return 0;
 	return add_object(lw, objects,
-			  debuginfo_program(env->debuginfo, name, env->pid, &(struct failure){}));
+			  debuginfo_program(env->debuginfo, name, pid, &(struct failure){}));
 }
 
 typedef const void *search_fn(struct lowering *lw, struct object *object, const char *name);

@@ -174,15 +174,24 @@ int value_index(struct lowering *lw, struct value *value, struct node *index)
 			    data_type_spelling(type));
 		return suggest_cast(lw);
 	}
-	/* An array of one element at the end of a struct often goes on beyond it. */
-	if (type->kind == DATA_ARRAY && type->count > 1 && index->kind == NODE_NUMBER)
-		return index_in_place(lw, value, index->number);
 	element = data_type_target(type);
 	if (element->kind == DATA_VOID || element->kind == DATA_FUNCTION || element->incomplete) {
 		failure_set(lw->why, "'%s' cannot be indexed: the size of '%s' is not known",
 			    value->name, data_type_spelling(element));
 		return suggest_cast(lw);
 	}
+	if (!element->size) {
+		failure_set(
+			lw->why,
+			"'%s' cannot be indexed: the size of its elements is known only at run time",
+			value->name);
+		return remedy(lw->why,
+			      "work out the index yourself, as in @cast(%s, \"int\")[i * $n + j]",
+			      value->name);
+	}
+	/* An array of one element at the end of a struct often goes on beyond it. */
+	if (type->kind == DATA_ARRAY && type->count > 1 && index->kind == NODE_NUMBER)
+		return index_in_place(lw, value, index->number);
 	start = type->kind == DATA_ARRAY ? address_of_bits(lw, value) : read_bits(lw, value);
 	if (!start)
 		return -1;

@@ -12,6 +12,7 @@
 enum spot_kind {
 	SPOT_USER,
 	SPOT_KERNEL,
+	SPOT_PRUNED,  /* stands for all that was cut off below a path */
 	SPOT_PROCESS, /* stands above a stack; its function is the name, and its line the id */
 };
 
@@ -52,12 +53,20 @@ struct legend {
 	bool counts_calls; /* a caller's count does not include those of its callees */
 };
 
+/* Calls of a function that no path has. Their time lies in a spot of kind SPOT_PRUNED. */
+struct loose_calls {
+	const struct spot *spot;
+	const char *caller; /* its function, or NULL */
+	struct measures self, total;
+};
+
 /* Start from the legend. */
 struct graph {
 	struct legend legend;
 	struct arena arena;
 	struct table spots, paths;
 	struct path root;
+	VEC(struct loose_calls) loose;
 };
 
 /* Leaves it empty, with its legend. */

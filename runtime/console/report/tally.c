@@ -26,7 +26,8 @@ static struct tally_row *row_of(struct walk *walk, const struct spot *spot)
 	struct spot group = group_of(spot, walk->grouping);
 	const char *key;
 
-	if (row || (spot->kind == SPOT_PROCESS) != (walk->grouping == BY_PROCESS))
+	if (row || spot->kind == SPOT_PRUNED ||
+	    (spot->kind == SPOT_PROCESS) != (walk->grouping == BY_PROCESS))
 		return row;
 	key = arena_printf(walk->arena, "%u %zu %zu %s%s%s", group.line, strlen(group.function),
 			   strlen(group.object), group.function, group.object, group.file);
@@ -40,19 +41,30 @@ static struct tally_row *row_of(struct walk *walk, const struct spot *spot)
 	return walk->of_spot[spot->id] = row;
 }
 
-static void note_caller(struct walk *walk, struct tally_row *row, const struct path *path)
+static void note_caller(struct walk *walk, struct tally_row *row, const char *caller,
+			const struct measures *self)
 {
-	const struct spot *caller = path->caller->spot;
 	struct measures *calls;
 
 	if (!caller || !walk->graph->legend.counts_calls)
 		return;
-	calls = table_get(&row->callers, caller->function);
+	calls = table_get(&row->callers, caller);
 	if (!calls) {
 		calls = arena_new(walk->arena, struct measures);
-		table_set(walk->arena, &row->callers, caller->function, calls);
+		table_set(walk->arena, &row->callers, caller, calls);
 	}
-	measures_add(calls, &path->self);
+	measures_add(calls, self);
+}
+
+static void add_loose(struct walk *walk, const struct loose_calls *calls)
+{
+	struct tally_row *row = row_of(walk, calls->spot);
+
+	if (!row)
+		return;
+	measures_add(&row->self, &calls->self);
+	measures_add(&row->total, &calls->total);
+	note_caller(walk, row, calls->caller, &calls->self);
 }
 
 static void visit(struct walk *walk, const struct path *path)
@@ -63,7 +75,8 @@ static void visit(struct walk *walk, const struct path *path)
 		measures_add(&row->self, walk->grouping == BY_PROCESS ? &path->total : &path->self);
 		if (!row->nesting++)
 			measures_add(&row->total, &path->total);
-		note_caller(walk, row, path);
+		note_caller(walk, row, path->caller->spot ? path->caller->spot->function : NULL,
+			    &path->self);
 	}
 	vec_each(callee, &path->callees)
 		visit(walk, callee);
@@ -104,6 +117,8 @@ struct tally graph_tally(const struct graph *graph, struct arena *arena, enum gr
 
 	walk.of_spot = arena_array(arena, struct tally_row *, graph->spots.entries.n + 1);
 	visit(&walk, &graph->root);
+	vec_each_ref(calls, &graph->loose)
+		add_loose(&walk, calls);
 	if (walk.tally.n > 1)
 		qsort_r(walk.tally.v, walk.tally.n, sizeof(void *), compare_rows, &walk);
 	return walk.tally;

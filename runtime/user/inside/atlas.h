@@ -34,10 +34,12 @@ struct listing {
 struct atlas_image {
 	struct sonde_image core;
 	struct atlas_image *older;
+	u32 wants; /* enum sonde_image_want */
+	bool is_answered;
 };
 
 struct atlas {
-	u32 wants;	      /* enum sonde_image_want */
+	u32 wants;	      /* of every image */
 	u32 n_awaited;	      /* tables that the console has yet to send */
 	u64 areas, areas_end; /* of all threads */
 	struct atlas_image *newest;

@@ -3,6 +3,7 @@
 #include <asm/unistd.h>
 
 #include "runtime/core/registers_x86_64.h"
+#include "runtime/core/stack.h"
 #include "runtime/user/inside/inside.h"
 
 #define CHECK_OFFSET(field, offset) \
@@ -72,7 +73,7 @@ static bool has_argument(struct sonde_ctx *c, s64 n)
 	if (!c->regs || n < 1)
 		sonde_fail(c, SONDE_ERROR_FAULT, c->regs ? "there is no argument %d" : NO_REGISTERS,
 			   &(union sonde_value){ .l = n });
-	return !c->error;
+	return !c->error && sonde_has_arguments(c);
 }
 
 /* The rest lie above the return address. */

@@ -38,13 +38,17 @@ static int compare_armed(const void *address, const void *element)
 	return *(const u64 *)address >= armed->address + armed->length;
 }
 
+static const struct armed *armed_in(const struct object *object, u64 address)
+{
+	return object->armed.n ? bsearch(&address, object->armed.v, object->armed.n,
+					 sizeof(*object->armed.v), compare_armed) :
+				 NULL;
+}
+
 const struct armed *find_armed(const struct memory *memory, u64 address)
 {
 	vec_each(object, &memory->objects) {
-		const struct armed *armed =
-			object->armed.n ? bsearch(&address, object->armed.v, object->armed.n,
-						  sizeof(*armed), compare_armed) :
-					  NULL;
+		const struct armed *armed = armed_in(object, address);
 
 		if (armed)
 			return armed;
@@ -171,17 +175,18 @@ static bool site_is_wanted(const struct arming *arming, const struct sonde_site 
 }
 
 /* Returns the probe's address, or 0 if it would have nothing to do. */
-static u64 put_probe(struct arming *arming, const struct patch *patch)
+static u64 put_probe(struct arming *arming, const struct patch *patch, bool for_passes)
 {
 	struct strbuf *code = &arming->code;
 	struct probe probe = { .address = arming->object->bias + patch->address,
-			       .hook = patch->hook };
+			       .hook = for_passes ? HOOK_NONE : patch->hook };
 	size_t start = ROUND_UP(code->len, sizeof(u64));
 
 	strbuf_repeat(code, 0, start - code->len + sizeof(probe));
 	for (u32 returns = 0; returns <= SONDE_SITE_RETURN; returns += SONDE_SITE_RETURN) {
 		vec_each(site, &patch->sites) {
 			if ((site->flags & SONDE_SITE_RETURN) != returns ||
+			    (for_passes && (returns || site->flags & SONDE_SITE_LOOP_HEAD)) ||
 			    !site_is_wanted(arming, site))
 				continue;
 			strbuf_add(code, &(u64){ (u64)site }, sizeof(u64));
@@ -194,8 +199,30 @@ static u64 put_probe(struct arming *arming, const struct patch *patch)
 		       0;
 }
 
+static bool is_loop_head(const struct patch *patch)
+{
+	vec_each(site, &patch->sites)
+		if (site->flags & SONDE_SITE_LOOP_HEAD)
+			return true;
+	return false;
+}
+
+/* A site's patch moves a loop's jump too. One that starts before the jump is no use as a trap. */
+static bool moves_loop_jump(const struct arming *arming, const struct patch *patch)
+{
+	const struct object *object = arming->object;
+	const struct armed *last = object->armed.n ? &vec_last(&object->armed) : NULL;
+
+	if (last && last->length == MAX_JUMP &&
+	    patch->address < last->patch->address + last->patch->moved)
+		return false;
+	return patch->is_for_loop && (patch->first || !why_trap(arming, patch));
+}
+
 static void refuse(const struct patch *patch, const char *reason)
 {
+	if (patch->is_for_loop)
+		tell(NEWS_ERROR, NULL, "cannot tell a function's loop from its calls: %s", reason);
 	if (patch->hook)
 		tell(NEWS_ERROR, NULL, "cannot watch the dynamic linker or the unwinder: %s",
 		     reason);
@@ -208,7 +235,8 @@ static void refuse(const struct patch *patch, const char *reason)
 	}
 }
 
-static const char *prepare_patch(struct arming *arming, const struct patch *patch, u64 probe)
+static const char *prepare_patch(struct arming *arming, const struct patch *patch,
+				 const u64 probes[2])
 {
 	struct object *object = arming->object;
 	struct armed armed = { .patch = patch, .address = object->bias + patch->address };
@@ -220,8 +248,7 @@ static const char *prepare_patch(struct arming *arming, const struct patch *patc
 	if (!memory_read(arming->task->memory, armed.address, present, size) ||
 	    memcmp(present, original, size) != 0)
 		return "something else has changed the code there";
-	problem =
-		write_trampoline(&arming->code, object->trampolines, probe, original, trap, &armed);
+	problem = write_trampoline(&arming->code, object, probes, trap, &armed);
 	if (problem)
 		return problem;
 	vec_push(&object->arena, &object->armed, armed);
@@ -267,7 +294,7 @@ static u64 room_needed(const struct file *file)
 	u64 size = 0;
 
 	vec_each_ref(patch, &file->patches)
-		size += sizeof(struct probe) + patch->sites.n * sizeof(u64) + MAX_TRAMPOLINE;
+		size += 2 * (sizeof(struct probe) + patch->sites.n * sizeof(u64)) + MAX_TRAMPOLINE;
 	return ROUND_UP(size, PAGE);
 }
 
@@ -280,6 +307,30 @@ static bool write_code(struct task *task, u64 address, const void *code, size_t 
 		tell(NEWS_ERROR, NULL, "the kernel does not let us change the code of process %d",
 		     task->pid);
 	return false;
+}
+
+static void lead_loops_past_probes(struct arming *arming)
+{
+	const struct object *object = arming->object;
+
+	vec_each(jump, &object->loop_jumps) {
+		const struct armed *head = armed_in(object, jump.head);
+
+		if (head)
+			memcpy(arming->code.data + (jump.word - object->trampolines),
+			       &head->next_pass, sizeof(u64));
+	}
+}
+
+static void add_distant_semaphores(struct arming *arming)
+{
+	struct object *object = arming->object;
+
+	vec_each(site, &object->file->semaphores)
+		if (site_is_wanted(arming, site))
+			vec_push(&object->arena, &object->semaphores,
+				 object->bias + file_address(object->file, site->offset) +
+					 site->param[SONDE_PARAM_DISTANCE]);
 }
 
 static void arm_object(struct arming *arming)
@@ -301,16 +352,21 @@ static void arm_object(struct arming *arming)
 		find_code_in_use(arming, task);
 	strbuf_set_len(&arming->code, 0);
 	vec_each_ref(patch, &file->patches) {
-		u64 probe = put_probe(arming, patch);
-		const char *problem =
-			probe ? patch->no_patch ?: prepare_patch(arming, patch, probe) : NULL;
+		u64 probes[2] = { put_probe(arming, patch, false) };
+		const char *problem = NULL;
 
+		if (is_loop_head(patch))
+			probes[1] = put_probe(arming, patch, true);
+		if (probes[0] || moves_loop_jump(arming, patch))
+			problem = patch->no_patch ?: prepare_patch(arming, patch, probes);
 		if (problem && !arming->task->interruption)
 			refuse(patch, problem);
 	}
+	lead_loops_past_probes(arming);
+	add_distant_semaphores(arming);
 	if (tracer.failed ||
 	    !write_code(arming->task, object->trampolines, arming->code.data, arming->code.len)) {
-		object->armed.n = object->semaphores.n = 0;
+		object->armed.n = object->semaphores.n = object->loop_jumps.n = 0;
 		return;
 	}
 	vec_each_ref(armed, &object->armed) {
@@ -385,6 +441,8 @@ void arm_process(struct task *task)
 	if (tracer.leaving || read_mappings(&arming.arena, task->tid, &mappings) || !mappings.n)
 		return;
 	survey(task, &mappings);
+	if (open_probed_files())
+		return;
 	vec_each(mapping, &mappings)
 		vec_push(&arming.arena, &arming.mappings, mapping);
 	vec_each_ref(mapping, &mappings) {
@@ -436,6 +494,9 @@ void unpatch(struct memory *memory, bool hooks)
 				memory->stuck = true;
 			loaded = true;
 		}
+		/* A loop that lies wholly in a trampoline must find its way out. */
+		vec_each(jump, &object->loop_jumps)
+			memory->stuck |= !memory_write(memory, jump.word, &jump.head, sizeof(u64));
 		if (loaded && !memory->unpatched)
 			add_to_semaphores(memory, object, -1);
 	}

@@ -131,14 +131,14 @@ static bool seize_next_generation(void)
 	return !all_are_parked();
 }
 
-/* Only for the target itself is it an error not to be probed. */
-static int enter_all(pid_t target, struct failure *why)
+/* Only for a target itself is it an error not to be probed. */
+static int enter_all(struct failure *why)
 {
 	each_task(task) {
 		if (task->thread || task->memory->refused)
 			continue;
 		if (!task->memory->entered && enter_process(task, why)) {
-			if (task->pid == target)
+			if (sonde_run_has_target(tracer.run, task->pid))
 				return -1;
 			tell(NEWS_WARNING, NULL, "%s; %s", why->cause, why->remedy);
 			leave_process(task);
@@ -150,7 +150,7 @@ static int enter_all(pid_t target, struct failure *why)
 	return 0;
 }
 
-int attach(pid_t pid, struct failure *why)
+static int seize_target(pid_t pid, struct failure *why)
 {
 	struct memory *memory = NULL;
 	int count;
@@ -159,14 +159,20 @@ int attach(pid_t pid, struct failure *why)
 		;
 	if (count < 0)
 		return -1;
-	if (!memory)
-		return fail(why, "process %d has ended", pid);
-	if (is_held_command(pid, memory))
+	return memory ? 0 : fail(why, "process %d has ended", pid);
+}
+
+int attach(struct failure *why)
+{
+	for (u32 i = 0; sonde_run_nth_target(tracer.run, i); i++)
+		if (seize_target((pid_t)sonde_run_nth_target(tracer.run, i), why))
+			return -1;
+	if (is_held_command(tracer.tasks->pid, tracer.tasks->memory))
 		return samplers_start(why);
 	do
 		park_all();
 	while (seize_next_generation());
-	if (enter_all(pid, why) || samplers_start(why))
+	if (enter_all(why) || samplers_start(why))
 		return -1;
 	each_task(task)
 		if (task->thread && !task->memory->objects.n)

@@ -34,27 +34,58 @@ static struct file *get_file(struct table *by_path, const struct sonde_site *sit
 	return file;
 }
 
-int open_probed_files(void)
+static void add_site(struct file *file, const struct sonde_site *site)
+{
+	u64 address = file_address(file, site->offset);
+
+	if (site->source == SONDE_SOURCE_ANCHOR)
+		vec_push(&tracer.arena, &file->anchors, site);
+	else if (site->flags & SONDE_SITE_RAISES)
+		vec_push(&tracer.arena, &file->semaphores, site);
+	else if (site->flags & SONDE_SITE_LOOPS)
+		vec_push(&tracer.arena, &file->loop_jumps, address);
+	else
+		add_patch(file, address, HOOK_NONE, site);
+}
+
+static int open_files_of(const struct sonde_site_batch *batch)
 {
 	struct table by_path = {};
 
-	elf_version(EV_CURRENT);
-	for (const struct sonde_site *site = tracer.sites; site < tracer.sites_end; site++) {
-		bool is_anchor = site->source == SONDE_SOURCE_ANCHOR;
+	for (const struct sonde_site *site = batch->sites; site < batch->sites + batch->count;
+	     site++) {
 		struct file *file;
 
-		/* The hooks do the work of guards, in whichever file has an unwinder. */
-		if ((site->source != SONDE_SOURCE_UPROBE && !is_anchor) ||
-		    site->flags & SONDE_SITE_GUARDS)
+		/* The hooks do the work of these guards, in whichever file has an unwinder. */
+		if ((site->source != SONDE_SOURCE_UPROBE && site->source != SONDE_SOURCE_ANCHOR) ||
+		    site->flags & (SONDE_SITE_UNWINDS | SONDE_SITE_CATCHES))
+			continue;
+		if (site->flags & SONDE_SITE_RETURN)
+			expect_returns();
+		if (sonde_site_is_pending(site))
 			continue;
 		file = get_file(&by_path, site);
 		if (!file)
 			return -1;
-		if (is_anchor)
-			vec_push(&tracer.arena, &file->anchors, site);
-		else
-			add_patch(file, file_address(file, site->offset), HOOK_NONE, site);
+		if (file->is_planned) {
+			tell(NEWS_ERROR, site, "%s was written over while it was probed",
+			     file->path);
+			return -1;
+		}
+		add_site(file, site);
 	}
+	return 0;
+}
+
+int open_probed_files(void)
+{
+	static const struct sonde_site_batch *last;
+	const struct sonde_site_batch *batch;
+
+	elf_version(EV_CURRENT);
+	for (; (batch = sonde_run_next_batch(tracer.run, last)); last = batch)
+		if (open_files_of(batch))
+			return -1;
 	return 0;
 }
 
@@ -80,7 +111,7 @@ const struct file *file_of_mapping(pid_t tid, const struct mapping *mapping)
 			if (is_mapped_as(probed, mapping, path))
 				file = probed;
 		file = file ?: open_file(path);
-		if (file && !file->functions.n)
+		if (file && !file->is_planned)
 			plan_file(file);
 		if (!file || (!file->patches.n && !file->anchors.n))
 			file = &uninteresting;

@@ -70,13 +70,13 @@ static const char *share_name(const struct mapping *mapping)
 	return name;
 }
 
-static bool announce(const struct sonde_image *image, const struct sonde_file *file,
+static bool announce(const struct sonde_image *image, u32 wants, const struct sonde_file *file,
 		     const char *build_id)
 {
 	const struct source *source = file->context;
 	struct sonde_image_record record = { .image = image->id,
 					     .kind = SONDE_IMAGE_FILE,
-					     .wants = tracer.shared->atlas->wants,
+					     .wants = wants,
 					     .pid = source->task->tid };
 	STRBUF(bytes);
 
@@ -102,10 +102,16 @@ static bool publish(struct atlas_image *image, const struct sonde_file *file, co
 	image->core.id = ++n_images;
 	image->older = atlas->newest;
 	store_release(&atlas->newest, image);
-	__atomic_add_fetch(&atlas->n_awaited, !!atlas->wants, __ATOMIC_RELAXED);
-	if (announce(&image->core, file, build_id))
+	__atomic_add_fetch(&atlas->n_awaited, !!image->wants, __ATOMIC_RELAXED);
+	if (announce(&image->core, image->wants, file, build_id)) {
+		if (image->wants & SONDE_WANT_SITES)
+			tracer.awaits_sites = image;
 		return true;
-	__atomic_sub_fetch(&atlas->n_awaited, !!atlas->wants, __ATOMIC_RELAXED);
+	}
+	__atomic_sub_fetch(&atlas->n_awaited, !!image->wants, __ATOMIC_RELAXED);
+	if (image->wants & SONDE_WANT_SITES)
+		tell(NEWS_ERROR, NULL, "the console is too far behind to say whether to probe %s",
+		     image->core.name);
 	return false;
 }
 
@@ -119,8 +125,17 @@ static struct sonde_image *load_image(const struct sonde_file *file, const char 
 	image->core.name = share_name(source->code);
 	if (!image->core.name)
 		return NULL;
-	if (!sonde_image_init(&image->core, file, U64_MAX))
+	if (!follows_mappings())
+		sonde_image_lay_out(&image->core, file);
+	else if (!sonde_image_init(&image->core, file, U64_MAX))
 		sonde_run_lose(tracer.run, SONDE_LOST_IMAGES, 1);
+	image->wants = tracer.shared->atlas->wants;
+	if (space.uses & SONDE_USES_WALKS && image->core.may_have_more_rules)
+		image->wants |= SONDE_WANT_RULES;
+	if (!is_vdso(source->code) && sonde_run_may_want_file(tracer.run, image->core.name))
+		image->wants |= SONDE_WANT_SITES;
+	if (!image->wants && !follows_mappings())
+		return &image->core;
 	return !image->core.n_segments || publish(image, file, build_id) ? &image->core : NULL;
 }
 

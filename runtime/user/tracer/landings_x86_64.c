@@ -126,7 +126,8 @@ u8 *find_landings(const struct file *file)
 	vec_each(function, &file->functions)
 		mark(&survey, function);
 	vec_each_ref(patch, &file->patches)
-		mark(&survey, patch->address);
+		if (!patch->is_for_loop)
+			mark(&survey, patch->address);
 	vec_each_ref(segment, &file->segments) {
 		if (segment->p_flags & PF_X)
 			scan_code(&survey, segment);

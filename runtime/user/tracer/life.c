@@ -134,8 +134,8 @@ static void enter_program(struct task *task)
 		arm_process(task);
 		task_begun(task);
 	} else if (!task->interruption) {
-		tell(task->pid == (pid_t)sonde_run_target(tracer.run) ? NEWS_ERROR : NEWS_WARNING,
-		     NULL, "%s; %s", why.cause, why.remedy);
+		tell(sonde_run_has_target(tracer.run, task->pid) ? NEWS_ERROR : NEWS_WARNING, NULL,
+		     "%s; %s", why.cause, why.remedy);
 		leave_process(task);
 	}
 }

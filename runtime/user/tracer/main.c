@@ -20,12 +20,14 @@ struct tracer tracer;
 /* Each process that loads a file would have the same to say of its sites. */
 static bool is_news(const struct sonde_site *site)
 {
-	static bool *told;
+	static VEC(bool) told;
+	u32 number = sonde_run_site_number(tracer.run, site);
 
-	told = told ?: xzalloc(tracer.sites_end - tracer.sites);
-	if (told[site - tracer.sites])
+	while (told.n <= number)
+		vec_push(&tracer.arena, &told, false);
+	if (told.v[number])
 		return false;
-	told[site - tracer.sites] = true;
+	told.v[number] = true;
 	return true;
 }
 
@@ -121,7 +123,7 @@ void run_tracer(struct inside_run *shared, pthread_mutex_t *presence, int news_f
 	tracer.presence = announce_presence(presence);
 	tracer.sites = sonde_run_sites(tracer.run, &n_sites);
 	tracer.sites_end = tracer.sites + n_sites;
-	if (!open_probed_files() && attach((pid_t)sonde_run_target(tracer.run), &why))
+	if (!open_probed_files() && attach(&why))
 		tell(NEWS_ERROR, NULL, "%s%s%s", why.cause, *why.remedy ? "; " : "", why.remedy);
 	if (!tracer.failed) {
 		tell(NEWS_ARMED, NULL, "%s", "");

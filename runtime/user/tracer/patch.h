@@ -20,7 +20,8 @@ struct patch {
 	u64 address; /* as linked */
 	enum hook hook;
 	VEC(const struct sonde_site *) sites;
-	u8 first, moved; /* the bytes of the first instruction, and of all that a jump displaces */
+	u8 first, moved;  /* the bytes of the first instruction, and of all that a jump displaces */
+	bool is_for_loop; /* only to move a jump, so it is not needed if another has moved that */
 	const char *no_jump;  /* why it takes a trap, or NULL */
 	const char *no_patch; /* why it cannot even do that, or NULL */
 };
@@ -36,7 +37,9 @@ struct file {
 	u64 code_start, code_end;
 	VEC(u64) functions;	   /* where they start, in order; only if there are patches */
 	VEC(struct patch) patches; /* in order of address */
-	VEC(const struct sonde_site *) anchors;
+	VEC(u64) loop_jumps;	   /* that go back to the start of their function, in order */
+	VEC(const struct sonde_site *) anchors, semaphores;
+	bool is_planned;
 };
 
 struct mapping;
@@ -55,17 +58,21 @@ const u8 *file_bytes(const struct file *file, u64 address, size_t *available);
 u64 file_address(const struct file *file, u64 offset);
 
 /* files.c */
-/* Opens the files that sites name. Returns -1 after telling why the run cannot start. */
+/* Opens the files that new sites name. Returns -1 after telling why the run cannot go on. */
 int open_probed_files(void);
 /* Returns NULL if the mapping's file is of no interest. */
 const struct file *file_of_mapping(pid_t tid, const struct mapping *mapping);
 
 /* plan.c */
+/* The unwinder needs hooks only if some return address may be replaced. */
+void expect_returns(void);
 void add_patch(struct file *file, u64 address, enum hook hook, const struct sonde_site *site);
 /* Adds the hooks, once all sites have their patches, and decides how to apply each. */
 void plan_file(struct file *file);
 /* The start of the first function after an address, or the end of the code. */
 u64 next_function(const struct file *file, u64 address);
+/* The start of the function that holds one, or that address itself. */
+u64 function_before(const struct file *file, u64 address);
 int compare_addresses(const void *a, const void *b);
 
 /* The rest depends on the CPU. */
@@ -81,18 +88,25 @@ static inline bool is_landing(const struct file *file, const u8 *landings, u64 a
 }
 
 void plan_patch(const struct file *file, const u8 *landings, struct patch *patch);
+/*
+ * For a loop's jump that has no room for a patch. Lengthens the patch before it to take the jump
+ * in, or else plans a longer one that starts earlier and returns true.
+ */
+bool plan_earlier_patch(const struct file *file, const u8 *landings, struct patch *before,
+			const struct patch *jump, struct patch *earlier);
 
 /* How far from its code a trampoline may lie, and how much it takes besides its probe. */
 #define MAX_REACH (1ULL << 30)
-#define MAX_TRAMPOLINE 192
+#define MAX_TRAMPOLINE 448
 
 struct armed;
+struct object;
 
 /*
- * Appends the trampoline of a patch to code that will lie at start, and fills in the rest of armed.
- * Returns why that cannot be done, or NULL.
+ * Appends the trampoline of a patch to the object's code, and fills in the rest of armed. Passes
+ * through a loop run the second probe, which may be 0. Returns why that cannot be done, or NULL.
  */
-const char *write_trampoline(struct strbuf *code, u64 start, u64 probe, const u8 *original,
+const char *write_trampoline(struct strbuf *code, struct object *object, const u64 probes[2],
 			     bool trap, struct armed *armed);
 /* What takes the place of the first armed->length bytes. */
 void write_detour(const struct armed *armed, u8 bytes[MAX_JUMP]);

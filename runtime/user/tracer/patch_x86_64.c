@@ -7,6 +7,9 @@
  *	lea	128(%rsp), %rsp
  *	the displaced instructions, rewritten for their new place
  *	jmp	what follows them
+ *
+ * A jump from within a function to its start is no call. It is displaced likewise, and then leads
+ * to the displaced instructions of that start.
  */
 #include "runtime/user/tracer/decode_x86_64.h"
 #include "runtime/user/tracer/tracer.h"
@@ -89,14 +92,54 @@ void plan_patch(const struct file *file, const u8 *landings, struct patch *patch
 	}
 }
 
+/*
+ * The first address from which control can only run straight on to another, or leave. The search
+ * stops once the two are far enough apart.
+ */
+static u64 start_of_straight_run(const struct file *file, const u8 *landings, u64 to, u64 wanted)
+{
+	ZydisDecodedInstruction instruction;
+	u64 at = function_before(file, to), start = at;
+
+	while (at < to && decode_at(file, at, &instruction)) {
+		at += instruction.length;
+		if (at <= wanted || is_landing(file, landings, at) || is_call(&instruction) ||
+		    enters_kernel(&instruction) || never_goes_on(&instruction))
+			start = at;
+	}
+	return at == to ? start : to;
+}
+
+bool plan_earlier_patch(const struct file *file, const u8 *landings, struct patch *before,
+			const struct patch *jump, struct patch *earlier)
+{
+	const u64 end = jump->address + jump->first;
+	const u64 taken = before ? before->address + MAX(before->moved, MAX_JUMP) : 0;
+	u64 start = start_of_straight_run(file, landings, jump->address, end - MAX_JUMP);
+
+	if (start >= taken) {
+		*earlier = (struct patch){ .address = start,
+					   .moved = end - start,
+					   .is_for_loop = true };
+		return end - start >= MAX_JUMP;
+	}
+	if (!before->no_jump && !before->no_patch && end > taken &&
+	    end < taken + MAX_JUMP + jump->first &&
+	    start_of_straight_run(file, landings, jump->address, before->address) ==
+		    before->address)
+		before->moved = end - before->address;
+	return false;
+}
+
 struct writer {
 	struct strbuf *code;
-	u64 start;
+	struct object *object;
+	bool in_loop; /* the instruction at hand is a jump to the start of its function */
 };
 
 static u64 here(const struct writer *w)
 {
-	return w->start + w->code->len;
+	return w->object->trampolines + w->code->len;
 }
 
 static void put_32(struct strbuf *code, u64 value)
@@ -118,13 +161,15 @@ static void put_jump(const struct writer *w, u64 target)
 {
 	u64 distance = target - (here(w) + MAX_JUMP);
 
-	if (fits_32(distance)) {
+	if (fits_32(distance) && !w->in_loop) {
 		PUT(w->code, JMP);
 		put_32(w->code, distance);
-	} else {
-		PUT(w->code, 0xff, 0x25, 0, 0, 0, 0); /* jmp *0(%rip) */
-		put_64(w->code, target);
+		return;
 	}
+	PUT(w->code, 0xff, 0x25, 0, 0, 0, 0); /* jmp *0(%rip) */
+	if (w->in_loop)
+		vec_push(&w->object->arena, &w->object->loop_jumps, { here(w), target });
+	put_64(w->code, target);
 }
 
 /* The callee must see the true return address, or it could not be unwound. */
@@ -200,38 +245,57 @@ static bool put_moved(const struct writer *w, const ZydisDecodedInstruction *ins
 	return true;
 }
 
-static void put_hit(const struct writer *w, u64 probe, struct armed *armed)
+/* Returns where its code starts. */
+static u64 put_hit(const struct writer *w, u64 probe)
 {
 	static u64 entry;
-	u64 pointer = here(w);
+	u64 pointer = here(w), start;
 
 	entry = entry ?: inside_symbol("sonde_inside_enter");
 	put_64(w->code, entry);
 	put_64(w->code, probe);
-	armed->trampoline = here(w);
+	start = here(w);
 	PUT(w->code, 0x48, 0x8d, 0x64, 0x24, -RED_ZONE & 0xff, 0xff, 0x15);
 	put_32(w->code, pointer - (here(w) + sizeof(u32)));
 	PUT(w->code, 0x48, 0x8d, 0xa4, 0x24);
 	put_32(w->code, RED_ZONE);
+	return start;
 }
 
-const char *write_trampoline(struct strbuf *code, u64 start, u64 probe, const u8 *original,
+static bool is_loop_jump(const struct file *file, u64 address)
+{
+	return file->loop_jumps.n && bsearch(&address, file->loop_jumps.v, file->loop_jumps.n,
+					     sizeof(address), compare_addresses);
+}
+
+const char *write_trampoline(struct strbuf *code, struct object *object, const u64 probes[2],
 			     bool trap, struct armed *armed)
 {
-	const u8 length = trap ? armed->patch->first : armed->patch->moved;
-	const struct writer w = { code, start };
+	const struct patch *patch = armed->patch;
+	const u8 length = trap ? patch->first : patch->moved;
+	const u8 *original = file_bytes(object->file, patch->address, &(size_t){ 0 });
+	struct writer w = { code, object, false };
 	ZydisDecodedInstruction instruction;
+	u64 first;
 
 	armed->length = trap ? TRAP_SIZE : MAX_JUMP;
-	put_hit(&w, probe, armed);
+	armed->trampoline = probes[0] ? put_hit(&w, probes[0]) : here(&w);
+	armed->next_pass = first = here(&w);
 	for (u8 at = 0; at < length; at += instruction.length) {
-		armed->moved[at] = here(&w) - armed->trampoline;
+		if (at < MAX_JUMP)
+			armed->moved[at] = here(&w) - armed->trampoline;
+		w.in_loop = is_loop_jump(object->file, patch->address + at);
 		if (!decode(original + at, length - at, &instruction) ||
 		    !put_moved(&w, &instruction, original + at,
 			       armed->address + at + instruction.length))
 			return "there is no free memory within reach of the data that it uses";
 	}
+	w.in_loop = false;
 	put_jump(&w, armed->address + length);
+	if (probes[1]) {
+		armed->next_pass = put_hit(&w, probes[1]);
+		put_jump(&w, first);
+	}
 	return NULL;
 }
 

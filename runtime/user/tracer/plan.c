@@ -16,17 +16,19 @@ static const struct {
 	{ "_Unwind_GetIP", HOOK_FRAME },	   { "_Unwind_GetIPInfo", HOOK_FRAME },
 };
 
-/* The unwinder needs hooks only if some return address may have been replaced. */
 static bool any_returns;
+
+void expect_returns(void)
+{
+	any_returns = true;
+}
 
 void add_patch(struct file *file, u64 address, enum hook hook, const struct sonde_site *site)
 {
 	struct patch patch = { .address = address, .hook = hook };
 
-	if (site) {
+	if (site)
 		vec_push(&tracer.arena, &patch.sites, site);
-		any_returns |= site->flags & SONDE_SITE_RETURN;
-	}
 	vec_push(&tracer.arena, &file->patches, patch);
 }
 
@@ -108,6 +110,8 @@ static int compare_patches(const void *left, const void *right)
 
 	if (a->address != b->address)
 		return COMPARE(a->address, b->address);
+	if (a->is_for_loop != b->is_for_loop)
+		return COMPARE(a->is_for_loop, b->is_for_loop);
 	if (!a->sites.n || !b->sites.n)
 		return COMPARE(a->sites.n, b->sites.n);
 	return COMPARE(a->sites.v[0], b->sites.v[0]);
@@ -137,15 +141,38 @@ static bool has_return_site(const struct patch *patch)
 	return false;
 }
 
+static void add_loop_patches(struct file *file)
+{
+	vec_sort(&file->loop_jumps, compare_addresses);
+	vec_each(address, &file->loop_jumps)
+		vec_push(&tracer.arena, &file->patches,
+			 { .address = address, .is_for_loop = true });
+}
+
+/* A trap on each pass would slow a loop down ten thousand times. */
+static void spare_loops_their_traps(struct file *file, const u8 *landings)
+{
+	for (u32 i = 0, count = file->patches.n; i < count; i++) {
+		struct patch *patch = &file->patches.v[i], earlier;
+
+		if (patch->is_for_loop && patch->no_jump &&
+		    plan_earlier_patch(file, landings, i ? patch - 1 : NULL, patch, &earlier))
+			vec_push(&tracer.arena, &file->patches, earlier);
+	}
+	vec_sort(&file->patches, compare_patches);
+}
+
 void plan_file(struct file *file)
 {
 	bool hides_unwinder = read_sections(file);
 	autofree u8 *landings = NULL;
 
+	file->is_planned = true;
 	if (!file->patches.n)
 		return;
 	read_unwind_index(file);
 	vec_sort(&file->functions, compare_addresses);
+	add_loop_patches(file);
 	merge_patches(file);
 	landings = find_landings(file);
 	vec_each_ref(patch, &file->patches) {
@@ -154,6 +181,14 @@ void plan_file(struct file *file)
 			patch->no_patch = "the file has an unwinder of its own without symbols, "
 					  "which could not pass a probed return";
 	}
+	spare_loops_their_traps(file, landings);
+}
+
+u64 function_before(const struct file *file, u64 address)
+{
+	u32 low = COUNT_PASSING(i, file->functions.n, file->functions.v[i] <= address);
+
+	return low ? file->functions.v[low - 1] : address;
 }
 
 u64 next_function(const struct file *file, u64 address)

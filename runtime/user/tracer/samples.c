@@ -5,8 +5,7 @@
 #include "runtime/user/tracer/cpu.h"
 #include "runtime/user/tracer/samplers.h"
 
-/* Frames that lie further up are read from the live stack, where they mostly still are. */
-#define STACK_COPY_SIZE 16384
+#define STACK_COPY_SIZE 32768
 
 /* Ends every record but a sample. */
 struct record_id {
@@ -121,8 +120,10 @@ static void take_sample(const struct sonde_event *event, const struct sample_rec
 	/* The kernel runtime does not sample handlers either. */
 	if (space_has(registers[REGISTER_PC]))
 		return;
-	if (walks_stacks())
+	if (walks_stacks()) {
 		take_stack(next, &moment);
+		sample.stack_size = MAX(moment.stack_size, 1);
+	}
 	if (sample.address && space.uses & SONDE_USES_DATA)
 		moment.mapping = regions_name(task, sample.address, registers[REGISTER_SP]);
 	for (; event; event = event->follower) {

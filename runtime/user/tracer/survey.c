@@ -68,8 +68,9 @@ static struct placement *place_mapping(const struct task *task, const struct map
 	struct sonde_image *image = image_of_mapping(task, mappings, code);
 	struct placement wanted = { .mapping.image = image };
 
-	if (!image || !sonde_image_bias(image, code->start, code->end - code->start, code->offset,
-					&wanted.mapping.bias))
+	if (!image || !follows_mappings() ||
+	    !sonde_image_bias(image, code->start, code->end - code->start, code->offset,
+			      &wanted.mapping.bias))
 		return NULL;
 	wanted.start = wanted.mapping.bias + image->start;
 	wanted.end = wanted.mapping.bias + image->end;
@@ -77,6 +78,25 @@ static struct placement *place_mapping(const struct task *task, const struct map
 	    wanted.end - wanted.start - 1 > MAX_IMAGE_SIZE)
 		return NULL;
 	return place(wanted);
+}
+
+/* The console answers in order. Without its answer, the process would run unprobed code. */
+static void await_sites(void)
+{
+	u64 deadline = host_now_ns() + SONDE_SITES_PATIENCE_SECONDS * SONDE_SECOND;
+	const struct atlas_image *image = tracer.awaits_sites;
+
+	tracer.awaits_sites = NULL;
+	while (image && !load_acquire(&image->is_answered) &&
+	       (sonde_run_is_live(tracer.run) || sonde_run_is_starting(tracer.run))) {
+		if (host_now_ns() > deadline) {
+			tell(NEWS_ERROR, NULL,
+			     "the console did not say in time whether to probe %s",
+			     image->core.name);
+			return;
+		}
+		usleep(POLL_US);
+	}
 }
 
 /* After a wait in vain, there is no other until the console has caught up: it may be stopped. */
@@ -117,10 +137,11 @@ void survey(const struct task *task, const struct mappings *mappings)
 		if (!placement)
 			continue;
 		/* Any handler may name an address of the target. */
-		if (task->pid == (pid_t)sonde_run_target(tracer.run))
+		if (sonde_run_has_target(tracer.run, task->pid))
 			store_relaxed(&placement->seen, true);
 		vec_push(&arena, &found, placement);
 	}
+	await_sites();
 	if (!found.n || is_same(task->memory->layout, found.v, found.n))
 		return;
 	task->memory->layout = layout =

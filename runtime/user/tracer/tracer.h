@@ -6,6 +6,7 @@
 #ifndef SONDE_USER_TRACER_H
 #define SONDE_USER_TRACER_H
 
+#include "runtime/user/inside/atlas.h"
 #include "runtime/user/proc.h"
 #include "runtime/user/space.h"
 #include "runtime/user/tracer/news.h"
@@ -31,6 +32,16 @@ struct armed {
 	u64 address, trampoline;
 	u8 length;	    /* of what was written */
 	u8 moved[MAX_JUMP]; /* where in the trampoline each covered instruction went; or 0 */
+	u64 next_pass;	    /* where a jump from within the function should lead instead */
+};
+
+/* A moved jump to the head of a loop takes its destination from a word in the trampolines. */
+struct loop_jump {
+	u64 word, head;
+};
+
+struct loop_jumps {
+	VEC_FIELDS(struct loop_jump);
 };
 
 /* A file's code in one process. It does not change once it is armed, so forks share it. */
@@ -41,6 +52,7 @@ struct object {
 	u64 bias;
 	u64 trampolines, trampolines_size;
 	VEC(struct armed) armed; /* in order of address */
+	struct loop_jumps loop_jumps;
 	VEC(u64) semaphores;
 };
 
@@ -96,6 +108,8 @@ struct tracer {
 	struct sonde_run *run;
 	u32 *presence;
 	const struct sonde_site *sites, *sites_end;
+	const struct atlas_image
+		*awaits_sites; /* the last that was asked for, until they have come */
 	struct task *tasks;
 	bool parking; /* tasks are being stopped */
 	bool leaving;
@@ -175,6 +189,13 @@ struct anchors *make_anchors(struct arena *arena, const struct memory *memory, s
 
 /* survey.c: brings the layout of the task's memory up to date, if the run has an atlas. */
 void survey(const struct task *task, const struct mappings *mappings);
+
+/* Otherwise the atlas is there only to tell the console of new files. */
+static inline bool follows_mappings(void)
+{
+	return tracer.shared->atlas->wants || space.uses & SONDE_USES_MAPPINGS;
+}
+
 /* images.c. Returns NULL unless it is code from a file or the vDSO, and there is room for it. */
 struct sonde_image *image_of_mapping(const struct task *task, const struct mappings *mappings,
 				     const struct mapping *code);
@@ -212,7 +233,7 @@ int counters_start(struct task *task, struct failure *why);
 long descriptor_give(struct task *task, int fd, u64 scratch);
 
 /* attach.c */
-int attach(pid_t pid, struct failure *why);
+int attach(struct failure *why);
 void detach(void);
 
 /* finish.c: has a new process run what is left of the hit that a task is dying in. */

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * When the target maps a file that a probe point may match, the script is translated again with
+ * that file. If the C comes out the same, the running module can take the new sites.
+ */
+#ifndef SONDE_CLI_NEW_FILES_H
+#define SONDE_CLI_NEW_FILES_H
+
+#include "cli/options.h"
+
+struct new_files {
+	const struct options *options;
+	struct file_watches watches;
+	const char *code; /* of the script that runs */
+};
+
+/* The context is a struct new_files. */
+find_sites_fn find_sites_in_new_file;
+
+#endif

@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "debuginfo/code.h"
+
+#include "debuginfo/debug_file.h"
+#include "debuginfo/dwarf_file.h"
+#include "debuginfo/names.h"
+#include "debuginfo/object.h"
+
+static const struct elf_file *open_kernel_code(struct object *kernel)
+{
+	const struct symtab_entry *text = symtab_find(object_symtab(kernel), "_stext");
+	const struct elf_file *vmlinux = kernel->data->debug_file;
+	struct failure ignored;
+
+	if (vmlinux && text && elf_file_at(vmlinux, text->address).size)
+		return vmlinux;
+	if (!kernel->data->image)
+		return NULL;
+	return debuginfo_open(kernel->data->debuginfo, kernel->data->image, &ignored);
+}
+
+static const struct elf_file *open_module_code(struct object *module)
+{
+	const struct elf_file *file;
+	struct failure ignored;
+
+	if (!module->path)
+		return NULL;
+	file = debuginfo_open(module->data->debuginfo, module->path, &ignored);
+	if (file)
+		module_relocate(module, file, ".text");
+	return file;
+}
+
+static const struct elf_file *code_file(struct object *object)
+{
+	struct object_data *data = object->data;
+
+	if (object->kind == OBJECT_PROGRAM)
+		return data->file;
+	if (!data->code_file_sought)
+		data->code_file = (object->kind == OBJECT_KERNEL ? open_kernel_code :
+								   open_module_code)(object);
+	data->code_file_sought = true;
+	return data->code_file;
+}
+
+struct bytes symbol_code(struct object *object, const struct symtab_entry *symbol)
+{
+	const struct elf_file *file = code_file(object);
+	struct bytes code = {};
+
+	if (file && object->kind == OBJECT_MODULE) {
+		const struct section_address *section = &object->data->sections.v[symbol->section];
+
+		code = elf_file_contents(file, section->name);
+		bytes_skip(&code, symbol->address - section->address);
+	} else if (file) {
+		code = elf_file_at(file, symbol->address);
+	}
+	code.size = MIN(code.size, symbol->size);
+	return code;
+}
+
+/* Yields the function's own symbol, and then those of its cold parts. */
+struct parts {
+	const struct symtab_entry *own;
+	struct catalog_range cold;
+};
+
+static struct parts parts_of(struct object *object, const struct symtab_entry *symbol)
+{
+	const struct symtab *symtab = object_symtab(object);
+	autofree char *cold = xasprintf("%s.cold", symtab_name(symtab, symbol));
+
+	return (struct parts){ symbol, catalog_prefixed(&symtab->catalog, cold, strlen(cold)) };
+}
+
+static const struct symtab_entry *next_part(struct parts *parts)
+{
+	const struct symtab_entry *own = parts->own;
+
+	parts->own = NULL;
+	return own ?: catalog_next(&parts->cold);
+}
+
+/* Stops at what is no instruction, since nothing after it could be trusted. */
+static void decode_symbol(struct object *object, const struct symtab_entry *symbol,
+			  struct arena *arena, struct instructions *code)
+{
+	struct bytes rest = symbol_code(object, symbol);
+	struct instruction next = { .address = symbol->address };
+
+	while (cpu_decode(rest, next.address + next.size, object->pointer_size, &next)) {
+		vec_push(arena, code, next);
+		bytes_skip(&rest, next.size);
+	}
+}
+
+static int compare_addresses(const void *a, const void *b)
+{
+	return COMPARE(((const struct instruction *)a)->address,
+		       ((const struct instruction *)b)->address);
+}
+
+void decode_function(struct object *object, const struct symtab_entry *symbol, struct arena *arena,
+		     struct instructions *code)
+{
+	struct parts parts = parts_of(object, symbol);
+
+	while ((symbol = next_part(&parts)))
+		decode_symbol(object, symbol, arena, code);
+	vec_sort(code, compare_addresses);
+}
+
+const struct instruction *instruction_at(const struct instructions *code, uint64_t address)
+{
+	uint32_t at = COUNT_PASSING(i, code->n, code->v[i].address < address);
+
+	return at < code->n && code->v[at].address == address ? &code->v[at] : NULL;
+}
+
+/* A look at the bytes spares decoding nearly all functions. */
+static bool may_loop(const struct place *entry)
+{
+	struct parts parts = parts_of(entry->object, entry->symbol);
+	const struct symtab_entry *part;
+
+	if (entry->object->kind == OBJECT_KERNEL && entry->kind == PLACE_ENTRY)
+		return entry->symbol->may_loop;
+	while ((part = next_part(&parts)))
+		if (cpu_may_jump_to(symbol_code(entry->object, part), part->address,
+				    entry->address))
+			return true;
+	return false;
+}
+
+static bool is_jump_to(const struct instruction *instruction, uint64_t address)
+{
+	return instruction->flow == FLOW_JUMP && instruction->target == address;
+}
+
+/* A way round that leaves the copy is a loop of the caller's, and each pass through it a call. */
+static void find_loops_of_copy(const struct place *copy, const struct instructions *code,
+			       struct arena *scratch, struct instructions *jumps)
+{
+	bool *seen = arena_array(scratch, bool, code->n);
+	struct addresses pending = {};
+	struct failure ignored;
+	Dwarf_Die die;
+
+	if (object_die(copy->object, copy->die, &die, &ignored))
+		return;
+	vec_push(scratch, &pending, copy->address);
+	while (pending.n) {
+		const struct instruction *at = instruction_at(code, pending.v[--pending.n]);
+
+		if (!at || seen[at - code->v] ||
+		    (at->flow != FLOW_PADDING && dwarf_haspc(&die, at->address) != 1))
+			continue;
+		seen[at - code->v] = true;
+		if (is_jump_to(at, copy->address))
+			vec_push(copy->object->data->arena, jumps, *at);
+		if (at->flow == FLOW_JUMP)
+			vec_push(scratch, &pending, at->target);
+		if (falls_through(at))
+			vec_push(scratch, &pending, at->address + at->size);
+	}
+}
+
+void find_jumps_to_entry(const struct place *entry, struct instructions *jumps)
+{
+	struct arena scratch __cleanup(arena_deinit) = {};
+	struct instructions code = {};
+
+	if (entry->kind == PLACE_STATEMENT || !entry->symbol || !may_loop(entry))
+		return;
+	decode_function(entry->object, entry->symbol, &scratch, &code);
+	if (entry->kind == PLACE_INLINED) {
+		find_loops_of_copy(entry, &code, &scratch, jumps);
+		return;
+	}
+	vec_each_ref(instruction, &code)
+		if (is_jump_to(instruction, entry->address))
+			vec_push(entry->object->data->arena, jumps, *instruction);
+}
+
+void mark_possible_loops(struct symtab *symtab, const struct elf_file *image)
+{
+	for (const struct symtab_entry *at = symtab_begin(symtab); at < symtab_end(symtab); at++) {
+		struct bytes code =
+			symtab_is_code(at) ? elf_file_at(image, at->address) : (struct bytes){};
+
+		code.size = MIN(code.size, at->size);
+		symtab_edit(at)->may_loop = cpu_may_jump_to(code, at->address, at->address);
+	}
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The machine code of an object, for what neither its symbols nor its DWARF tell. */
+#ifndef SONDE_DEBUGINFO_CODE_H
+#define SONDE_DEBUGINFO_CODE_H
+
+#include "debuginfo/cpu.h"
+#include "debuginfo/place.h"
+
+/* In order of address. */
+struct instructions {
+	VEC_FIELDS(struct instruction);
+};
+
+static inline bool falls_through(const struct instruction *instruction)
+{
+	return instruction->flow != FLOW_RETURN &&
+	       (instruction->flow != FLOW_JUMP || instruction->conditions != JUMPS_ALWAYS);
+}
+
+/* The code of a symbol, or nothing if no file here has it. */
+struct bytes symbol_code(struct object *object, const struct symtab_entry *symbol);
+
+/* Decodes a function, with the cold parts that the compiler has split off. */
+void decode_function(struct object *object, const struct symtab_entry *symbol, struct arena *arena,
+		     struct instructions *code);
+
+/* Returns the instruction that starts at an address, or NULL. */
+const struct instruction *instruction_at(const struct instructions *code, uint64_t address);
+
+/* Appends the jumps by which a function or an inlined copy goes back to its start. They are no
+ * calls. */
+void find_jumps_to_entry(const struct place *entry, struct instructions *jumps);
+
+/* Sets may_loop in the kernel's symbols, so that its image need not be unpacked for the others. */
+struct elf_file;
+void mark_possible_loops(struct symtab *symtab, const struct elf_file *image);
+
+#endif
