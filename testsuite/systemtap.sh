@@ -58,7 +58,7 @@ systemtap_has_debuginfo() {
 	[[ -e $SYSTEMTAP_WORK/build/vmlinux ]]
 }
 
-# Probes on kernel functions need the -dbg package, of which the kernel and one driver are kept.
+# Probes on kernel functions need the -dbg package, of which the kernel and a few modules are kept.
 systemtap_fetch_debuginfo() {
 	local folder=$SYSTEMTAP_WORK/debuginfo release
 
@@ -70,9 +70,10 @@ systemtap_fetch_debuginfo() {
 		die "cannot download linux-image-$release-dbg"
 	dpkg-deb --fsys-tarfile "$folder"/*.deb |
 		tar -x -C "$folder" --wildcards --transform 's|.*/||' './usr/lib/debug/boot/*' \
-			'*/null_blk.ko'
+			'*/'{null_blk,nfs,nfsv4,nfsd,sunrpc,scsi_mod}.ko
 	rm "$folder"/*.deb
 	ln -sf "$folder/System.map-$release" "$SYSTEMTAP_WORK/build/System.map"
+	ln -sf -t "$SYSTEMTAP_WORK/build" "$folder"/*.ko
 	ln -sf "$folder/vmlinux-$release" "$SYSTEMTAP_WORK/build/vmlinux"
 }
 
