@@ -237,3 +237,26 @@ test_doctor_measures() {
 	expect_match stdout '^ok  stat +1024 page faults'
 	expect_match stdout '^ok  mem +768 page faults'
 }
+
+test_slow_calls_show_names_as_text() {
+	local name=$'a\e[2Jb'
+
+	compile gcc "$name" meant/ticks.c
+	run sonde latency tick --runtime=user --no-calibration --slower-than=1ns -c "./'$name'"
+	expect_status 0
+	expect_match stdout 'outer'
+	expect_no_match stdout $'\e'
+}
+
+test_a_run_that_fails_does_not_deny_the_calls() {
+	local command
+
+	compile gcc paths meant/paths.c -O1
+	for command in latency calls; do
+		run sonde "$command" left right --runtime=user -DMAXACTION=1 -c ./paths
+		expect_status 1
+		expect_no_match stderr 'no call was seen'
+	done
+	sonde latency left --runtime=user --slower-than=1ns -c ./paths 2>stderr | head -c 1 >/dev/null
+	expect_no_match stderr 'no call was seen'
+}

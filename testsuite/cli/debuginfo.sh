@@ -109,7 +109,7 @@ test_missing_debuginfo_lists_the_paths_tried() {
 test_reduced_debuginfo_is_not_taken_for_the_whole() {
 	build_values t gcc -O2 -g1
 	refused 'probe process("./t").function("widths").return { print($return) }' \
-		"nothing describes the variables of 'widths'" '.* build it with -g, and neither -g1'
+		"nothing describes the variables of 'widths'" '.* build it with -g and not -g1'
 }
 
 test_missing_dwz_file() {

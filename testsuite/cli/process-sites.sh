@@ -33,7 +33,6 @@ test_glob_for_lib64_finds_debians_libraries() {
 test_markers() {
 	local t='process("./t")'
 
-	need ld.lld
 	compile gcc t marks.c
 	lists "$t"'.provider("f*").mark("[r-t]eal")' \
 		'process("t").provider("fixture").mark("real") $arg1:long'
@@ -51,10 +50,6 @@ test_markers() {
 	compile gcc t fib.c
 	says "$t"'.mark("*")' next "error: there are no markers in 't'" \
 		'  help: for those of its libraries, put .library("*") before .mark'
-	compile gcc t marks.c -fuse-ld=lld
-	says "$t"'.mark("real")' next \
-		"warning: the kernel cannot raise the semaphore of 'real' in a file that is laid out like 't', so the program may skip the marker" \
-		'  help: link it with -Wl,-z,separate-loadable-segments'
 }
 
 test_plt() {
@@ -118,9 +113,8 @@ test_callees() {
 	compile gcc t tail.c
 	says "$t"'.function("a").callees(0)' next 'error: the depth of .callees must be from 1 to 16'
 	says "$t"'.function("b").callee("main")' next "error: 'b' makes no such call that can be probed" \
-		"  help: DWARF records the direct calls of optimised code, and only those within 't' count"
-	says "$t"'.function("main").callees(2)' next \
-		"warning: 1 tail call under 'main' cannot be told from other callers' calls, and will not be seen"
+		"  help: only direct calls within 't' count"
+	says "$t"'.function("main").callees(2)' next
 	echo 'volatile int sink; __attribute__((noipa)) void f0(void) {} int main(void) {}' >t.c
 	for i in {1..14}; do
 		echo "__attribute__((noipa)) void f$i(void) { f$((i - 1))(); f$((i - 1))(); sink++; }"

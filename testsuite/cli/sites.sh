@@ -119,8 +119,8 @@ test_addresses_and_built_in_modules() {
 
 test_namesake_that_cannot_be_probed() {
 	echo 'static __attribute__((used)) void twice(void) {}' >other.c
-	echo 'static __attribute__((used)) void twice(void) { __asm__(".globl first; first = twice"); }' >>t.c
-	gcc -O2 -o t t.c other.c -Wl,--entry=first
+	echo 'static __attribute__((used)) void twice(void) { __asm__(".globl _first; _first = twice"); }' >>t.c
+	gcc -O2 -o t t.c other.c -Wl,--entry=_first
 	says 'process("./t").function("twice").return' \
 		"warning: 1 of the places that match 'twice' cannot be probed: it is not called, and has no return address"
 }

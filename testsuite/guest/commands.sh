@@ -87,3 +87,16 @@ test_throttling_is_reported() {
 	expect_stdout 1
 	expect_match stderr 'pauses in sampling, where the kernel throttled the event'
 }
+
+test_latency_of_a_modules_functions_by_a_glob() {
+	ask latency 'brd_s*' --no-calibration -c 'modprobe brd rd_nr=1 rd_size=1024
+		dd if=/dev/zero of=/dev/ram0 bs=4k count=7 oflag=direct status=none; rmmod brd'
+	holds 'row("brd_submit_bio").count >= 7'
+}
+
+test_latency_of_work_in_a_kernel_thread() {
+	use_driver
+	ask latency 'module("./fixture.ko").function("fixture_work")' --no-calibration \
+		-c 'insmod fixture.ko; echo worker 1 >/proc/fixture; rmmod fixture'
+	holds 'row("fixture_work").count == 1'
+}

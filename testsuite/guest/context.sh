@@ -52,7 +52,7 @@ readonly LOOK='
 		got("cpu", sprint(task_cpu(task)))
 	}
 
-	probe kernel.function("__do_sys_getppid") {
+	probe kernel.function("__x64_sys_getppid") {
 		if (execname() != "looker") next
 		files(task_current())
 		ids(task_current())
@@ -63,7 +63,7 @@ readonly LOOK='
 		printdln(" ", probe_type(), is_return(), task_stime() == task_stime(tid()),
 			 task_time_string() == task_time_string_tid(tid()))
 	}
-	probe kernel.function("__do_sys_getppid").return {
+	probe kernel.function("__x64_sys_getppid").return {
 		if (execname() == "looker") printdln(" ", probe_type(), is_return())
 	}'
 
@@ -147,4 +147,9 @@ test_what_is_not_there() {
 		pnlabel() is only for probes on a label
 		absent 1 1
 	EOF
+}
+
+test_begin_and_end_run_in_a_leader() {
+	trace 'probe oneshot, end { println(pid() == tid()) }'
+	expect_output 1 1
 }

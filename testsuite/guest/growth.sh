@@ -44,7 +44,7 @@ flood_with_interrupts_off() {
 	use_tormentor
 	trace -DSTP_NO_OVERLOAD -c "insmod tormentor.ko; $1; rmmod tormentor" \
 		"$HISTOGRAMS probe $OFFER { h[uint_arg(1) + 30000 * n] <<< 1 }
-		global n probe kernel.function(\"__do_sys_getppid\") { if (execname() == \"keys\") n++ }"
+		global n probe kernel.function(\"__x64_sys_getppid\") { if (execname() == \"keys\") n++ }"
 }
 
 # Each CPU in turn, since either may be the one that was to add memory.
@@ -137,7 +137,8 @@ test_a_script_gives_way_to_a_program() {
 		start sonde large.ko
 		eventually grep -q armed stdout
 		./keys 40000
-		dd if=/dev/zero of=/dev/null bs=150M count=1 status=none
+		read -r _ available _ < <(grep ^MemAvailable /proc/meminfo)
+		dd if=/dev/zero of=/dev/null bs=\$((available + 20000))K count=1 status=none
 		finish
 		cat stdout stderr
 		expect_status 1

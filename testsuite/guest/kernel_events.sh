@@ -154,9 +154,9 @@ test_absolute_address() {
 	local address script
 
 	use_fixtures threads
-	address=0x$(in_guest grep -w __do_sys_getppid /proc/kallsyms | cut -d' ' -f1)
+	address=0x$(in_guest grep -w __x64_sys_getppid /proc/kallsyms | cut -d' ' -f1)
 	script="global n
-		probe {kernel,kprobe}.statement($address).absolute, kprobe.function(\"__do_sys_getppid\") {
+		probe {kernel,kprobe}.statement($address).absolute, kprobe.function(\"__x64_sys_getppid\") {
 			n += pid() == target()
 		}
 		probe end { println(n) }"
@@ -167,4 +167,16 @@ test_absolute_address() {
 	trace -g -c true 'probe kprobe.statement(4096).absolute { println(1) }'
 	expect_status 1
 	expect_match stderr 'cannot probe kprobe.statement\(0x1000\).absolute: the kernel (has no code|forbids)'
+}
+
+test_a_line_or_a_call_fires_once() {
+	local line
+
+	use_driver
+	line=$(grep -n 'a macro of many statements' "$SOURCE/testsuite/fixtures/driver/fixture.c" | cut -d: -f1)
+	trace -c 'insmod fixture.ko; echo prepare 10 >/proc/fixture; echo drain 50 >/proc/fixture; rmmod fixture' "
+		global lines, copies
+		probe $DRIVER.statement(\"*@fixture.c:$line\") { lines++ }
+		probe $DRIVER.function(\"fixture_soak\") { copies++ }"
+	expect_output lines=10 copies=1
 }

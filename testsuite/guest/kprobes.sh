@@ -4,7 +4,7 @@
 # shellcheck source=testsuite/probing.sh
 source "$SOURCE/testsuite/probing.sh"
 
-readonly GETPPID='kernel.function("__do_sys_getppid")'
+readonly GETPPID='kernel.function("__x64_sys_getppid")'
 readonly DRIVER='module("./fixture.ko")'
 
 test_entries_and_returns_are_counted_exactly() {
@@ -105,7 +105,7 @@ test_glob_takes_in_the_init_function() {
 
 # The first of the two has no symbol before it to be told apart by.
 test_static_functions_of_one_name() {
-	local twin='static __attribute__((__noinline__, __noipa__)) int twin(int n) { asm("" : "+r"(n)); return n; }'
+	local twin='static __attribute__((__noinline__, __noipa__, __used__)) int twin(int n) { asm("" : "+r"(n)); return n; }'
 
 	printf '%s\n' 'obj-m := twins.o' 'twins-y := one.o two.o' 'ccflags-y := -g -w' >Kbuild
 	printf '%s\n' "$twin" 'int one(void) { return twin(1) + 1; }' >one.c
@@ -244,7 +244,7 @@ test_runs_do_not_hit_each_other_without_end() {
 		global n
 		probe begin { println("armed") }
 		probe kernel.function("ktime_get_real_fast_ns").return { n += @entry(gettimeofday_ns()) < gettimeofday_ns() }
-		probe kernel.function("__do_sys_getppid") { n += gettimeofday_ns() > 0 }
+		probe kernel.function("__x64_sys_getppid") { n += gettimeofday_ns() > 0 }
 		probe end { println(n >= 100) }'
 	guest_shell <<-'EOF'
 		for i in {1..6}; do

@@ -48,7 +48,7 @@ trace_workload() {
 	write_workload
 	echo 'mount -t sysfs sysfs /sys && exec sh workload' >isolated
 	trace -c 'taskset 1 unshare --net --mount sh isolated' "$@"
-	mv stderr counters
+	sed '/ is also inlined in /,+2d' stderr >counters # known only of a kernel with DWARF
 	grep -v -E '^[A-Za-z]+: [A-Z0-9]' counters >stderr || :
 }
 

@@ -85,8 +85,8 @@ test_stacks_of_precise_samples() {
 		cut=$(count_stacks '^busy;(inner|outer) ')
 		((all >= 20 && whole + cut == all && cut < all / 5)) ||
 			fail "of $all stacks, $whole are whole and $cut are cut"
-		expect_equal "$(count_stacks ';read_zero;')" \
-			"$(count_stacks "$start;read;.*entry_SYSCALL.*;vfs_read;read_zero;")"
+		expect_equal "$(count_stacks ';vfs_read;read_zero[; ]')" \
+			"$(count_stacks "$start;read;.*entry_SYSCALL.*;vfs_read;read_zero[; ]")"
 	done
 	on user -c ./busy -e 'probe perf.event("mem-loads") { print_ubacktrace() }'
 	expect_status 1

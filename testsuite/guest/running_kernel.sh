@@ -25,6 +25,7 @@ in_container() {
 			umount -R /sys/kernel/tracing /sys/kernel/debug
 			mount -t tmpfs none /lib/modules
 			[[ ! -d /boot ]] || mount -t tmpfs none /boot
+			[[ ! -e $HEADERS/vmlinux ]] || mount --bind /dev/null "$HEADERS/vmlinux"
 			mkdir "$tree" && ln -s "$HEADERS" "$tree/build"
 			source inside'
 	EOF

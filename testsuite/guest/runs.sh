@@ -4,7 +4,7 @@
 # shellcheck source=testsuite/probing.sh
 source "$SOURCE/testsuite/probing.sh"
 
-readonly GETPPID='kernel.function("__do_sys_getppid")'
+readonly GETPPID='kernel.function("__x64_sys_getppid")'
 readonly FLOOD="
 	probe $GETPPID { printf(\"%d is busy\\n\", tid()) }
 	probe end { println(\"the end\") }"

@@ -4,7 +4,7 @@
 # shellcheck source=testsuite/stacks.sh
 source "$SOURCE/testsuite/stacks.sh"
 
-readonly GETPPID='kernel.function("__do_sys_getppid")'
+readonly GETPPID='kernel.function("__x64_sys_getppid")'
 readonly DRIVER='module("./fixture.ko")'
 
 expect_clean_run() {

@@ -197,3 +197,9 @@ test_disks_and_interrupts() {
 		workqueue.execute kworker
 	EOF
 }
+
+test_the_path_of_a_file_that_is_written() {
+	trace -c 'dd if=/dev/zero of=/tmp/copy count=1 status=none' \
+		'probe vfs.write, vfs.write.return { if (pid() == target()) println(pathname) }'
+	expect_output /tmp/copy /tmp/copy
+}

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# The whole library builds without debuginfo.
+# The whole library builds without a package of debuginfo.
 
 setup() {
 	export SONDE_DEBUGINFO_PATH=$PWD

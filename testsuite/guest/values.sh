@@ -52,3 +52,10 @@ test_kernel_by_btf() {
 		}'
 	expect_output '77 6 3' '1 swapper/0' '48 8192 ram0'
 }
+
+# Linux 6.1 also has an inlined function of this name, which takes a struct kmem_cache.
+test_btf_of_a_namesake_is_not_believed() {
+	translate -L 'kernel.function("kmem_cache_release").call' >listed
+	expect_match listed kmem_cache_release
+	expect_no_match listed 'struct kmem_cache'
+}

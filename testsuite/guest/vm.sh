@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 # The guest itself: what a command sees in it, and how it is joined to the host.
 
+# shellcheck source=testsuite/probing.sh
+source "$SOURCE/testsuite/probing.sh"
+
 test_runs_as_root_in_the_same_folder_and_environment() {
 	mkdir 'a, b' && cd 'a, b' || exit
 	umask 027
@@ -118,4 +121,21 @@ test_crash_shows_the_kernel_log() {
 	expect_status 125
 	expect_match stderr '^sonde: error: the guest crashed; its log:$'
 	expect_match stderr 'Kernel panic'
+}
+
+test_what_was_printed_before_an_oops_is_shown() {
+	local in_interrupt
+
+	use_driver
+	private_guest
+	for in_interrupt in 0 1; do
+		trace -c "insmod fixture.ko; echo oops $in_interrupt >/proc/fixture" '
+			probe module("./fixture.ko").function("fixture_step") {
+				if (execname() != "insmod") println("last words")
+			}'
+		expect_status 1
+		expect_stdout 'last words'
+		expect_match stderr '^sonde: error: the guest crashed; its log:$'
+		expect_match stderr 'NULL pointer dereference'
+	done
 }

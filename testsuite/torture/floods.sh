@@ -9,7 +9,7 @@ setup() {
 	calls=$(by_length 30000 1000000)
 	save flood '
 		global sent
-		probe kernel.function("__do_sys_getppid") {
+		probe kernel.function("__x64_sys_getppid") {
 			if (pid() != target()) next
 			sent++
 			printf("%d %s %d\n", tid(), substr(sprintf("%0200d", 0), 0, 100 + tid() % 100), tid())

@@ -45,7 +45,7 @@ test_a_costly_handler_is_shut_down() {
 	use_fixtures threads
 	trace -c './threads 2 1000000000' '
 		global n
-		probe kernel.function("__do_sys_getppid") { for (i = 0; i < 20000; i++) n += strlen(execname()) }'
+		probe kernel.function("__x64_sys_getppid") { for (i = 0; i < 20000; i++) n += strlen(execname()) }'
 	expect_status 1
 	expect_match stderr 'STP_NO_OVERLOAD|STP_OVERLOAD_THRESHOLD'
 }

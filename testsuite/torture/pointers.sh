@@ -64,7 +64,7 @@ test_nmis_in_the_middle_of_handlers() {
 			b += x > 0
 		}
 		probe $OFFER { step(); in_nmi++ }
-		probe kernel.function(\"__do_sys_getppid\") { step() }
+		probe kernel.function(\"__x64_sys_getppid\") { step() }
 		probe timer.ms(10) { if (a != b) println(\"torn\"); delete names }
 		probe end { println(a == b, \" \", in_nmi) }"
 	expect_status 0
