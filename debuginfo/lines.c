@@ -237,7 +237,7 @@ static void mark_passes(struct listing *listing, int line)
 
 	if (symbol && !listing->code.n)
 		decode_function(listing->function->object, symbol, listing->arena, &listing->code);
-	if (listing->code.n)
+	if (symbol && listing->code.n)
 		find_passes(&listing->code, symbol->address, line, &listing->statements);
 }
 

@@ -60,8 +60,8 @@ struct chunk *sonde_pool_take_chunk(struct pool *pool);
 
 /* Returns a free block, or NULL. A block of whole cache lines shares none with another. */
 void *sonde_pool_alloc(struct pool_cache *cache, u32 size);
-/* Makes free blocks of this size, if the limit allows it and there is a chunk to cut. */
-void sonde_pool_cut(struct pool_cache *cache, u32 size);
+/* Makes free blocks of the wanted size, if the limit allows it and there is a chunk to cut. */
+void sonde_pool_cut(struct pool_cache *cache, u32 wanted);
 /* Any CPU may free a block. size is what it was allocated with. */
 void sonde_pool_free(struct pool_cache *cache, void *block, u32 size);
 

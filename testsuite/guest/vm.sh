@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The guest itself: what a command sees in it, and how it is joined to the host.
 
+# shellcheck disable=SC2119 # use_driver takes settings, not the arguments of its caller
 # shellcheck source=testsuite/probing.sh
 source "$SOURCE/testsuite/probing.sh"
 

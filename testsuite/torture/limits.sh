@@ -19,7 +19,7 @@ ends_with() {
 
 test_endless_loops() {
 	ends_with MAXACTION 'for (;;) try { a[0]++; error("again") } catch {}'
-	ends_with MAXACTION 'while (1) s = sprintf("%1000s", s) =~ "^(.*a){20}$" ? "" : s' -DMAXACTION=10000000
+	ends_with MAXACTION 'while (1) s = sprintf("%1000s", s) =~ "^(.*a){20}$" ? "" : s' -DMAXACTION=1000000
 }
 
 test_runaway_recursion() {

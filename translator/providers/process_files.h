@@ -35,8 +35,8 @@ static inline int process_target_pid(const struct provider_env *env)
 /* The program that a process runs or, if pid is 0, that of -c or -x. */
 struct object *process_target(const struct provider_env *env, int pid, struct failure *why);
 
-/* Finds at least one. With programs, those are the target's whose paths match that. */
-int process_files_find(struct provider_env *env, const struct point *point, const char *programs,
+/* Finds at least one. With of_target, the programs are the target's whose paths match that. */
+int process_files_find(struct provider_env *env, const struct point *point, const char *of_target,
 		       struct process_files *files, struct failure *why);
 
 /* Appends all programs that the target is known or likely to run, and whose paths match. */
