@@ -307,6 +307,7 @@ int run_script_on(struct arena *arena, struct options *options, struct target *t
 		.out = stderr,
 		.hide_warnings = log_hide_warnings,
 		.warnings_fail = options->run.warnings_fail,
+		.hide_places = options->builtin,
 	};
 	job.program = program_create(&job.arena, &job.diag, &options->translate);
 	result = run_passes(&job);

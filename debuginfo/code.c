@@ -126,7 +126,7 @@ static bool may_loop(const struct place *entry)
 	struct parts parts = parts_of(entry->object, entry->symbol);
 	const struct symtab_entry *part;
 
-	if (entry->object->kind == OBJECT_KERNEL && entry->kind == PLACE_ENTRY)
+	if (entry->object->kind == OBJECT_KERNEL && entry->kind != PLACE_INLINED)
 		return entry->symbol->may_loop;
 	while ((part = next_part(&parts)))
 		if (cpu_may_jump_to(symbol_code(entry->object, part), part->address,
@@ -168,21 +168,34 @@ static void find_loops_of_copy(const struct place *copy, const struct instructio
 	}
 }
 
-void find_jumps_to_entry(const struct place *entry, struct instructions *jumps)
+static bool has_jump(const struct instructions *jumps, uint64_t address)
+{
+	vec_each(jump, jumps)
+		if (jump.address == address)
+			return true;
+	return false;
+}
+
+void find_jumps_to_entry(const struct place *entry, struct instructions *jumps,
+			 struct instructions *others)
 {
 	struct arena scratch __cleanup(arena_deinit) = {};
 	struct instructions code = {};
 
-	if (entry->kind == PLACE_STATEMENT || !entry->symbol || !may_loop(entry))
+	if ((entry->kind == PLACE_STATEMENT && !entry->is_heading) || !entry->symbol ||
+	    !may_loop(entry))
 		return;
 	decode_function(entry->object, entry->symbol, &scratch, &code);
-	if (entry->kind == PLACE_INLINED) {
+	if (entry->kind == PLACE_INLINED)
 		find_loops_of_copy(entry, &code, &scratch, jumps);
-		return;
-	}
-	vec_each_ref(instruction, &code)
-		if (is_jump_to(instruction, entry->address))
+	vec_each_ref(instruction, &code) {
+		if (!is_jump_to(instruction, entry->address))
+			continue;
+		if (entry->kind != PLACE_INLINED)
 			vec_push(entry->object->data->arena, jumps, *instruction);
+		else if (jumps->n && !has_jump(jumps, instruction->address))
+			vec_push(entry->object->data->arena, others, *instruction);
+	}
 }
 
 void mark_possible_loops(struct symtab *symtab, const struct elf_file *image)

@@ -27,9 +27,12 @@ void decode_function(struct object *object, const struct symtab_entry *symbol, s
 /* Returns the instruction that starts at an address, or NULL. */
 const struct instruction *instruction_at(const struct instructions *code, uint64_t address);
 
-/* Appends the jumps by which a function or an inlined copy goes back to its start. They are no
- * calls. */
-void find_jumps_to_entry(const struct place *entry, struct instructions *jumps);
+/*
+ * Appends the jumps by which a function or an inlined copy goes back to its start. They are no
+ * calls. If a copy has such, others gets its caller's jumps to the same place, which are.
+ */
+void find_jumps_to_entry(const struct place *entry, struct instructions *jumps,
+			 struct instructions *others);
 
 /* Sets may_loop in the kernel's symbols, so that its image need not be unpacked for the others. */
 struct elf_file;

@@ -85,6 +85,7 @@ struct instruction {
 	const char *bytes;
 	/* A jump is taken if bit cpu_flag_combination of this is set. 0 if flags do not decide. */
 	uint32_t conditions;
+	uint16_t operation; /* the same for instructions that differ only in their operands */
 	uint8_t size, flow;
 };
 

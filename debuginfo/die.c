@@ -135,6 +135,11 @@ bool die_is_from_cxx(Dwarf_Die *die)
 	       language == LANGUAGE_CXX17 || language == LANGUAGE_CXX20;
 }
 
+bool die_is_from_rust(Dwarf_Die *die)
+{
+	return language_of(die) == DW_LANG_Rust;
+}
+
 bool die_is_from_assembly(Dwarf_Die *die)
 {
 	return language_of(die) == DW_LANG_Mips_Assembler;

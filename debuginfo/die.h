@@ -47,6 +47,7 @@ uint64_t die_entry(Dwarf_Die *die);
 bool die_is_from_gcc(Dwarf_Die *die);
 bool die_is_from_c(Dwarf_Die *die);
 bool die_is_from_cxx(Dwarf_Die *die);
+bool die_is_from_rust(Dwarf_Die *die);
 bool die_is_from_assembly(Dwarf_Die *die);
 
 /* Finds the inlined copy directly within a function or copy that holds an address. */

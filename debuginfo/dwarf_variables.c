@@ -142,7 +142,7 @@ static bool contradicts(struct survey *survey, Dwarf_Die *die, const struct vari
 }
 
 /*
- * Unoptimised code of the Windows convention will store its first register in the caller's
+ * Unoptimised code of the Windows convention will store its registers in the caller's
  * frame.
  */
 static bool is_homed(const struct survey *survey, const struct variable *described,
@@ -153,7 +153,7 @@ static bool is_homed(const struct survey *survey, const struct variable *describ
 
 	return only_register(usual) && slot && described->pieces.v->kind == PIECE_MEMORY &&
 	       slot->kind == FORMULA_ADD && slot->a == frame->a &&
-	       slot->b->number == frame->b->number;
+	       slot->b->number >= frame->b->number;
 }
 
 /*
@@ -164,13 +164,15 @@ static bool is_homed(const struct survey *survey, const struct variable *describ
 static bool apply_convention(struct survey *survey, struct dies *dies, struct variable *parameters)
 {
 	struct variable *usual = arena_array(&survey->scratch, struct variable, dies->n);
-	bool unused_are_junk = is_optimised_by_clang(&survey->function);
+	bool unused_are_junk = is_optimised_by_clang(&survey->function), homed = false;
 
 	for (uint32_t i = 0; i < dies->n; i++)
 		usual[i].type = parameters[i].type;
 	cpu_place_parameters(survey->viewpoint.arena,
 			     type_of_die(survey->place->object, &survey->function), usual, dies->n);
-	if (is_homed(survey, parameters, usual)) {
+	for (uint32_t i = 0; i < dies->n; i++)
+		homed |= is_homed(survey, &parameters[i], &usual[i]);
+	if (homed) {
 		for (uint32_t i = 0; i < dies->n; i++)
 			parameters[i].pieces.n = 0;
 		return false;
@@ -323,7 +325,8 @@ bool result_depends_on_callers(const struct place *place)
 
 	return place->object->kind != OBJECT_KERNEL && place->symbol && dwarf_describes(place) &&
 	       !object_die(place->object, place->die, &die, &ignored) &&
-	       is_optimised_by_clang(&die) && !has_unseen_callers(place);
+	       (is_optimised_by_clang(&die) || die_is_from_rust(&die)) &&
+	       !has_unseen_callers(place);
 }
 
 /* The source file that was compiled into the code at a place, or "". */

@@ -10,6 +10,7 @@
 #include "debuginfo/lines.h"
 #include "debuginfo/names.h"
 #include "debuginfo/object.h"
+#include "debuginfo/overloads.h"
 #include "lib/suggest.h"
 
 struct finder {
@@ -424,6 +425,10 @@ int find_functions(struct object *object, const struct place_pattern *pattern, u
 		find_all(&finder, pattern->function, search);
 	if (!(search & FIND_PARTS))
 		drop_parts(&finder);
+	if (!(search & FIND_PARTS) && !is_mangled(pattern->function)) {
+		drop_outer_variants(places, finder.first);
+		drop_const_overloads(places, finder.first, pattern->function);
+	}
 	sort_places(places, finder.first);
 	for (uint32_t i = finder.first; !(search & FIND_SYMBOLS_ONLY) && i < places->n; i++)
 		if (places->v[i].kind == PLACE_ENTRY && places->v[i].symbol)

@@ -22,6 +22,7 @@ struct listing {
 	size_t table_size;
 	int end_line;	   /* where a function further down starts, in which this one is inlined */
 	bool marks_starts; /* each row is the start of a statement, not just a change of line */
+	bool is_optimised;
 	struct statements statements;
 	struct instructions code; /* once that has been needed */
 };
@@ -153,6 +154,9 @@ static int list_statements(const struct place *function, struct listing *listing
 	    dwarf_getsrclines(&unit, &listing->table, &listing->table_size))
 		return 0;
 	listing->file = function->file;
+	listing->is_optimised = dwarf_hasattr(&listing->die, DW_AT_call_all_calls) ||
+				dwarf_hasattr(&listing->die, DW_AT_GNU_all_call_sites) ||
+				function->kind == PLACE_INLINED;
 	listing->end_line = find_end_line(listing);
 	if (dwarf_haspc(&listing->die, function->address) <= 0)
 		list_range(listing, function->address, function->address + 1);
@@ -249,6 +253,52 @@ static bool has_twin(const struct listing *listing, const struct statement *firs
 	return false;
 }
 
+/* Where the next line starts. */
+static uint64_t end_of_run(const struct listing *listing, const struct statement *at)
+{
+	const int line = at->line;
+
+	while (at < &vec_last(&listing->statements) && at->line == line)
+		at++;
+	return at->line == line ? 0 : at->address;
+}
+
+/* What a statement does last before another line comes, which tells a copy from a later piece. */
+static const struct instruction *last_of_run(const struct listing *listing,
+					     const struct statement *statement)
+{
+	const struct instruction *at = instruction_at(&listing->code, statement->address);
+	const uint64_t end = end_of_run(listing, statement);
+
+	while (at && at < &vec_last(&listing->code) && at->flow == FLOW_ONWARD &&
+	       at[1].address < end)
+		at++;
+	return at;
+}
+
+static bool has_call(const struct listing *listing, int line)
+{
+	vec_each_ref(at, &listing->statements) {
+		const struct instruction *last = at->line == line ? last_of_run(listing, at) : NULL;
+
+		if (last && last->flow == FLOW_CALL)
+			return true;
+	}
+	return false;
+}
+
+/* On a line with a call, the moves that prepare its arguments look like each other's copies. */
+static bool looks_like_copy(const struct listing *listing, const struct statement *first,
+			    const struct statement *other)
+{
+	const struct instruction *a = last_of_run(listing, first), *b = last_of_run(listing, other);
+
+	if (first == other || !a || !b || a->operation != b->operation)
+		return first == other;
+	return a->flow == FLOW_CALL ? a->target == b->target :
+				      a->flow == FLOW_ONWARD && !has_call(listing, first->line);
+}
+
 /*
  * A line is probed where its first statement starts. The optimiser may have made copies of that
  * statement, which only gcc's line table tells from the later instructions of the same one. All
@@ -256,15 +306,17 @@ static bool has_twin(const struct listing *listing, const struct statement *firs
  */
 static void choose_starts(struct listing *listing, struct statement *first)
 {
+	const bool marks_starts = listing->marks_starts;
 	bool any = false;
 
-	if (listing->marks_starts && first->address != listing->function->address &&
-	    first->line != listing->statements.v->line && has_twin(listing, first))
+	if ((marks_starts || listing->is_optimised) && first->line != listing->statements.v->line &&
+	    has_twin(listing, first))
 		mark_passes(listing, first->line);
 	for (struct statement *at = first; at <= &vec_last(&listing->statements); at++) {
 		if (at->line != first->line)
 			continue;
-		at->starts_pass &= at->column == first->column;
+		at->starts_pass &= at->column == first->column &&
+				   (marks_starts || looks_like_copy(listing, first, at));
 		at->is_judged = true;
 		any |= at->starts_pass;
 	}
@@ -305,9 +357,13 @@ int find_statements(struct object *object, const struct place_pattern *pattern, 
 				continue;
 			if (!at->is_judged)
 				choose_starts(&listing, at);
-			if (at->starts_pass)
-				vec_push(listing.arena, places,
-					 place_within(function, at->address, at->line));
+			if (!at->starts_pass)
+				continue;
+			vec_push(listing.arena, places,
+				 place_within(function, at->address, at->line));
+			vec_last(places).is_heading = function->kind == PLACE_ENTRY &&
+						      at->address == function->address &&
+						      at->line == listing.statements.v->line;
 		}
 	}
 	sort_places(places, first);

@@ -47,6 +47,8 @@ debuginfo_libdebuginfo_a_SOURCES = \
 	debuginfo/names.c debuginfo/names.h \
 	debuginfo/object.h \
 	debuginfo/operand_x86_64.c \
+	debuginfo/overloads.c \
+	debuginfo/overloads.h \
 	debuginfo/place.h \
 	debuginfo/place_pattern.c \
 	debuginfo/plt.c \

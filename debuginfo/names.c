@@ -192,3 +192,10 @@ int folder_length(const char *path)
 
 	return slash ? slash - path : 0;
 }
+
+int variant_rank(const char *symbol)
+{
+	if (is_gnu_v3_mangled_ctor(symbol))
+		return is_gnu_v3_mangled_ctor(symbol) == gnu_v3_base_object_ctor ? 3 : 2;
+	return (int)is_gnu_v3_mangled_dtor(symbol);
+}

@@ -42,4 +42,11 @@ bool path_matches(const char *pattern, const char *path);
 /* The length of a path without its last slash and component. */
 int folder_length(const char *path);
 
+/*
+ * A C++ constructor or destructor has variants, and one may do part of its work by calling another
+ * of a higher rank. Returns 0 for any other function.
+ */
+int variant_rank(const char *symbol);
+#define RANK_DELETING 1
+
 #endif

@@ -23,6 +23,7 @@ struct place {
 	uint64_t die;			   /* of the function or inlined copy, or 0 */
 	const char *all_names; /* of the functions that were folded into this one; or NULL */
 	const char *unasked;   /* one of those that the pattern did not match; or NULL */
+	bool is_heading;       /* the line that opens a function, which only calls pass */
 	uint64_t tail_call;    /* a jump to this entry that is probed in its stead; or 0 */
 };
 

@@ -81,6 +81,7 @@ bool cpu_decode(struct bytes code, uint64_t address, unsigned int pointer_size,
 		return false;
 	*instruction = (struct instruction){ .address = address,
 					     .bytes = code.data,
+					     .operation = decoded.mnemonic,
 					     .size = decoded.length,
 					     .flow = flow_of(&decoded) };
 	if (decoded.raw.imm[0].is_relative)

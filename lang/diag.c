@@ -25,6 +25,8 @@ static void show(struct diag *diag, struct loc loc, const char *severity, const 
 	uint32_t line, column;
 	STRBUF(out);
 
+	if (diag->hide_places)
+		loc = (struct loc){};
 	if (loc.source) {
 		loc_position(diag->arena, loc, &line, &column);
 		strbuf_addf(&out, "%s:%u:%u: %s: ", loc.source->name, line, column, severity);
@@ -38,7 +40,8 @@ static void show(struct diag *diag, struct loc loc, const char *severity, const 
 
 static bool is_new(struct diag *diag, struct loc loc, const char *message)
 {
-	autofree char *key = xasprintf("%p %u %s", (void *)loc.source, loc.offset, message);
+	autofree char *key = xasprintf("%p %u %s", (void *)loc.source,
+				       diag->hide_places ? 0 : loc.offset, message);
 
 	if (table_get(&diag->seen, key))
 		return false;

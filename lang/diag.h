@@ -25,6 +25,7 @@ struct diag {
 	FILE *out;
 	bool hide_warnings; /* -w */
 	bool warnings_fail; /* -W */
+	bool hide_places;   /* the user has not written the script, nor seen it */
 	unsigned int errors, warnings;
 	bool dropping; /* the last message was dropped */
 	struct table seen;

@@ -142,6 +142,11 @@ static struct node *compose_body(struct program *program, const struct step *las
 	struct node *body = node_create(program->arena, NODE_BLOCK, composition.probe_body->loc);
 	size_t before = program->arena->used;
 
+	/* One that a site has already comes first. */
+	vec_each(site, sites)
+		if (sites->guarded)
+			vec_push(program->arena, &site->variables,
+				 { .name = SITE_GUARD, .code = "1" });
 	if (sites->guarded)
 		vec_push(program->arena, &body->list,
 			 guard(program, &(struct node){ .kind = NODE_TARGET,

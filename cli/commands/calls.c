@@ -166,6 +166,14 @@ static void add_json(const struct tally_row *row, struct strbuf *out)
 	strbuf_adds(out, "]}\n");
 }
 
+static bool has_namesake(const struct tally_row *row, struct tally_row *const *rows, uint32_t count)
+{
+	for (uint32_t i = 0; i < count; i++)
+		if (rows[i] != row && streq(rows[i]->spot.function, row->spot.function))
+			return true;
+	return false;
+}
+
 static void add_table(const struct tally *tally, struct strbuf *out)
 {
 	uint32_t shown = rows_shown(calls.options, tally->n);
@@ -179,7 +187,11 @@ static void add_table(const struct tally *tally, struct strbuf *out)
 		sheet_time(&sheet, measures_on_cpu(&(*row)->total));
 		sheet_time(&sheet, (*row)->total.of[MEASURE_BLOCKED]);
 		sheet_time(&sheet, (*row)->total.of[MEASURE_PREEMPTED]);
-		sheet_cell(&sheet, "%s", (*row)->spot.function);
+		if (has_namesake(*row, tally->v, shown))
+			sheet_cell(&sheet, "%s in %s", (*row)->spot.function,
+				   basename((*row)->spot.object));
+		else
+			sheet_cell(&sheet, "%s", (*row)->spot.function);
 	}
 	sheet_print(&sheet, 0, out);
 	note_rows_left(tally->n - shown, out);

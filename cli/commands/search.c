@@ -3,6 +3,7 @@
 
 #include "cli/commands/builtin.h"
 #include "debuginfo/names.h"
+#include "debuginfo/program.h"
 #include "lib/log.h"
 #include "translator/providers/process_files.h"
 
@@ -53,6 +54,18 @@ static bool defines(struct search *search, struct object *object, const char *na
 static bool has_code_for(struct search *search, struct object *object, const char *name)
 {
 	return find(search, object, name, FIND_CALLED | FIND_INLINED).n;
+}
+
+static bool imports(const struct search *search, const char *name)
+{
+	struct strings names = {};
+
+	if (search->program)
+		find_imports(search->program, &names);
+	vec_each(import, &names)
+		if (streq(import, name))
+			return true;
+	return false;
 }
 
 static struct objects programs_of(struct search *search)
@@ -172,7 +185,10 @@ static bool try_program_and_exports(struct search *search, const char *name, str
 {
 	if (try_object(search, search->program, name, points))
 		return true;
-	if (!any_defines(search, libraries_of(search), name, true))
+	/* A library's function is not what is meant by the name of one that the program inlines. */
+	if (!any_defines(search, libraries_of(search), name, true) ||
+	    (!is_glob(name) && !imports(search, name) &&
+	     has_code_for(search, search->program, name)))
 		return false;
 	add_all_libraries(search, name, points);
 	return true;
@@ -276,6 +292,13 @@ int search_functions(struct search *search, const char *name, struct strings *po
 				  is_glob(name) ? "that matches" : "named", name),
 		     why);
 	near = is_glob(name) ? NULL : suggestion(search, name);
+	if (search->options->run.command && imports(search, "dlopen") &&
+	    (!near || !suggest_function(search->program, name))) {
+		log_progress("%s; waiting for a library that has one%s%s", why->cause,
+			     near ? "; " : "", near ?: "");
+		add_point_in(search, "process.library(\"*\")", "function", name, ".folded", points);
+		return 0;
+	}
 	if (near && (search->program || !has_target(search->options)))
 		return remedy(why, "%s", near);
 	if (search->program && object_is_stripped(search->program))

@@ -41,7 +41,7 @@ test_in_a_program() {
 		"error: 'hidden' has no label 'agin' with code of its own" '  help: its labels are again'
 	says "$t"'.function("melted").return' \
 		"error: 'melted' is inlined wherever it is used, so it has no call or return to probe" \
-		'  help: probe its inlined copies with .inline'
+		'  help: a script can probe its inlined copies with .inline'
 	says "$t"'.function("both").return' \
 		"warning: 'both' is also inlined in 1 place, where it has no return to probe"
 	says "$t"'.statement("hidden@t.c:99")' "error: 't' has no code for 'hidden@t.c:99'" \

@@ -11,6 +11,7 @@ test_every_variable_resolves() {
 	sonde -r "$KERNEL" -L '{vfs,ioblock,ioblock_trace,ioscheduler,ioscheduler_trace,scsi,vm}.**,
 		{irq_handler,softirq,workqueue,tty,netdev,socket,tcp,udp,ipmib,tcpmib,linuxmib}.**,
 		{netfilter,nfs,nfsd,sunrpc}.**' >listed
+	! kernel_has CC_IS_CLANG || sed -i '/^...\.disconnect /s/ flags:long//' listed
 	sed -E -e '/\.entries /d' -e '/^nfsd.write /s/ v(ec|len):long//g' \
 		-e 's/ \$.*//' -e "s/ $absent:long//g" -e 's/ (\w+):\w+/, \1/g' \
 		-e 's/^([^,]*)(.*)/probe \1 { println(0\2) }/' listed | sort -u >all.stp

@@ -7,7 +7,7 @@ setup() {
 
 # The aliases and variables of each row in which docs/tapsets.md says what this series of kernels lacks.
 rows_of_what_lacks() {
-	awk -F '|' -v series="[ ,]$(kernel_file release | grep -oP '^\d+\.\d+')[ ,]" '
+	awk -F '|' -v series="[ ,]($(kernel_file release | grep -oP '^\d+\.\d+|clang$' | paste -s -d '|'))[ ,]" '
 		/^## / { here = /What a kernel lacks/ }
 		here && ($4 ~ series || $4 == " all ") { print $2 "|" $3 }' "$SOURCE/docs/tapsets.md"
 }

@@ -30,3 +30,12 @@ test_entry_obeys_the_filter_of_its_return() {
 		probe end { println(entries, " ", returns); never = 1 }'
 	expect_output '5 5'
 }
+
+test_unrolled_loops() {
+	build unrolled meant/unrolled.c -funroll-loops
+	trace -c ./unrolled 'global open, fixed, heading
+		probe process.statement("*@'"$(line_of meant/unrolled.c open)"'") { open++ }
+		probe process.statement("*@'"$(line_of meant/unrolled.c fixed)"'") { fixed++ }
+		probe process.statement("drain@'"$(line_of meant/unrolled.c heading)"'") { heading++ }'
+	expect_output open=100 fixed=4 heading=1
+}

@@ -56,6 +56,8 @@ test_a_library_that_is_loaded_later() {
 	trace -c './loader plugins/one.so' 'global sum
 		probe process.library("one.so").function("work").return { sum++ }'
 	expect_output sum=10
+	ask latency work --no-calibration -c './loader plugins/one.so'
+	holds 'map(.count) == [10]'
 }
 
 test_musl_on_user() {
@@ -136,4 +138,19 @@ test_two_targets() {
 		exit "$status"
 	EOF
 	expect_output armed n=2 sum=60
+}
+
+test_a_command_with_two_targets_on_user() {
+	local name targets=()
+
+	build_caller
+	for name in a b; do
+		./caller gate >"$name" &
+		targets+=(-x $!)
+		eventually test -s "$name"
+	done
+	start sonde latency main --runtime=user --no-calibration -T 0.1 "${targets[@]}"
+	finish
+	touch gate
+	expect_status 0
 }

@@ -109,3 +109,49 @@ test_more_paths_than_the_graph_holds_on_user() {
 	ask_for folded calls left right -DMAXMAPENTRIES=4096 -c ./paths
 	expect_match stdout '\[pruned\]'
 }
+
+test_a_range_from_the_first_instruction() {
+	compile gcc unrolled meant/unrolled.c
+	ask stat "$(line_of meant/unrolled.c from)-$(line_of meant/unrolled.c to)" -c ./unrolled
+	holds 'map(.calls) == [2]'
+}
+
+test_one_hit_for_each_object_and_overload_on_user() {
+	local compiler level
+
+	cat >object.cc <<-'EOF'
+		volatile int sink;
+		struct Base { virtual ~Base() {} };
+		struct Leaf : Base {
+			~Leaf() { sink = 1; }
+			__attribute__((noinline)) int get() { return sink; }
+			__attribute__((noinline)) int get() const { return sink + 1; }
+		};
+		Base *volatile kept;
+		int main() { Leaf *leaf = new Leaf; leaf->get(); ((const Leaf *)leaf)->get(); kept = leaf; delete kept; }
+	EOF
+	for compiler in g++ clang++; do
+		need "$compiler"
+		for level in -O0 -O2; do
+			"$compiler" -g "$level" -o object object.cc
+			expect_hits object 'Leaf::~Leaf' 1
+			expect_hits object 'Leaf::get()' 1
+		done
+	done
+}
+
+test_a_command_does_not_quote_its_script_on_user() {
+	compile gcc unrolled meant/unrolled.c
+	run sonde latency step --runtime=user -c ./unrolled
+	expect_status 1
+	expect_match stderr "^sonde: error: 'step' is inlined wherever"
+	expect_no_match stderr 'latency\.stp|@define'
+}
+
+test_two_loops_at_one_instruction() {
+	compile gcc unrolled meant/unrolled.c
+	trace -c ./unrolled 'global steps, outers
+		probe process.function("step") { steps++ }
+		probe process.function("outer").return { outers++ }'
+	expect_output steps=3 outers=1
+}

@@ -141,3 +141,17 @@ test_a_sample_has_only_the_stack_that_came_with_it_on_user() {
 	expect_no_match stdout 'busy_caller;tall;spin'
 	expect_match stderr 'user stacks cut short'
 }
+
+test_a_result_that_rust_dropped_on_user() {
+	need rustc
+	cat >dropped.rs <<-'EOF'
+		static mut SINK: i64 = 0;
+		#[inline(never)]
+		fn store(x: i64) -> i64 { unsafe { std::ptr::write_volatile(&mut SINK, x) }; x * 1000 }
+		fn main() { store(std::env::args().count() as i64); }
+	EOF
+	rustc -g -O dropped.rs
+	trace -c ./dropped 'probe process.function("dropped::store").return { println($return) }'
+	expect_status 1
+	expect_match stderr 'error: .*store'
+}

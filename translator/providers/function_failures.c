@@ -88,7 +88,7 @@ static int fail_other_form(const struct function_query *query, const struct plac
 	failure_set(why,
 		    "'%s' is inlined wherever it is used, so it has no call or return to probe",
 		    name);
-	return remedy(why, "probe its inlined copies with .inline");
+	return remedy(why, "a script can probe its inlined copies with .inline");
 }
 
 static int fail_unknown(const struct function_query *query, struct object *object,

@@ -197,15 +197,23 @@ static void describe_for_kernel(const struct function_query *query, const struct
 		site->flags |= SONDE_SITE_FUNCTION;
 }
 
-/* Makes the site fire for calls alone, if the function jumps back to its first instruction. */
+/*
+ * Makes the site fire for calls alone, if the function jumps back to its first instruction. Other
+ * sites there may not count jumps that this one does, so it is deaf to all, and leaves those in
+ * calls.
+ */
 static int guard_loops(const struct function_query *query, const struct place *place,
-		       struct site *site, struct failure *why)
+		       struct site *site, struct instructions *calls, struct failure *why)
 {
 	const bool is_apart = query->returns && place->object->kind != OBJECT_PROGRAM;
 	struct instructions jumps = {};
 
 	if (!place->tail_call && !query->env->listing)
-		find_jumps_to_entry(place, &jumps);
+		find_jumps_to_entry(place, &jumps, calls);
+	if (query->callee)
+		calls->n = 0;
+	vec_each(call, calls)
+		vec_push(query->env->arena, &jumps, call);
 	vec_each(jump, &jumps)
 		if (!jump.conditions)
 			return fail(
@@ -226,6 +234,23 @@ static int guard_loops(const struct function_query *query, const struct place *p
 	return 0;
 }
 
+/* At a jump that is about to be taken, everything is as it will be at the jump's target. */
+static void add_site_at_jump(const struct function_query *query, struct site site,
+			     const struct instruction *jump)
+{
+	struct arena *arena = query->env->arena;
+	struct failure ignored;
+
+	site.flags &= ~SONDE_SITE_LOOP_HEAD;
+	locate(query, site.place->object, jump->address, &site, &ignored);
+	vec_push(arena, &site.variables,
+		 { .name = SITE_GUARD,
+		   .code = arena_printf(arena, "(%" PRIu32 " >> %s & 1)", jump->conditions,
+					cpu_flag_combination) });
+	vec_push(arena, query->sites, arena_memdup(arena, &site, sizeof(site)));
+	query->sites->guarded = true;
+}
+
 static void refuse(struct function_query *query, const struct place *place, const char *reason)
 {
 	query->refused = *place;
@@ -239,6 +264,7 @@ struct site *function_query_add_site(struct function_query *query, const struct 
 {
 	struct arena *arena = query->env->arena;
 	const char *reason = refusal(query, place);
+	struct instructions calls = {};
 	struct failure why;
 	struct site site = {
 		.flags = (query->returns ? SONDE_SITE_RETURN : 0) |
@@ -252,7 +278,7 @@ struct site *function_query_add_site(struct function_query *query, const struct 
 		return NULL;
 	if (!reason &&
 	    (locate(query, place->object, place->tail_call ?: place->address, &site, &why) ||
-	     guard_loops(query, place, &site, &why)))
+	     guard_loops(query, place, &site, &calls, &why)))
 		reason = arena_strdup(arena, why.cause);
 	if (reason) {
 		refuse(query, place, reason);
@@ -264,6 +290,8 @@ struct site *function_query_add_site(struct function_query *query, const struct 
 	if (place->object->kind != OBJECT_PROGRAM)
 		describe_for_kernel(query, place, &site);
 	site.point = point_text(query, place, named, head);
+	vec_each_ref(call, &calls)
+		add_site_at_jump(query, site, call);
 	vec_push(arena, query->sites, arena_memdup(arena, &site, sizeof(site)));
 	query->added++;
 	return vec_last(query->sites);

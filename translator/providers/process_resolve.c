@@ -89,7 +89,8 @@ int process_resolve(struct provider_env *env, const struct point *point, struct 
 	watch(env, pattern, library, &files);
 	if (!status || env->is_optional)
 		return status;
-	if (!target->is_wrapper && !program && (files.n || !may_open_libraries(env)))
+	if (!target->is_wrapper && !program && !(streq(pattern, "*") && target->pids.n > 1) &&
+	    ((files.n && !streq(pattern, "*")) || !may_open_libraries(env)))
 		return status;
 	add_pending_site(env, point, !is_bare && streq(pattern, "*"), sites, why);
 	return 0;

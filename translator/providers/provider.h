@@ -74,7 +74,7 @@ struct site {
 
 struct sites {
 	VEC_FIELDS(struct site *);
-	/* each has a variable named SITE_GUARD, and a hit counts only if that is true */
+	/* some have a variable named SITE_GUARD, and their hits count only if that is true */
 	bool guarded;
 };
 
