@@ -259,7 +259,7 @@ static void fill_with_each_length(struct sonde_ctx *c)
 	for (int len = 3; len < 1024; len += 13) {
 		sonde_map_clear(c, rig_map(c, 0));
 		for (int i = 0; i < 300; i++) {
-			snprintf(key, sizeof(key), "%*d", len, i);
+			assert_int_equal(snprintf(key, sizeof(key), "%*d", len, i), len);
 			store(c, key, key);
 			assert_int_equal(c->error, SONDE_OK);
 		}
