@@ -31,6 +31,7 @@ runtime_user_libuser_a_SOURCES = $(inside_sources) \
 	runtime/user/x86_64.c \
 	runtime/user/tracer/arm.c \
 	runtime/user/tracer/attach.c \
+	runtime/user/tracer/code_in_use.c \
 	runtime/user/tracer/counters.c \
 	runtime/user/tracer/cpu.h \
 	runtime/user/tracer/decode_x86_64.h \
@@ -47,11 +48,13 @@ runtime_user_libuser_a_SOURCES = $(inside_sources) \
 	runtime/user/tracer/main.c \
 	runtime/user/tracer/memory.c \
 	runtime/user/tracer/news.h \
+	runtime/user/tracer/park.c \
 	runtime/user/tracer/patch.h \
 	runtime/user/tracer/patch_x86_64.c \
 	runtime/user/tracer/plan.c \
 	runtime/user/tracer/regions.c \
 	runtime/user/tracer/registers_x86_64.c \
+	runtime/user/tracer/rseq.c \
 	runtime/user/tracer/samplers.c runtime/user/tracer/samplers.h \
 	runtime/user/tracer/samples.c \
 	runtime/user/tracer/stops.c \

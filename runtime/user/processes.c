@@ -52,6 +52,9 @@ static struct inside_run *share_run(struct sonde_run *run, u32 n_seats, u32 entr
 	}
 	shared->run = run;
 	shared->call_size = ROUND_UP(sizeof(struct call) + entry_size, sizeof(u64));
+	for (shared->area_stride = PAGE;
+	     shared->area_stride < area_size(shared) + COUNTER_PAGES_SIZE;)
+		shared->area_stride *= 2;
 	shared->n_seats = n_seats;
 	for (u32 i = 0; i < n_seats; i++) {
 		shared->seats[i].cpu = sonde_run_cpu(run, CPU_OF_FIRST_SEAT + i);
@@ -77,11 +80,13 @@ static int relay_news(struct sonde_run *run, int flags)
 	}
 	if (size <= 0)
 		return -1;
-	if (news.kind == NEWS_DONE)
+	if (news.kind == NEWS_DONE || news.kind == NEWS_LINGERING)
 		close_fd(&news_fd);
-	else if (news.kind == NEWS_NOTE)
+	if (news.kind == NEWS_LINGERING)
+		tracer_pid = 0;
+	if (news.kind == NEWS_NOTE)
 		sonde_run_note(run, news.site, news.text);
-	else if (news.kind != NEWS_ARMED)
+	else if (news.kind != NEWS_ARMED && news.kind != NEWS_DONE)
 		sonde_run_report(run, news.kind == NEWS_ERROR ? SONDE_ERROR_ARMING : SONDE_OK,
 				 news.site, news.text);
 	return (int)news.kind;
@@ -178,6 +183,7 @@ void processes_disarm(struct sonde_run *run)
 	kill(tracer_pid, SIGNAL_LEAVE);
 	while (news_fd >= 0)
 		relay_news(run, 0);
-	waitpid(tracer_pid, NULL, 0);
+	if (tracer_pid)
+		waitpid(tracer_pid, NULL, 0);
 	tracer_pid = 0;
 }

@@ -7,18 +7,28 @@
 
 #include "runtime/core/host.h"
 
-/* Above programs, their heaps and AddressSanitizer's, and below where the kernel puts mappings. */
-#define FIRST_SPACE 0x680000000000ULL
-#define N_SPACES 8
+/*
+ * The address, memory and thread sanitizers all leave this range to the program, and the kernel
+ * puts a program only above it.
+ */
+#define FIRST_SPACE 0x550000000000ULL
+#define FIRST_PROGRAM 0x555555554000ULL
+#define N_SPACES ((FIRST_PROGRAM - FIRST_SPACE) / SPACE_SIZE)
 
 #define SEGMENT_SIZE (16ULL << 20)
 
 struct space space;
 
+static bool is_mapped(u64 address)
+{
+	return !mincore((void *)address, PAGE, &(u8){ 0 });
+}
+
 /* They differ so that Sonde can be probed, too. */
 void space_init(void)
 {
-	space.start = FIRST_SPACE + getpid() % N_SPACES * SPACE_SIZE;
+	for (u64 i = 0; i < N_SPACES && (!i || is_mapped(space.start)); i++)
+		space.start = FIRST_SPACE + (getpid() + i) % N_SPACES * SPACE_SIZE;
 	space.image_end = space.start;
 	space.shared_next = space.shared_end = space.start + SPACE_SHARED;
 }

@@ -14,11 +14,10 @@
 #include "lib/vec.h"
 #include "runtime/user/inside/inside.h"
 
-#define SPACE_SIZE (1ULL << 40)
+#define SPACE_SIZE (80ULL << 30)
 #define SPACE_ANCHORS (1ULL << 30)
-#define SPACE_SHARED (1ULL << 31)
-#define SPACE_AREAS (1ULL << 37)
-#define MAX_AREAS ((SPACE_SIZE - SPACE_AREAS) / AREA_STRIDE)
+#define SPACE_SHARED (2ULL << 30)
+#define SPACE_AREAS (64ULL << 30)
 
 /* A part of the space that each process maps as the agent has. */
 struct region {

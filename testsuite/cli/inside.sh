@@ -6,12 +6,16 @@ inside() {
 	run sonde --runtime=user "${@:1:$#-1}" -e "${!#}"
 }
 
-# Leaves the program's id in $target.
-start_busy() {
-	cp "$FIXTURES/restless" .
-	./restless busy >said &
+# start_target COMMAND...: leaves its id in $target.
+start_target() {
+	"$@" >said &
 	target=$!
 	eventually grep -qs ready said
+}
+
+start_busy() {
+	cp "$FIXTURES/restless" .
+	start_target ./restless busy
 }
 
 end_busy() {
@@ -31,7 +35,7 @@ snapshot() {
 	local range start
 
 	grep -v ' rw-p .* 0 *$\| ---p ' "/proc/$target/maps"
-	range=$(grep -m1 ' r-xp .*/restless$' "/proc/$target/maps" | cut -d' ' -f1)
+	range=$(grep -m1 ' r-xp ' "/proc/$target/maps" | cut -d' ' -f1)
 	start=$((16#${range%-*}))
 	dd if="/proc/$target/mem" bs=4096 skip=$((start / 4096)) \
 		count=$(((16#${range#*-} - start) / 4096)) status=none | cksum
@@ -189,9 +193,7 @@ test_stopped_target_stays_stopped() {
 }
 
 probe_and_leave_heir() {
-	./heir >said &
-	target=$!
-	eventually grep -qs ready said
+	start_target ./heir
 	start sonde heir.so -x "$target"
 	eventually grep -q . stdout stderr
 	touch leave
@@ -249,6 +251,130 @@ test_target_outlives_the_tracer() {
 	expect_status 1
 	expect_match stderr 'the tracer has died'
 	end_busy
+}
+
+test_attaching_aborts_restartable_sequences() {
+	need_attach
+	start_target "$FIXTURES/rseq_x86_64"
+	for _ in {1..8}; do
+		inside -x "$target" 'probe process.function("gate_is_open") { exit() }'
+		expect_status 0
+	done
+	end_busy
+}
+
+is_traced() {
+	! is_untraced
+}
+
+get_stuck() {
+	touch stick
+	eventually test -e stuck
+}
+
+# A few signs of life, as the first may be from before the thread was asked to stop.
+expect_life() {
+	for _ in 1 2 3; do
+		rm -f alive
+		eventually test -e alive
+	done
+}
+
+test_others_run_on_while_attaching_waits_for_a_thread() {
+	local script='probe process.function("step") { println("hit"); exit() }'
+
+	need_attach
+	start_target "$FIXTURES/stuck"
+	get_stuck
+	inside -x "$target" "$script"
+	expect_status 1
+	expect_match stderr "cannot attach: thread [0-9]+ of process $target has not left the kernel"
+	is_untraced
+	start sonde --runtime=user -x "$target" -e "$script"
+	eventually is_traced
+	expect_life
+	rm stick
+	finish
+	expect_status 0
+	expect_stdout hit
+	end_busy
+}
+
+test_a_run_ends_without_a_thread_that_does_not_stop() {
+	need_attach
+	start_target "$FIXTURES/stuck"
+	snapshot >before
+	start sonde --runtime=user -x "$target" -e '
+		global said
+		probe process.function("step").return { if (!said++) println("hit") }
+		probe end { println("end") }'
+	eventually grep -q hit stdout
+	get_stuck
+	kill -INT "$pid" && finish
+	expect_status 0
+	expect_stdout hit end
+	expect_match stderr '^WARNING: thread .* does not leave the kernel; the probes are idle'
+	expect_life
+	rm stick
+	eventually is_untraced
+	snapshot | expect_file before
+	end_busy
+}
+
+build_go() {
+	need go
+	cp "$SOURCE/testsuite/fixtures/$1.go" .
+	env HOME="$PWD" GOCACHE="$PWD/go-cache" go build "$1.go"
+}
+
+test_all_of_the_go_runtime() {
+	build_go growing
+	inside -c ./growing '
+		global hits
+		probe process.function("runtime.*") { hits++ }
+		probe end { println(hits > 0) }'
+	expect_status 0
+	expect_stdout 1
+}
+
+test_preempted_goroutines_go_on_where_they_were() {
+	need_attach
+	build_go spinning
+	start_target ./spinning
+	start sonde --runtime=user -x "$target" -e '
+		probe process.statement("main.spin@spinning.go:" @1) { if (!tid()) exit() }
+		probe begin { println("armed") }' "$(sed -n '/probed/=' spinning.go)"
+	eventually grep -q . stdout stderr
+	touch gate
+	wait "$target" || fail "the program ended with status $?"
+	kill -INT "$pid" && finish
+	expect_status 0
+	expect_stdout armed
+}
+
+test_sanitizers_find_their_memory_free() {
+	local sanitizer
+
+	need clang
+	for sanitizer in gcc:{address,thread} clang:{address,memory,thread}; do
+		"${sanitizer%:*}" -O1 -g -fsanitize="${sanitizer#*:}" -o fib "$SOURCE/testsuite/fixtures/fib.c"
+		ASAN_OPTIONS=detect_leaks=0 inside -c 'setarch -R ./fib' '
+			global returns
+			probe process("./fib").function("fib").return { returns++ }
+			probe end { println(returns) }'
+		expect_stderr </dev/null
+		expect_stdout 1973
+	done
+}
+
+test_nine_thousand_threads() {
+	"$FIXTURES/crowd" 9000 || skip 'this machine does not allow as many threads'
+	inside -c "$FIXTURES/crowd 9000" '
+		global returns
+		probe process.function("hit").return { returns++ }
+		probe end { println(returns) }'
+	expect_stderr </dev/null
+	expect_stdout 9000
 }
 
 test_refusals() {

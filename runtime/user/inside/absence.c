@@ -127,5 +127,7 @@ u32 host_interrupt_level(void)
 
 bool host_is_return_hook(u64 address)
 {
-	return area_of(address) == area_of((u64)this_thread());
+	const struct thread *thread = this_thread();
+
+	return address - ((u64)thread - AREA_THREAD) < AREA_THUNKS_SIZE;
 }

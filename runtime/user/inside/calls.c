@@ -24,7 +24,8 @@ static ALWAYS_INLINE bool is_thunk(const struct thread *thread, u64 address)
 
 struct call *call_of(const struct thread *thread, u64 address)
 {
-	u64 area = area_of(address), n = (address - thunk_of(area, 0)) / THUNK_SIZE;
+	u64 area = area_of(thread->shared, address);
+	u64 n = (address - thunk_of(area, 0)) / THUNK_SIZE;
 	struct thread *owner = (struct thread *)(area + AREA_THREAD);
 
 	return (struct call *)(owner->calls + n * thread->shared->call_size);
@@ -99,7 +100,7 @@ void call_start(struct thread *thread, struct call *call, u64 *slot, const struc
 void call_release(struct thread *thread, struct call *call)
 {
 	store_release(&call->slot, NULL);
-	if (unlikely(area_of((u64)call) != own_area(thread)))
+	if (unlikely(area_of(thread->shared, (u64)call) != own_area(thread)))
 		return;
 	call->next_free = thread->free_calls;
 	thread->free_calls = call;

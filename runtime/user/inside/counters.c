@@ -48,7 +48,7 @@ static u64 usage_count(const struct usage *usage, u64 config)
 static const volatile struct perf_event_mmap_page *page_of(const struct thread *thread, u32 index,
 							   u32 pmu)
 {
-	return (void *)counter_page((u64)thread, index, pmu);
+	return (void *)counter_page(thread->shared, (u64)thread, index, pmu);
 }
 
 /* The kernel raises a page's lock whenever it moves the event. */

@@ -34,6 +34,7 @@ struct inside_run {
 	struct sonde_run *run;
 	struct atlas *atlas; /* NULL if the script wants no stacks or symbols */
 	u32 call_size;	     /* of a struct call with room for any site's values */
+	u64 area_stride;     /* a power of two */
 	struct events counters, samplers;
 	bool samples_by_stops; /* perf events are forbidden */
 	u32 n_seats;
@@ -163,15 +164,20 @@ struct thread {
 };
 
 /* A thread's area holds its thunks, its stack and its struct, in that order. */
-#define AREA_STRIDE (1ULL << 27)
 #define MAX_CALLS 1023
 #define AREA_THUNKS_SIZE ((MAX_CALLS + 1ULL) * THUNK_SIZE) /* the first place holds a pointer */
 #define AREA_STACK_SIZE (128 * 1024ULL)
 #define AREA_THREAD (AREA_THUNKS_SIZE + AREA_STACK_SIZE)
 
-static inline u64 area_of(u64 address)
+static inline u64 area_size(const struct inside_run *shared)
 {
-	return address & ~(AREA_STRIDE - 1);
+	return ROUND_UP(AREA_THREAD + sizeof(struct thread) + (u64)MAX_CALLS * shared->call_size,
+			PAGE);
+}
+
+static inline u64 area_of(const struct inside_run *shared, u64 address)
+{
+	return address & -shared->area_stride;
 }
 
 static inline u64 thunk_of(u64 area, u32 call)
@@ -179,10 +185,13 @@ static inline u64 thunk_of(u64 area, u32 call)
 	return area + (call + 1ULL) * THUNK_SIZE;
 }
 
-/* An area ends in the pages through which the CPU's counters are read. */
-static inline u64 counter_page(u64 thread, u32 index, u32 pmu)
+/* After an area come the pages through which the CPU's counters are read. */
+#define COUNTER_PAGES_SIZE ((u64)SONDE_MAX_COUNTERS * SONDE_MAX_PMUS * PAGE)
+
+static inline u64 counter_page(const struct inside_run *shared, u64 thread, u32 index, u32 pmu)
 {
-	return area_of(thread) + AREA_STRIDE - (index * SONDE_MAX_PMUS + pmu + 1) * PAGE;
+	return thread - AREA_THREAD + shared->area_stride -
+	       (index * SONDE_MAX_PMUS + pmu + 1) * PAGE;
 }
 
 static inline bool site_is_for(const struct sonde_site *site, u32 pid)

@@ -9,7 +9,6 @@
 #define LOWEST_ADDRESS 0x10000ULL
 #define PLACING_TRIES 4
 #define ROOM_TO_GROW (MAX_REACH / 2) /* left free after a program, for its heap */
-#define STACK_SCAN_SIZE (256 * 1024)
 
 struct arming {
 	struct task *task;
@@ -132,33 +131,7 @@ static bool place_trampolines(struct arming *arming, u64 size)
 	return true;
 }
 
-/*
- * A thread that is stopped within a patch is moved to the trampoline. One that is in a signal
- * handler will go back by an address on its stack, and such a patch has to be a trap.
- */
-static void find_code_in_use(struct arming *arming, const struct task *task)
-{
-	const struct file *file = arming->object->file;
-	u64 words[PAGE / sizeof(u64)], start;
-	struct registers registers;
-
-	if (!task->parked || task->memory != arming->task->memory ||
-	    !registers_get(task, &registers))
-		return;
-	start = *registers_sp(&registers) / PAGE * PAGE;
-	for (u64 page = start; page < start + STACK_SCAN_SIZE &&
-			       memory_read(task->memory, page, words, sizeof(words));
-	     page += PAGE) {
-		for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
-			u64 at = words[i] - arming->object->bias - file->code_start;
-
-			if (at < file->code_end - file->code_start &&
-			    page + i * sizeof(u64) >= *registers_sp(&registers))
-				arming->in_use[at / 8] |= 1 << at % 8;
-		}
-	}
-}
-
+/* A thread that is itself stopped within a patch is no reason: it is moved to the trampoline. */
 static const char *why_trap(const struct arming *arming, const struct patch *patch)
 {
 	if (patch->no_jump)
@@ -346,10 +319,7 @@ static void arm_object(struct arming *arming)
 			     arming->task->pid);
 		return;
 	}
-	arming->in_use =
-		arena_array(&arming->arena, u8, (file->code_end - file->code_start) / 8 + 1);
-	each_task(task)
-		find_code_in_use(arming, task);
+	arming->in_use = find_code_in_use(&arming->arena, memory, object);
 	strbuf_set_len(&arming->code, 0);
 	vec_each_ref(patch, &file->patches) {
 		u64 probes[2] = { put_probe(arming, patch, false) };

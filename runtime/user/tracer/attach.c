@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <linux/futex.h>
 #include <sys/ptrace.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "lib/file.h"
@@ -14,32 +13,7 @@
 	 PTRACE_O_TRACEEXIT)
 
 #define MAX_CHILDREN_TEXT (16 << 20)
-
-static bool all_are_parked(void)
-{
-	each_task(task)
-		if (!task->parked)
-			return false;
-	return true;
-}
-
-static void await_parking(void)
-{
-	int status;
-	pid_t tid;
-
-	while (!all_are_parked() && (tid = waitpid(-1, &status, __WALL)) > 0)
-		handle_status(tid, status);
-}
-
-static void park_all(void)
-{
-	tracer.parking = true;
-	each_task(task)
-		if (!task->parked)
-			task_ptrace(task, PTRACE_INTERRUPT, NULL, 0);
-	await_parking();
-}
+#define PATIENCE_SECONDS 10
 
 static int explain_refusal(pid_t pid, pid_t tid, struct failure *why)
 {
@@ -98,23 +72,27 @@ static bool leads_to_us(pid_t pid)
 	return ancestor == pid;
 }
 
-static void seize_child(pid_t pid)
+/* Returns whether that has made any new task. */
+static bool seize_child(pid_t pid)
 {
 	struct memory *memory = NULL;
 	struct failure why;
 	int count;
 
 	if (task_find(pid) || leads_to_us(pid))
-		return;
+		return false;
 	while ((count = seize_threads(pid, &memory, &why)) > 0)
 		;
 	if (count < 0)
 		tell(NEWS_WARNING, NULL, "%s; %s", why.cause, why.remedy);
+	return memory;
 }
 
 /* The children of a parked task are known for certain, and none of them shares its memory. */
 static bool seize_next_generation(void)
 {
+	bool any = false;
+
 	each_task(task) {
 		autofree char *path = xasprintf("/proc/%d/task/%d/children", task->pid, task->tid);
 		STRBUF(children);
@@ -126,9 +104,17 @@ static bool seize_next_generation(void)
 		if (file_read(path, &children, MAX_CHILDREN_TEXT) || !children.len)
 			continue;
 		for (char *rest = children.data; (child = (pid_t)strtol(rest, &rest, 10));)
-			seize_child(child);
+			any |= seize_child(child);
 	}
-	return !all_are_parked();
+	return any;
+}
+
+static bool park_family(void)
+{
+	while (park_all())
+		if (!seize_next_generation())
+			return true;
+	return false;
 }
 
 /* Only for a target itself is it an error not to be probed. */
@@ -162,26 +148,38 @@ static int seize_target(pid_t pid, struct failure *why)
 	return memory ? 0 : fail(why, "process %d has ended", pid);
 }
 
+static const struct task *park_with_patience(bool (*round)(void))
+{
+	return park_in_rounds(round, host_now_ns() + PATIENCE_SECONDS * SONDE_SECOND);
+}
+
+static int explain_delay(const struct task *task, struct failure *why)
+{
+	failure_set(why,
+		    "cannot attach: thread %d of process %d has not left the kernel for %d seconds",
+		    task->tid, task->pid, PATIENCE_SECONDS);
+	return remedy(why, "try again when its wait is over, or use the kernel runtime");
+}
+
 int attach(struct failure *why)
 {
+	const struct task *latecomer;
+
 	for (u32 i = 0; sonde_run_nth_target(tracer.run, i); i++)
 		if (seize_target((pid_t)sonde_run_nth_target(tracer.run, i), why))
 			return -1;
 	if (is_held_command(tracer.tasks->pid, tracer.tasks->memory))
 		return samplers_start(why);
-	do
-		park_all();
-	while (seize_next_generation());
+	latecomer = park_with_patience(park_family);
+	if (latecomer)
+		return explain_delay(latecomer, why);
 	if (enter_all(why) || samplers_start(why))
 		return -1;
 	each_task(task)
 		if (task->thread && !task->memory->objects.n)
 			arm_process(task);
-	if (tracer.failed)
-		return 0;
-	tracer.parking = false;
-	each_task(task)
-		unpark(task);
+	if (!tracer.failed)
+		unpark_all();
 	return 0;
 }
 
@@ -195,20 +193,33 @@ static bool let_out_of_our_code(void)
 		unpark(task);
 		any = true;
 	}
-	await_parking();
 	return any;
 }
 
-void detach(void)
+static bool park_outside_our_code(void)
 {
-	tracer.leaving = true;
-	samplers_stop();
-	park_all();
+	if (!park_all())
+		return false;
 	each_task(task)
 		if (!task->memory->unpatched)
 			unpatch(task->memory, false);
 	while (let_out_of_our_code())
-		;
+		if (!await_parking())
+			return false;
+	return true;
+}
+
+void detach(void)
+{
+	const struct task *latecomer;
+
+	tracer.leaving = true;
+	samplers_stop();
+	latecomer = park_with_patience(park_outside_our_code);
+	if (latecomer) {
+		linger_for(latecomer);
+		park_in_rounds(park_outside_our_code, U64_MAX);
+	}
 	each_task(task)
 		leave_process(task);
 	/* For a process that has shut us out, and keeps its patches. */

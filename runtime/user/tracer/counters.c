@@ -45,7 +45,8 @@ static long map_on_all_pmus(struct task *task, const struct sonde_event *event, 
 	long error = 0;
 
 	for (u32 pmu = 0; pmu < event->n_pmus && !error; pmu++)
-		error = map_counter(task, event, pmu, counter_page(task->thread, index, pmu));
+		error = map_counter(task, event, pmu,
+				    counter_page(tracer.shared, task->thread, index, pmu));
 	return error;
 }
 

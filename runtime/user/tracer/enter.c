@@ -42,6 +42,27 @@ static long copy_region(struct task *task, const struct region *region)
 		       -errno;
 }
 
+static bool space_is_taken(const struct task *task)
+{
+	struct arena arena __cleanup(arena_deinit) = {};
+	struct mappings mappings = {};
+
+	read_mappings(&arena, task->tid, &mappings);
+	vec_each_ref(mapping, &mappings)
+		if (mapping->start < space.start + SPACE_SIZE && space.start < mapping->end)
+			return true;
+	return false;
+}
+
+static size_t anchors_size(const struct memory *memory)
+{
+	struct arena arena __cleanup(arena_deinit) = {};
+	size_t size;
+
+	make_anchors(&arena, memory, &size);
+	return size;
+}
+
 /* A filter may kill the process for a system call that it does not expect. */
 static const char *find_obstacle(const struct task *task, struct registers *registers)
 {
@@ -57,15 +78,13 @@ static const char *find_obstacle(const struct task *task, struct registers *regi
 		    task_status(getpid(), "Seccomp_filters", 0) ||
 	    task_status(task->tid, "Seccomp", 0) == 1)
 		return "it has a seccomp filter";
-	return NULL;
+	return space_is_taken(task) ? "the addresses that this run needs are taken in it" : NULL;
 }
 
 int enter_process(struct task *task, struct failure *why)
 {
-	struct arena arena __cleanup(arena_deinit) = {};
 	struct registers registers;
 	const char *obstacle;
-	size_t anchors_size;
 	long error;
 
 	obstacle =
@@ -74,8 +93,8 @@ int enter_process(struct task *task, struct failure *why)
 		failure_set(why, "cannot probe process %d from inside: %s", task->pid, obstacle);
 		return remedy(why, KERNEL_CAN);
 	}
-	make_anchors(&arena, task->memory, &anchors_size);
-	error = map_private(task, space.start + SPACE_ANCHORS, anchors_size, PROT_READ);
+	error = map_private(task, space.start + SPACE_ANCHORS, anchors_size(task->memory),
+			    PROT_READ);
 	vec_each_ref(region, &space.regions) {
 		if (error)
 			break;
@@ -84,13 +103,6 @@ int enter_process(struct task *task, struct failure *why)
 					      attach_segment(task, region);
 	}
 	return error ? explain(why, task, "the runtime", error) : 0;
-}
-
-u64 area_size(void)
-{
-	u64 calls = (u64)MAX_CALLS * tracer.shared->call_size;
-
-	return ROUND_UP(AREA_THREAD + sizeof(struct thread) + calls, PAGE);
 }
 
 static long make_area(struct task *task, u64 *area)
@@ -103,13 +115,14 @@ static long make_area(struct task *task, u64 *area)
 		*area = memory->free_areas.v[--memory->free_areas.n];
 		return 0;
 	}
-	if (memory->n_areas == MAX_AREAS)
+	if (!space_has(nth_area(memory->n_areas)))
 		return -ENOMEM;
 	if (!thunks.len)
 		write_thunks(&thunks, MAX_CALLS, inside_symbol("sonde_inside_return"));
-	*area = space.start + SPACE_AREAS + memory->n_areas++ * AREA_STRIDE;
+	*area = nth_area(memory->n_areas++);
 	error = map_private(task, *area, AREA_THUNKS_SIZE, PROT_READ | PROT_EXEC) ?:
-			map_private(task, *area + AREA_THUNKS_SIZE, area_size() - AREA_THUNKS_SIZE,
+			map_private(task, *area + AREA_THUNKS_SIZE,
+				    area_size(tracer.shared) - AREA_THUNKS_SIZE,
 				    PROT_READ | PROT_WRITE);
 	return error || memory_write(memory, *area, thunks.data, thunks.len) ? error : -errno;
 }
@@ -152,7 +165,7 @@ int enter_thread(struct task *task, struct failure *why)
 static void restore_return_addresses(const struct memory *memory, u64 area)
 {
 	u32 call_size = tracer.shared->call_size;
-	u64 size = area_size() - AREA_THREAD;
+	u64 size = area_size(tracer.shared) - AREA_THREAD;
 	autofree struct thread *thread = aligned_alloc(CACHE_LINE, size);
 
 	if (!thread || !memory_read(memory, area + AREA_THREAD, thread, size))
@@ -165,6 +178,22 @@ static void restore_return_addresses(const struct memory *memory, u64 area)
 		    now == thunk_of(area, i))
 			memory_write(memory, (u64)call->slot, &call->caller, sizeof(call->caller));
 	}
+}
+
+static long unmap(struct task *task, u64 start, u64 end)
+{
+	return start < end ? task_syscall(task, SYS_munmap, start, end - start, 0, 0) : 0;
+}
+
+/* The program is free to map things of its own between the parts. */
+static long unmap_space(struct task *task)
+{
+	const u64 anchors = space.start + SPACE_ANCHORS;
+
+	return unmap(task, nth_area(0), nth_area(task->memory->n_areas))	  ?:
+		       unmap(task, space.start + SPACE_SHARED, space.shared_end)  ?:
+		       unmap(task, anchors, anchors + anchors_size(task->memory)) ?:
+		       unmap(task, space.start, space.image_end);
 }
 
 void leave_process(struct task *task)
@@ -183,10 +212,8 @@ void leave_process(struct task *task)
 	if (!memory->entered)
 		return;
 	for (u32 i = 0; i < memory->n_areas; i++)
-		restore_return_addresses(memory, space.start + SPACE_AREAS + i * AREA_STRIDE);
+		restore_return_addresses(memory, nth_area(i));
 	vec_each(object, &memory->objects)
-		if (object->trampolines)
-			task_syscall(task, SYS_munmap, object->trampolines,
-				     object->trampolines_size, 0, 0);
-	memory->entered = task_syscall(task, SYS_munmap, space.start, SPACE_SIZE, 0, 0);
+		unmap(task, object->trampolines, object->trampolines + object->trampolines_size);
+	memory->entered = unmap_space(task);
 }

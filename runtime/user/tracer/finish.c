@@ -56,7 +56,7 @@ bool is_in_handler(const struct task *task)
 
 void finish_hit(struct task *task)
 {
-	size_t size = area_size() - AREA_THUNKS_SIZE;
+	size_t size = area_size(tracer.shared) - AREA_THUNKS_SIZE;
 	autofree void *area = NULL;
 	struct registers registers;
 	pid_t pid;

@@ -116,6 +116,19 @@ static void decode_neighbours(struct survey *survey)
 	}
 }
 
+/* Go makes up a return address after a NOP that starts a function, where no call has been. */
+static void mark_function(struct survey *survey, u64 start)
+{
+	static const u8 nop_and_call[] = { 0x90, 0xe8 };
+	size_t size = 0;
+	const u8 *code = file_bytes(survey->file, start, &size);
+
+	mark(survey, start);
+	if (code && size >= sizeof(nop_and_call) &&
+	    !memcmp(code, nop_and_call, sizeof(nop_and_call)))
+		mark(survey, start + 1);
+}
+
 u8 *find_landings(const struct file *file)
 {
 	struct survey survey = {
@@ -124,7 +137,7 @@ u8 *find_landings(const struct file *file)
 	};
 
 	vec_each(function, &file->functions)
-		mark(&survey, function);
+		mark_function(&survey, function);
 	vec_each_ref(patch, &file->patches)
 		if (!patch->is_for_loop)
 			mark(&survey, patch->address);

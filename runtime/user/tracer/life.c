@@ -112,7 +112,7 @@ void task_spawned(struct task *parent, pid_t tid, bool vfork)
 	if (parent->thread && adopt(task, flags & CLONE_VM ? 0 : parent->thread, &why)) {
 		/* It has its parent's state, so it must not run until the probes are off. */
 		tell(NEWS_ERROR, NULL, "%s; %s", why.cause, why.remedy);
-		task->parked = true;
+		task->parked = task->must_wait = true;
 		return;
 	}
 	task_begun(task);
@@ -145,7 +145,8 @@ void task_executed(struct task *task)
 	if (task->begun)
 		fire(task, SONDE_PROCESS_END);
 	if (task->thread)
-		vec_push(&task->memory->arena, &task->memory->free_areas, area_of(task->thread));
+		vec_push(&task->memory->arena, &task->memory->free_areas,
+			 area_of(tracer.shared, task->thread));
 	memory_put(task->memory);
 	*task = (struct task){ .next = task->next,
 			       .tid = task->tid,

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The life of the tracer's process. */
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -44,6 +45,19 @@ void tell(enum news_kind kind, const struct sonde_site *site, const char *format
 	vsnprintf(news.text, sizeof(news.text), format, args);
 	va_end(args);
 	send_all(NEWS_FD, &news, offsetof(struct news, text) + strlen(news.text) + 1);
+}
+
+void linger_for(const struct task *task)
+{
+	autoclose int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
+
+	tell(NEWS_LINGERING, NULL,
+	     "thread %d of process %d does not leave the kernel; "
+	     "the probes are idle, and will be taken out when it does",
+	     task->tid, task->pid);
+	/* Whoever reads the run's output must not wait for us. */
+	for (int fd = 0; fd <= NEWS_FD; fd++)
+		dup2(nowhere, fd);
 }
 
 static void part_from_agent(int news_fd, sigset_t *signals)

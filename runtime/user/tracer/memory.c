@@ -60,11 +60,12 @@ struct memory *memory_fork(const struct task *parent, pid_t child)
 		vec_push(&memory->arena, &memory->objects, object);
 	}
 	for (u32 i = 0; i < old->n_areas; i++) {
-		u64 area = space.start + SPACE_AREAS + i * AREA_STRIDE;
+		u64 area = nth_area(i);
 		char byte;
 
 		/* It may have been made while the fork was under way. */
-		if (area != area_of(parent->thread) && memory_read(memory, area, &byte, 1))
+		if (area != area_of(tracer.shared, parent->thread) &&
+		    memory_read(memory, area, &byte, 1))
 			vec_push(&memory->arena, &memory->free_areas, area);
 	}
 	return memory;

@@ -20,7 +20,8 @@ enum news_kind {
 	NEWS_WARNING,
 	NEWS_ERROR,
 	NEWS_ARMED,
-	NEWS_DONE, /* the last */
+	NEWS_DONE,	/* the last */
+	NEWS_LINGERING, /* in its place: a warning that the tracer outlasts the run */
 };
 
 struct news {

@@ -39,6 +39,7 @@ struct file {
 	VEC(struct patch) patches; /* in order of address */
 	VEC(u64) loop_jumps;	   /* that go back to the start of their function, in order */
 	VEC(const struct sonde_site *) anchors, semaphores;
+	u64 goroutines, n_goroutines; /* the addresses of those variables of Go's, or 0 */
 	bool is_planned;
 };
 

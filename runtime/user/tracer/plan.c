@@ -51,6 +51,10 @@ static bool read_symbols(struct file *file, Elf_Scn *table, const GElf_Shdr *hea
 		const char *name = elf_strptr(file->elf, header->sh_link, symbol.st_name) ?: "";
 
 		names_unwinder |= starts_with(name, "_Unwind_") || strstr(name, "_personality_");
+		if (streq(name, "runtime.allgptr"))
+			file->goroutines = symbol.st_value;
+		if (streq(name, "runtime.allglen"))
+			file->n_goroutines = symbol.st_value;
 		if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF)
 			continue;
 		vec_push(&tracer.arena, &file->functions, symbol.st_value);

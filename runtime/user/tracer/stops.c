@@ -88,6 +88,12 @@ static bool has_fault_pending(const struct task *task)
 	return false;
 }
 
+static void park(struct task *task)
+{
+	task->parked = true;
+	abort_restartable_sequence(task);
+}
+
 static void handle_pause(struct task *task, int signal)
 {
 	task->job_stopped = signal != SIGTRAP;
@@ -96,7 +102,7 @@ static void handle_pause(struct task *task, int signal)
 	if (tracer.parking && task->holds_parent && !task->job_stopped)
 		task_ptrace(task, PTRACE_CONT, NULL, 0);
 	else if (tracer.parking && !task->stepping && !has_fault_pending(task))
-		task->parked = true;
+		park(task);
 	else if (task->job_stopped && !task->stepping && !tracer.parking && !is_busy(task))
 		task_ptrace(task, PTRACE_LISTEN, NULL, 0);
 	else
@@ -196,6 +202,7 @@ static void handle_signal(struct task *task, int signal)
 
 static void handle_stop(struct task *task, int event, int signal, pid_t other)
 {
+	task->late = false;
 	switch (event) {
 	case 0:
 		handle_signal(task, signal);

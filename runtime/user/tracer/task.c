@@ -47,7 +47,8 @@ void task_destroy(struct task *task)
 		link = &(*link)->next;
 	*link = task->next;
 	if (task->thread)
-		vec_push(&task->memory->arena, &task->memory->free_areas, area_of(task->thread));
+		vec_push(&task->memory->arena, &task->memory->free_areas,
+			 area_of(tracer.shared, task->thread));
 	memory_put(task->memory);
 	free(task);
 }

@@ -87,6 +87,8 @@ struct task {
 	struct memory *memory;
 	u64 thread;	   /* the address of its struct thread, or 0 */
 	bool parked;	   /* stopped, and left so */
+	bool late;	   /* it has not stopped since the others gave up waiting for it */
+	bool must_wait;	   /* it stays parked until the probes are off */
 	bool job_stopped;  /* by SIGSTOP or the like */
 	bool holds_parent; /* the child of a vfork() */
 	bool children_seized;
@@ -124,6 +126,8 @@ extern struct tracer tracer;
 /* main.c */
 void tell(enum news_kind kind, const struct sonde_site *site, const char *format, ...)
 	__printf(3, 4);
+/* Lets the run end without the tracer, which has yet to wait for this task. */
+void linger_for(const struct task *task);
 
 static inline const char *text_of(sonde_text text)
 {
@@ -163,6 +167,11 @@ int read_mappings(struct arena *arena, pid_t tid, struct mappings *mappings);
 /* Returns 0 or a negative errno. */
 long map_private(struct task *task, u64 start, u64 size, int protection);
 
+static inline u64 nth_area(u32 n)
+{
+	return space.start + SPACE_AREAS + n * tracer.shared->area_stride;
+}
+
 #define THREAD_FIELD(task, field) ((task)->thread + offsetof(struct thread, field))
 #define thread_get(task, field, to) \
 	memory_read((task)->memory, THREAD_FIELD(task, field), to, sizeof(*(to)))
@@ -174,7 +183,6 @@ long map_private(struct task *task, u64 start, u64 size, int protection);
 /* enter.c: maps the run's space into a process, and gives each thread its area. */
 int enter_process(struct task *task, struct failure *why);
 int enter_thread(struct task *task, struct failure *why);
-u64 area_size(void);
 /* All of the process's tasks must be parked outside our code. */
 void leave_process(struct task *task);
 
@@ -186,6 +194,9 @@ void object_put(struct object *object);
 const struct armed *find_armed(const struct memory *memory, u64 address);
 bool is_trampoline(const struct memory *memory, u64 address);
 struct anchors *make_anchors(struct arena *arena, const struct memory *memory, size_t *size);
+
+/* code_in_use.c: returns a bit for each byte of the object's code, as is_landing() takes them. */
+u8 *find_code_in_use(struct arena *arena, const struct memory *memory, const struct object *object);
 
 /* survey.c: brings the layout of the task's memory up to date, if the run has an atlas. */
 void survey(const struct task *task, const struct mappings *mappings);
@@ -231,6 +242,16 @@ int counters_start(struct task *task, struct failure *why);
  * scratch is some memory of the task's.
  */
 long descriptor_give(struct task *task, int fd, u64 scratch);
+
+/* park.c. The first two are for use in a round, and return false if some task is slow to stop. */
+bool park_all(void);
+bool await_parking(void);
+void unpark_all(void);
+/* Repeats a round until it succeeds. Returns NULL then, or a task that is late at the deadline. */
+const struct task *park_in_rounds(bool (*round)(void), u64 deadline);
+
+/* rseq.c: for a stopped task, before anything else moves it. */
+void abort_restartable_sequence(const struct task *task);
 
 /* attach.c */
 int attach(struct failure *why);
