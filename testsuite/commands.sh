@@ -12,6 +12,7 @@ ask() {
 # ask_for FORMAT COMMAND ARGUMENT...
 ask_for() {
 	run sonde "$2" "$(by_runtime --runtime=user "--vm=${KERNEL-}")" "--format=$1" "${@:3}"
+	skip_if_perf_is_forbidden
 	expect_status 0
 }
 

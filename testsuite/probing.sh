@@ -22,6 +22,11 @@ trace() {
 	run sonde "$(by_runtime --runtime=user "--vm=${KERNEL-}")" "${@:1:$#-1}" -e "${!#}"
 }
 
+# Debian's kernels forbid them to all but root, by default.
+skip_if_perf_is_forbidden() {
+	((EUID == 0)) || ! grep -q 'forbidden to this user' stderr || skip 'perf events are forbidden here'
+}
+
 # expect_output [LINE...]: the run went well, lost nothing, and printed this.
 expect_output() {
 	expect_status 0

@@ -26,6 +26,7 @@ translator_libtranslator_a_SOURCES = \
 	translator/program.c translator/program.h \
 	translator/prune.c \
 	translator/regex.c translator/regex.h \
+	translator/samples.c \
 	translator/stats.c \
 	translator/syscall_aliases.c translator/syscall_aliases.h \
 	translator/target.h \

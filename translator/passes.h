@@ -71,6 +71,9 @@ void look_ahead_for_pages(struct program *program);
 void check_program(struct program *program);
 void warn_of_slips(struct program *program);
 
+/* samples.c: refuses what a sample's handler cannot do on the user runtime. */
+void check_samples(struct program *program);
+
 /* stats.c: works out what each statistic has to keep. */
 void shape_statistics(struct program *program);
 /* The part of a statistic that a histogram's node stands for. */

@@ -193,6 +193,7 @@ static void (*const passes[])(struct program *program) = {
 	trace_calls,
 	locate_symbols,
 	check_program,
+	check_samples,
 	shape_statistics,
 	plan_locks,
 	find_bursts,

@@ -13,6 +13,8 @@ enum sonde_primitive_flag {
 	/* Its last argument says whether an address is a user one. If that is 0, it needs the
 	 * kernel. */
 	SONDE_EITHER_SPACE = 1 << 4,
+	SONDE_IN_PROCESS =
+		1 << 5, /* reads or changes the process as it is while the handler runs */
 	/* What the runtime must load for it. sonde_script.uses has those of a whole script. */
 	SONDE_USES_KERNEL_LINES = 1 << 16,
 	SONDE_USES_MAPPINGS = 1 << 17,
@@ -35,6 +37,8 @@ enum sonde_primitive_flag {
 	SONDE_KERNEL_PURE = SONDE_PURE | SONDE_KERNEL_ONLY,
 	SONDE_READ = SONDE_PURE | SONDE_FAILS,
 	SONDE_WRITE = SONDE_GURU | SONDE_FAILS,
+	SONDE_USER_READ = SONDE_READ | SONDE_IN_PROCESS,
+	SONDE_USER_WRITE = SONDE_WRITE | SONDE_IN_PROCESS,
 	SONDE_KERNEL_READ = SONDE_READ | SONDE_KERNEL_ONLY,
 	SONDE_KERNEL_WRITE = SONDE_WRITE | SONDE_KERNEL_ONLY,
 };

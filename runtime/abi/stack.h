@@ -14,6 +14,7 @@ enum sonde_frame_kind {
 	SONDE_FRAME_EXACT,  /* the instruction that was about to run */
 	SONDE_FRAME_RETURN, /* the one after a call, so the byte before it says where that was */
 	SONDE_FRAME_LISTED, /* from a string: a return address, unless a symbol starts there */
+	SONDE_FRAME_CUT,    /* the last row of a stack whose outer frames are missing */
 };
 
 /* The tapset has these numbers too. */

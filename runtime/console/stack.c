@@ -6,6 +6,8 @@
 #include "lib/utf8.h"
 #include "runtime/console/print.h"
 
+#define CUT "[truncated]"
+
 void stack_deinit(struct stack *stack)
 {
 	arena_deinit(&stack->arena);
@@ -101,8 +103,11 @@ static const struct symtab_entry *find_kernel_symbol(struct object *object,
 static void add_kernel_frame(struct stack *stack, const struct sonde_frame_row *row,
 			     const char *name, const char *module)
 {
-	const struct stack_frame frame = { row->address, name, module, row->offset,
-					   row->size,	 {},   NULL };
+	const struct stack_frame frame = { .address = row->address,
+					   .symbol = name,
+					   .object = module,
+					   .offset = row->offset,
+					   .size = row->size };
 	struct image *image = images_module(stack->images, module);
 	struct object *object = image_object(stack->images, image);
 	const struct symtab_entry *symbol = object ? find_kernel_symbol(object, &frame) : NULL;
@@ -123,7 +128,9 @@ static bool add_row(struct stack *stack, const struct sonde_frame_row *row)
 	if (len + 1 >= row->names_size || names[row->names_size - 1] ||
 	    (image && image->kind == SONDE_IMAGE_KERNEL))
 		return false;
-	if (len)
+	if (row->kind == SONDE_FRAME_CUT)
+		vec_push(&stack->arena, &stack->frames, { .stand_in = CUT, .is_cut = true });
+	else if (len)
 		add_kernel_frame(stack, row, names, names + len + 1);
 	else if (image && image_object(stack->images, image))
 		add_user_frame(stack, row, image);
@@ -195,7 +202,9 @@ void stack_as_text(const struct stack *stack, struct strbuf *out)
 	vec_each_ref(frame, &stack->frames) {
 		STRBUF(line);
 
-		if (style == SONDE_STACK_BRIEF)
+		if (frame->is_cut)
+			strbuf_adds(&line, style == SONDE_STACK_BRIEF ? CUT : " " CUT);
+		else if (style == SONDE_STACK_BRIEF)
 			add_brief(&line, frame);
 		else
 			add_full(&line, frame, style);
@@ -210,6 +219,8 @@ void stack_as_text(const struct stack *stack, struct strbuf *out)
 static void add_json_frame(struct strbuf *out, const struct stack_frame *frame)
 {
 	strbuf_addf(out, "{\"address\":\"0x%llx\"", frame->address);
+	if (frame->is_cut)
+		strbuf_adds(out, ",\"truncated\":true");
 	json_add_member(out, "function", frame->source.inlined ?: frame->symbol);
 	if (frame->source.inlined)
 		strbuf_adds(out, ",\"inlined\":true");

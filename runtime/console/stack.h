@@ -12,6 +12,7 @@ struct stack_frame {
 	u64 offset, size;	     /* of the symbol or else, if size is not 0, of the object */
 	struct source_frame source;
 	const char *stand_in; /* for a program's missing symbol, or NULL */
+	bool is_cut;	      /* it is no frame, but says that the outer ones are missing */
 };
 
 /* Start from the images. */

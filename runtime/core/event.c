@@ -306,7 +306,7 @@ static const char *explain(const struct descent *d, int error)
 	case NO_ACCESS:
 	case NOT_PERMITTED:
 		return "it is forbidden to this user; run as root or with --vm, or lower the sysctl "
-		       "kernel.perf_event_paranoid";
+		       "kernel.perf_event_paranoid to 2";
 	case NOT_IN_THIS_RUNTIME:
 		return "only the kernel runtime can count it; run as root or with --vm";
 	default:

@@ -3,6 +3,7 @@
 #include "eh_frame.h"
 #include "host.h"
 
+#define ELF_MAGIC_32_LSB 0x0101464c457fULL
 #define ELF_MAGIC_64_LSB 0x0102464c457fULL
 #define SEGMENT_LOAD 1
 #define SEGMENT_EH_FRAME_HEADER 0x6474e550
@@ -30,6 +31,17 @@ struct elf_segment {
 	u64 offset, address, physical, file_size, memory_size, alignment;
 };
 
+struct elf32_header {
+	u64 magic, padding;
+	u16 type, machine;
+	u32 version, entry, segments, sections, flags;
+	u16 size, segment_size, n_segments;
+};
+
+struct elf32_segment {
+	u32 type, offset, address, physical, file_size, memory_size, flags, alignment;
+};
+
 struct elf_section {
 	u32 name, type;
 	u64 flags, address, offset, size;
@@ -45,12 +57,28 @@ struct elf_note {
 struct elf {
 	const struct sonde_file *file;
 	struct elf_header header;
+	bool is_32_bit; /* such code is named, but not unwound */
 };
+
+static bool read_32_bit_segment(const struct elf *elf, u32 i, struct elf_segment *segment)
+{
+	struct elf32_segment own;
+
+	if (!elf->file->read(elf->file, &own, elf->header.segments + i * sizeof(own), sizeof(own)))
+		return false;
+	*segment =
+		(struct elf_segment){ own.type,	    own.flags,	   own.offset,	    own.address,
+				      own.physical, own.file_size, own.memory_size, own.alignment };
+	return true;
+}
 
 static bool read_segment(const struct elf *elf, u32 i, struct elf_segment *segment)
 {
-	return i < MIN(elf->header.n_segments, MAX_HEADERS) &&
-	       elf->file->read(elf->file, segment, elf->header.segments + i * sizeof(*segment),
+	if (i >= MIN(elf->header.n_segments, MAX_HEADERS))
+		return false;
+	if (elf->is_32_bit)
+		return read_32_bit_segment(elf, i, segment);
+	return elf->file->read(elf->file, segment, elf->header.segments + i * sizeof(*segment),
 			       sizeof(*segment));
 }
 
@@ -136,9 +164,17 @@ static bool find_by_header(const struct elf *elf, struct sonde_segment *found)
 
 static bool read_header(struct elf *elf)
 {
-	return elf->file->read(elf->file, &elf->header, 0, sizeof(elf->header)) &&
-	       elf->header.magic << 16 == ELF_MAGIC_64_LSB << 16 &&
-	       elf->header.machine == UNWIND_ELF_MACHINE;
+	struct elf32_header own;
+
+	if (!elf->file->read(elf->file, &elf->header, 0, sizeof(elf->header)))
+		return false;
+	elf->is_32_bit = elf->header.magic << 16 == ELF_MAGIC_32_LSB << 16;
+	if (!elf->is_32_bit)
+		return elf->header.magic << 16 == ELF_MAGIC_64_LSB << 16 &&
+		       elf->header.machine == UNWIND_ELF_MACHINE;
+	memcpy(&own, &elf->header, sizeof(own));
+	elf->header = (struct elf_header){ .segments = own.segments, .n_segments = own.n_segments };
+	return true;
 }
 
 void sonde_image_lay_out(struct sonde_image *image, const struct sonde_file *file)
@@ -174,6 +210,8 @@ bool sonde_image_init(struct sonde_image *image, const struct sonde_file *file, 
 	if (!read_header(&elf))
 		return true;
 	read_layout(&elf, image);
+	if (elf.is_32_bit)
+		return true;
 	image->eh_frame.base = image->start;
 	if (!read_rules(&elf, &image->eh_frame, room))
 		return false;

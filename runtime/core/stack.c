@@ -57,9 +57,16 @@ void sonde_stack_start(struct sonde_ctx *c, s64 last)
 	u32 max_depth = max_depth_of(c);
 
 	stack->depth = 0;
+	stack->is_cut = false;
 	stack->partial = (u64)last < max_depth;
 	stack->room = stack->partial ? (u32)last + 1 : max_depth;
 	stack->unwinder = (struct sonde_unwinder *)(stack->frames + max_depth);
+}
+
+void sonde_stack_cut(struct sonde_ctx *c, enum sonde_loss loss)
+{
+	sonde_stack_of(c)->is_cut = true;
+	sonde_lose(c, loss);
 }
 
 bool sonde_stack_push(struct sonde_ctx *c, struct sonde_frame frame)
@@ -67,7 +74,7 @@ bool sonde_stack_push(struct sonde_ctx *c, struct sonde_frame frame)
 	struct sonde_stack *stack = sonde_stack_of(c);
 
 	if (stack->depth == stack->room) {
-		sonde_lose(c, SONDE_LOST_FRAMES);
+		sonde_stack_cut(c, SONDE_LOST_FRAMES);
 		return false;
 	}
 	c->actions--;
@@ -203,19 +210,27 @@ static void add_row(struct sonde_ctx *c, struct sonde_sink *sink, const struct s
 
 void sonde_stack_print(struct sonde_ctx *c, s64 style, const struct sonde_locator *locator)
 {
+	static const struct {
+		struct sonde_frame_row row;
+		char names[8];
+	} cut = { .row = { .kind = SONDE_FRAME_CUT, .names_size = sizeof(cut.names) } };
 	const struct sonde_stack *stack = sonde_stack_of(c);
 	struct sonde_sink rows = { .data = (char *)(stack->unwinder + 1),
-				   .size = rows_room(max_depth_of(c)) };
+				   .size = rows_room(max_depth_of(c)) - sizeof(cut) };
 	struct sonde_stack_record *record;
 	u64 size = 0;
 
 	for (u32 i = 0; i < stack->depth; i++) {
 		add_row(c, &rows, &stack->frames[i], locator);
 		if (rows.len > rows.size) {
-			sonde_lose(c, SONDE_LOST_FRAMES);
+			sonde_stack_cut(c, SONDE_LOST_FRAMES);
 			break;
 		}
 		size = rows.len;
+	}
+	if (stack->is_cut) {
+		memcpy(rows.data + size, &cut, sizeof(cut));
+		size += sizeof(cut);
 	}
 	record = sonde_record_add(cpu_of(c), SONDE_RECORD_STACK, (u32)(sizeof(*record) + size),
 				  URGENCY_OUTPUT);

@@ -24,6 +24,7 @@ struct sonde_frame {
 struct sonde_stack {
 	u32 depth, room;
 	bool partial; /* only the first frames are wanted */
+	bool is_cut;  /* there were more than it holds */
 	struct sonde_unwinder *unwinder;
 	char buffer[SONDE_NAME_BUFFER]; /* for the host's sonde_locator */
 	struct sonde_frame frames[];
@@ -61,6 +62,8 @@ struct sonde_stack *sonde_stack_of(struct sonde_ctx *c);
 void sonde_stack_start(struct sonde_ctx *c, s64 last);
 /* Returns false if no more are wanted. Each frame counts as a statement. */
 bool sonde_stack_push(struct sonde_ctx *c, struct sonde_frame frame);
+/* Counts the loss of the outer frames, which a printed stack then shows. */
+void sonde_stack_cut(struct sonde_ctx *c, enum sonde_loss loss);
 /* Takes the frames from hexadecimal addresses with spaces between them. */
 void sonde_stack_parse(struct sonde_ctx *c, const char *text);
 

@@ -288,6 +288,10 @@ bool sonde_unwind_next(struct sonde_unwinder *unwinder, const struct sonde_proce
 	if (find_code(unwinder, process, &pc, &mapping))
 		result = find_rules(unwinder, mapping.image, pc - mapping.bias - !unwinder->exact,
 				    &section);
+	if (pc == SONDE_CALLER_UNKNOWN) {
+		unwinder->is_cut = true;
+		return false;
+	}
 	/* Nothing called the code that a signal handler returns to, or was called by what it
 	 * resumes. */
 	is_signal = result == RULES_FOUND && unwinder->in_signal_frame;

@@ -16,11 +16,13 @@ struct sonde_mapping {
 	u32 layer;
 };
 
+#define SONDE_CALLER_UNKNOWN (~1ULL)
+
 struct sonde_process {
 	bool (*find)(u64 address, struct sonde_mapping *mapping);
 	/*
 	 * The address that a return probe took off the stack, for the return that leaves
-	 * sp; or 0.
+	 * sp; SONDE_CALLER_UNKNOWN if that cannot be read; or 0 if none did.
 	 */
 	u64 (*displaced)(u64 sp);
 };

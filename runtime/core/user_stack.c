@@ -49,7 +49,7 @@ static void unwind(struct sonde_ctx *c, bool exact, u64 copy_size)
 		if (!sonde_stack_push(c, frame))
 			return;
 	if (unwinder->is_cut)
-		sonde_lose(c, SONDE_LOST_CALLERS);
+		sonde_stack_cut(c, SONDE_LOST_CALLERS);
 }
 
 /* The callers of an interrupt's place are those of a sample's, if both lie in one function. */
@@ -82,7 +82,7 @@ static void walk(struct sonde_ctx *c, s64 last)
 								   1U << UNWIND_PC;
 	unwind(c, !(sonde_at_return(c) && sonde_p_user_mode(c)), sample ? sample->stack_size : 0);
 	if (!host_user_is_native(c) && last)
-		sonde_lose(c, SONDE_LOST_CALLERS);
+		sonde_stack_cut(c, SONDE_LOST_CALLERS);
 	if (interrupted_pc)
 		move_to_sample(sonde_stack_of(c), host_user_pc(c));
 }

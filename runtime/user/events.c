@@ -122,11 +122,6 @@ static int try_precise_with_stacks(struct sonde_event *event)
 	return error ?: SONDE_EVENT_NO_STACKS;
 }
 
-static bool is_forbidden(int error)
-{
-	return error == -EACCES || error == -EPERM || error == -ENOSYS;
-}
-
 static int try_event(struct sonde_event *event)
 {
 	int error;
@@ -137,12 +132,8 @@ static int try_event(struct sonde_event *event)
 		error = try_precise_with_stacks(event);
 	else
 		error = try_on_self(event);
-	if (!is_forbidden(error))
-		return error;
-	if (!event->not_kernel || !sonde_event_is_clock(event->type, event->config))
-		return -EACCES;
-	trial.shared->samples_by_stops = true;
-	return 0;
+	/* A sandbox may pretend that there is no such system call. */
+	return error == -EPERM || error == -ENOSYS ? -EACCES : error;
 }
 
 static void encode(const struct sonde_site *site, struct sonde_encoding *encoding)
@@ -203,10 +194,5 @@ bool events_choose(struct inside_run *shared)
 	vec_each_ref(each, &trial.open)
 		close_fd(&each->fd);
 	arena_deinit(&trial.arena);
-	if (chosen && shared->samples_by_stops)
-		sonde_run_report(shared->run, SONDE_OK, NULL,
-				 "perf events are forbidden here, so each sample stops its thread "
-				 "for a moment, as a signal would; to avoid that, set the sysctl "
-				 "kernel.perf_event_paranoid to 2");
 	return chosen;
 }

@@ -89,6 +89,8 @@ static int obey(const void *message, u32 size)
 		return images_take_rules(message, size);
 	case SONDE_MESSAGE_MORE_SITES:
 		return sonde_run_add_sites(the_run, message, size);
+	case SONDE_MESSAGE_STOP:
+		return processes_finish(the_run) ? 0 : sonde_run_control(the_run, message, size);
 	default:
 		return sonde_run_control(the_run, message, size);
 	}

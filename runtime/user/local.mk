@@ -54,13 +54,15 @@ runtime_user_libuser_a_SOURCES = $(inside_sources) \
 	runtime/user/tracer/plan.c \
 	runtime/user/tracer/regions.c \
 	runtime/user/tracer/registers_x86_64.c \
+	runtime/user/tracer/rings.c \
 	runtime/user/tracer/rseq.c \
+	runtime/user/tracer/sampled_process.c \
+	runtime/user/tracer/sampled_threads.c \
 	runtime/user/tracer/samplers.c runtime/user/tracer/samplers.h \
 	runtime/user/tracer/samples.c \
 	runtime/user/tracer/stops.c \
 	runtime/user/tracer/survey.c \
 	runtime/user/tracer/task.c \
-	runtime/user/tracer/ticks.c \
 	runtime/user/tracer/tracer.h \
 	runtime/user/tracer/waits.c
 

@@ -6,16 +6,17 @@
 #include <sys/types.h>
 
 #include "lib/proc.h"
+#include "lib/vec.h"
 #include "runtime/user/inside/inside.h"
 
 /* As proc(5) numbers them. */
 enum stat_field {
-	STAT_STATE = 3,
-	STAT_MINOR_FAULTS = 10,
+	STAT_FLAGS = 9,
+	STAT_MINOR_FAULTS,
 	STAT_MAJOR_FAULTS = 12,
 	STAT_UTIME = 14,
 	STAT_STIME,
-	STAT_CPU = 39,
+	STAT_START_TIME = 22,
 	STAT_HEAP_START = 47,
 	STAT_ARG_START,
 	STAT_ARG_END,
@@ -26,8 +27,21 @@ enum stat_field {
 /* Returns 0 if it cannot be read. */
 u64 stat_field(pid_t tid, enum stat_field wanted);
 
-/* Whether it is on a CPU, or waits for one. */
-bool task_is_running(pid_t tid);
+/* True from the moment that it starts to exit. */
+bool task_has_ended(pid_t tid);
+/* Whether it is alive, and had its id already at a time of the monotonic clock. */
+bool task_has_lived_since(pid_t tid, u64 time);
+
+struct ids {
+	VEC_FIELDS(pid_t);
+};
+
+/* These add to the list. */
+void list_threads(struct arena *arena, pid_t pid, struct ids *threads);
+void list_children(struct arena *arena, pid_t pid, pid_t tid, struct ids *children);
+
+/* Whether it is this process or an ancestor. A target may be the shell that started us. */
+bool leads_to_us(pid_t pid);
 
 /* Where a process got its arguments and its environment. */
 void find_process_strings(pid_t pid, struct host_range strings[2]);

@@ -163,6 +163,14 @@ void processes_start(void)
 		kill(tracer_pid, SIGNAL_START);
 }
 
+bool processes_finish(struct sonde_run *run)
+{
+	pid_t pid = load_relaxed(&tracer_pid);
+
+	return sonde_run_is_live(run) && pid > 0 && takes_samples(this_thread()->shared) &&
+	       !kill(pid, SIGNAL_FINISH);
+}
+
 /* A report that has to wait for the console comes back here. */
 void processes_report(struct sonde_run *run)
 {

@@ -45,6 +45,8 @@ void timers_stop(void);
 /* Arms the sites in processes, if there are any. Returns false after reporting why it could not. */
 bool processes_arm(struct sonde_run *run, u32 n_seats);
 void processes_start(void);
+/* Returns true if the tracer will stop the run, once the samples so far have had their handlers. */
+bool processes_finish(struct sonde_run *run);
 /* Passes on what the tracer has to say. */
 void processes_report(struct sonde_run *run);
 void processes_disarm(struct sonde_run *run);

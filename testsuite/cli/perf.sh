@@ -100,11 +100,10 @@ test_multiplexing_is_reported() {
 }
 
 test_without_perf_events() {
-	PMU_FORBIDDEN=1 ask profile -c './workload split'
-	expect_match stderr 'perf events are forbidden here'
-	# shellcheck disable=SC2016 # jq's variables
-	holds 'row("three_parts").samples as $three | row("one_part").samples as $one |
-		($three + $one | within(800; 1100)) and $three > 1.5 * $one'
+	PMU_FORBIDDEN=1 run sonde profile --runtime=user -c 'touch ran'
+	expect_status 1
+	expect_match stderr 'forbidden to this user.*perf_event_paranoid'
+	[[ ! -e ran ]] || fail 'the command was started'
 	PMU_FORBIDDEN=1 ask stat touch -c './workload touch'
 	holds '.[0].events["page-faults"] == 1024'
 	PMU_FORBIDDEN=1 run sonde mem --runtime=user -c true

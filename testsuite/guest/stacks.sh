@@ -148,7 +148,7 @@ test_the_stack_of_a_write_in_each_style_as_json_and_cut_short() {
 	expect_match stderr '4 stacks cut short'
 	expect_match stderr MAXBACKTRACE
 	expect_match stdout '^\{"type":"stack","space":"user","text":".* : main\+[^ ]* at [^ ]*/stacks\.c:[0-9]+ \['
-	expect_match stdout '"text":"syscall\+0x[0-9a-f]+\\nmain\+0x[0-9a-f]+\\n"'
+	expect_match stdout '"text":"syscall\+0x[0-9a-f]+\\nmain\+0x[0-9a-f]+\\n\[truncated\]\\n"'
 	expect_match stdout '"space":"kernel".*"function":"vfs_write","offset":[04],"object":"kernel".*"ksys_write"'
-	expect_equal "$(grep -c "\"function\":\"main\".*\"line\":$(line_of stacks.c 'SYS_write')}]}" stdout)" 3
+	expect_equal "$(grep -c "\"function\":\"main\".*\"line\":$(line_of stacks.c 'SYS_write')},{\"address\":\"0x0\"," stdout)" 3
 }

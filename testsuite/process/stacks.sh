@@ -72,8 +72,9 @@ test_each_style_as_json_and_cut_short() {
 	expect_status 0
 	expect_match stderr '3 stacks cut short'
 	expect_match stdout '^\{"type":"stack","space":"user","text":".* : main\+[^ ]* at [^ ]*/stacks\.c:[0-9]+ \['
-	expect_match stdout '"text":"realigned\+0x[0-9a-f]+\\nmain\+0x[0-9a-f]+\\n"'
-	expect_equal "$(grep -c "\"function\":\"main\".*\"line\":$(line_of stacks.c 'realigned(100)')}]}" stdout)" 3
+	expect_match stdout '"text":"realigned\+0x[0-9a-f]+\\nmain\+0x[0-9a-f]+\\n\[truncated\]\\n"'
+	expect_match stdout ',\{"address":"0x0","truncated":true\}\]\}$'
+	expect_equal "$(grep -c "\"function\":\"main\".*\"line\":$(line_of stacks.c 'realigned(100)')},{\"address\":\"0x0\"," stdout)" 3
 }
 
 test_running_process_and_its_children() {

@@ -135,9 +135,9 @@ test_numbered_arguments_are_only_where_a_call_starts() {
 test_a_sample_has_only_the_stack_that_came_with_it_on_user() {
 	compile gcc tall meant/tall.c
 	run sonde profile --runtime=user --format=folded -c ./tall
-	! grep -q 'for a moment' stderr || skip 'perf events are forbidden here'
+	skip_if_perf_is_forbidden
 	expect_status 0
-	expect_match stdout '^tall;tall;spin [0-9]+$'
+	expect_match stdout '^tall;\[truncated\];tall;spin [0-9]+$'
 	expect_no_match stdout 'busy_caller;tall;spin'
 	expect_match stderr 'user stacks cut short'
 }

@@ -36,10 +36,17 @@ struct inside_run {
 	u32 call_size;	     /* of a struct call with room for any site's values */
 	u64 area_stride;     /* a power of two */
 	struct events counters, samplers;
-	bool samples_by_stops; /* perf events are forbidden */
 	u32 n_seats;
 	struct seat seats[];
 };
+
+static inline bool takes_samples(const struct inside_run *shared)
+{
+	for (u32 i = 0; i < shared->samplers.n; i++)
+		if (shared->samplers.v[i].name)
+			return true;
+	return false;
+}
 
 /* Places that the runtime watches for its own sake. */
 enum hook {

@@ -14,7 +14,7 @@ static bool copy_from_sample(void *to, u64 from, u64 size)
 	const struct moment *moment = this_thread()->moment;
 	u64 offset = from - this_thread()->registers[REGISTER_SP];
 
-	if (!moment || offset >= moment->stack_size || size > moment->stack_size - offset)
+	if (offset >= moment->stack_size || size > moment->stack_size - offset)
 		return false;
 	memcpy(to, moment->stack + offset, size);
 	return true;
@@ -25,8 +25,9 @@ bool inside_copy_remote(void *to, const void *from, u64 size, bool writing)
 	struct iovec here = { writing ? (void *)from : to, size };
 	struct iovec there = { writing ? to : (void *)from, size };
 
-	if (!writing && copy_from_sample(to, (u64)from, size))
-		return true;
+	/* All other memory has changed since the sample. */
+	if (this_thread()->moment)
+		return !writing && copy_from_sample(to, (u64)from, size);
 	return sonde_inside_syscall(writing ? __NR_process_vm_writev : __NR_process_vm_readv,
 				    this_thread()->remote, (long)&here, 1, (long)&there,
 				    1) == (long)size;
@@ -47,7 +48,9 @@ bool host_read(void *to, u64 from, u32 size, bool user)
 const char *host_fault_cause(u64 address, bool user)
 {
 	(void)user;
-	return address < PAGE ? "a null pointer" : "not mapped";
+	if (address < PAGE)
+		return "a null pointer";
+	return this_thread()->moment ? "not part of the sample" : "not mapped";
 }
 
 static bool check_size(struct sonde_ctx *c, s64 size)

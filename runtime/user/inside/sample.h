@@ -8,7 +8,7 @@
 struct moment {
 	u64 time;
 	u32 cpu;
-	bool in_kernel;
+	bool in_kernel, is_32_bit;
 	const u8 *stack; /* a copy of what lay above the stack pointer */
 	u64 stack_size;
 	const u64 *kernel_frames;

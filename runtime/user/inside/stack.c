@@ -17,8 +17,10 @@ u64 host_user_pc(struct sonde_ctx *c)
 
 bool host_user_is_native(struct sonde_ctx *c)
 {
+	const struct moment *moment = this_thread()->moment;
+
 	(void)c;
-	return true;
+	return !moment || !moment->is_32_bit;
 }
 
 static struct atlas *the_atlas(void)
@@ -70,9 +72,10 @@ u64 host_displaced_return(u64 sp)
 	u64 thunk, caller;
 
 	if (!atlas || !host_read(&thunk, return_slot(sp), sizeof(thunk), true) ||
-	    thunk < atlas->areas || thunk >= atlas->areas_end ||
-	    !host_read(&caller, (u64)&call_of(this_thread(), thunk)->caller, sizeof(caller), true))
+	    thunk < atlas->areas || thunk >= atlas->areas_end)
 		return 0;
+	if (!host_read(&caller, (u64)&call_of(this_thread(), thunk)->caller, sizeof(caller), true))
+		return SONDE_CALLER_UNKNOWN;
 	return caller;
 }
 

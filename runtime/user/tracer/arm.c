@@ -144,7 +144,7 @@ static const char *why_trap(const struct arming *arming, const struct patch *pat
 
 static bool site_is_wanted(const struct arming *arming, const struct sonde_site *site)
 {
-	return runs_program(arming->task->memory, text_of(site->symbol));
+	return is_program(arming->task->memory->program, text_of(site->symbol));
 }
 
 /* Returns the probe's address, or 0 if it would have nothing to do. */

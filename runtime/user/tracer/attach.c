@@ -5,14 +5,12 @@
 #include <sys/ptrace.h>
 #include <unistd.h>
 
-#include "lib/file.h"
-#include "runtime/user/tracer/samplers.h"
+#include "runtime/user/tracer/tracer.h"
 
 #define OPTIONS                                                                                \
 	(PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC | \
 	 PTRACE_O_TRACEEXIT)
 
-#define MAX_CHILDREN_TEXT (16 << 20)
 #define PATIENCE_SECONDS 10
 
 static int explain_refusal(pid_t pid, pid_t tid, struct failure *why)
@@ -34,13 +32,11 @@ static int explain_refusal(pid_t pid, pid_t tid, struct failure *why)
 static int seize_threads(pid_t pid, struct memory **memory, struct failure *why)
 {
 	struct arena arena __cleanup(arena_deinit) = {};
-	struct strings names = {};
+	struct ids threads = {};
 	int count = 0;
 
-	folder_list(&arena, arena_printf(&arena, "/proc/%d/task", pid), &names);
-	vec_each(name, &names) {
-		pid_t tid = (pid_t)strtol(name, NULL, 10);
-
+	list_threads(&arena, pid, &threads);
+	vec_each(tid, &threads) {
 		if (task_find(tid))
 			continue;
 		if (!ptrace(PTRACE_SEIZE, tid, NULL, OPTIONS)) {
@@ -56,20 +52,10 @@ static int seize_threads(pid_t pid, struct memory **memory, struct failure *why)
 	return count;
 }
 
-/* The command of -c is a copy of the agent until it is released. */
-static bool is_held_command(pid_t pid, const struct memory *memory)
+bool is_held_command(pid_t pid)
 {
-	return task_status(pid, "PPid", 0) == getppid() && runs_program(memory, "/proc/self/exe");
-}
-
-/* The target may be the shell that started us. */
-static bool leads_to_us(pid_t pid)
-{
-	long ancestor = getpid();
-
-	while (ancestor > 0 && ancestor != pid)
-		ancestor = task_status((pid_t)ancestor, "PPid", 0);
-	return ancestor == pid;
+	return task_status(pid, "PPid", 0) == getppid() &&
+	       is_program(program_of(pid), "/proc/self/exe");
 }
 
 /* Returns whether that has made any new task. */
@@ -91,21 +77,17 @@ static bool seize_child(pid_t pid)
 /* The children of a parked task are known for certain, and none of them shares its memory. */
 static bool seize_next_generation(void)
 {
+	struct arena arena __cleanup(arena_deinit) = {};
+	struct ids children = {};
 	bool any = false;
 
 	each_task(task) {
-		autofree char *path = xasprintf("/proc/%d/task/%d/children", task->pid, task->tid);
-		STRBUF(children);
-		pid_t child;
-
-		if (!task->parked || task->children_seized)
-			continue;
-		task->children_seized = true;
-		if (file_read(path, &children, MAX_CHILDREN_TEXT) || !children.len)
-			continue;
-		for (char *rest = children.data; (child = (pid_t)strtol(rest, &rest, 10));)
-			any |= seize_child(child);
+		if (task->parked && !task->children_seized)
+			list_children(&arena, task->pid, task->tid, &children);
+		task->children_seized |= task->parked;
 	}
+	vec_each(child, &children)
+		any |= seize_child(child);
 	return any;
 }
 
@@ -168,12 +150,12 @@ int attach(struct failure *why)
 	for (u32 i = 0; sonde_run_nth_target(tracer.run, i); i++)
 		if (seize_target((pid_t)sonde_run_nth_target(tracer.run, i), why))
 			return -1;
-	if (is_held_command(tracer.tasks->pid, tracer.tasks->memory))
-		return samplers_start(why);
+	if (is_held_command(tracer.tasks->pid))
+		return 0;
 	latecomer = park_with_patience(park_family);
 	if (latecomer)
 		return explain_delay(latecomer, why);
-	if (enter_all(why) || samplers_start(why))
+	if (enter_all(why))
 		return -1;
 	each_task(task)
 		if (task->thread && !task->memory->objects.n)
@@ -214,7 +196,6 @@ void detach(void)
 	const struct task *latecomer;
 
 	tracer.leaving = true;
-	samplers_stop();
 	latecomer = park_with_patience(park_outside_our_code);
 	if (latecomer) {
 		linger_for(latecomer);

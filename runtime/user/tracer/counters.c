@@ -59,7 +59,7 @@ int counters_start(struct task *task, struct failure *why)
 	for (u32 i = 0; i < counters->n && !error; i++) {
 		const struct sonde_event *event = &counters->v[i];
 
-		if (!event->name || !site_covers(event->site, task))
+		if (!event->name || !site_covers(event->site, task->pid, task->memory->program))
 			continue;
 		error = event->of_cpu ? map_on_all_pmus(task, event, i) : 0;
 		if (error)

@@ -44,6 +44,23 @@ bool find_segment(const struct file *file, u32 type, int *index, GElf_Phdr *segm
 	return false;
 }
 
+struct file_id program_of(pid_t tid)
+{
+	autofree char *path = xasprintf("/proc/%d/exe", tid);
+
+	return file_id_of(path);
+}
+
+bool is_program(struct file_id program, const char *path)
+{
+	struct file_id wanted;
+
+	if (!*path)
+		return true;
+	wanted = file_id_of(path);
+	return wanted.device == program.device && wanted.inode == program.inode;
+}
+
 struct file *open_file(const char *path)
 {
 	autoclose int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);

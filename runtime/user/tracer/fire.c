@@ -7,9 +7,6 @@
 #include "runtime/user/tracer/tracer.h"
 #include "runtime/user/user.h"
 
-/* Reading /proc for each sample would cost more than all else. */
-#define IDENTITY_LIFE_NS (SONDE_SECOND / 10)
-
 static struct usage find_usage(pid_t tid)
 {
 	struct usage usage = {
@@ -24,10 +21,10 @@ static struct usage find_usage(pid_t tid)
 	return usage;
 }
 
-static struct identity identify(pid_t tid)
+bool identify(pid_t tid, struct identity *identity)
 {
 	autofree char *path = xasprintf("/proc/%d/comm", tid);
-	struct identity identity = {
+	struct identity found = {
 		.ppid = task_status(tid, "PPid", 0),
 		.uid = task_status(tid, "Uid", 0),
 		.euid = task_status(tid, "Uid", 1),
@@ -38,38 +35,36 @@ static struct identity identify(pid_t tid)
 	};
 	STRBUF(name);
 
-	if (!file_read(path, &name, PAGE) && name.len)
-		memcpy(identity.name, name.data, MIN(name.len, sizeof(identity.name)) - 1);
 	if (tracer.shared->counters.n)
-		identity.usage = find_usage(tid);
-	return identity;
+		found.usage = find_usage(tid);
+	if (file_read(path, &name, PAGE) || !name.len)
+		return false;
+	memcpy(found.name, name.data, MIN(name.len, sizeof(found.name)) - 1);
+	*identity = found;
+	return true;
 }
 
-bool site_covers(const struct sonde_site *site, const struct task *task)
+bool site_covers(const struct sonde_site *site, pid_t pid, struct file_id program)
 {
-	return site_is_for(site, task->pid) && runs_program(task->memory, text_of(site->symbol));
+	return site_is_for(site, pid) && is_program(program, text_of(site->symbol));
 }
 
-void fire_for(struct task *task, struct sonde_hit hit, const struct moment *moment)
+void fire_as(const struct subject *subject, struct sonde_hit hit)
 {
 	static unsigned long stack_end;
-	struct arena arena __cleanup(arena_deinit) = {};
+	const struct task *task = task_find(subject->tid);
 	struct thread *own = this_thread(), proxy = *own;
-	u64 now = host_now_ns();
-	size_t size;
 
-	if (!moment || tracer.shared->counters.n || now - task->identified > IDENTITY_LIFE_NS) {
-		task->identity = identify(task->tid);
-		task->identified = now;
-	}
-	proxy.remote = proxy.tid = task->tid;
-	proxy.pid = task->pid;
-	proxy.identity = &task->identity;
-	proxy.moment = moment;
+	proxy.remote = proxy.tid = subject->tid;
+	proxy.pid = subject->pid;
+	proxy.identity = subject->identity;
+	proxy.anchors = subject->anchors;
+	proxy.moment = subject->moment;
 	proxy.while_waiting = serve_lock_holders;
-	proxy.anchors = make_anchors(&arena, task->memory, &size);
-	memcpy(proxy.strings, task->memory->strings, sizeof(proxy.strings));
-	if (tracer.shared->counters.n && task->thread)
+	memset(proxy.strings, 0, sizeof(proxy.strings));
+	if (task)
+		memcpy(proxy.strings, task->memory->strings, sizeof(proxy.strings));
+	if (task && task->thread && tracer.shared->counters.n)
 		thread_get(task, counts, &proxy.counts);
 	if (hit.regs)
 		hit.regs = memcpy(proxy.registers, hit.regs, sizeof(proxy.registers));

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "lib/table.h"
@@ -12,12 +13,13 @@
 
 #define MAX_VDSO_SIZE (64 << 10)
 
-/* A file, or what a process has mapped of it. */
+/* A file, or else what a process has mapped of it. */
 struct source {
-	int fd;
-	const struct task *task;
-	const struct mappings *mappings;
+	pid_t tid;
 	const struct mapping *code;
+	int fd, memory_fd;
+	struct arena arena;
+	struct mappings mappings;
 };
 
 static struct table by_identity;
@@ -39,24 +41,66 @@ static bool read_source(const struct sonde_file *file, void *to, u64 offset, u64
 
 	if (source->fd >= 0)
 		return pread(source->fd, to, size, (off_t)offset) == (ssize_t)size;
-	vec_each_ref(mapping, source->mappings) {
+	vec_each_ref(mapping, &source->mappings) {
 		u64 into = offset - mapping->offset, length = mapping->end - mapping->start;
 
 		if (is_same_file(mapping, source->code) && into < length && size <= length - into)
-			return memory_read(source->task->memory, mapping->start + into, to, size);
+			return pread(source->memory_fd, to, size, (off_t)(mapping->start + into)) ==
+			       (ssize_t)size;
 	}
 	return false;
 }
 
-/* Returns -1 if the path now leads to another file, or to none. */
-static int open_mapped_file(pid_t tid, const struct mapping *mapping, struct stat *status)
+/* An inode that was freed is soon used again. */
+static bool was_written_since(const struct stat *status, u64 time)
 {
-	autofree char *path = xasprintf("/proc/%d/root%s", tid, mapping->path);
+	struct timespec now;
+	s64 age;
 
-	if (!stat(path, status) && S_ISREG(status->st_mode) && status->st_ino == mapping->id.inode)
+	clock_gettime(CLOCK_REALTIME, &now);
+	age = (now.tv_sec - status->st_mtim.tv_sec) * (s64)SONDE_SECOND + now.tv_nsec -
+	      status->st_mtim.tv_nsec;
+	return time && (u64)age < host_now_ns() - time;
+}
+
+/* Returns -1 if the path now leads to another file, or to none. */
+static int open_if_mapped(const char *path, const struct mapping *mapping, struct stat *status)
+{
+	if (!stat(path, status) && S_ISREG(status->st_mode) &&
+	    status->st_ino == mapping->id.inode && !was_written_since(status, mapping->time))
 		return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	*status = (struct stat){};
 	return -1;
+}
+
+static void open_memory(struct source *source, pid_t tid)
+{
+	source->memory_fd =
+		open(arena_printf(&source->arena, "/proc/%d/mem", tid), O_RDONLY | O_CLOEXEC);
+	read_mappings(&source->arena, tid, &source->mappings);
+}
+
+/* The process may have ended. All processes of our kind have the same vDSO. */
+static void open_source(struct source *source, struct stat *status)
+{
+	const struct mapping *code = source->code;
+	const char *const paths[] = {
+		arena_printf(&source->arena, "/proc/%d/root%s", source->tid, code->path),
+		code->path,
+		arena_printf(&source->arena, "/proc/%d/exe", source->tid),
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(paths) && source->fd < 0 && !is_vdso(code); i++)
+		source->fd = open_if_mapped(paths[i], code, status);
+	if (source->fd < 0)
+		open_memory(source, is_vdso(code) ? getpid() : source->tid);
+}
+
+static void source_deinit(struct source *source)
+{
+	close_fd(&source->fd);
+	close_fd(&source->memory_fd);
+	arena_deinit(&source->arena);
 }
 
 static const char *share_name(const struct mapping *mapping)
@@ -74,10 +118,9 @@ static bool announce(const struct sonde_image *image, u32 wants, const struct so
 		     const char *build_id)
 {
 	const struct source *source = file->context;
-	struct sonde_image_record record = { .image = image->id,
-					     .kind = SONDE_IMAGE_FILE,
-					     .wants = wants,
-					     .pid = source->task->tid };
+	struct sonde_image_record record = {
+		.image = image->id, .kind = SONDE_IMAGE_FILE, .wants = wants, .pid = source->tid
+	};
 	STRBUF(bytes);
 
 	if (is_vdso(source->code)) {
@@ -102,7 +145,8 @@ static bool publish(struct atlas_image *image, const struct sonde_file *file, co
 	image->core.id = ++n_images;
 	image->older = atlas->newest;
 	store_release(&atlas->newest, image);
-	__atomic_add_fetch(&atlas->n_awaited, !!image->wants, __ATOMIC_RELAXED);
+	if (!__atomic_fetch_add(&atlas->n_awaited, !!image->wants, __ATOMIC_RELAXED))
+		tracer.awaits_tables_since = host_now_ns();
 	if (announce(&image->core, image->wants, file, build_id)) {
 		if (image->wants & SONDE_WANT_SITES)
 			tracer.awaits_sites = image;
@@ -139,24 +183,25 @@ static struct sonde_image *load_image(const struct sonde_file *file, const char 
 	return !image->core.n_segments || publish(image, file, build_id) ? &image->core : NULL;
 }
 
-struct sonde_image *image_of_mapping(const struct task *task, const struct mappings *mappings,
-				     const struct mapping *code)
+struct sonde_image *image_of_mapping(pid_t tid, const struct mapping *code)
 {
-	struct source source = { -1, task, mappings, code };
+	static struct sonde_image *vdso;
+	struct source source __cleanup(
+		source_deinit) = { .tid = tid, .code = code, .fd = -1, .memory_fd = -1 };
 	const struct sonde_file file = { read_source, &source };
 	char build_id[SONDE_BUILD_ID_ROOM] = "";
 	u32 head[PAGE / sizeof(u32)];
 	struct sonde_image *image;
 	autofree char *key = NULL;
-	autoclose int fd = -1;
-	struct stat status;
+	struct stat status = {};
 
-	if (!code->executable || (code->path[0] != '/' && !is_vdso(code)))
+	if (!code->executable || !(is_of_file(code) || (is_vdso(code) && code->start > UINT32_MAX)))
 		return NULL;
+	if (vdso && is_vdso(code))
+		return vdso;
+	open_source(&source, &status);
 	if (read_source(&file, head, 0, sizeof(head)))
 		sonde_find_build_id(build_id, head, sizeof(head));
-	fd = open_mapped_file(task->tid, code, &status);
-	source.fd = fd;
 	/* An inode may be written again, or be used for another file. */
 	key = xasprintf("%llx %llx %s %lx %lx", code->id.device, code->id.inode, build_id,
 			*build_id ? 0 : status.st_mtim.tv_sec,
@@ -169,5 +214,7 @@ struct sonde_image *image_of_mapping(const struct task *task, const struct mappi
 		table_set(&tracer.arena, &by_identity, arena_strdup(&tracer.arena, key), image);
 	else
 		sonde_run_lose(tracer.run, SONDE_LOST_IMAGES, 1);
+	if (is_vdso(code))
+		vdso = image;
 	return image;
 }

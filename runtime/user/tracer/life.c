@@ -13,6 +13,8 @@ static VEC(pid_t) early;
 
 static void fire_site(struct task *task, const struct sonde_site *site)
 {
+	struct arena arena __cleanup(arena_deinit) = {};
+	const struct anchors *anchors = make_anchors(&arena, task->memory, &(size_t){ 0 });
 	struct sonde_hit hit = { .site = site };
 	struct registers registers;
 	u64 values[N_REGISTERS];
@@ -21,14 +23,16 @@ static void fire_site(struct task *task, const struct sonde_site *site)
 		registers_export(&registers, values);
 		hit.regs = values;
 	}
-	fire_for(task, hit, NULL);
+	identify(task->tid, &task->identity);
+	fire_as(&(struct subject){ task->pid, task->tid, &task->identity, anchors, NULL }, hit);
 }
 
 static void fire(struct task *task, enum sonde_process_event event)
 {
 	for (const struct sonde_site *site = tracer.sites; site < tracer.sites_end; site++)
 		if (site->source == SONDE_SOURCE_PROCESS &&
-		    site->param[SONDE_PARAM_EVENT] == event && site_covers(site, task))
+		    site->param[SONDE_PARAM_EVENT] == event &&
+		    site_covers(site, task->pid, task->memory->program))
 			fire_site(task, site);
 }
 

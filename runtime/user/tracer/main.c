@@ -67,6 +67,7 @@ static void part_from_agent(int news_fd, sigset_t *signals)
 	sigemptyset(signals);
 	sigaddset(signals, SIGCHLD);
 	sigaddset(signals, SIGNAL_START);
+	sigaddset(signals, SIGNAL_FINISH);
 	sigaddset(signals, SIGNAL_LEAVE);
 	sigprocmask(SIG_BLOCK, signals, NULL);
 	prctl(PR_SET_PDEATHSIG, SIGNAL_LEAVE);
@@ -119,10 +120,29 @@ static void serve(const sigset_t *signals)
 		if (signal == SIGNAL_START)
 			each_task(task)
 				task_begun(task);
+		if (signal == SIGNAL_FINISH)
+			samplers_finish();
 		serve_stops();
 		samplers_serve();
 		waits_tell();
 	}
+}
+
+/* A script without samples is here because it names addresses of the target. */
+static bool needs_tracing(void)
+{
+	for (const struct sonde_site *site = tracer.sites; site < tracer.sites_end; site++)
+		if (site->source == SONDE_SOURCE_UPROBE || site->source == SONDE_SOURCE_PROCESS ||
+		    site->source == SONDE_SOURCE_COUNTER)
+			return true;
+	return !takes_samples(tracer.shared);
+}
+
+static int arm(struct failure *why)
+{
+	if (needs_tracing() && attach(why))
+		return -1;
+	return tracer.failed ? 0 : samplers_start(why);
 }
 
 void run_tracer(struct inside_run *shared, pthread_mutex_t *presence, int news_fd)
@@ -137,7 +157,7 @@ void run_tracer(struct inside_run *shared, pthread_mutex_t *presence, int news_f
 	tracer.presence = announce_presence(presence);
 	tracer.sites = sonde_run_sites(tracer.run, &n_sites);
 	tracer.sites_end = tracer.sites + n_sites;
-	if (!open_probed_files() && attach(&why))
+	if (!open_probed_files() && arm(&why))
 		tell(NEWS_ERROR, NULL, "%s%s%s", why.cause, *why.remedy ? "; " : "", why.remedy);
 	if (!tracer.failed) {
 		tell(NEWS_ARMED, NULL, "%s", "");
@@ -146,6 +166,7 @@ void run_tracer(struct inside_run *shared, pthread_mutex_t *presence, int news_f
 	/* If the agent has died, nothing else has told the handlers to stop. */
 	if (sonde_run_is_live(tracer.run))
 		sonde_run_abandon(tracer.run);
+	samplers_stop();
 	detach();
 	tell(NEWS_DONE, NULL, "%s", "");
 	_exit(0);

@@ -38,7 +38,7 @@ struct memory *memory_open(pid_t tid)
 
 	memory->fd = open(proc_path(&memory->arena, tid, "mem"), O_RDWR | O_CLOEXEC);
 	memory->vdso = find_vdso(proc_path(&memory->arena, tid, "auxv"));
-	memory->program = file_id_of(proc_path(&memory->arena, tid, "exe"));
+	memory->program = program_of(tid);
 	find_process_strings(tid, memory->strings);
 	return memory;
 }
@@ -80,16 +80,6 @@ void memory_put(struct memory *memory)
 	close_fd(&memory->fd);
 	arena_deinit(&memory->arena);
 	free(memory);
-}
-
-bool runs_program(const struct memory *memory, const char *path)
-{
-	struct file_id wanted;
-
-	if (!*path)
-		return true;
-	wanted = file_id_of(path);
-	return wanted.device == memory->program.device && wanted.inode == memory->program.inode;
 }
 
 bool memory_read(const struct memory *memory, u64 address, void *to, size_t size)

@@ -12,7 +12,8 @@
 #include "lib/util.h"
 #include "runtime/user/inside/inside.h"
 
-#define SIGNAL_START SIGUSR1 /* the begin handlers have run */
+#define SIGNAL_START SIGUSR1  /* the begin handlers have run */
+#define SIGNAL_FINISH SIGALRM /* stop the run, after the samples so far */
 #define SIGNAL_LEAVE SIGTERM
 
 enum news_kind {

@@ -47,6 +47,9 @@ struct mapping;
 
 /* elf.c */
 struct file_id file_id_of(const char *path);
+struct file_id program_of(pid_t tid);
+/* True for any if the path is empty. */
+bool is_program(struct file_id program, const char *path);
 /* Returns NULL, with errno set, unless it has code that trampolines can reach. */
 struct file *open_file(const char *path);
 /* Every file has the empty one. */

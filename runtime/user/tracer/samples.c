@@ -1,16 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The records in a sampler's ring. */
-#include <time.h>
+/* The records in the rings. */
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/sysmacros.h>
 
 #include "runtime/user/tracer/cpu.h"
 #include "runtime/user/tracer/samplers.h"
 
 #define STACK_COPY_SIZE 32768
 
+/* Reading /proc for each sample would cost more than all else. */
+#define IDENTITY_LIFE_NS (SONDE_SECOND / 10)
+
 /* Ends every record but a sample. */
 struct record_id {
 	u32 pid, tid;
-	u64 time;
+	u64 time, source;
 	u32 cpu, unused;
 };
 
@@ -19,7 +24,7 @@ struct sample_record {
 	struct perf_event_header header;
 	u64 pc;
 	u32 pid, tid;
-	u64 time, address;
+	u64 time, address, source;
 	u32 cpu, unused;
 	u64 rest[];
 };
@@ -28,7 +33,23 @@ struct mapping_record {
 	struct perf_event_header header;
 	u32 pid, tid;
 	u64 start, size, offset;
+	u32 major, minor;
+	u64 inode, generation;
+	u32 protection, flags;
 	char path[];
+};
+
+struct name_record {
+	struct perf_event_header header;
+	u32 pid, tid;
+	char name[];
+};
+
+/* Of a birth or a death. */
+struct life_record {
+	struct perf_event_header header;
+	u32 pid, parent_pid, tid, parent_tid;
+	u64 time;
 };
 
 struct lost_record {
@@ -41,10 +62,22 @@ static bool walks_stacks(void)
 	return space.uses & SONDE_USES_WALKS;
 }
 
+static void request_changes(struct perf_event_attr *attr)
+{
+	attr->task = attr->comm = attr->comm_exec = attr->mmap = attr->mmap2 = true;
+	attr->mmap_data = !!(space.uses & SONDE_USES_DATA);
+}
+
 void samples_request(const struct sonde_event *event, struct perf_event_attr *attr)
 {
-	attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR |
-			    PERF_SAMPLE_CPU | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_CALLCHAIN;
+	attr->sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_CPU;
+	attr->sample_id_all = true;
+	if (!event) {
+		request_changes(attr);
+		return;
+	}
+	attr->sample_type |=
+		PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_CALLCHAIN;
 	/* Asked for its period, a software event would make a sample of each occurrence. */
 	if (event->frequency)
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
@@ -56,9 +89,6 @@ void samples_request(const struct sonde_event *event, struct perf_event_attr *at
 	attr->sample_stack_user = STACK_COPY_SIZE;
 	attr->exclude_callchain_user = true;
 	attr->exclude_callchain_kernel = event->not_kernel || !walks_stacks();
-	attr->sample_id_all = attr->comm = attr->use_clockid = true;
-	attr->clockid = CLOCK_MONOTONIC;
-	attr->mmap = attr->mmap_data = event->data && space.uses & SONDE_USES_DATA;
 }
 
 u32 samples_time_offset(const struct perf_event_header *record)
@@ -93,9 +123,47 @@ static u64 data_source(const struct perf_event_header *record)
 	return ((const u64 *)record)[record->size / sizeof(u64) - 1];
 }
 
-static void take_sample(const struct sonde_event *event, const struct sample_record *record)
+/* Each event covers a thread wholly, so where it has several, any one of them will do. */
+static bool is_duplicate(struct sampled_thread *thread, const struct perf_ring *ring, u64 source)
 {
-	struct task *task = task_find((pid_t)record->tid);
+	if (!thread->sources)
+		thread->sources = xzalloc(rings_count() * sizeof(*thread->sources));
+	if (!thread->sources[ring->number])
+		thread->sources[ring->number] = source;
+	return thread->sources[ring->number] != source;
+}
+
+/* The records say what its name was at the time. */
+static void refresh_identity(struct sampled_thread *thread)
+{
+	struct identity present = thread->identity;
+	u64 now = host_now_ns();
+
+	if (now - thread->identified < IDENTITY_LIFE_NS && !tracer.shared->counters.n)
+		return;
+	identify(thread->tid, &present);
+	memcpy(present.name, thread->identity.name, sizeof(present.name));
+	thread->identity = present;
+	thread->identified = now;
+}
+
+static void fire_sample(struct sampled_thread *thread, struct sonde_hit hit,
+			const struct moment *moment)
+{
+	struct sampled_process *process = thread->process;
+	const struct anchors anchors = { .layout = sampled_process_layout(process) };
+
+	if (!site_covers(hit.site, process->pid, process->program))
+		return;
+	refresh_identity(thread);
+	fire_as(&(struct subject){ process->pid, thread->tid, &thread->identity, &anchors, moment },
+		hit);
+}
+
+static void take_sample(const struct perf_ring *ring, const struct sample_record *record)
+{
+	struct sampled_thread *thread = sampled_thread((pid_t)record->pid, (pid_t)record->tid);
+	const struct sonde_event *event = ring->event;
 	const u64 *next = record->rest;
 	struct sonde_sample sample = { .period = event->period,
 				       .address = event->data ? record->address : 0 };
@@ -103,13 +171,16 @@ static void take_sample(const struct sonde_event *event, const struct sample_rec
 	struct moment moment = { .time = record->time, .cpu = record->cpu };
 	u64 registers[N_REGISTERS] = {};
 
-	if (!task || !task->begun)
+	samplers_count_sample(event);
+	if (is_duplicate(thread, ring, record->source) || thread->process->is_held ||
+	    !sonde_run_is_live(tracer.run))
 		return;
 	if (event->frequency)
 		sample.period = *next++;
 	moment.in_kernel =
 		(record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
 	next = take_kernel_frames(next, &moment);
+	moment.is_32_bit = *next == PERF_SAMPLE_REGS_ABI_32;
 	if (*next++ != PERF_SAMPLE_REGS_ABI_NONE) {
 		next = registers_from_sample(next, registers);
 		hit.regs = registers;
@@ -118,55 +189,91 @@ static void take_sample(const struct sonde_event *event, const struct sample_rec
 	if (event->precision && !moment.in_kernel)
 		registers[REGISTER_PC] = record->pc;
 	/* The kernel runtime does not sample handlers either. */
-	if (space_has(registers[REGISTER_PC]))
+	if (tracer.tasks && space_has(registers[REGISTER_PC]))
 		return;
 	if (walks_stacks()) {
 		take_stack(next, &moment);
 		sample.stack_size = MAX(moment.stack_size, 1);
 	}
 	if (sample.address && space.uses & SONDE_USES_DATA)
-		moment.mapping = regions_name(task, sample.address, registers[REGISTER_SP]);
+		moment.mapping = regions_name(thread, sample.address, registers[REGISTER_SP]);
 	for (; event; event = event->follower) {
 		sample.event = event;
 		hit.site = event->site;
-		if (sonde_event_takes(event, moment.in_kernel, data_source(&record->header)) &&
-		    site_covers(event->site, task))
-			fire_for(task, hit, &moment);
+		if (sonde_event_takes(event, moment.in_kernel, data_source(&record->header)))
+			fire_sample(thread, hit, &moment);
 	}
+}
+
+static u64 time_of(const struct perf_event_header *record)
+{
+	return *(const u64 *)((const char *)record + samples_time_offset(record));
 }
 
 static void take_mapping(const struct mapping_record *record)
 {
-	struct task *task = task_find((pid_t)record->tid);
+	struct sampled_thread *thread = sampled_thread((pid_t)record->pid, (pid_t)record->tid);
+	const struct mapping mapping = {
+		.start = record->start,
+		.end = record->start + record->size,
+		.offset = record->offset,
+		.id = { makedev(record->major, record->minor), record->inode },
+		.executable = record->protection & PROT_EXEC && record->flags & MAP_PRIVATE,
+		.path = streq(record->path, "//anon") ? "" : record->path,
+		.time = time_of(&record->header),
+	};
 
-	if (task && task->begun)
-		regions_add(task, record->start, record->size, record->path);
+	if (!thread->process->is_held)
+		sampled_process_map(thread->process, thread->tid, &mapping);
 }
 
-/* The thread that was renamed comes first in the record. */
-static void take_name(const struct record_id *renamed)
+static void take_name(const struct name_record *record)
 {
-	struct task *task = task_find((pid_t)renamed->tid);
+	struct sampled_thread *thread = sampled_thread((pid_t)record->pid, (pid_t)record->tid);
 
-	if (task)
-		task->identified = 0;
+	snprintf(thread->identity.name, sizeof(thread->identity.name), "%s", record->name);
+	if (record->header.misc & PERF_RECORD_MISC_COMM_EXEC)
+		sampled_thread_executed(thread);
 }
 
-void samples_take(const struct sonde_event *event, const struct perf_event_header *record)
+static void take_life(const struct life_record *record)
+{
+	const pid_t pid = (pid_t)record->pid, tid = (pid_t)record->tid;
+
+	if (record->header.type == PERF_RECORD_EXIT)
+		sampled_thread_ended(pid, tid, record->time);
+	else
+		sampled_thread_born(
+			sampled_thread((pid_t)record->parent_pid, (pid_t)record->parent_tid), pid,
+			tid, record->time);
+}
+
+static void take_loss(const struct perf_ring *ring, const struct lost_record *record)
+{
+	sonde_run_lose(tracer.run, ring->event ? SONDE_LOST_SAMPLES : SONDE_LOST_IMAGES,
+		       record->count);
+	if (!ring->event)
+		sampled_threads_forget();
+}
+
+void samples_take(const struct perf_ring *ring, const struct perf_event_header *record)
 {
 	switch (record->type) {
 	case PERF_RECORD_SAMPLE:
-		take_sample(event, (const void *)record);
+		take_sample(ring, (const void *)record);
 		break;
-	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
 		take_mapping((const void *)record);
 		break;
 	case PERF_RECORD_COMM:
-		take_name((const void *)(record + 1));
+		take_name((const void *)record);
+		break;
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		take_life((const void *)record);
 		break;
 	case PERF_RECORD_LOST:
-		sonde_run_lose(tracer.run, SONDE_LOST_SAMPLES,
-			       ((const struct lost_record *)record)->count);
+		take_loss(ring, (const void *)record);
 		break;
 	case PERF_RECORD_THROTTLE:
 		sonde_run_lose(tracer.run, SONDE_LOST_THROTTLED, 1);

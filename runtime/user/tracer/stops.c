@@ -236,7 +236,6 @@ static void end_task(struct task *task, int status)
 {
 	pid_t tid = task->tid;
 
-	samplers_task_ended(task);
 	task_ended(task, WIFSTOPPED(status));
 	if (WIFSTOPPED(status))
 		ptrace(PTRACE_DETACH, tid, NULL, NULL);
@@ -274,12 +273,11 @@ void handle_status(pid_t tid, int status)
 	unsigned long other = 0;
 	struct task *task;
 
-	samplers_drain();
+	/* A thread's samples come before the handlers of its end. */
+	samplers_serve();
 	if (event)
 		ptrace(PTRACE_GETEVENTMSG, tid, NULL, &other);
 	task = event == PTRACE_EVENT_EXEC ? task_of_exec(tid, (pid_t)other) : task_find(tid);
-	if (task && task->sampling)
-		ticks_take(task);
 	if (task && (!WIFSTOPPED(status) || event == PTRACE_EVENT_EXIT))
 		end_task(task, status);
 	else if (task)

@@ -13,8 +13,6 @@
 	for (u64 zone = (placement)->start / ZONE_SIZE * ZONE_SIZE; (zone) < (placement)->end; \
 	     (zone) += ZONE_SIZE)
 
-static bool console_is_behind;
-
 /* Returns an equal one if there is one, and else gives this one a layer that has room for it. */
 static struct placement *find_equal(struct placement *wanted)
 {
@@ -61,11 +59,19 @@ static struct placement *place(struct placement wanted)
 	return placement;
 }
 
-/* Leaves out an image that starts below lowest, as for further parts of one image's code. */
-static struct placement *place_mapping(const struct task *task, const struct mappings *mappings,
-				       const struct mapping *code, u64 lowest)
+/* After a wait in vain, there is no other until the console has caught up: it may be stopped. */
+bool tables_are_due(void)
 {
-	struct sonde_image *image = image_of_mapping(task, mappings, code);
+	const struct atlas *atlas = tracer.shared->atlas;
+
+	return atlas && load_acquire(&atlas->n_awaited) && sonde_run_is_live(tracer.run) &&
+	       host_now_ns() - tracer.awaits_tables_since < MAX_WAIT_NS;
+}
+
+struct placement *place_mapping(pid_t pid, pid_t tid, const struct mapping *code, u64 lowest)
+{
+	struct sonde_image *image = image_of_mapping(tid, code);
+	struct placement *placement;
 	struct placement wanted = { .mapping.image = image };
 
 	if (!image || !follows_mappings() ||
@@ -77,7 +83,11 @@ static struct placement *place_mapping(const struct task *task, const struct map
 	if (wanted.start < lowest || (s64)(wanted.start | wanted.end) < 0 ||
 	    wanted.end - wanted.start - 1 > MAX_IMAGE_SIZE)
 		return NULL;
-	return place(wanted);
+	placement = place(wanted);
+	/* Any handler may name an address of the target. */
+	if (placement && sonde_run_has_target(tracer.run, pid))
+		store_relaxed(&placement->seen, true);
+	return placement;
 }
 
 /* The console answers in order. Without its answer, the process would run unprobed code. */
@@ -99,21 +109,6 @@ static void await_sites(void)
 	}
 }
 
-/* After a wait in vain, there is no other until the console has caught up: it may be stopped. */
-static void await_tables(void)
-{
-	const u32 *n_awaited = &tracer.shared->atlas->n_awaited;
-	u64 deadline = console_is_behind ? 0 : host_now_ns() + MAX_WAIT_NS;
-
-	while (load_acquire(n_awaited) && sonde_run_is_live(tracer.run)) {
-		if (host_now_ns() > deadline) {
-			console_is_behind = true;
-			return;
-		}
-		usleep(POLL_US);
-	}
-}
-
 static bool is_same(const struct layout *layout, struct placement **placements, u32 count)
 {
 	return layout && layout->count == count &&
@@ -128,18 +123,12 @@ void survey(const struct task *task, const struct mappings *mappings)
 
 	if (!tracer.shared->atlas)
 		return;
-	if (!load_acquire(&tracer.shared->atlas->n_awaited))
-		console_is_behind = false;
 	vec_each_ref(mapping, mappings) {
-		struct placement *placement = place_mapping(
-			task, mappings, mapping, found.n ? found.v[found.n - 1]->end : 0);
+		struct placement *placement = place_mapping(task->pid, task->tid, mapping,
+							    found.n ? vec_last(&found)->end : 0);
 
-		if (!placement)
-			continue;
-		/* Any handler may name an address of the target. */
-		if (sonde_run_has_target(tracer.run, task->pid))
-			store_relaxed(&placement->seen, true);
-		vec_push(&arena, &found, placement);
+		if (placement)
+			vec_push(&arena, &found, placement);
 	}
 	await_sites();
 	if (!found.n || is_same(task->memory->layout, found.v, found.n))
@@ -152,5 +141,6 @@ void survey(const struct task *task, const struct mappings *mappings)
 	}
 	layout->count = found.n;
 	memcpy(layout->placements, found.v, found.n * sizeof(void *));
-	await_tables();
+	while (tables_are_due())
+		usleep(POLL_US);
 }

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The tracer patches the target and its descendants, and stays attached to them with ptrace. No hit
- * involves it unless the site took a trap, or the handler made a bad read.
+ * involves it unless the site took a trap, or the handler made a bad read. It also runs the
+ * handlers of samples, and for a script that has nothing else it attaches to no one.
  */
 #ifndef SONDE_USER_TRACER_H
 #define SONDE_USER_TRACER_H
@@ -14,13 +15,19 @@
 
 #define DELETED " (deleted)"
 
-/* A line of /proc/PID/maps. */
+/* A line of /proc/PID/maps, or a perf record of one. */
 struct mapping {
 	u64 start, end, offset;
 	struct file_id id;
 	bool executable;
 	const char *path;
+	u64 time; /* when it was made, if a record told of it; else 0 */
 };
+
+static inline bool is_of_file(const struct mapping *mapping)
+{
+	return mapping->path[0] == '/' && mapping->id.inode;
+}
 
 struct mappings {
 	VEC_FIELDS(struct mapping);
@@ -56,11 +63,6 @@ struct object {
 	VEC(u64) semaphores;
 };
 
-struct named_region {
-	u64 start, end;
-	const char *name;
-};
-
 /* An address space. */
 struct memory {
 	struct arena arena;
@@ -77,8 +79,6 @@ struct memory {
 	const struct layout *layout; /* in the atlas, or NULL */
 	u32 n_areas;
 	VEC(u64) free_areas;
-	VEC(struct named_region) regions;
-	u64 heap_start; /* or 0 until that is needed */
 };
 
 struct task {
@@ -98,10 +98,7 @@ struct task {
 	int interruption; /* the status that told of its death while we were busy, or 0 */
 	pid_t finisher;	  /* of the hit that it died in, or 0 */
 	struct identity identity;
-	u64 identified; /* when that was read */
-	bool sampling;	/* it is being stopped for a sample */
-	u64 sampled_ns; /* its CPU time at the last of those */
-	u64 waited_ns;	/* as it was last told */
+	u64 waited_ns; /* as it was last told */
 };
 
 struct tracer {
@@ -112,6 +109,7 @@ struct tracer {
 	const struct sonde_site *sites, *sites_end;
 	const struct atlas_image
 		*awaits_sites; /* the last that was asked for, until they have come */
+	u64 awaits_tables_since;
 	struct task *tasks;
 	bool parking; /* tasks are being stopped */
 	bool leaving;
@@ -161,8 +159,6 @@ struct memory *memory_fork(const struct task *parent, pid_t child);
 void memory_put(struct memory *memory);
 bool memory_read(const struct memory *memory, u64 address, void *to, size_t size);
 bool memory_write(const struct memory *memory, u64 address, const void *from, size_t size);
-/* True for any if the path is empty. */
-bool runs_program(const struct memory *memory, const char *path);
 int read_mappings(struct arena *arena, pid_t tid, struct mappings *mappings);
 /* Returns 0 or a negative errno. */
 long map_private(struct task *task, u64 start, u64 size, int protection);
@@ -200,6 +196,10 @@ u8 *find_code_in_use(struct arena *arena, const struct memory *memory, const str
 
 /* survey.c: brings the layout of the task's memory up to date, if the run has an atlas. */
 void survey(const struct task *task, const struct mappings *mappings);
+/* Leaves out an image that starts below lowest, as for further parts of one image's code. */
+struct placement *place_mapping(pid_t pid, pid_t tid, const struct mapping *code, u64 lowest);
+/* Whether it is worth waiting for the console to send the tables of new images. */
+bool tables_are_due(void);
 
 /* Otherwise the atlas is there only to tell the console of new files. */
 static inline bool follows_mappings(void)
@@ -208,8 +208,7 @@ static inline bool follows_mappings(void)
 }
 
 /* images.c. Returns NULL unless it is code from a file or the vDSO, and there is room for it. */
-struct sonde_image *image_of_mapping(const struct task *task, const struct mappings *mappings,
-				     const struct mapping *code);
+struct sonde_image *image_of_mapping(pid_t tid, const struct mapping *code);
 
 /* stops.c: deals with what waitpid() says of a task, and lets it go on unless it is parked. */
 void handle_status(pid_t tid, int status);
@@ -226,9 +225,19 @@ void task_executed(struct task *task);
 void task_ended(struct task *task, bool stopped);
 void task_begun(struct task *task);
 
-/* fire.c. The hit's registers are in the order of struct thread's. Only a sample has a moment. */
-void fire_for(struct task *task, struct sonde_hit hit, const struct moment *moment);
-bool site_covers(const struct sonde_site *site, const struct task *task);
+/* The thread in whose name a handler runs in the tracer. */
+struct subject {
+	pid_t pid, tid;
+	const struct identity *identity;
+	const struct anchors *anchors;
+	const struct moment *moment; /* NULL but in a sample */
+};
+
+/* fire.c. The hit's registers are in the order of struct thread's. */
+void fire_as(const struct subject *subject, struct sonde_hit hit);
+bool site_covers(const struct sonde_site *site, pid_t pid, struct file_id program);
+/* Returns false, and changes nothing, if the thread is gone. */
+bool identify(pid_t tid, struct identity *identity);
 
 /* waits.c. The period is 0 if the script does not follow calls. */
 u64 waits_period_ns(void);
@@ -253,7 +262,8 @@ const struct task *park_in_rounds(bool (*round)(void), u64 deadline);
 /* rseq.c: for a stopped task, before anything else moves it. */
 void abort_restartable_sequence(const struct task *task);
 
-/* attach.c */
+/* attach.c. The command of -c is a copy of the agent until it is released. */
+bool is_held_command(pid_t pid);
 int attach(struct failure *why);
 void detach(void);
 
