@@ -340,6 +340,11 @@ struct object *debuginfo_kernel(struct debuginfo *debuginfo, struct failure *why
 		return NULL;
 	debuginfo->kernel_is_by_clang =
 		*kernel_config(debuginfo->arena, debuginfo->kernel, "CONFIG_CC_IS_CLANG");
+	/* Link-time optimisation leaves neither code nor BTF in the order of the files. */
+	debuginfo->btf_mixes_namesakes =
+		!debuginfo->kernel_is_by_clang &&
+		strtol(kernel_config(debuginfo->arena, debuginfo->kernel, "CONFIG_PAHOLE_VERSION"),
+		       NULL, 10) < 125;
 	debuginfo->kernel_object = object;
 	return object;
 }

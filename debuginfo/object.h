@@ -12,7 +12,9 @@ struct debuginfo {
 	struct arena *arena;
 	const struct kernel *kernel;
 	struct object *kernel_object;
-	bool kernel_is_by_clang;   /* once that is there */
+	bool kernel_is_by_clang;  /* once that is there */
+	bool btf_mixes_namesakes; /* likewise; see btf_namesakes.c */
+	bool follows_a_run;
 	struct table objects;	   /* by path */
 	struct table module_files; /* paths by module name */
 	struct strings replaced_module_files;

@@ -59,9 +59,8 @@ static bool is_ambiguous(const struct place *place, const char *name)
 	const struct btf_file *btf = object_btf_if_any(place->object);
 	uint32_t id = find_own(btf, name, BTF_KIND_FUNC);
 
-	/* Link-time optimisation leaves neither code nor BTF in the order of the files. */
 	return symtab_count(object_symtab(place->object), name, true) > 1 ||
-	       (id && place->symbol && !place->object->data->debuginfo->kernel_is_by_clang &&
+	       (id && place->symbol && place->object->data->debuginfo->btf_mixes_namesakes &&
 		btf_may_describe_namesake(btf, id, place->symbol));
 }
 
