@@ -31,12 +31,25 @@ void debuginfo_destroy(struct debuginfo *debuginfo)
 		munmap((void *)mapping.data, mapping.size);
 }
 
+void debuginfo_follow_run(struct debuginfo *debuginfo)
+{
+	debuginfo->follows_a_run = true;
+}
+
+/* A package manager puts a new file in the place of the old, which leaves a mapping of that whole.
+ */
+static bool may_be_overwritten(const struct debuginfo *debuginfo, const char *path)
+{
+	return debuginfo->follows_a_run && !starts_with(path, "/lib") &&
+	       (!starts_with(path, "/usr/") || starts_with(path, "/usr/local/"));
+}
+
 struct elf_file *debuginfo_open(struct debuginfo *debuginfo, const char *path, struct failure *why)
 {
 	ELF_FILE(file);
 	struct elf_file *kept;
 
-	if (elf_file_open(&file, path, why))
+	if ((may_be_overwritten(debuginfo, path) ? elf_file_copy : elf_file_open)(&file, path, why))
 		return NULL;
 	kept = arena_memdup(debuginfo->arena, &file, sizeof(file));
 	kept->path = arena_strdup(debuginfo->arena, path);

@@ -46,6 +46,8 @@ struct objects {
 
 /* The kernel may be NULL if only programs will be asked for. */
 struct debuginfo *debuginfo_create(struct arena *arena, const struct kernel *kernel);
+/* Programs change during a run. From here on, each request for one takes the file as it is then. */
+void debuginfo_follow_run(struct debuginfo *debuginfo);
 void debuginfo_destroy(struct debuginfo *debuginfo);
 
 struct object *debuginfo_kernel(struct debuginfo *debuginfo, struct failure *why);

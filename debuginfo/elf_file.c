@@ -2,15 +2,18 @@
 #include "debuginfo/elf_file.h"
 
 #include <elfutils/libdwelf.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "debuginfo/cpu.h"
 #include "debuginfo/unpack.h"
 #include "lib/decompress.h"
 
 #define SECTION_GAP 4096
+#define MAX_COPY_SIZE (256 << 20)
 
 static bool holds(const struct elf_file *file, uint64_t offset, uint64_t size)
 {
@@ -79,8 +82,24 @@ int elf_file_unpack(struct elf_file *file, const char *path, struct bytes packed
 	return parse(file, why);
 }
 
+static void *map_copy(int fd, const struct stat *status)
+{
+	char *data = mmap(NULL, status->st_size, PROT_READ | PROT_WRITE,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct stat after;
+
+	if (data == MAP_FAILED)
+		return data;
+	if (read(fd, data, status->st_size) == status->st_size && !fstat(fd, &after) &&
+	    !memcmp(&after.st_mtim, &status->st_mtim, sizeof(after.st_mtim)))
+		return data;
+	munmap(data, status->st_size);
+	errno = ETXTBSY;
+	return MAP_FAILED;
+}
+
 /* The mapping is writable because libelf and relocation change it in place. */
-static int map_file(const char *path, struct bytes *image, struct failure *why)
+static int map_file(const char *path, bool copy, struct bytes *image, struct failure *why)
 {
 	autoclose int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	struct stat status;
@@ -90,20 +109,23 @@ static int map_file(const char *path, struct bytes *image, struct failure *why)
 		return fail_errno(why, "cannot open '%s'", path);
 	if (!S_ISREG(status.st_mode) || !status.st_size)
 		return fail(why, "'%s' is not an ELF file", path);
-	data = mmap(NULL, status.st_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, fd,
-		    0);
+	if (copy && status.st_size <= MAX_COPY_SIZE)
+		data = map_copy(fd, &status);
+	else
+		data = mmap(NULL, status.st_size, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_NORESERVE, fd, 0);
 	if (data == MAP_FAILED)
 		return fail_errno(why, "cannot read '%s'", path);
 	*image = (struct bytes){ data, status.st_size };
 	return 0;
 }
 
-int elf_file_open(struct elf_file *file, const char *path, struct failure *why)
+static int open_file(struct elf_file *file, const char *path, bool copy, struct failure *why)
 {
 	struct bytes image = {}, packed;
 	int status;
 
-	if (map_file(path, &image, why))
+	if (map_file(path, copy, &image, why))
 		return -1;
 	packed = is_compressed(image.data, image.size) ? image : cpu_boot_payload(image);
 	if (!packed.size) {
@@ -113,6 +135,16 @@ int elf_file_open(struct elf_file *file, const char *path, struct failure *why)
 	status = elf_file_unpack(file, path, packed, why);
 	munmap((void *)image.data, image.size);
 	return status;
+}
+
+int elf_file_open(struct elf_file *file, const char *path, struct failure *why)
+{
+	return open_file(file, path, false, why);
+}
+
+int elf_file_copy(struct elf_file *file, const char *path, struct failure *why)
+{
+	return open_file(file, path, true, why);
 }
 
 void elf_file_close(struct elf_file *file)

@@ -35,6 +35,8 @@ struct sections {
 
 /* The file may be compressed, or be a bootable kernel image. The path is not copied. */
 int elf_file_open(struct elf_file *file, const char *path, struct failure *why);
+/* The same for a file that may be written over meanwhile. A very large one is still mapped. */
+int elf_file_copy(struct elf_file *file, const char *path, struct failure *why);
 int elf_file_unpack(struct elf_file *file, const char *path, struct bytes packed,
 		    struct failure *why);
 void elf_file_close(struct elf_file *file);

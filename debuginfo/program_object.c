@@ -47,7 +47,7 @@ struct object *debuginfo_mapped_file(struct debuginfo *debuginfo, const struct m
 	struct elf_file *file;
 	GElf_Shdr header;
 
-	if (program && program->kind == OBJECT_PROGRAM)
+	if (program && program->kind == OBJECT_PROGRAM && !debuginfo->follows_a_run)
 		return program;
 	file = debuginfo_open(debuginfo, mapped->path, why);
 	if (!file || check_runnable(file, why))

@@ -22,8 +22,10 @@ void images_deinit(struct images *images)
 
 static struct debuginfo *debuginfo_of(struct images *images)
 {
-	if (!images->debuginfo)
+	if (!images->debuginfo) {
 		images->debuginfo = debuginfo_create(&images->arena, images->kernel);
+		debuginfo_follow_run(images->debuginfo);
+	}
 	return images->debuginfo;
 }
 
@@ -107,12 +109,18 @@ static void open_contents(struct images *images, struct image *image, const char
 		try_program(images, image, arena_printf(&images->arena, "/proc/self/fd/%d", fd));
 }
 
-/* A file is opened at once: it may soon be deleted, and so may the process that leads to it. */
+/*
+ * A file is opened at once: it may soon be deleted, and so may the process that leads to it.
+ * Without a build id, only that process can say which file the name means.
+ */
 static void open_file(struct images *images, struct image *image, int pid)
 {
+	const bool can_ask = pid && images->local;
 	struct failure ignored;
 
-	if (!try_program(images, image, image->name) && pid && images->local)
+	if ((*image->build_id || !can_ask) && try_program(images, image, image->name))
+		return;
+	if (can_ask)
 		adopt(image, debuginfo_program(debuginfo_of(images), image->name, pid, &ignored));
 }
 

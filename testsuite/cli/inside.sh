@@ -288,7 +288,7 @@ test_others_run_on_while_attaching_waits_for_a_thread() {
 	get_stuck
 	inside -x "$target" "$script"
 	expect_status 1
-	expect_match stderr "cannot attach: thread [0-9]+ of process $target has not left the kernel"
+	expect_match stderr "cannot attach: thread [0-9]+ of process $target sleeps in the kernel"
 	is_untraced
 	start sonde --runtime=user -x "$target" -e "$script"
 	eventually is_traced
@@ -297,6 +297,17 @@ test_others_run_on_while_attaching_waits_for_a_thread() {
 	finish
 	expect_status 0
 	expect_stdout hit
+	end_busy
+}
+
+test_threads_that_take_turns_at_sleeping_in_the_kernel() {
+	need_attach
+	start_target "$FIXTURES/stuck" turns
+	inside -x "$target" 'probe process.function("step") { println("hit"); exit() }'
+	expect_status 0
+	expect_stderr </dev/null
+	expect_stdout hit
+	is_untraced
 	end_busy
 }
 

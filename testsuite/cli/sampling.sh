@@ -97,6 +97,58 @@ test_a_32_bit_program() {
 	expect_output 'narrow in_narrow 100'
 }
 
+has_lines() {
+	[[ $(grep -c "$2" stdout) == "$1" ]]
+}
+
+# Each program runs until it has been seen.
+test_a_program_without_a_build_id_that_is_written_over() {
+	build_faults one -Wl,--build-id=none
+	build_faults two -Wl,--build-id=none -Os
+	mkdir later
+	start sonde --runtime=user -c 'cp one program; ./program a ready; cp two program
+		cd later; ../program a ready' -e '
+		global seen
+		probe perf.sw.page_faults.sample(1) {
+			if (user_mode() && usymname(uaddr()) =~ "^in_" && !seen[pid()]++)
+				println(usymname(uaddr()))
+		}'
+	eventually has_lines 1 in_
+	touch gate
+	eventually has_lines 2 ready
+	eventually has_lines 2 in_
+	touch later/gate
+	finish
+	expect_status 0
+	grep in_ stdout >names
+	expect_file names in_one in_two
+}
+
+test_each_sample_is_handled_or_counted_as_lost() {
+	local handled lost tracer
+
+	./first ready {1..50} >said &
+	target=$!
+	eventually grep -qs ready said
+	start sonde --runtime=user -x "$target" -e '
+		global faults
+		probe begin { println("armed") }
+		probe perf.sw.page_faults.sample(1) { faults += ubacktrace() != "" }
+		probe end { println(faults) }'
+	eventually grep -q armed stdout
+	tracer=$(pgrep -P "$(pgrep -P "$pid" sonde-agent)" sonde-tracer)
+	kill -STOP "$tracer"
+	touch gate
+	wait "$target"
+	kill -CONT "$tracer"
+	kill -INT "$pid" && finish
+	expect_status 0
+	handled=$(tail -n 1 stdout)
+	lost=$(sed -n 's/.* \([0-9]*\) samples dropped.*/\1/p' stderr)
+	((lost > 0 && handled + lost >= 5000 && handled + lost < 5200)) ||
+		fail "$handled were handled and $lost lost, of some over 5000"
+}
+
 test_other_memory_is_refused() {
 	trace -c 'touch ran' '
 		function name(address) { return user_string(address) }

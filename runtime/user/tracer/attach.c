@@ -137,9 +137,10 @@ static const struct task *park_with_patience(bool (*round)(void))
 
 static int explain_delay(const struct task *task, struct failure *why)
 {
-	failure_set(why,
-		    "cannot attach: thread %d of process %d has not left the kernel for %d seconds",
-		    task->tid, task->pid, PATIENCE_SECONDS);
+	failure_set(
+		why,
+		"cannot attach: thread %d of process %d sleeps in the kernel, where it cannot be stopped",
+		task->tid, task->pid);
 	return remedy(why, "try again when its wait is over, or use the kernel runtime");
 }
 

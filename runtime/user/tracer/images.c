@@ -30,9 +30,10 @@ static bool is_vdso(const struct mapping *mapping)
 	return streq(mapping->path, "[vdso]");
 }
 
+/* A file may have been deleted between the two. */
 static bool is_same_file(const struct mapping *a, const struct mapping *b)
 {
-	return a->id.inode == b->id.inode && streq(a->path, b->path);
+	return a->id.inode == b->id.inode && starts_with(a->path, b->path);
 }
 
 static bool read_source(const struct sonde_file *file, void *to, u64 offset, u64 size)
@@ -190,7 +191,8 @@ struct sonde_image *image_of_mapping(pid_t tid, const struct mapping *code)
 		source_deinit) = { .tid = tid, .code = code, .fd = -1, .memory_fd = -1 };
 	const struct sonde_file file = { read_source, &source };
 	char build_id[SONDE_BUILD_ID_ROOM] = "";
-	u32 head[PAGE / sizeof(u32)];
+	u32 head[PAGE / sizeof(u32)] = {};
+	size_t head_size;
 	struct sonde_image *image;
 	autofree char *key = NULL;
 	struct stat status = {};
@@ -200,8 +202,12 @@ struct sonde_image *image_of_mapping(pid_t tid, const struct mapping *code)
 	if (vdso && is_vdso(code))
 		return vdso;
 	open_source(&source, &status);
-	if (read_source(&file, head, 0, sizeof(head)))
-		sonde_find_build_id(build_id, head, sizeof(head));
+	head_size = source.fd < 0 ? sizeof(head) : MIN(sizeof(head), (size_t)status.st_size);
+	if (!read_source(&file, head, 0, head_size) && source.fd < 0 && code->time) {
+		sonde_run_lose(tracer.run, SONDE_LOST_IMAGES, 1);
+		return NULL;
+	}
+	sonde_find_build_id(build_id, head, head_size);
 	/* An inode may be written again, or be used for another file. */
 	key = xasprintf("%llx %llx %s %lx %lx", code->id.device, code->id.inode, build_id,
 			*build_id ? 0 : status.st_mtim.tv_sec,

@@ -34,14 +34,10 @@ static void add_line(char *line)
 	vec_push(&tracer.arena, &names, name);
 }
 
-static void load(void)
+void kernel_names_load(void)
 {
 	static struct strbuf text;
-	static bool loaded;
 
-	if (loaded)
-		return;
-	loaded = true;
 	file_read("/proc/kallsyms", &text, MAX_LIST_SIZE);
 	for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));)
 		add_line(line);
@@ -51,10 +47,8 @@ static void load(void)
 static void locate(struct sonde_ctx *c __maybe_unused, u64 address, u32 layer __maybe_unused,
 		   struct sonde_spot *spot)
 {
-	u32 low;
+	u32 low = COUNT_PASSING(i, names.n, names.v[i].address <= address);
 
-	load();
-	low = COUNT_PASSING(i, names.n, names.v[i].address <= address);
 	if (!low)
 		return;
 	spot->symbol = names.v[low - 1].symbol;

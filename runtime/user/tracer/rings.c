@@ -111,7 +111,8 @@ static int open_for_ring(const struct perf_ring *ring, struct perf_event_attr at
 {
 	attr.inherit = attr.use_clockid = true;
 	attr.clockid = dummy.clockid;
-	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	attr.read_format =
+		PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_LOST;
 	samples_request(ring->event, &attr);
 	return events_open(&attr, tid, ring->cpu);
 }
@@ -208,26 +209,26 @@ bool rings_read(u64 until,
 }
 
 /* The event of each CPU counts as enabled whenever its thread runs on any. */
-void rings_add_up_times(const struct sonde_event *event, u64 *enabled_ns, u64 *running_ns)
+struct event_totals rings_add_up(const struct sonde_event *event)
 {
-	struct {
-		u64 count, enabled, running;
-	} reading;
+	struct event_totals sum = {}, one;
 	u64 n_cpus = 0;
 
-	*enabled_ns = *running_ns = 0;
 	vec_each_ref(ring, &rings) {
 		if (ring->event != event || !ring->thread_fds.n)
 			continue;
 		n_cpus++;
 		vec_each(fd, &ring->thread_fds) {
-			if (read(fd, &reading, sizeof(reading)) != sizeof(reading))
+			if (read(fd, &one, sizeof(one)) != sizeof(one))
 				continue;
-			*enabled_ns += reading.enabled;
-			*running_ns += reading.running;
+			sum.count += one.count;
+			sum.enabled_ns += one.enabled_ns;
+			sum.running_ns += one.running_ns;
+			sum.lost += one.lost;
 		}
 	}
-	*enabled_ns /= MAX(n_cpus, 1);
+	sum.enabled_ns /= MAX(n_cpus, 1);
+	return sum;
 }
 
 void rings_destroy(void)

@@ -160,11 +160,21 @@ void sampled_thread_executed(struct sampled_thread *thread)
 	thread->identified = 0;
 }
 
+static void warn_of_new_rights(pid_t pid, const char *consequence)
+{
+	static bool has_warned;
+
+	if (!has_warned)
+		tell(NEWS_WARNING, NULL,
+		     "a program that takes another user's rights, as in process %d, %s", pid,
+		     consequence);
+	has_warned = true;
+}
+
 /* The kernel also ends the events of a thread that gains rights by executing a program. */
 void sampled_thread_ended(pid_t pid, pid_t tid, u64 time)
 {
 	struct sampled_thread **link = link_to(tid);
-	static bool has_warned;
 	struct failure why;
 
 	if (!*link)
@@ -172,14 +182,14 @@ void sampled_thread_ended(pid_t pid, pid_t tid, u64 time)
 	if ((*link)->born && !(*link)->sources)
 		samplers_count_unsampled(time - (*link)->born);
 	destroy(link);
-	if (tid != pid || !task_has_lived_since(tid, time) || !cover_family(pid, &why) ||
-	    has_warned)
+	if (tid != pid || !task_has_lived_since(tid, time))
 		return;
-	tell(NEWS_WARNING, NULL,
-	     "programs that run with another user's rights are not sampled, as process %d does; "
-	     "run as root",
-	     pid);
-	has_warned = true;
+	if (cover_family(pid, &why))
+		warn_of_new_rights(pid, "is not sampled; run as root");
+	else if (task_status(pid, "Uid", 0) != task_status(pid, "Uid", 1) ||
+		 task_status(pid, "Gid", 0) != task_status(pid, "Gid", 1))
+		warn_of_new_rights(pid, "is sampled only after its first milliseconds; "
+					"the kernel runtime samples all of it");
 }
 
 void sampled_threads_forget(void)

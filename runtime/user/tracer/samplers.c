@@ -15,6 +15,7 @@ static struct strbuf backlog;
 static size_t backlog_start;
 
 static u64 finish_ns = U64_MAX;
+static u64 lost_before_start = U64_MAX;
 
 /* The sampler that waits longest for time to pass, or NULL if none waits for time. */
 static struct {
@@ -32,6 +33,24 @@ static u64 period_ns_of(const struct sonde_event *event)
 	return event->frequency ? SONDE_SECOND / event->period : 0;
 }
 
+static bool samples_kernel_stacks(const struct events *samplers)
+{
+	for (u32 i = 0; i < samplers->n && space.uses & SONDE_USES_WALKS; i++)
+		if (samplers->v[i].name && !samplers->v[i].not_kernel)
+			return true;
+	return false;
+}
+
+/* A ring tells of its losses only with its next record, which may never come. */
+static u64 count_lost_samples(void)
+{
+	u64 lost = 0;
+
+	for (u32 i = 0; i < tracer.shared->samplers.n; i++)
+		lost += rings_add_up(&tracer.shared->samplers.v[i]).lost;
+	return lost;
+}
+
 int samplers_start(struct failure *why)
 {
 	const struct events *samplers = &tracer.shared->samplers;
@@ -44,11 +63,15 @@ int samplers_start(struct failure *why)
 		slowest.event = &samplers->v[i];
 		slowest.period_ns = period_ns_of(slowest.event);
 	}
+	if (samples_kernel_stacks(samplers))
+		kernel_names_load();
 	if (rings_create(why))
 		return -1;
 	for (u32 i = 0; sonde_run_nth_target(tracer.run, i); i++)
 		if (sampled_family_cover((pid_t)sonde_run_nth_target(tracer.run, i), why))
 			return -1;
+	samplers_serve();
+	lost_before_start = count_lost_samples();
 	return 0;
 }
 
@@ -133,19 +156,22 @@ static void report_brief_threads(u64 running_ns)
 
 static void report_missed_time(const struct sonde_event *event)
 {
+	const struct event_totals totals = rings_add_up(event);
 	char text[SONDE_EVENT_MESSAGE];
-	u64 enabled_ns, running_ns;
 
-	rings_add_up_times(event, &enabled_ns, &running_ns);
-	if (enabled_ns && !(event->traits & SONDE_ENCODING_CONFINED) &&
-	    sonde_event_describe_share(event, enabled_ns, running_ns, text))
+	if (totals.enabled_ns && !(event->traits & SONDE_ENCODING_CONFINED) &&
+	    sonde_event_describe_share(event, totals.enabled_ns, totals.running_ns, text))
 		tell(NEWS_WARNING, NULL, "%s", text);
 	if (event == slowest.event)
-		report_brief_threads(running_ns);
+		report_brief_threads(totals.running_ns);
 }
 
 void samplers_stop(void)
 {
+	u64 lost = count_lost_samples();
+
+	sonde_run_lose(tracer.run, SONDE_LOST_SAMPLES, lost - MIN(lost, lost_before_start));
+	sonde_run_lose(tracer.run, SONDE_LOST_IMAGES, rings_add_up(NULL).lost);
 	for (u32 i = 0; i < tracer.shared->samplers.n; i++)
 		report_missed_time(&tracer.shared->samplers.v[i]);
 	rings_destroy();

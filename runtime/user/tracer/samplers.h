@@ -24,6 +24,13 @@ struct perf_ring {
 	u64 head, tail; /* of the round of reading that is under way */
 };
 
+/* What an event reads as. */
+struct event_totals {
+	u64 count;
+	u64 enabled_ns, running_ns; /* for how long the threads ran, and the event with them */
+	u64 lost;		    /* records that found their ring full */
+};
+
 /* The code of an image in one process. */
 struct mapped_code {
 	u64 start, end;
@@ -33,6 +40,10 @@ struct mapped_code {
 struct named_region {
 	u64 start, end;
 	const char *name;
+};
+
+struct named_regions {
+	VEC_FIELDS(struct named_region);
 };
 
 /* A process as it was at the time of the record at hand. */
@@ -45,7 +56,9 @@ struct sampled_process {
 	u64 program_end;	      /* or 0 */
 	VEC(struct mapped_code) code; /* in order of address */
 	struct layout *layout;	      /* of that code; NULL until it is needed */
-	VEC(struct named_region) regions;
+	struct named_regions regions;
+	struct named_regions next_regions; /* from /proc, for when the records reach regions_read */
+	u64 regions_read;
 	u64 heap_start; /* or 0 until that is needed */
 };
 
@@ -82,8 +95,7 @@ int rings_cover(pid_t tid, struct failure *why);
 /* Hands over the records from before a time, the oldest first. Returns false if one is refused. */
 bool rings_read(u64 until,
 		bool (*take)(const struct perf_ring *ring, const struct perf_event_header *record));
-/* For how long the threads ran, and for how much of that the event did. */
-void rings_add_up_times(const struct sonde_event *event, u64 *enabled_ns, u64 *running_ns);
+struct event_totals rings_add_up(const struct sonde_event *event);
 void rings_destroy(void);
 
 /* samples.c: asks for the records of a ring that the script needs, and acts on one. */
@@ -113,9 +125,10 @@ void sampled_process_put(struct sampled_process *process);
 
 /* regions.c: the names of a process's mappings, which outlast the mappings. */
 void regions_add(struct sampled_process *process, pid_t tid, const struct mapping *mapping);
-const char *regions_name(const struct sampled_thread *thread, u64 address, u64 sp);
+const char *regions_name(const struct sampled_thread *thread, u64 time, u64 address, u64 sp);
 
-/* kernel_names.c */
+/* kernel_names.c. Loading takes too long to be left to the first sample. */
+void kernel_names_load(void);
 extern const struct sonde_locator kernel_names;
 
 #endif

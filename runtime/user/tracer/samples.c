@@ -52,11 +52,6 @@ struct life_record {
 	u64 time;
 };
 
-struct lost_record {
-	struct perf_event_header header;
-	u64 event, count;
-};
-
 static bool walks_stacks(void)
 {
 	return space.uses & SONDE_USES_WALKS;
@@ -196,7 +191,8 @@ static void take_sample(const struct perf_ring *ring, const struct sample_record
 		sample.stack_size = MAX(moment.stack_size, 1);
 	}
 	if (sample.address && space.uses & SONDE_USES_DATA)
-		moment.mapping = regions_name(thread, sample.address, registers[REGISTER_SP]);
+		moment.mapping =
+			regions_name(thread, moment.time, sample.address, registers[REGISTER_SP]);
 	for (; event; event = event->follower) {
 		sample.event = event;
 		hit.site = event->site;
@@ -248,14 +244,6 @@ static void take_life(const struct life_record *record)
 			tid, record->time);
 }
 
-static void take_loss(const struct perf_ring *ring, const struct lost_record *record)
-{
-	sonde_run_lose(tracer.run, ring->event ? SONDE_LOST_SAMPLES : SONDE_LOST_IMAGES,
-		       record->count);
-	if (!ring->event)
-		sampled_threads_forget();
-}
-
 void samples_take(const struct perf_ring *ring, const struct perf_event_header *record)
 {
 	switch (record->type) {
@@ -273,7 +261,8 @@ void samples_take(const struct perf_ring *ring, const struct perf_event_header *
 		take_life((const void *)record);
 		break;
 	case PERF_RECORD_LOST:
-		take_loss(ring, (const void *)record);
+		if (!ring->event)
+			sampled_threads_forget();
 		break;
 	case PERF_RECORD_THROTTLE:
 		sonde_run_lose(tracer.run, SONDE_LOST_THROTTLED, 1);

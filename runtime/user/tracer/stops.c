@@ -40,7 +40,7 @@ bool is_in_our_code(const struct task *task)
 static void resume(struct task *task, int signal)
 {
 	task_ptrace(task, task->stepping ? PTRACE_SINGLESTEP : PTRACE_CONT, NULL, signal);
-	if (task->stepping || (!tracer.parking && !task->job_stopped))
+	if (task->stepping || (!should_park(task) && !task->job_stopped))
 		return;
 	/* It is to stop again, but must get somewhere first. */
 	usleep(NUDGE_US);
@@ -99,11 +99,11 @@ static void handle_pause(struct task *task, int signal)
 	task->job_stopped = signal != SIGTRAP;
 	hide_interruption(task);
 	/* Its parent cannot stop until it has gone on. */
-	if (tracer.parking && task->holds_parent && !task->job_stopped)
+	if (should_park(task) && task->holds_parent && !task->job_stopped)
 		task_ptrace(task, PTRACE_CONT, NULL, 0);
-	else if (tracer.parking && !task->stepping && !has_fault_pending(task))
+	else if (should_park(task) && !task->stepping && !has_fault_pending(task))
 		park(task);
-	else if (task->job_stopped && !task->stepping && !tracer.parking && !is_busy(task))
+	else if (task->job_stopped && !task->stepping && !should_park(task) && !is_busy(task))
 		task_ptrace(task, PTRACE_LISTEN, NULL, 0);
 	else
 		resume(task, 0);
@@ -202,7 +202,6 @@ static void handle_signal(struct task *task, int signal)
 
 static void handle_stop(struct task *task, int event, int signal, pid_t other)
 {
-	task->late = false;
 	switch (event) {
 	case 0:
 		handle_signal(task, signal);

@@ -87,7 +87,7 @@ struct task {
 	struct memory *memory;
 	u64 thread;	   /* the address of its struct thread, or 0 */
 	bool parked;	   /* stopped, and left so */
-	bool late;	   /* it has not stopped since the others gave up waiting for it */
+	bool is_slow;	   /* the others have waited in vain for it to stop */
 	bool must_wait;	   /* it stays parked until the probes are off */
 	bool job_stopped;  /* by SIGSTOP or the like */
 	bool holds_parent; /* the child of a vfork() */
@@ -101,6 +101,13 @@ struct task {
 	u64 waited_ns; /* as it was last told */
 };
 
+/* Which tasks are being stopped. */
+enum parking {
+	PARKING_NONE,
+	PARKING_SLOW,
+	PARKING_ALL,
+};
+
 struct tracer {
 	struct arena arena;
 	struct inside_run *shared;
@@ -111,7 +118,7 @@ struct tracer {
 		*awaits_sites; /* the last that was asked for, until they have come */
 	u64 awaits_tables_since;
 	struct task *tasks;
-	bool parking; /* tasks are being stopped */
+	enum parking parking;
 	bool leaving;
 	bool failed;
 	VEC(pid_t) finishers; /* processes that are finishing hits */
@@ -120,6 +127,11 @@ struct tracer {
 extern struct tracer tracer;
 
 #define each_task(name) for (struct task *name = tracer.tasks; name; name = name->next)
+
+static inline bool should_park(const struct task *task)
+{
+	return tracer.parking == PARKING_ALL || (tracer.parking == PARKING_SLOW && task->is_slow);
+}
 
 /* main.c */
 void tell(enum news_kind kind, const struct sonde_site *site, const char *format, ...)
@@ -256,7 +268,8 @@ long descriptor_give(struct task *task, int fd, u64 scratch);
 bool park_all(void);
 bool await_parking(void);
 void unpark_all(void);
-/* Repeats a round until it succeeds. Returns NULL then, or a task that is late at the deadline. */
+/* Repeats a round until it succeeds. Returns NULL then, or a task that is missing at the deadline.
+ */
 const struct task *park_in_rounds(bool (*round)(void), u64 deadline);
 
 /* rseq.c: for a stopped task, before anything else moves it. */
