@@ -208,3 +208,20 @@ void mark_possible_loops(struct symtab *symtab, const struct elf_file *image)
 		symtab_edit(at)->may_loop = cpu_may_jump_to(code, at->address, at->address);
 	}
 }
+
+/* What follows the padding may run more often. */
+unsigned int unprobeable_padding(const struct place *place)
+{
+	struct object *object = place->object;
+	struct instruction at;
+	uint64_t address = place->address;
+
+	while (cpu_decode(elf_file_at(object->data->file, address), address, object->pointer_size,
+			  &at) &&
+	       at.flow == FLOW_PADDING) {
+		if (!cpu_is_unprobeable_padding(&at))
+			return address - place->address;
+		address += at.size;
+	}
+	return 0;
+}

@@ -34,6 +34,10 @@ const struct instruction *instruction_at(const struct instructions *code, uint64
 void find_jumps_to_entry(const struct place *entry, struct instructions *jumps,
 			 struct instructions *others);
 
+/* How far a uprobe has to go into the padding at a place, as before a loop that starts a function.
+ */
+unsigned int unprobeable_padding(const struct place *place);
+
 /* Sets may_loop in the kernel's symbols, so that its image need not be unpacked for the others. */
 struct elf_file;
 void mark_possible_loops(struct symtab *symtab, const struct elf_file *image);

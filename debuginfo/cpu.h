@@ -96,6 +96,9 @@ extern const char cpu_flag_combination[];
 bool cpu_decode(struct bytes code, uint64_t address, unsigned int pointer_size,
 		struct instruction *instruction);
 
+/* Whether this is padding of a kind that the kernel puts no uprobe on. */
+bool cpu_is_unprobeable_padding(const struct instruction *instruction);
+
 /* These go by bytes alone, and so also find what only looks like a direct call or jump. */
 uint64_t cpu_possible_target(struct bytes code, uint64_t address, size_t offset);
 bool cpu_may_jump_to(struct bytes code, uint64_t address, uint64_t target);

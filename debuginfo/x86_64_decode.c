@@ -4,6 +4,8 @@
 
 #include "debuginfo/cpu.h"
 
+#define PREFIX_CS 0x2e
+#define PREFIX_OPERAND_SIZE 0x66
 #define JMP_SHORT 0xeb
 #define JMP_NEAR 0xe9
 #define CALL_NEAR 0xe8
@@ -91,6 +93,18 @@ bool cpu_decode(struct bytes code, uint64_t address, unsigned int pointer_size,
 	else if (decoded.meta.category == ZYDIS_CATEGORY_COND_BR && tests_flags(&decoded))
 		instruction->conditions = conditions_of(decoded.opcode);
 	return true;
+}
+
+/* The longest NOPs have a segment prefix, after those for the size of their operand. */
+bool cpu_is_unprobeable_padding(const struct instruction *instruction)
+{
+	const char *byte = instruction->bytes;
+
+	if (instruction->flow != FLOW_PADDING)
+		return false;
+	while (*byte == PREFIX_OPERAND_SIZE)
+		byte++;
+	return *byte == PREFIX_CS;
 }
 
 uint64_t cpu_possible_target(struct bytes code, uint64_t address, size_t offset)

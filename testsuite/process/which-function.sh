@@ -148,6 +148,14 @@ test_a_command_does_not_quote_its_script_on_user() {
 	expect_no_match stderr 'latency\.stp|@define'
 }
 
+test_a_function_that_starts_with_padding() {
+	compile gcc padded meant/padded_x86_64.c
+	trace -c ./padded 'global calls, returns
+		probe process.function("padded") { calls++ }
+		probe process.function("padded").return { returns++ }'
+	expect_output calls=1 returns=1
+}
+
 test_two_loops_at_one_instruction() {
 	compile gcc unrolled meant/unrolled.c
 	trace -c ./unrolled 'global steps, outers

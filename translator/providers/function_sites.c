@@ -289,6 +289,9 @@ struct site *function_query_add_site(struct function_query *query, const struct 
 		site.flags |= SONDE_SITE_WITHIN;
 	if (place->object->kind != OBJECT_PROGRAM)
 		describe_for_kernel(query, place, &site);
+	else if (!query->env->user_runtime && !place->tail_call &&
+		 !(site.flags & SONDE_SITE_LOOP_HEAD))
+		site.offset += unprobeable_padding(place);
 	site.point = point_text(query, place, named, head);
 	vec_each_ref(call, &calls)
 		add_site_at_jump(query, site, call);
