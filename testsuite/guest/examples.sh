@@ -111,8 +111,11 @@ test_off_cpu() {
 }
 
 test_lock_waits() {
+	local waiter=__mutex_lock
+
+	! kernel_has PREEMPT_RT || waiter=__rt_mutex_slowlock_locked
 	example -c './workload mutex'
-	expect_stack '^[0-9]{5,} us in 1 waits, max [0-9]{5,} us' __mutex_lock n_tty_read
+	expect_stack '^[0-9]{5,} us in 1 waits, max [0-9]{5,} us' "$waiter" n_tty_read
 }
 
 test_futex_waits() {

@@ -47,7 +47,8 @@ serve_with_secure_boot() {
 			-drive if=pflash,format=raw,file=$PWD/variables.fd
 	EOF
 	chmod +x bin/*
-	PATH=$PWD/bin:$PATH serve_own_guest
+	# A real-time kernel asks the firmware for its keys only when it is told to.
+	SONDE_GUEST_APPEND="${SONDE_GUEST_APPEND-} efi=runtime" PATH=$PWD/bin:$PATH serve_own_guest
 	in_guest mount -t securityfs none /sys/kernel/security
 	in_guest grep -qF '[integrity]' /sys/kernel/security/lockdown
 }

@@ -126,6 +126,10 @@ test_files_memory_and_terminals() {
 }
 
 test_disks_and_interrupts() {
+	local handler=vring_interrupt result=1
+
+	# On a real-time kernel, the first handler only wakes a thread.
+	! kernel_has PREEMPT_RT || handler=irq_default_primary_handler result=2
 	allow_in_kernel_log 'scsi_debug: trim poll_queues' 'Power-on or device reset occurred'
 	# The disk has one partition, which starts at sector 32.
 	cat >workload <<-'EOF'
@@ -167,11 +171,11 @@ test_disks_and_interrupts() {
 		probe irq_handler.entry {
 			if (kernel_string(dev_name) =~ "^virtio.*requests") note(sprintd(" ", symname(handler), irq == action->irq))
 		}
-		probe irq_handler.exit { if (ret == 1 && symname(handler) == "vring_interrupt") note("handled") }
+		probe irq_handler.exit { if (ret && kernel_string(dev_name) =~ "^virtio.*requests") note(sprint(ret)) }
 		probe softirq.{entry,exit} { if (vec_nr == 1) note(symname(action)) }
 		probe workqueue.insert { if (symname(work_func) == "async_run_entry_fn") works[work] = 1 }
 		probe workqueue.execute { if (work in works) note(substr(task_execname(wq_thread), 0, 7)) }'
-	expect_output <<-'EOF'
+	expect_output <<-EOF
 		ioblock.end sda1 R 1536 0
 		ioblock.end sda1 W 1536 0
 		ioblock.request sda1 sda 32 30 0
@@ -183,8 +187,8 @@ test_disks_and_interrupts() {
 		ioscheduler.elv_next_request.return mq-deadline 8 0
 		ioscheduler_trace.elv_issue_request mq-deadline 8 0
 		ioscheduler_trace.plug 1
-		irq_handler.entry vring_interrupt 1
-		irq_handler.exit handled
+		irq_handler.entry $handler 1
+		irq_handler.exit $result
 		scsi.iocompleted FROM_DEVICE
 		scsi.iocompleted TO_DEVICE
 		scsi.iodispatching 0 0 0 FROM_DEVICE

@@ -55,13 +55,22 @@ test_the_target_set_has_earlier_descendants() {
 }
 
 test_the_scheduler() {
+	local stopped=khugepaged
+
+	kernel_has TRANSPARENT_HUGEPAGE || stopped=kpktgend
+	allow_in_kernel_log pktgen
 	use_fixtures moves
-	# Turning huge pages off stops khugepaged. The script ends once the child has been freed.
+	# Turning huge pages off stops a kernel thread. A real-time kernel has none, and unloads a
+	# driver instead. The script ends once the child has been freed.
 	cat >workload <<-'EOF'
 		./moves
 		setting=/sys/kernel/mm/transparent_hugepage/enabled
-		was=$(sed 's/.*\[\(.*\)].*/\1/' $setting)
-		for mode in always never $was; do echo $mode >$setting; done
+		if [ -e $setting ]; then
+			was=$(sed 's/.*\[\(.*\)].*/\1/' $setting)
+			for mode in always never $was; do echo $mode >$setting; done
+		else
+			modprobe pktgen && rmmod pktgen
+		fi
 		exec sleep 600
 	EOF
 	trace -c 'sh workload' "$NOTES"'
@@ -102,7 +111,8 @@ test_the_scheduler() {
 		probe scheduler.process_free { if (child && pid == child) freed = 1 }
 		probe timer.ms(50) { if (freed && pid2execname(target()) == "sleep") exit() }
 		probe scheduler.kthread_stop {
-			if (target_set_pid(pid())) note(sprintd(" ", pid2execname(thread_pid), thread_priority >= 120))
+			if (target_set_pid(pid()))
+				note(sprintd(" ", substr(pid2execname(thread_pid), 0, 8), thread_priority >= 120))
 		}
 		probe scheduler.kthread_stop.return { # EINTR if it has not run yet
 			if (target_set_pid(pid())) note(sprint(return_value == 0 || return_value == -4))
@@ -110,7 +120,7 @@ test_the_scheduler() {
 		probe scheduler.wait_task {
 			if (execname() == "tracer") note(sprintd(" ", pid2execname(task_pid), task_priority))
 		}'
-	expect_output <<-'EOF'
+	expect_output <<-EOF
 		scheduler.balance balance
 		scheduler.cpu_off 0 1 1
 		scheduler.cpu_off 1 1 1
@@ -118,7 +128,7 @@ test_the_scheduler() {
 		scheduler.cpu_on 1 1
 		scheduler.ctxswitch runs 1 125 1
 		scheduler.ctxswitch sleeps 1 1 125
-		scheduler.kthread_stop khugepaged 1
+		scheduler.kthread_stop ${stopped:0:8} 1
 		scheduler.kthread_stop.return 1
 		scheduler.migrate mover 125 0 1
 		scheduler.process_exit process_exit 125
@@ -160,7 +170,8 @@ test_signals() {
 			@say(sprintd(" ", sig_name, sig_code, sig_mode, sa_flags_str(get_sa_flags(ka_addr))))
 		}
 		probe signal.do_action { @say(sprintd(" ", sig_name, sa_mask, sa_handler > 1, oldsigact_addr)) }
-		probe signal.procmask { if (sigset == 0x800) @say(sprintd(" ", how, oldsigset_addr)) }
+		# The fork() of a newer C library sets the mask, and then sets it back.
+		probe signal.procmask { if (sigset == 0x800 && how != 2) @say(sprintd(" ", how, oldsigset_addr)) }
 		probe signal.pending { @say(sprintd(" ", sigset_size, sigset_add > 0, is_sig_blocked(task_current(), 12))) }
 		probe signal.force_segv { @say(sprintd(" ", sig_name, sig_pid == pid())) }
 		probe signal.{checkperm,check_ignored,syskill,systkill,sys_tgkill,handle}.return,
