@@ -139,6 +139,29 @@ static void list_inlined_calls(struct listing *listing, Dwarf_Die *scope, int de
 	}
 }
 
+/* Where a function needs no prologue, a newer clang starts its rows with the first statement. */
+static void list_missing_heading(struct listing *listing)
+{
+	const struct place *function = listing->function;
+	struct statement heading = { .address = function->address, .line = (int)function->line };
+
+	for (size_t i = first_row_from(listing->table, listing->table_size, heading.address);
+	     i < listing->table_size && row_address(listing->table, i) == heading.address; i++) {
+		Dwarf_Line *row = dwarf_onesrcline(listing->table, i);
+		bool ends = false, is_body = false;
+		int line = 0;
+
+		dwarf_lineendsequence(row, &ends);
+		if (ends)
+			continue;
+		dwarf_lineprologueend(row, &is_body);
+		dwarf_lineno(row, &line);
+		if (is_body && line != heading.line)
+			vec_push(listing->arena, &listing->statements, heading);
+		return;
+	}
+}
+
 static int list_statements(const struct place *function, struct listing *listing,
 			   struct failure *why)
 {
@@ -158,6 +181,8 @@ static int list_statements(const struct place *function, struct listing *listing
 				dwarf_hasattr(&listing->die, DW_AT_GNU_all_call_sites) ||
 				function->kind == PLACE_INLINED;
 	listing->end_line = find_end_line(listing);
+	if (function->kind == PLACE_ENTRY && function->line)
+		list_missing_heading(listing);
 	if (dwarf_haspc(&listing->die, function->address) <= 0)
 		list_range(listing, function->address, function->address + 1);
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(&listing->die, at, &base, &start, &end)) > 0;)

@@ -9,6 +9,8 @@ setup() {
 	cp "$FIXTURES/fake_pmu.so" .
 	# The loader would split a path at its spaces.
 	export LD_LIBRARY_PATH=$PWD LD_PRELOAD=fake_pmu.so LIBPFM_FORCE_PMU=skl PMU_SYSFS=$PWD/sysfs
+	# Without any PMU, a newer libpfm4 concludes that the kernel has no perf events.
+	describe software type=1 perf_event_mux_interval_ms=4
 }
 
 # describe PMU FILE=TEXT...: writes its files in the stand-in for sysfs.

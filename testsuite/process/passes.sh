@@ -36,6 +36,6 @@ test_unrolled_loops() {
 	trace -c ./unrolled 'global open, fixed, heading
 		probe process.statement("*@'"$(line_of meant/unrolled.c open)"'") { open++ }
 		probe process.statement("*@'"$(line_of meant/unrolled.c fixed)"'") { fixed++ }
-		probe process.statement("drain@'"$(line_of meant/unrolled.c heading)"'") { heading++ }'
+		probe process.statement("drain@unrolled.c+0-1") { heading++ }'
 	expect_output open=100 fixed=4 heading=1
 }
