@@ -42,7 +42,7 @@ start_redis() {
 	ln -s "$(command -v redis-check-rdb)" redis-server
 	./redis-server --bind 127.0.0.1 --port "$port" --save '' --enable-debug-command local >log &
 	server=$!
-	eventually grep -q 'Ready to accept\|Failed listening' log
+	eventually grep -qs 'Ready to accept\|Failed listening' log
 	grep -q Ready log || skip "port $port is taken"
 }
 

@@ -155,7 +155,7 @@ test_two_runs_keep_to_their_own_targets() {
 	save counter "$FAMILY"
 	guest_shell <<-'EOF'
 		sonde "counter.$SAVED" -c './family gate' >first &
-		eventually grep -q ready first
+		eventually grep -qs ready first
 		sonde "counter.$SAVED" -c './family; ./family'
 		touch gate
 		wait $!
