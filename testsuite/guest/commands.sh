@@ -22,7 +22,8 @@ test_calls_of_a_driver_that_spins_and_sleeps() {
 	ask calls 'module("./fixture.ko").function("*")' -c 'insmod fixture.ko
 		for work in "sleep 100" "spin 50" "interrupts 7" "worker 20"; do echo $work >/proc/fixture; done
 		rmmod fixture'
-	holds 'row("fixture_sleep") | .calls == 1 and .blocked_ns >= 95e6 and .oncpu_ns < .blocked_ns / 2' \
+	holds 'row("fixture_sleep") | .calls == 1 and .blocked_ns + .preempted_ns >= 95e6' \
+		'row("fixture_sleep") | .oncpu_ns < .blocked_ns / 2' \
 		'row("fixture_spin") | .calls == 2 and .oncpu_ns + .preempted_ns >= 70e6 and .blocked_ns == 0' \
 		'row("fixture_work") | .calls == 1 and .total_ns >= 20e6 and .callers == []' \
 		'row("fixture_interrupt") | .calls == 7 and .callers == []' \

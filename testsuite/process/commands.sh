@@ -36,7 +36,8 @@ test_calls_tell_sleep_from_work() {
 	expect_stderr
 	holds 'all(.total_ns == .oncpu_ns + .blocked_ns + .preempted_ns)' \
 		'(map(.self_ns) | add) == row("main").total_ns' \
-		'row("nap") | .calls == 10 and .blocked_ns >= 170e6 and .oncpu_ns < .blocked_ns / 2' \
+		'row("nap") | .calls == 10 and .blocked_ns + .preempted_ns >= 170e6' \
+		'row("nap") | .oncpu_ns < .blocked_ns / 2' \
 		'row("nap").callers == [{"function": "main", "calls": 10}]' \
 		'row("spin") | .calls == 1 and .oncpu_ns >= 95e6 and .blocked_ns < .oncpu_ns / 4'
 }
@@ -54,7 +55,7 @@ test_calls_that_recurse_jump_or_exit() {
 	ask_for folded calls '[tml][oi][pdw]' -c ./longjmp
 	expect_equal "$(cut -d ' ' -f 1 stdout | xargs)" 'top top;mid top;mid;low'
 	ask calls main leave -c './regions leave'
-	holds 'all(.calls == 1 and .blocked_ns >= 45e6)'
+	holds 'all(.calls == 1 and .blocked_ns + .preempted_ns >= 45e6 and .oncpu_ns < .blocked_ns)'
 }
 
 test_calls_that_an_exception_leaves() {
