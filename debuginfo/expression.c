@@ -185,6 +185,16 @@ static bool heeds_upper_bits(const struct binary_op *op)
 	return op->kind == FORMULA_DIV || op->kind == FORMULA_MOD || op->kind >= FORMULA_SHR;
 }
 
+/* The generic type is a signed integer of the size of an address. */
+static bool have_same_type(const struct machine *machine, struct operand a, struct operand b)
+{
+	const unsigned int generic = machine->viewpoint->object->pointer_size;
+
+	return (a.size ?: generic) == (b.size ?: generic) && a.is_unsigned == b.is_unsigned;
+}
+
+/* DWARF forbids operands of two types. Where clang mixes them, the result is often not the value.
+ */
 static void run_binary(struct machine *machine, const struct binary_op *op)
 {
 	struct operand b = pop(machine), a = pop(machine);
@@ -192,6 +202,7 @@ static void run_binary(struct machine *machine, const struct binary_op *op)
 			   (op->atom == DW_OP_mod && !a.size);
 	const struct formula *left;
 
+	machine->broken |= !have_same_type(machine, a, b);
 	if (!a.size && object_is_narrow(machine->viewpoint->object) && heeds_upper_bits(op)) {
 		a.value = formula_extend(machine->arena, a.value, sizeof(uint32_t), !is_unsigned);
 		b.value = formula_extend(machine->arena, b.value, sizeof(uint32_t), !is_unsigned);

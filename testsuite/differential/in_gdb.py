@@ -31,12 +31,20 @@ class Entry(gdb.Breakpoint):
 class Address(gdb.Breakpoint):
     """Reads the variables of a function at the very instruction that Sonde chose."""
 
+    def block(self):
+        """An inlined copy may be entered some instructions before the first that is its own."""
+        here = gdb.selected_frame().pc()
+        for address in range(here, here + 64):
+            block = gdb.block_for_pc(address)
+            while block and not (block.function and re.search(rf"\b{self.name}\b", block.function.name)):
+                block = block.superblock
+            if block:
+                return block
+        return None
+
     def read(self, spelling):
         variable, *members = re.split(r"->|\.", spelling)
-        block = gdb.block_for_pc(gdb.selected_frame().pc())
-        while block and not (block.function and re.search(rf"\b{self.name}\b", block.function.name)):
-            block = block.superblock
-        value = gdb.lookup_symbol(variable, block)[0].value(gdb.selected_frame())
+        value = gdb.lookup_symbol(variable, self.block())[0].value(gdb.selected_frame())
         return value[members[0]] if members else value
 
     def stop(self):
