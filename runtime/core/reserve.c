@@ -16,6 +16,9 @@
 #define CUTS_PER_CPU 256
 #define MAX_IDLE_BLOCKS (256 * MIB)
 
+/* A script may have this much, however little the machine has left. */
+#define SMALL_RESERVE (8 * MIB)
+
 #define SHORT_STRING 16
 
 /* What a hit waits for each new byte, once a half or an eighth of the reserve is left. */
@@ -84,12 +87,12 @@ static bool add_chunk(struct sonde_run *run, u64 size)
 	return true;
 }
 
-/* A script that needs little may have it, however little the machine has left. */
 static bool top_up_steady(struct sonde_run *run)
 {
 	struct reserve *reserve = &run->reserve;
 	u64 held = load_relaxed(&run->pool.cut) + spare(run);
-	bool added = (held < reserve->steady || host_spare_memory() >= reserve->chunk_size) &&
+	bool is_small = held < MIN(reserve->steady, SMALL_RESERVE);
+	bool added = (is_small || host_spare_memory() >= reserve->chunk_size) &&
 		     add_chunk(run, reserve->chunk_size);
 
 	if (load_relaxed(&reserve->refused) == added)
@@ -210,6 +213,7 @@ bool sonde_reserve_prepare(struct sonde_run *run)
 	struct reserve *reserve = &run->reserve;
 	const struct pool *pool = &run->pool;
 	u64 need = sonde_globals_need(run, n_cpus, pool->limit) + calls_need(run, n_cpus);
+	u64 least;
 
 	reserve->most = MIN(need, pool->limit);
 	if (!need)
@@ -227,9 +231,12 @@ bool sonde_reserve_prepare(struct sonde_run *run)
 	/* A handler of the run's own thread gets its memory as it goes. */
 	if (!run->has_live_sites)
 		return true;
+	least = MIN(reserve->steady, reserve->most);
+	if (least > SMALL_RESERVE && least > host_spare_memory())
+		return false;
 	while (sonde_run_top_up(run))
 		;
-	return spare(run) >= MIN(reserve->steady, reserve->most);
+	return spare(run) >= least;
 }
 
 /* What to wait for each byte, for a top-up or for other CPUs' shards to be added up. */

@@ -17,6 +17,7 @@
 /* What is left to others when a script has taken all that it may. */
 #define MAX_MARGIN_PAGES (SZ_64M >> PAGE_SHIFT)
 #define MARGIN_SHARE 16
+#define MAX_FROM_MARGIN SZ_8M
 
 void *host_alloc(u64 size, bool zeroed)
 {
@@ -24,7 +25,8 @@ void *host_alloc(u64 size, bool zeroed)
 	gfp_t flags = GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL | (zeroed ? __GFP_ZERO : 0);
 	void *memory = NULL;
 
-	if (size >> PAGE_SHIFT > si_mem_available())
+	if (size >> PAGE_SHIFT > si_mem_available() ||
+	    (size > MAX_FROM_MARGIN && size > host_spare_memory()))
 		return NULL;
 	/* Only a power of two is sure to be aligned to its size. */
 	if (size <= 2 * PAGE_SIZE)

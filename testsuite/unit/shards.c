@@ -307,6 +307,17 @@ TEST(a_reserve_that_runs_dry_ends_the_run)
 	assert_int_equal(rig.errors[0].error, SONDE_ERROR_RESERVE);
 }
 
+TEST(a_large_reserve_is_refused_on_a_small_machine)
+{
+	write_large_script(20);
+	rig.script.limits[SONDE_STP_RESERVE] = 16384;
+	rig.ring_size = 1;
+	rig.machine_size = 12 << 20;
+	rig_run(NULL);
+	assert_int_equal(rig.n_errors, 1);
+	assert_non_null(strstr(rig.errors[0].message, "not enough memory"));
+}
+
 TEST(an_array_that_bursts_needs_no_upkeep)
 {
 	write_large_script(2);
@@ -377,6 +388,7 @@ int main(void)
 		RIG_TEST(shards_make_room_on_a_full_machine),
 		RIG_TEST(a_cpu_counts_once_it_is_added),
 		RIG_TEST(a_reserve_that_runs_dry_ends_the_run),
+		RIG_TEST(a_large_reserve_is_refused_on_a_small_machine),
 		RIG_TEST(an_array_that_bursts_needs_no_upkeep),
 		RIG_TEST(a_wait_ends_even_if_the_clock_stands_still),
 		RIG_TEST(too_many_skips_end_the_run),
