@@ -81,7 +81,7 @@ static void walk(struct sonde_ctx *c, s64 last)
 	registers->known = host_user_is_native(c) && !in_transit ? (1U << UNWIND_N_REGISTERS) - 1 :
 								   1U << UNWIND_PC;
 	unwind(c, !(sonde_at_return(c) && sonde_p_user_mode(c)), sample ? sample->stack_size : 0);
-	if (!host_user_is_native(c) && last)
+	if ((!host_user_is_native(c) || in_transit) && last)
 		sonde_stack_cut(c, SONDE_LOST_CALLERS);
 	if (interrupted_pc)
 		move_to_sample(sonde_stack_of(c), host_user_pc(c));

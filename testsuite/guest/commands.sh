@@ -72,7 +72,9 @@ test_steps_down_to_software_events() {
 	ask mem -c './workload touch'
 	jq -se 'all(.precision == "page-fault")' stdout >/dev/null || skip 'the guest has counters'
 	holds 'row("large").samples == 768'
-	trace -c './workload rest' 'global events; probe perf.hw_cache.ll.read.miss.sample(500000) { events[sample_event()] = 1 }'
+	# One sample is enough, and a slow guest would throttle many.
+	trace -c './workload rest' 'global events
+		probe perf.hw_cache.ll.read.miss.sample(5000000) { events[sample_event()] = 1; exit() }'
 	expect_stdout 'events["cpu-clock"]=1'
 	expect_stderr 'WARNING: LLC-load-misses cannot be sampled here; sampling cpu-clock'
 }

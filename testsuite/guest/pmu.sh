@@ -39,6 +39,8 @@ report() {
 	expect_status 0
 	# Samples in the loader can outrun an emulated console that reads the symbols of libraries.
 	sed '/address lookups\? made before/,+1d' stderr >complaints
+	# A sample within a context switch has no callers. Its stack is marked, and a warning counts it.
+	! grep -qF '[truncated]' stdout || sed -i '/user stacks\? cut short/,+1d' complaints
 	expect_file complaints
 }
 
@@ -72,7 +74,7 @@ count_stacks() {
 }
 
 # The fixture's functions have frames of different sizes, so no other registers give true stacks. A
-# stack that cannot be walked at all, as in a context switch, has only the sampled function.
+# stack that cannot be walked at all, as in a context switch, is marked after the sampled function.
 test_stacks_of_precise_samples() {
 	local start='^busy;_start;[^;]*;[^;]*;main;on_both;on_cpu' all whole cut
 
@@ -82,7 +84,7 @@ test_stacks_of_precise_samples() {
 		expect_match stdout "$start;outer;inner [0-9]+\$"
 		all=$(count_stacks ';(inner|outer) ')
 		whole=$(count_stacks "$start;outer(;inner)? ")
-		cut=$(count_stacks '^busy;(inner|outer) ')
+		cut=$(count_stacks '^busy;\[truncated\];(inner|outer) ')
 		((all >= 20 && whole + cut == all && cut < all / 5)) ||
 			fail "of $all stacks, $whole are whole and $cut are cut"
 		expect_equal "$(count_stacks ';vfs_read;read_zero[; ]')" \
