@@ -193,8 +193,7 @@ static bool have_same_type(const struct machine *machine, struct operand a, stru
 	return (a.size ?: generic) == (b.size ?: generic) && a.is_unsigned == b.is_unsigned;
 }
 
-/* DWARF forbids operands of two types. Where clang mixes them, the result is often not the value.
- */
+/* DWARF forbids operands of two types. Where clang mixes them, the result is often wrong. */
 static void run_binary(struct machine *machine, const struct binary_op *op)
 {
 	struct operand b = pop(machine), a = pop(machine);

@@ -70,6 +70,7 @@ static void walk(struct sonde_ctx *c, s64 last)
 	bool in_transit = sample && sample->in_transit;
 	u64 interrupted_pc = sample && !in_transit ? sample->interrupted_pc : 0;
 	struct unwind_registers *registers;
+	bool has_callers;
 
 	sonde_stack_start(c, last);
 	if (!host_in_process(c) || (in_transit && !sonde_p_user_mode(c)))
@@ -78,10 +79,10 @@ static void walk(struct sonde_ctx *c, s64 last)
 	for (u32 i = 0; i < UNWIND_N_REGISTERS; i++)
 		registers->values[i] = sonde_p_user_register(c, i);
 	registers->values[UNWIND_PC] = interrupted_pc ?: host_user_pc(c);
-	registers->known = host_user_is_native(c) && !in_transit ? (1U << UNWIND_N_REGISTERS) - 1 :
-								   1U << UNWIND_PC;
+	has_callers = host_user_is_native(c) && !in_transit;
+	registers->known = has_callers ? (1U << UNWIND_N_REGISTERS) - 1 : 1U << UNWIND_PC;
 	unwind(c, !(sonde_at_return(c) && sonde_p_user_mode(c)), sample ? sample->stack_size : 0);
-	if ((!host_user_is_native(c) || in_transit) && last)
+	if (!has_callers && last)
 		sonde_stack_cut(c, SONDE_LOST_CALLERS);
 	if (interrupted_pc)
 		move_to_sample(sonde_stack_of(c), host_user_pc(c));
