@@ -1,6 +1,9 @@
 # Each folder describes itself in its local.mk.
 
-AM_CPPFLAGS = -D_GNU_SOURCE -iquote $(top_srcdir) -iquote $(top_builddir) \
+# What is shipped is compiled for one CPU, whose port_*.h files are found through these.
+port_cppflags = -iquote $(top_srcdir)/runtime/core/cpu/$(CPU) \
+	-iquote $(top_srcdir)/runtime/user/inside/cpu/$(CPU)
+AM_CPPFLAGS = -D_GNU_SOURCE -iquote $(top_srcdir) -iquote $(top_builddir) $(port_cppflags) \
 	$(ELFUTILS_CFLAGS) $(LIBBPF_CFLAGS) $(LIBFFI_CFLAGS) $(COMPRESSION_CFLAGS)
 AM_CFLAGS = -std=gnu11 -Wall -Wextra $(WERROR) -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	-Wvla
@@ -18,6 +21,7 @@ CLEANFILES =
 EXTRA_DIST = .clang-format .clang-tidy .ci/run bootstrap
 
 include lib/local.mk
+include machine/local.mk
 include debuginfo/local.mk
 include lang/local.mk
 include translator/local.mk
@@ -29,8 +33,7 @@ include runtime/embedded/local.mk
 include runtime/kernel/local.mk
 include runtime/user/local.mk
 include runtime/agent/local.mk
-include runtime/console/local.mk
-include runtime/guest/local.mk
+include console/local.mk
 include cli/local.mk
 include tapset/local.mk
 include examples/local.mk

@@ -7,7 +7,7 @@ AM_SILENT_RULES([yes])
 
 dnl Both take Debian's names of packages.
 m4_define([LACKS], [lacking="$lacking $1"])
-m4_define([INSTALL_COMMAND], [$(bash "$srcdir/lib/packages.sh" command $1)])
+m4_define([INSTALL_COMMAND], [$(bash "$srcdir/machine/linux/packages.sh" command $1)])
 
 AC_CHECK_PROGS([ANY_CC], [gcc cc clang])
 AS_IF([test -z "$CC$ANY_CC"], [AC_MSG_ERROR([a C compiler is needed: INSTALL_COMMAND([gcc])])])
@@ -16,6 +16,12 @@ AM_PROG_AS
 AM_PROG_AR
 AC_PROG_RANLIB
 AC_PROG_LN_S
+
+AC_MSG_CHECKING([which CPU the runtime is for])
+AC_SUBST([CPU], [`$CC -dumpmachine | sed 's/-.*//'`])
+AC_MSG_RESULT([$CPU])
+AS_IF([test ! -d "$srcdir/runtime/core/cpu/$CPU"], [AC_MSG_ERROR([Sonde has no port to $CPU])])
+AM_CONDITIONAL([CPU_X86_64], [test "$CPU" = x86_64])
 
 AC_CHECK_PROG([FLEX], [flex], [flex])
 AC_CHECK_PROG([BISON], [bison], [bison])

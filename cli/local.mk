@@ -1,50 +1,47 @@
 bin_PROGRAMS += sonde
 sonde_SOURCES = \
-	cli/command_words.c cli/command_words.h \
-	cli/commands/builtin.c cli/commands/builtin.h \
-	cli/commands/calls.c \
-	cli/commands/cost.c cli/commands/cost.h \
-	cli/commands/latency.c \
-	cli/commands/mem.c \
-	cli/commands/plan.c \
-	cli/commands/profile.c \
-	cli/commands/question.c \
-	cli/commands/remarks.c \
-	cli/commands/sampling.c cli/commands/sampling.h \
-	cli/commands/search.c cli/commands/search.h \
-	cli/commands/stat.c \
-	cli/commands/subject.c cli/commands/subject.h \
-	cli/commands/top.c \
-	cli/commands/trial.c cli/commands/trial.h \
-	cli/doc.c cli/doc.h \
-	cli/doctor.c cli/doctor.h \
-	cli/doctor_measure.c \
-	cli/doctor_trial.c cli/doctor_trial.h \
-	cli/doctor_user.c cli/doctor_user.h \
-	cli/help.c \
 	cli/main.c \
-	cli/new_files.c cli/new_files.h \
-	cli/option_values.c cli/option_values.h \
-	cli/options.c cli/options.def cli/options.h \
-	cli/script.c cli/script.h \
-	cli/signing.c cli/signing.h \
-	cli/signing_key.c cli/signing_key.h \
-	cli/target.c cli/target.h
+	cli/commands/builtin.c cli/commands/builtin.h \
+	cli/commands/doc.c cli/commands/doc.h \
+	cli/commands/plan.c cli/commands/plan.h \
+	cli/commands/report.c cli/commands/report.h \
+	cli/commands/search.c cli/commands/search.h \
+	cli/commands/subject.c cli/commands/subject.h \
+	cli/doctor/doctor.c cli/doctor/doctor.h \
+	cli/doctor/measure.c \
+	cli/doctor/trial.c cli/doctor/trial.h \
+	cli/doctor/user.c cli/doctor/user.h \
+	cli/options/commands.c cli/options/commands.h \
+	cli/options/help.c \
+	cli/options/operands.c \
+	cli/options/options.c \
+	cli/options/options.def \
+	cli/options/options.h \
+	cli/options/question.c \
+	cli/options/values.c cli/options/values.h \
+	cli/run/command_words.c cli/run/command_words.h \
+	cli/run/cost.c cli/run/cost.h \
+	cli/run/job.c cli/run/job.h \
+	cli/run/new_files.c cli/run/new_files.h \
+	cli/run/script.c cli/run/script.h \
+	cli/run/signing.c cli/run/signing.h \
+	cli/run/signing_key.c cli/run/signing_key.h \
+	cli/run/trial.c cli/run/trial.h
 sonde_LDADD = \
 	translator/libtranslator.a \
 	translator/providers/libproviders.a \
 	translator/build/libbuild.a \
-	runtime/console/libconsole.a \
-	runtime/guest/libguest.a \
+	console/libconsole.a \
 	runtime/core/libcore.a \
 	debuginfo/libdebuginfo.a \
 	lang/liblang.a \
+	machine/libmachine.a \
 	lib/libutil.a \
 	$(ELFUTILS_LIBS) $(LIBBPF_LIBS) $(LIBFFI_LIBS) $(COMPRESSION_LIBS) -lZydis
 
 # Its inlined function must be known whatever the build's flags are.
 pkglibexec_PROGRAMS += sonde-workload
-sonde_workload_SOURCES = cli/commands/workload.c cli/commands/workload.h
+sonde_workload_SOURCES = cli/run/workload.c cli/run/workload.h
 sonde_workload_CFLAGS = $(AM_CFLAGS) -O2 -g
 
 completiondir = $(datadir)/bash-completion/completions

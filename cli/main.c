@@ -4,26 +4,12 @@
 #include <unistd.h>
 
 #include "cli/commands/builtin.h"
-#include "cli/doc.h"
-#include "cli/doctor.h"
-#include "cli/script.h"
+#include "cli/commands/doc.h"
+#include "cli/commands/report.h"
+#include "cli/doctor/doctor.h"
+#include "cli/run/script.h"
 #include "config.h"
 #include "lib/log.h"
-
-/* After those of -I: $SONDE_TAPSET_PATH, which is like PATH, and then the user's own folder. */
-static void add_tapset_folders(struct arena *arena, struct strings *folders)
-{
-	char *path = arena_strdup(arena, getenv("SONDE_TAPSET_PATH") ?: "");
-	const char *config = getenv("XDG_CONFIG_HOME"), *home = getenv("HOME"), *folder;
-
-	while ((folder = strsep(&path, ":")))
-		if (*folder)
-			vec_push(arena, folders, folder);
-	if (config && *config)
-		vec_push(arena, folders, arena_printf(arena, "%s/sonde/tapset", config));
-	else if (home && *home)
-		vec_push(arena, folders, arena_printf(arena, "%s/.config/sonde/tapset", home));
-}
 
 static bool is_module(const char *path)
 {
@@ -38,6 +24,31 @@ static void reserve_standard_descriptors(void)
 			open("/dev/null", O_RDONLY);
 }
 
+static int run_command(struct arena *arena, const struct options *options)
+{
+	const struct strings *args = &options->translate.args;
+
+	switch (options->command->kind) {
+	case COMMAND_SCRIPT:
+		return is_module(options->script) ? run_module(arena, options) :
+						    run_script(arena, options);
+	case COMMAND_BUILTIN:
+		return builtin_run(arena, options);
+	case COMMAND_REPORT:
+		return report_recordings(options);
+	case COMMAND_DIFF:
+		return compare_recordings(options);
+	case COMMAND_DOC:
+		return show_docs(arena, options);
+	case COMMAND_DOCTOR:
+		return options->question.measure ? doctor_measure(arena, options) : doctor(options);
+	case COMMAND_HELP:
+		print_help(args->n ? command_find(args->v[0]) : &script_command);
+		break;
+	}
+	return EXIT_SUCCESS;
+}
+
 static int run(int argc, char **argv)
 {
 	struct arena arena __cleanup(arena_deinit) = {};
@@ -49,7 +60,7 @@ static int run(int argc, char **argv)
 		return EXIT_USAGE;
 	}
 	if (options.help) {
-		print_help();
+		print_help(options.command);
 		return 0;
 	}
 	if (options.version) {
@@ -59,17 +70,7 @@ static int run(int argc, char **argv)
 	}
 	vec_each(warning, &options.warnings)
 		log_warning("%s", warning);
-	if (options.command == COMMAND_DOCTOR)
-		return options.question.measure ? doctor_measure(&arena, &options) :
-						  doctor(&options);
-	if (is_module(options.script))
-		return run_module(&arena, &options);
-	add_tapset_folders(&arena, &options.translate.tapset_folders);
-	if (options.command == COMMAND_DOC)
-		return show_docs(&arena, &options);
-	if (options.builtin)
-		return builtin_run(&arena, &options);
-	return run_script(&arena, &options);
+	return run_command(&arena, &options);
 }
 
 int main(int argc, char **argv)

@@ -6,8 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "debuginfo/cpu.h"
-#include "debuginfo/kernel_compat.h"
+#include "debuginfo/kernel/kernel_compat.h"
 #include "debuginfo/object.h"
 
 struct debuginfo *debuginfo_create(struct arena *arena, const struct kernel *kernel)
@@ -25,6 +24,8 @@ void debuginfo_destroy(struct debuginfo *debuginfo)
 		return;
 	vec_each(dwarf, &debuginfo->dwarves)
 		dwarf_end(dwarf);
+	vec_each(eh_frame, &debuginfo->eh_frames)
+		dwarf_cfi_end(eh_frame);
 	vec_each(file, &debuginfo->files)
 		elf_file_close(file);
 	vec_each(mapping, &debuginfo->mappings)
@@ -49,13 +50,19 @@ struct elf_file *debuginfo_open(struct debuginfo *debuginfo, const char *path, s
 	ELF_FILE(file);
 	struct elf_file *kept;
 
-	if ((may_be_overwritten(debuginfo, path) ? elf_file_copy : elf_file_open)(&file, path, why))
+	if ((may_be_overwritten(debuginfo, path) ? binary_copy : binary_open)(&file, path, why))
 		return NULL;
 	kept = arena_memdup(debuginfo->arena, &file, sizeof(file));
 	kept->path = arena_strdup(debuginfo->arena, path);
 	file = (struct elf_file){};
 	vec_push(debuginfo->arena, &debuginfo->files, kept);
 	return kept;
+}
+
+int debuginfo_check_cpu(const struct debuginfo *debuginfo, const struct elf_file *file,
+			struct failure *why)
+{
+	return debuginfo->kernel ? binary_check_cpu(file, debuginfo->kernel->cpu, why) : 0;
 }
 
 int debuginfo_map(struct debuginfo *debuginfo, const char *path, struct bytes *contents,
@@ -75,13 +82,15 @@ int debuginfo_map(struct debuginfo *debuginfo, const char *path, struct bytes *c
 	return 0;
 }
 
-struct object *object_create(struct debuginfo *debuginfo, enum object_kind kind, const char *name)
+struct object *object_create(struct debuginfo *debuginfo, enum object_kind kind, const char *name,
+			     const struct cpu *cpu)
 {
 	struct object *object = arena_new(debuginfo->arena, struct object);
 
 	object->kind = kind;
 	object->name = name;
-	object->pointer_size = cpu_pointer_size;
+	object->cpu = cpu;
+	object->pointer_size = cpu->pointer_size;
 	object->data = arena_new(debuginfo->arena, struct object_data);
 	object->data->debuginfo = debuginfo;
 	object->data->arena = debuginfo->arena;
@@ -96,7 +105,7 @@ void object_identify(struct object *object, const struct elf_file *file)
 	size_t crc_offset = ROUND_UP(len + 1, sizeof(uint32_t));
 
 	object->build_id = elf_file_build_id(file, data->arena);
-	data->has_own_dwarf = elf_file_has_dwarf(file);
+	data->has_own_dwarf = binary_has_dwarf(file);
 	if (len && crc_offset + sizeof(uint32_t) <= link.size) {
 		data->debug_link = arena_strdup(data->arena, link.data);
 		memcpy(&data->debug_link_crc, link.data + crc_offset, sizeof(uint32_t));

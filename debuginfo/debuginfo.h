@@ -17,8 +17,8 @@
 #ifndef SONDE_DEBUGINFO_DEBUGINFO_H
 #define SONDE_DEBUGINFO_DEBUGINFO_H
 
-#include "lib/kernel.h"
 #include "lib/vec.h"
+#include "machine/linux/kernel.h"
 
 struct debuginfo;
 
@@ -33,10 +33,11 @@ struct object {
 	const char *name;     /* "kernel", a module's name as lsmod shows it, or an absolute path */
 	const char *path;     /* may lead through /proc/PID; NULL for a module without a file */
 	const char *build_id; /* in hexadecimal, or NULL */
+	const struct cpu *cpu;
 	unsigned int pointer_size;
 	bool is_go;	      /* its stacks move, so return addresses must be left alone */
 	bool is_library;      /* other programs than itself may map it */
-	bool knows_blacklist; /* its symbols are barred where the kernel forbids kprobes */
+	bool knows_blacklist; /* its symbols are banned where the kernel forbids kprobes */
 	struct object_data *data;
 };
 

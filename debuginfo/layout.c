@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "debuginfo/layout.h"
 
-#include "debuginfo/cpu.h"
+#include "debuginfo/cpu/abi.h"
 #include "debuginfo/object.h"
 
 int kernel_distance(struct object *kernel, const char *from, uint64_t address, int64_t *distance,
@@ -55,18 +55,18 @@ static bool is_executable(const struct elf_file *file)
 }
 
 /* Whether a relocation is for one of the file's own thread variables. */
-static bool locates_block(const GElf_Rela *relocation, Elf_Data *symbols,
+static bool locates_block(const struct cpu_abi *abi, const GElf_Rela *relocation, Elf_Data *symbols,
 			  struct thread_block *block)
 {
 	uint32_t type = GELF_R_TYPE(relocation->r_info), index = GELF_R_SYM(relocation->r_info);
 	GElf_Sym symbol = {};
 
-	if (type != cpu_thread_offset_relocation && type != cpu_thread_module_relocation)
+	if (type != abi->thread_offset_relocation && type != abi->thread_module_relocation)
 		return false;
 	if (index && (!gelf_getsym(symbols, (int)index, &symbol) || symbol.st_shndx == SHN_UNDEF))
 		return false;
 	*block = (struct thread_block){ THREAD_BLOCK_DYNAMIC, relocation->r_offset, 0 };
-	if (type == cpu_thread_offset_relocation) {
+	if (type == abi->thread_offset_relocation) {
 		block->kind = THREAD_BLOCK_STATIC;
 		block->offset = -(int64_t)(symbol.st_value + relocation->r_addend);
 	}
@@ -76,6 +76,7 @@ static bool locates_block(const GElf_Rela *relocation, Elf_Data *symbols,
 /* A library finds its own variables through its table of offsets, and so can we. */
 static bool find_slot(const struct elf_file *file, struct thread_block *block)
 {
+	const struct cpu_abi *abi = cpu_abi(binary_cpu(file));
 	GElf_Shdr header;
 	GElf_Rela relocation;
 
@@ -87,7 +88,7 @@ static bool find_slot(const struct elf_file *file, struct thread_block *block)
 		data = elf_getdata(section, NULL);
 		symbols = elf_getdata(elf_getscn(file->elf, header.sh_link), NULL);
 		for (int i = 0; gelf_getrela(data, i, &relocation); i++)
-			if (locates_block(&relocation, symbols, block))
+			if (locates_block(abi, &relocation, symbols, block))
 				return true;
 	}
 	return false;
@@ -106,8 +107,9 @@ int program_thread_block(const struct object *program, struct thread_block *bloc
 	if (is_executable(file)) {
 		*block = (struct thread_block){
 			.kind = THREAD_BLOCK_FIXED,
-			.offset = cpu_first_thread_block(segment.p_vaddr, segment.p_memsz,
-							 segment.p_align ?: 1),
+			.offset = cpu_abi(program->cpu)
+					  ->first_thread_block(segment.p_vaddr, segment.p_memsz,
+							       segment.p_align ?: 1),
 		};
 		return 0;
 	}

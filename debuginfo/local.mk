@@ -1,73 +1,74 @@
 noinst_LIBRARIES += debuginfo/libdebuginfo.a
 debuginfo_libdebuginfo_a_SOURCES = \
-	debuginfo/absence.c \
-	debuginfo/address.c debuginfo/address.h \
-	debuginfo/assembly.c debuginfo/assembly.h \
-	debuginfo/barred_names.c debuginfo/barred_names.h \
-	debuginfo/btf.c debuginfo/btf.h \
-	debuginfo/btf_namesakes.c \
-	debuginfo/btf_types.c \
-	debuginfo/bytes.h \
-	debuginfo/calls.h \
-	debuginfo/c_types.c \
-	debuginfo/c_types.h \
-	debuginfo/callees.c debuginfo/callees.h \
 	debuginfo/catalog.c debuginfo/catalog.h \
-	debuginfo/code.c debuginfo/code.h \
-	debuginfo/cpu.h \
-	debuginfo/debug_file.c debuginfo/debug_file.h \
 	debuginfo/debuginfo.c debuginfo/debuginfo.h \
-	debuginfo/die.c debuginfo/die.h \
-	debuginfo/die_names.c \
-	debuginfo/dwarf_file.c debuginfo/dwarf_file.h \
-	debuginfo/dwarf_index.c \
-	debuginfo/dwarf_sections.c debuginfo/dwarf_sections.h \
-	debuginfo/dwarf_types.c \
-	debuginfo/dwarf_variables.c \
-	debuginfo/elf_file.c debuginfo/elf_file.h \
-	debuginfo/elf_symbols.c debuginfo/elf_symbols.h \
-	debuginfo/expression.c \
-	debuginfo/folded.c debuginfo/folded.h \
-	debuginfo/formula.c debuginfo/formula.h \
-	debuginfo/function.c \
-	debuginfo/kallsyms.c debuginfo/kallsyms.h \
-	debuginfo/kernel_compat.c debuginfo/kernel_compat.h \
-	debuginfo/kernel_object.c \
 	debuginfo/layout.c debuginfo/layout.h \
-	debuginfo/libraries.c \
-	debuginfo/line_passes.c debuginfo/line_passes.h \
-	debuginfo/lines.c debuginfo/lines.h \
-	debuginfo/loaded_modules.c debuginfo/loaded_modules.h \
-	debuginfo/location.c debuginfo/location.h \
-	debuginfo/mark_note.c debuginfo/mark_note.h \
-	debuginfo/marks.c \
-	debuginfo/module_files.c debuginfo/module_files.h \
-	debuginfo/module_object.c \
-	debuginfo/nameless.c \
 	debuginfo/names.c debuginfo/names.h \
 	debuginfo/object.h \
-	debuginfo/operand_x86_64.c \
-	debuginfo/overloads.c \
-	debuginfo/overloads.h \
-	debuginfo/place.h \
-	debuginfo/place_pattern.c \
-	debuginfo/plt.c \
-	debuginfo/process.c debuginfo/process.h \
-	debuginfo/program.h \
-	debuginfo/program_object.c \
-	debuginfo/relocation.c \
-	debuginfo/result_use.c \
-	debuginfo/return_hazards.c \
-	debuginfo/running.c debuginfo/running.h \
 	debuginfo/symtab.c debuginfo/symtab.h \
-	debuginfo/trace_events.c debuginfo/trace_events.h \
-	debuginfo/tracepoint.c debuginfo/tracepoint.h \
-	debuginfo/type.c debuginfo/type.h \
-	debuginfo/type_origin.h \
-	debuginfo/type_search.c \
-	debuginfo/unpack.c debuginfo/unpack.h \
-	debuginfo/variable.c debuginfo/variable.h \
-	debuginfo/variable_origin.h \
-	debuginfo/x86_64.c \
-	debuginfo/x86_64_calls.c \
-	debuginfo/x86_64_decode.c
+	debuginfo/btf/btf.c debuginfo/btf/btf.h \
+	debuginfo/btf/btf_namesakes.c \
+	debuginfo/btf/btf_types.c \
+	debuginfo/code/address.c debuginfo/code/address.h \
+	debuginfo/code/callees.c debuginfo/code/callees.h \
+	debuginfo/code/code.c debuginfo/code/code.h \
+	debuginfo/code/exits.c debuginfo/code/exits.h \
+	debuginfo/code/folded.c debuginfo/code/folded.h \
+	debuginfo/code/function.c \
+	debuginfo/code/overloads.c debuginfo/code/overloads.h \
+	debuginfo/code/place.h \
+	debuginfo/code/place_pattern.c \
+	debuginfo/code/result_use.c \
+	debuginfo/code/return_hazards.c \
+	debuginfo/cpu/abi.h \
+	debuginfo/cpu/code.h \
+	debuginfo/cpu/cpu.c \
+	debuginfo/cpu/x86_64/abi.c \
+	debuginfo/cpu/x86_64/calls.c \
+	debuginfo/cpu/x86_64/decode.c \
+	debuginfo/cpu/x86_64/operand.c \
+	debuginfo/cpu/x86_64/parts.h \
+	debuginfo/cpu/x86_64/patterns.c \
+	debuginfo/dwarf/die.c debuginfo/dwarf/die.h \
+	debuginfo/dwarf/die_names.c \
+	debuginfo/dwarf/dwarf_file.c debuginfo/dwarf/dwarf_file.h \
+	debuginfo/dwarf/dwarf_index.c \
+	debuginfo/dwarf/dwarf_sections.c debuginfo/dwarf/dwarf_sections.h \
+	debuginfo/dwarf/dwarf_types.c \
+	debuginfo/dwarf/dwarf_variables.c \
+	debuginfo/dwarf/expression.c \
+	debuginfo/dwarf/line_passes.c debuginfo/dwarf/line_passes.h \
+	debuginfo/dwarf/lines.c debuginfo/dwarf/lines.h \
+	debuginfo/dwarf/location.c debuginfo/dwarf/location.h \
+	debuginfo/dwarf/unavailable.c \
+	debuginfo/elf/binary.c debuginfo/elf/binary.h \
+	debuginfo/elf/debug_file.c debuginfo/elf/debug_file.h \
+	debuginfo/elf/elf_symbols.c debuginfo/elf/elf_symbols.h \
+	debuginfo/elf/relocation.c \
+	debuginfo/kernel/assembly.c debuginfo/kernel/assembly.h \
+	debuginfo/kernel/banned_names.c debuginfo/kernel/banned_names.h \
+	debuginfo/kernel/kallsyms.c debuginfo/kernel/kallsyms.h \
+	debuginfo/kernel/kernel_compat.c debuginfo/kernel/kernel_compat.h \
+	debuginfo/kernel/kernel_object.c \
+	debuginfo/kernel/loaded_modules.c debuginfo/kernel/loaded_modules.h \
+	debuginfo/kernel/module_files.c debuginfo/kernel/module_files.h \
+	debuginfo/kernel/module_object.c \
+	debuginfo/kernel/running.c debuginfo/kernel/running.h \
+	debuginfo/kernel/trace_events.c debuginfo/kernel/trace_events.h \
+	debuginfo/kernel/tracepoint.c debuginfo/kernel/tracepoint.h \
+	debuginfo/kernel/unpack.c debuginfo/kernel/unpack.h \
+	debuginfo/program/libraries.c \
+	debuginfo/program/mark_note.c debuginfo/program/mark_note.h \
+	debuginfo/program/marks.c \
+	debuginfo/program/nameless.c \
+	debuginfo/program/plt.c \
+	debuginfo/program/process.c debuginfo/program/process.h \
+	debuginfo/program/program.h \
+	debuginfo/program/program_object.c \
+	debuginfo/types/c_types.c debuginfo/types/c_types.h \
+	debuginfo/types/type.c debuginfo/types/type.h \
+	debuginfo/types/type_origin.h \
+	debuginfo/types/type_search.c \
+	debuginfo/variables/formula.c debuginfo/variables/formula.h \
+	debuginfo/variables/variable.c debuginfo/variables/variable.h \
+	debuginfo/variables/variable_origin.h

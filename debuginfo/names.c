@@ -15,6 +15,7 @@ static const struct {
 	enum clone_kind kind;
 } suffixes[] = {
 	{ ".cold", CLONE_COLD },
+	{ ".__part", CLONE_COLD },
 	{ ".part", CLONE_PART },
 	{ ".isra", CLONE_SPECIALIZED },
 	{ ".constprop", CLONE_SPECIALIZED },

@@ -4,7 +4,7 @@
 #define SONDE_DEBUGINFO_OBJECT_H
 
 #include "debuginfo/debuginfo.h"
-#include "debuginfo/elf_file.h"
+#include "debuginfo/elf/binary.h"
 #include "debuginfo/symtab.h"
 #include "lib/table.h"
 
@@ -22,6 +22,7 @@ struct debuginfo {
 	bool loaded_modules_listed, loaded_symbols_listed;
 	VEC(struct elf_file *) files;
 	VEC(struct Dwarf *) dwarves;
+	VEC(Dwarf_CFI *) eh_frames;
 	VEC(struct bytes) mappings;
 };
 
@@ -32,12 +33,19 @@ struct object_data {
 	bool symbols_loaded;
 	bool addresses_hidden;	   /* /proc/kallsyms gave only the order of the symbols */
 	bool stripped;		   /* it has dynamic symbols at most */
-	const char *digest;	   /* the kernel's folder in the cache */
-	const char *image;	   /* the file that the digest was made from, or NULL */
+	const char *summary;	   /* the kernel's folder in the cache */
+	const char *image;	   /* the file that the summary was made from, or NULL */
 	struct elf_file *file;	   /* a program's; the others are not kept open */
 	struct sections sections;  /* a module's */
 	struct plt_entries *stubs; /* a program's, once they have been needed */
+	Dwarf_CFI *eh_frame;	   /* likewise */
+	struct slots *slots;	   /* that the stubs jump through; likewise */
 	const char *root;	   /* "/proc/PID/root" for a program in another mount namespace */
+	struct table bodies;	   /* by their starts, in hexadecimal */
+	uint64_t go_start, go_end; /* of the code that is Go's, once that has been needed */
+	int32_t goroutine_slot;
+	int8_t switches_stacks;	  /* -1 if it does not, and 0 until that has been needed */
+	const char *stack_reader; /* what in it reads return addresses; NULL until needed, or "" */
 
 	const struct elf_file *code_file; /* of the kernel or a module, once that has been needed */
 	bool code_file_sought;
@@ -49,7 +57,7 @@ struct object_data {
 	bool debug_file_sought;
 	struct elf_file *debug_file;
 	struct strings debug_paths_tried;
-	const char *debug_cure; /* kept, as finding it runs the package manager */
+	const char *debug_remedy; /* kept, as finding it runs the package manager */
 
 	struct dwarf_file *dwarf;
 	struct btf_file *btf;
@@ -57,7 +65,8 @@ struct object_data {
 	struct table types; /* by the address of their description, or a built-in name */
 };
 
-struct object *object_create(struct debuginfo *debuginfo, enum object_kind kind, const char *name);
+struct object *object_create(struct debuginfo *debuginfo, enum object_kind kind, const char *name,
+			     const struct cpu *cpu);
 
 /* Notes what an ELF file says about its build and its DWARF. */
 void object_identify(struct object *object, const struct elf_file *file);
@@ -66,6 +75,10 @@ void object_identify(struct object *object, const struct elf_file *file);
 struct elf_file *debuginfo_open(struct debuginfo *debuginfo, const char *path, struct failure *why);
 int debuginfo_map(struct debuginfo *debuginfo, const char *path, struct bytes *contents,
 		  struct failure *why);
+
+/* Fails for a file that the kernel, if there is one, could not run. */
+int debuginfo_check_cpu(const struct debuginfo *debuginfo, const struct elf_file *file,
+			struct failure *why);
 
 /* Fills in the addresses in those sections of a module's file whose names hold a word. */
 void module_relocate(const struct object *module, const struct elf_file *file, const char *word);

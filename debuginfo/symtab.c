@@ -145,11 +145,11 @@ void symtab_set_sizes(struct symtab *symtab)
 	}
 }
 
-void symtab_bar(struct symtab *symtab, uint64_t start, uint64_t end, enum symtab_barrier barrier)
+void symtab_ban(struct symtab *symtab, uint64_t start, uint64_t end, enum symtab_ban_reason ban)
 {
 	for (const struct symtab_entry *at = first_from(symtab, start);
 	     at < symtab_end(symtab) && at->address < end; at++)
-		symtab_edit(at)->barrier = barrier;
+		symtab_edit(at)->ban = ban;
 }
 
 void symtab_mark_exports(struct symtab *symtab)

@@ -15,18 +15,18 @@ enum symtab_kind {
 };
 
 /* Why the kernel's code at a symbol cannot be probed, or only on request. */
-enum symtab_barrier {
-	BARRIER_NONE,
-	BARRIER_ASSEMBLY,    /* may be a label within a function */
-	BARRIER_MODULE_INIT, /* there only while the module loads */
-	BARRIER_INIT,
-	BARRIER_NOINSTR,
-	BARRIER_ENTRY,
-	BARRIER_THUNK,
-	BARRIER_BLACKLIST,
-	BARRIER_SANITIZER,
-	BARRIER_COPIED,
-	BARRIER_EARLY,
+enum symtab_ban_reason {
+	BAN_NONE,
+	BAN_ASSEMBLY,	 /* may be a label within a function */
+	BAN_MODULE_INIT, /* there only while the module loads */
+	BAN_INIT,
+	BAN_NOINSTR,
+	BAN_ENTRY,
+	BAN_THUNK,
+	BAN_BLACKLIST,
+	BAN_SANITIZER,
+	BAN_COPIED,
+	BAN_EARLY,
 };
 
 struct symtab_entry {
@@ -36,7 +36,7 @@ struct symtab_entry {
 	uint32_t size;	  /* 0 if unknown */
 	uint16_t section; /* symbols of different sections are loaded apart */
 	uint8_t kind : 4;
-	uint8_t barrier : 4;
+	uint8_t ban : 4;
 	uint8_t global : 1;
 	uint8_t weak : 1;
 	uint8_t may_loop : 1; /* in the kernel: some of its bytes look like a jump to its start */
@@ -105,8 +105,8 @@ static inline struct symtab_entry *symtab_edit(const struct symtab_entry *symbol
 
 /* The kernel keeps no sizes: a symbol reaches to the next. */
 void symtab_set_sizes(struct symtab *symtab);
-/* Bars all the code in [start, end). */
-void symtab_bar(struct symtab *symtab, uint64_t start, uint64_t end, enum symtab_barrier barrier);
+/* Bans all the code in [start, end). */
+void symtab_ban(struct symtab *symtab, uint64_t start, uint64_t end, enum symtab_ban_reason ban);
 /* Marks the symbols that EXPORT_SYMBOL names. */
 void symtab_mark_exports(struct symtab *symtab);
 

@@ -5,6 +5,7 @@ dist_doc_DATA = \
 	docs/commands.md \
 	docs/counters.md \
 	docs/debuginfo.md \
+	docs/glossary.md \
 	docs/guest.md \
 	docs/guru.md \
 	docs/kernels.md \
@@ -15,6 +16,8 @@ dist_doc_DATA = \
 	docs/probes-kernel.md \
 	docs/probes-process.md \
 	docs/probes.md \
+	docs/recordings.md \
+	docs/rows.md \
 	docs/runtimes.md \
 	docs/safety.md \
 	docs/signing.md \

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* %( CONDITION %? TOKENS %: TOKENS %) */
 #include <fnmatch.h>
-#include <sys/utsname.h>
 
 #include "lang/token.h"
 #include "lib/suggest.h"
@@ -40,11 +39,7 @@ static const char *kernel_v(struct lang *lang)
 
 static const char *arch(struct lang *lang)
 {
-	struct utsname host;
-
-	uname(&host);
-	/* The kernel's build system has its own name for this one. */
-	return streq(host.machine, "aarch64") ? "arm64" : arena_strdup(lang->arena, host.machine);
+	return lang->kernel->cpu->name;
 }
 
 static const char *systemtap_v(struct lang *lang)

@@ -5,7 +5,7 @@
 
 #include "lang/ast.h"
 #include "lang/diag.h"
-#include "lib/kernel.h"
+#include "machine/linux/kernel.h"
 
 /* The SystemTap release whose language this is, as `systemtap_v` gives it. */
 #define SYSTEMTAP_VERSION "4.8"

@@ -177,8 +177,9 @@ struct node *tree_at(struct parser *p, const struct token *name, struct nodes ar
 		input_error(p->in, name->loc, NULL, "'%s' takes %u argument%s, not %u", name->text,
 			    arity.most, arity.most == 1 ? "" : "s", args.n);
 	else
-		input_error(p->in, name->loc, NULL, "'%s' takes %u or %u arguments, not %u",
-			    name->text, arity.fewest, arity.most, args.n);
+		input_error(p->in, name->loc, NULL, "'%s' takes %u %s %u arguments, not %u",
+			    name->text, arity.fewest, arity.most > arity.fewest + 1 ? "to" : "or",
+			    arity.most, args.n);
 	return node;
 }
 

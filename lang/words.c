@@ -8,10 +8,11 @@
 struct words {
 	struct input *in;
 	struct span span;
-	int previous;	     /* the kind of the last token */
-	bool in_points;	     /* between `probe` and its body */
-	unsigned int parens; /* open there */
-	unsigned int groups; /* likewise */
+	int previous;		/* the kind of the last token */
+	bool in_points;		/* between `probe` and its body */
+	unsigned int parens;	/* open there */
+	unsigned int groups;	/* likewise */
+	unsigned int row_depth; /* in the arguments of @row or @report: 1 + the open parentheses */
 	bool defines_elif;
 	bool after_member;	 /* or after an element of one */
 	uint64_t member_indexes; /* a bit for each open [, set if a member is before it */
@@ -137,6 +138,8 @@ static void track_points(struct words *words, const struct token *token)
 /* A point that lacks its `probe`, such as kernel.function, must not seem to start a function. */
 static bool is_keyword_as_name(const struct words *words, const struct token *token)
 {
+	if (words->row_depth && next_kind(words) == '=')
+		return token_is_keyword(token);
 	if (words->previous == '.')
 		return token_starts_declaration(token) && !token->spaced;
 	return words->previous == T_ARROW && token_is_keyword(token);
@@ -164,6 +167,18 @@ static void track_members(struct words *words, struct token *token)
 	}
 }
 
+static void track_rows(struct words *words, const struct token *token)
+{
+	if (token->kind == T_AT && (token->op == AT_ROW || token->op == AT_REPORT))
+		words->row_depth += !words->row_depth;
+	else if (token->kind == '(' && words->row_depth)
+		words->row_depth++;
+	else if (token->kind == ')' && words->row_depth > 2)
+		words->row_depth--;
+	else if (token->kind == ')' || token->kind == '}')
+		words->row_depth = 0;
+}
+
 static void settle(struct words *words, struct token *token)
 {
 	if (words->in_points && !words->parens)
@@ -178,6 +193,7 @@ static void settle(struct words *words, struct token *token)
 		catch_elif(words, token);
 	track_points(words, token);
 	track_members(words, token);
+	track_rows(words, token);
 	words->previous = token->kind;
 }
 

@@ -47,6 +47,14 @@ void failure_set_remedy(struct failure *why, const char *format, ...)
 	va_end(args);
 }
 
+void failure_set_place(struct failure *why, const char *place)
+{
+	const struct failure inner = *why;
+
+	failure_set(why, "%s: %s", place, inner.cause);
+	failure_set_remedy(why, "%s", inner.remedy);
+}
+
 void failure_report(const struct failure *why)
 {
 	fprintf(stderr, "sonde: error: %s\n", why->cause);

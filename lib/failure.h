@@ -20,6 +20,8 @@ struct failure {
 void failure_set(struct failure *why, const char *format, ...) __printf(2, 3);
 void failure_set_errno(struct failure *why, const char *format, ...) __printf(2, 3);
 void failure_set_remedy(struct failure *why, const char *format, ...) __printf(2, 3);
+/* Puts the place and ": " before the cause, and keeps the remedy. */
+void failure_set_place(struct failure *why, const char *place);
 
 static inline int failed(void)
 {
@@ -30,6 +32,7 @@ static inline int failed(void)
 #define fail(...) (failure_set(__VA_ARGS__), failed())
 #define fail_errno(...) (failure_set_errno(__VA_ARGS__), failed())
 #define remedy(...) (failure_set_remedy(__VA_ARGS__), failed())
+#define failed_at(...) (failure_set_place(__VA_ARGS__), failed())
 
 /* Prints the cause and the remedy on stderr. */
 void failure_report(const struct failure *why);

@@ -1,20 +1,17 @@
 noinst_LIBRARIES += lib/libutil.a
 lib_libutil_a_SOURCES = \
 	lib/arena.c lib/arena.h \
+	lib/bytes.h \
 	lib/cache.c lib/cache.h \
 	lib/decompress.c lib/decompress.h \
+	lib/elf/buffer.c lib/elf/buffer.h \
+	lib/elf/file.c lib/elf/file.h \
 	lib/failure.c lib/failure.h \
 	lib/file.c lib/file.h \
-	lib/kernel.c lib/kernel.h \
-	lib/loadable.c lib/loadable.h \
 	lib/log.c lib/log.h \
-	lib/module_image.c lib/module_image.h \
-	lib/packages.c lib/packages.def lib/packages.h \
 	lib/paths.c lib/paths.h \
-	lib/pmu.c lib/pmu.h \
 	lib/proc.c lib/proc.h \
 	lib/scratch.c lib/scratch.h \
-	lib/section.c lib/section.h \
 	lib/strbuf.c lib/strbuf.h \
 	lib/subprocess.c lib/subprocess.h \
 	lib/suggest.c lib/suggest.h \
@@ -22,7 +19,6 @@ lib_libutil_a_SOURCES = \
 	lib/utf8.c lib/utf8.h \
 	lib/util.c lib/util.h \
 	lib/vec.c lib/vec.h
-EXTRA_DIST += lib/packages.sh
 
 AM_CPPFLAGS += -DCONFIGURED_BINDIR='"$(bindir)"' -DCONFIGURED_DATADIR='"$(pkgdatadir)"' \
 	-DCONFIGURED_LIBEXECDIR='"$(pkglibexecdir)"'
@@ -37,3 +33,8 @@ check_PROGRAMS += testsuite/unit/cache
 testsuite_unit_cache_SOURCES = testsuite/unit/cache.c lib/cache.c lib/scratch.c
 testsuite_unit_cache_CFLAGS = $(AM_CFLAGS) $(SANITIZE_CFLAGS) $(CMOCKA_CFLAGS)
 testsuite_unit_cache_LDADD = lib/libutil.a $(CMOCKA_LIBS)
+
+check_PROGRAMS += testsuite/unit/utf8
+testsuite_unit_utf8_SOURCES = testsuite/unit/utf8.c lib/utf8.c
+testsuite_unit_utf8_CFLAGS = $(AM_CFLAGS) $(SANITIZE_CFLAGS) $(CMOCKA_CFLAGS)
+testsuite_unit_utf8_LDADD = lib/libutil.a $(CMOCKA_LIBS)

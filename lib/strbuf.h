@@ -4,6 +4,7 @@
 #define SONDE_LIB_STRBUF_H
 
 #include "lib/arena.h"
+#include "lib/bytes.h"
 
 struct strbuf {
 	char *data; /* NULL until something is added */
@@ -37,6 +38,11 @@ static inline const char *strbuf_str(const struct strbuf *buf)
 static inline char *strbuf_copy(const struct strbuf *buf, struct arena *arena)
 {
 	return arena_strndup(arena, buf->data, buf->len);
+}
+
+static inline struct bytes strbuf_bytes(const struct strbuf *buf)
+{
+	return (struct bytes){ buf->data, buf->len };
 }
 
 #endif

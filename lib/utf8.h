@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Just enough of UTF-8 to quote a script on a terminal, whatever the locale. */
+/* Text in UTF-8 and its width on a terminal, as libc knows them, whatever the user's locale is. */
 #ifndef SONDE_LIB_UTF8_H
 #define SONDE_LIB_UTF8_H
 

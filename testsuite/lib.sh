@@ -47,6 +47,12 @@ finish() {
 	wait "$pid" || status=$?
 }
 
+# interrupt: the same after a SIGINT. What has ended already still gives its own status.
+interrupt() {
+	kill -INT "$pid" 2>/dev/null || :
+	finish
+}
+
 # eventually COMMAND...: repeats the command until it succeeds. The test's time limit bounds it.
 eventually() {
 	until "$@"; do
@@ -124,6 +130,11 @@ need_guest() {
 	[[ ${CI-} == true ]] && return
 	need qemu-system-x86_64
 	kernel_file image >/dev/null || skip "there is no kernel $KERNEL for a guest"
+}
+
+# Where $KERNEL has DWARF, the first use of it says that it is being indexed.
+index_kernel() {
+	sonde -r "$KERNEL" -l 'kernel.function("vfs_read")' >/dev/null
 }
 
 # allow_in_kernel_log REGEX...: the lines that this test means the kernel to log.

@@ -70,7 +70,7 @@ attach() {
 		eventually grep -q armed stdout
 		touch gate
 		wait "\$target"
-		kill -INT "\$pid" && finish
+		interrupt
 		cat stdout && cat stderr >&2
 		exit "\$status"
 	EOF

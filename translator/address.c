@@ -5,7 +5,7 @@
  */
 #include "translator/address.h"
 
-#include "debuginfo/cpu.h"
+#include "debuginfo/cpu/abi.h"
 #include "debuginfo/layout.h"
 #include "debuginfo/symtab.h"
 #include "translator/passes.h"
@@ -101,8 +101,9 @@ struct node *address_node(struct program *program, struct loc loc, struct object
 	};
 	int64_t distance;
 
-	if (object->kind != OBJECT_PROGRAM && program->options->runtime != SONDE_RUNTIME_KERNEL) {
-		failure_set(why, "the variables of %s need the kernel runtime", anchor.point);
+	if (object->kind != OBJECT_PROGRAM && !program_can(program, SONDE_CAN_READ_KERNEL)) {
+		failure_set(why, "the variables of %s need the %s runtime", anchor.point,
+			    backends_that_can(program->arena, SONDE_CAN_READ_KERNEL));
 		failure_set_remedy(why, "run as root, or in a guest with --vm");
 		return NULL;
 	}
@@ -138,7 +139,8 @@ struct node *thread_node(struct program *program, struct loc loc, struct object 
 			 uint64_t offset, struct failure *why)
 {
 	const struct builder b = { program, loc };
-	struct node *thread = call(&b, "__user_register", number(&b, cpu_thread_register), NULL);
+	struct node *thread = call(&b, "__user_register",
+				   number(&b, cpu_abi(object->cpu)->thread_register), NULL);
 	struct thread_block block;
 	struct node *slot;
 
@@ -217,6 +219,6 @@ static void locate_in_function(struct program *program, struct function *functio
 
 void locate_symbols(struct program *program)
 {
-	if (program->options->runtime == SONDE_RUNTIME_KERNEL)
+	if (program_can(program, SONDE_CAN_READ_KERNEL))
 		program_each_body(program, locate_in_function);
 }

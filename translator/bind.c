@@ -326,6 +326,39 @@ static void bind_children(struct binder *binder, struct node *node)
 		bind(binder, *slot);
 }
 
+static void bind_operator(struct binder *binder, struct node *node)
+{
+	switch (node->at) {
+	case AT_CONST:
+		if (embedded_from_const(binder->program, node))
+			bind_embedded(binder, node);
+		else
+			fault(binder);
+		break;
+	case AT_ROW:
+	case AT_REPORT:
+		if (bind_row(binder->program, node))
+			bind_children(binder, node);
+		else
+			fault(binder);
+		break;
+	case AT_STACK:
+	case AT_USTACK:
+		diag_error(fault(binder), node->loc, "@%s can only be a value of @row",
+			   at_spelling(node->at));
+		diag_help(binder->program->diag, "%sbacktrace() gives the stack as a string",
+			  node->at == AT_USTACK ? "u" : "");
+		break;
+	default:
+		vec_each(arg, &node->list) {
+			if (!arg_index && at_reads_statistic(node->at))
+				bind_statistic(binder, arg);
+			else
+				bind(binder, arg);
+		}
+	}
+}
+
 static void bind_kind(struct binder *binder, struct node *node)
 {
 	struct diag *diag = binder->program->diag;
@@ -360,19 +393,7 @@ static void bind_kind(struct binder *binder, struct node *node)
 		bind_embedded(binder, node);
 		break;
 	case NODE_AT:
-		if (node->at == AT_CONST) {
-			if (embedded_from_const(binder->program, node))
-				bind_embedded(binder, node);
-			else
-				fault(binder);
-			break;
-		}
-		vec_each(arg, &node->list) {
-			if (!arg_index && at_reads_statistic(node->at))
-				bind_statistic(binder, arg);
-			else
-				bind(binder, arg);
-		}
+		bind_operator(binder, node);
 		break;
 	case NODE_FOR:
 		bind(binder, node->init);

@@ -12,7 +12,7 @@ struct finder {
 /* The handlers of begin, end and error get memory as they go, and wait for the console. */
 static bool is_hit(const struct handler *handler)
 {
-	return handler->provider != &lifecycle_provider;
+	return !source_is(handler->provider->source, ALONE);
 }
 
 static bool visit(struct node *node, void *context);

@@ -99,14 +99,14 @@ static struct loc users_place(struct checker *checker, struct loc loc, const cha
 	return is_in(loc, ORIGIN_SYSTEM) ? function->loc : loc;
 }
 
-static bool needs_kernel(const struct node *call)
+static uint64_t needs_of(const struct node *call)
 {
 	const struct node *is_user;
 
 	if (!(call->primitive->flags & SONDE_EITHER_SPACE))
-		return call->primitive->flags & SONDE_KERNEL_ONLY;
+		return call->primitive->needs;
 	is_user = call->list.v[call->list.n - 1];
-	return is_user->kind == NODE_NUMBER && !is_user->number;
+	return is_user->kind == NODE_NUMBER && !is_user->number ? call->primitive->needs : 0;
 }
 
 static void check_primitive(struct checker *checker, const struct node *node)
@@ -115,8 +115,9 @@ static void check_primitive(struct checker *checker, const struct node *node)
 	const char *name = node->text;
 	struct loc loc = users_place(checker, node->loc, &name);
 
-	if (needs_kernel(node) && program->options->runtime != SONDE_RUNTIME_KERNEL)
-		program_needs_kernel(program, loc, arena_printf(program->arena, "'%s'", name));
+	if (!program_can(program, needs_of(node)))
+		program_refuse(program, loc, needs_of(node),
+			       arena_printf(program->arena, "'%s'", name));
 	if ((node->primitive->flags & SONDE_GURU) && !program->options->guru)
 		program_needs_guru(program, loc, name);
 }

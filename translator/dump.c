@@ -3,11 +3,11 @@
 #include "lang/unparse.h"
 #include "translator/passes.h"
 
-static const char *const guards[] = {
-	[GUARD_NONE] = "needs no lock",
-	[GUARD_SHARDS] = "sharded by CPU",
-	[GUARD_CPUS] = "read under each CPU's lock",
-	[GUARD_OWN] = "has its own lock",
+static const char *const lockings[] = {
+	[LOCKING_NONE] = "needs no lock",
+	[LOCKING_SHARDS] = "sharded by CPU",
+	[LOCKING_CPUS] = "read under each CPU's lock",
+	[LOCKING_OWN] = "has its own lock",
 };
 
 static void dump_global(struct strbuf *out, const struct var *var)
@@ -15,13 +15,15 @@ static void dump_global(struct strbuf *out, const struct var *var)
 	strbuf_addf(out, "%s:%s", var->name, type_name(var->type));
 	for (uint32_t i = 0; i < var->n_keys; i++)
 		strbuf_addf(out, "%s%s", i ? ", " : " [", type_name(var->keys[i]));
-	strbuf_addf(out, "%s # %s\n", var->is_array ? "]" : "", guards[var->guard]);
+	strbuf_addf(out, "%s # %s\n", var->is_array ? "]" : "", lockings[var->locking]);
 }
 
 static bool restore_call(struct node *node, void *arena)
 {
 	struct nodes args = {};
 
+	if (node->kind == NODE_PRINT && node->print->named)
+		restore_row(arena, node);
 	if (node->kind != NODE_PRINT)
 		return true;
 	if (node->print->formatted || node->print->delimited)

@@ -86,7 +86,7 @@ static struct node *find_filter(struct program *program, struct node *statement,
 static bool probes_kernel_returns(const struct handler *handler)
 {
 	vec_each(site, &handler->sites)
-		if (site->source != SONDE_SOURCE_KPROBE || !(site->flags & SONDE_SITE_RETURN))
+		if (!site_is(site, IN_KERNEL_CODE) || !(site->flags & SONDE_SITE_RETURN))
 			return false;
 	return true;
 }

@@ -140,6 +140,8 @@ void embedded_check_call(struct program *program, const struct node *call)
 
 void embedded_check(struct program *program, const struct node *code)
 {
+	if (!program_can(program, SONDE_CAN_EMBED_C))
+		program_refuse(program, code->loc, SONDE_CAN_EMBED_C, "embedded C");
 	vec_each(use, &code->left->list) {
 		const struct var *var = (use->left ?: use)->var;
 
@@ -201,8 +203,11 @@ bool program_report_c_errors(struct program *program, const char *log)
 	}
 	if (program->diag->errors == before)
 		return false;
-	if (program->options->runtime != SONDE_RUNTIME_KERNEL)
-		diag_help(program->diag, "this is the user runtime; C that needs the kernel's "
-					 "headers needs --runtime=kernel or --vm");
+	if (!program_can(program, SONDE_CAN_EMBED_KERNEL_C))
+		diag_help(program->diag,
+			  "this is the %s runtime; C that needs the kernel's "
+			  "headers needs --runtime=%s or --vm",
+			  program->options->backend->name,
+			  first_backend_that_can(SONDE_CAN_EMBED_KERNEL_C)->name);
 	return true;
 }

@@ -76,7 +76,7 @@ static bool check_condition(struct node *node, void *context)
 }
 
 /* `if (condition) ; else next` */
-static struct node *guard(struct program *program, struct node *condition)
+static struct node *next_unless(struct program *program, struct node *condition)
 {
 	struct node *test = node_wrap(program, NODE_IF, node_clone(program->arena, condition));
 
@@ -144,19 +144,19 @@ static struct node *compose_body(struct program *program, const struct step *las
 
 	/* One that a site has already comes first. */
 	vec_each(site, sites)
-		if (sites->guarded)
+		if (sites->have_conditions)
 			vec_push(program->arena, &site->variables,
-				 { .name = SITE_GUARD, .code = "1" });
-	if (sites->guarded)
+				 { .name = SITE_CONDITION, .code = "1" });
+	if (sites->have_conditions)
 		vec_push(program->arena, &body->list,
-			 guard(program, &(struct node){ .kind = NODE_TARGET,
-							.loc = last->point->loc,
-							.text = "$" SITE_GUARD }));
+			 next_unless(program, &(struct node){ .kind = NODE_TARGET,
+							      .loc = last->point->loc,
+							      .text = "$" SITE_CONDITION }));
 	for (const struct step *step = last; step; step = step->outer) {
 		if (!step->point->condition)
 			continue;
 		node_walk(step->point->condition, check_condition, program);
-		vec_push(program->arena, &body->list, guard(program, step->point->condition));
+		vec_push(program->arena, &body->list, next_unless(program, step->point->condition));
 	}
 	add_bodies(program->arena, &body->list, last);
 	syscall_aliases_yield(program, body);
@@ -165,17 +165,22 @@ static struct node *compose_body(struct program *program, const struct step *las
 	return body;
 }
 
-static bool check_runtime(struct program *program, const struct provider *provider,
+static bool check_backend(struct program *program, const struct provider *provider,
 			  const struct point *point)
 {
 	const struct translate_options *options = program->options;
-	bool lacks_target = provider->in_process && options->no_kernel && options->lacks_target;
+	uint64_t needs = sonde_source_needs(provider->source) | provider->also_needs;
+	const char *when = "";
 
-	if (options->runtime == SONDE_RUNTIME_KERNEL || (!provider->kernel_only && !lacks_target))
+	if (program_can(program, needs) && source_is(provider->source, IN_PROCESS) &&
+	    options->passed_over && options->lacks_target) {
+		needs |= SONDE_CAN_SEE_ALL_PROCESSES;
+		when = " without -c or -x";
+	}
+	if (program_can(program, needs))
 		return true;
-	program_needs_kernel(program, point->loc,
-			     arena_printf(program->arena, "%s%s", point_text(program, point),
-					  lacks_target ? " without -c or -x" : ""));
+	program_refuse(program, point->loc, needs,
+		       arena_printf(program->arena, "%s%s", point_text(program, point), when));
 	return false;
 }
 
@@ -187,7 +192,7 @@ static bool resolve(struct expansion *expansion, const struct step *last, const 
 	struct sites sites = {};
 	struct handler *handler;
 
-	if (!check_runtime(program, match->provider, outermost(last)->point)) {
+	if (!check_backend(program, match->provider, outermost(last)->point)) {
 		expansion->stuck = true;
 		return false;
 	}

@@ -2,6 +2,7 @@ noinst_LIBRARIES += translator/libtranslator.a
 translator_libtranslator_a_SOURCES = \
 	translator/access.c \
 	translator/address.c translator/address.h \
+	translator/backend.c translator/backend.h \
 	translator/bind.c \
 	translator/bursts.c \
 	translator/calls.c \
@@ -26,6 +27,7 @@ translator_libtranslator_a_SOURCES = \
 	translator/program.c translator/program.h \
 	translator/prune.c \
 	translator/regex.c translator/regex.h \
+	translator/rows.c \
 	translator/samples.c \
 	translator/stats.c \
 	translator/syscall_aliases.c translator/syscall_aliases.h \
@@ -49,9 +51,14 @@ translator_libtranslator_a_SOURCES = \
 	translator/emit/emit.h \
 	translator/emit/expr.c \
 	translator/emit/function.c \
+	translator/emit/lvalue.c \
 	translator/emit/manifest.c translator/emit/manifest.h \
-	translator/emit/place.c \
 	translator/emit/print.c \
 	translator/emit/script.c \
 	translator/emit/stmt.c \
 	translator/emit/writer.c
+
+check_PROGRAMS += testsuite/unit/backends
+testsuite_unit_backends_SOURCES = testsuite/unit/backends.c translator/backend.c
+testsuite_unit_backends_CFLAGS = $(AM_CFLAGS) $(SANITIZE_CFLAGS) $(CMOCKA_CFLAGS)
+testsuite_unit_backends_LDADD = lib/libutil.a $(CMOCKA_LIBS)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A handler is atomic, yet hot handlers should share no cache line. So each global gets the
- * cheapest guard that its uses allow, and each handler the locks of the globals that it touches.
+ * cheapest locking that its uses allow, and each handler the locks of the globals that it touches.
  */
 #include "translator/passes.h"
 
@@ -18,7 +18,7 @@ struct planner {
 /* Handlers of begin, end and error run while no other can. */
 static bool runs_alone(const struct handler *handler)
 {
-	return handler->provider == &lifecycle_provider;
+	return source_is(handler->provider->source, ALONE);
 }
 
 static void tally_use(const struct global_use *use, void *context)
@@ -28,17 +28,17 @@ static void tally_use(const struct global_use *use, void *context)
 
 	if (!runs_alone(planner->handler))
 		tally->live |= use->access;
-	if (planner->handler->provider->hot)
+	if (source_is(planner->handler->provider->source, HOT))
 		tally->hot |= use->access;
 }
 
-static enum guard choose_guard(const struct var *var, const struct tally *tally)
+static enum locking choose_locking(const struct var *var, const struct tally *tally)
 {
 	if (!(tally->live & ~ACCESS_READ))
-		return GUARD_NONE;
+		return LOCKING_NONE;
 	if (tally->hot == ACCESS_ADD && !var->decl->wraps)
-		return GUARD_SHARDS;
-	return tally->hot == ACCESS_READ ? GUARD_CPUS : GUARD_OWN;
+		return LOCKING_SHARDS;
+	return tally->hot == ACCESS_READ ? LOCKING_CPUS : LOCKING_OWN;
 }
 
 static void lock_for_use(const struct global_use *use, void *context)
@@ -46,21 +46,21 @@ static void lock_for_use(const struct global_use *use, void *context)
 	struct planner *planner = context;
 	struct handler *handler = planner->handler;
 	struct tally *tally = &planner->tallies[use->var->index];
-	enum guard guard = use->var->guard;
+	enum locking locking = use->var->locking;
 
-	if (guard == GUARD_NONE || (runs_alone(handler) && guard != GUARD_SHARDS))
+	if (locking == LOCKING_NONE || (runs_alone(handler) && locking != LOCKING_SHARDS))
 		return;
-	if (guard != GUARD_OWN) {
-		unsigned int local = guard == GUARD_SHARDS ? ACCESS_ADD : ACCESS_READ;
+	if (locking != LOCKING_OWN) {
+		unsigned int local = locking == LOCKING_SHARDS ? ACCESS_ADD : ACCESS_READ;
 
 		handler->own_cpu = true;
 		handler->all_cpus |= use->access != local || runs_alone(handler);
 	}
-	if (tally->listed == handler || guard == GUARD_CPUS)
+	if (tally->listed == handler || locking == LOCKING_CPUS)
 		return;
 	tally->listed = handler;
-	vec_push(planner->program->arena, guard == GUARD_OWN ? &handler->locks : &handler->totals,
-		 use->var->index);
+	vec_push(planner->program->arena,
+		 locking == LOCKING_OWN ? &handler->locks : &handler->totals, use->var->index);
 }
 
 static int compare_indices(const void *a, const void *b)
@@ -87,7 +87,7 @@ void plan_locks(struct program *program)
 
 	walk_handlers(&planner, tally_use);
 	vec_each(var, &program->globals)
-		var->guard = choose_guard(var, &planner.tallies[var->index]);
+		var->locking = choose_locking(var, &planner.tallies[var->index]);
 	walk_handlers(&planner, lock_for_use);
 	vec_each(handler, &program->handlers) {
 		vec_sort(&handler->locks, compare_indices);

@@ -97,10 +97,10 @@ static void look_ahead_in(struct program *program, struct handler *handler)
 
 void look_ahead_for_pages(struct program *program)
 {
-	if (program->options->runtime != SONDE_RUNTIME_KERNEL)
+	if (!program_can(program, SONDE_CAN_RESTART_HANDLER))
 		return;
 	vec_each(handler, &program->handlers) {
-		if (!handler->sites.n || handler->sites.v[0]->source != SONDE_SOURCE_UPROBE)
+		if (!handler->sites.n || !site_is(handler->sites.v[0], IN_PROGRAM_CODE))
 			continue;
 		look_ahead_in(program, handler);
 		if (handler->entry)

@@ -58,7 +58,7 @@ size_t saved_size(const struct program *program, const struct handler *handler);
 struct handler *entry_handler(struct program *program, struct handler *handler);
 /* A statement that ends such a handler, and gives up the return, unless a test holds. */
 struct node *skip_return_unless(struct program *program, const struct node *test);
-/* The number of an `if` that stands for a probe's condition, or for a guard of its sites. */
+/* The number of an `if` that stands for a probe's condition, or for that of its sites. */
 #define IF_FILTERS_HITS 1
 
 /* early_filter.c: has that handler turn down the calls whose return would be filtered out. */
@@ -71,17 +71,19 @@ void look_ahead_for_pages(struct program *program);
 void check_program(struct program *program);
 void warn_of_slips(struct program *program);
 
-/* samples.c: refuses what a sample's handler cannot do on the user runtime. */
+/* samples.c: refuses what a sample's handler cannot do on this back end. */
 void check_samples(struct program *program);
 
 /* stats.c: works out what each statistic has to keep. */
 void shape_statistics(struct program *program);
 /* The part of a statistic that a histogram's node stands for. */
 uint32_t histogram_part(const struct node *histogram);
+/* Where among its words a statistic that goes into a row has its percentiles. */
+uint32_t percentiles_word(const struct var *var);
 /* The rank, in parts of SONDE_RANK_SCALE, that a percentile's argument stands for; or -1. */
 int64_t percentile_rank(const struct node *argument);
 
-/* locks.c: chooses a guard for each global, and the locks of each handler. */
+/* locks.c: chooses how each global is locked, and the locks of each handler. */
 void plan_locks(struct program *program);
 
 /* bursts.c: finds the arrays that one hit can fill. */
@@ -118,6 +120,14 @@ void suggest_prints(struct suggestions *near);
  * 'l' for a number, and 'n' and 'm' for the length and the address of memory.
  */
 void format_argument_types(const char *format, struct strbuf *types);
+
+/*
+ * rows.c: turns @row or @report into a NODE_PRINT, whose values are still to be bound. Returns
+ * false after reporting what is wrong with it.
+ */
+bool bind_row(struct program *program, struct node *node);
+/* Turns such a NODE_PRINT back into what was written. */
+void restore_row(struct arena *arena, struct node *node);
 
 /* primitives.c: the primitive that a script calls by this name, or NULL. */
 const struct primitive *primitive_find(const char *name);

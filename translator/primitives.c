@@ -13,8 +13,12 @@
 #define COUNT(...) SONDE_C_SIXTH(__VA_ARGS__, 5, 4, 3, 2, 1, 0)
 
 static const struct primitive primitives[] = {
-#define PRIMITIVE(flags, result, name, ...)                        \
-	{ #name, flags, TYPE_OF_##result, COUNT(_, ##__VA_ARGS__), \
+#define PRIMITIVE(need, flags, result, name, ...) \
+	{ #name,                                  \
+	  SONDE_CAN_##need,                       \
+	  flags,                                  \
+	  TYPE_OF_##result,                       \
+	  COUNT(_, ##__VA_ARGS__),                \
 	  FIVE_TYPES(_, ##__VA_ARGS__, none, none, none, none, none) },
 #include "runtime/abi/primitives.def"
 #undef PRIMITIVE

@@ -69,19 +69,24 @@ void program_each_body(struct program *program,
 		visit(program, &handler->function);
 }
 
-void program_needs_kernel(struct program *program, struct loc loc, const char *what)
+void program_refuse(struct program *program, struct loc loc, uint64_t needs, const char *what)
 {
-	const struct failure *blocker = program->options->no_kernel;
+	const struct failure *blocker = program->options->passed_over;
+	const char *able = backends_that_can(program->arena, needs);
+	bool guest_helps = first_backend_that_can(needs | SONDE_CAN_RUN_IN_GUEST);
 
 	if (!blocker) {
-		diag_error(program->diag, loc, "%s needs the kernel runtime", what);
-		diag_help(program->diag, "leave out --runtime=user, or run in a guest with --vm");
+		diag_error(program->diag, loc, "%s needs the %s runtime", what, able);
+		diag_help(program->diag, "leave out --runtime=%s%s",
+			  program->options->backend->name,
+			  guest_helps ? ", or run in a guest with --vm" : "");
 		return;
 	}
-	diag_error(program->diag, loc, "%s needs the kernel runtime, but %s", what, blocker->cause);
+	diag_error(program->diag, loc, "%s needs the %s runtime, but %s", what, able,
+		   blocker->cause);
 	if (blocker->remedy[0])
 		diag_help(program->diag, "%s", blocker->remedy);
-	if (!strstr(blocker->remedy, "--vm"))
+	if (guest_helps && !strstr(blocker->remedy, "--vm"))
 		diag_help(program->diag, "--vm runs the script in a throw-away guest");
 }
 

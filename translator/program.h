@@ -11,6 +11,8 @@
 #define MAX_FUNCTIONS 20000
 #define MAX_PARAMS 32
 #define MAX_FOREACH_DEPTH 32
+/* A report has use for more than a reader would: a call graph has an element for each path. */
+#define REPORT_MAP_ENTRIES 262144
 
 enum var_kind {
 	VAR_LOCAL,
@@ -29,11 +31,11 @@ enum access {
 #define ACCESS_CHANGE (ACCESS_WRITE | ACCESS_ADD)
 
 /* What keeps concurrent handlers apart on a global. */
-enum guard {
-	GUARD_NONE,   /* nothing changes it while sites are live */
-	GUARD_SHARDS, /* each CPU adds to its own share, under its own lock */
-	GUARD_CPUS,   /* a reader takes its CPU's lock, and a writer all of them */
-	GUARD_OWN,    /* a lock of its own */
+enum locking {
+	LOCKING_NONE,	/* nothing changes it while sites are live */
+	LOCKING_SHARDS, /* each CPU adds to its own share, under its own lock */
+	LOCKING_CPUS,	/* a reader takes its CPU's lock, and a writer all of them */
+	LOCKING_OWN,	/* a lock of its own */
 };
 
 /* What is known of a number that is an address in the probed code. */
@@ -63,7 +65,7 @@ struct var {
 	struct loc shaped;	      /* the use that first showed whether it is an array */
 	VEC(struct sonde_part) parts; /* of a statistic */
 	uint32_t n_words;
-	enum guard guard;
+	enum locking locking;
 	bool bursts; /* one hit can add many elements to it */
 };
 
@@ -175,7 +177,8 @@ struct program {
 	struct vars globals;
 	struct sites anchors; /* see address.c */
 	struct sites counters;
-	struct table regexes; /* by pattern */
+	const struct node *report; /* the @report, or NULL */
+	struct table regexes;	   /* by pattern */
 	uint32_t visit;
 };
 
@@ -186,11 +189,15 @@ struct print {
 	bool formatted; /* the node's text is a format */
 	bool delimited; /* the node's text goes between the values */
 	bool newline;
+	/* @row or @report. The node's text has its name and those of its values, each with a space.
+	 */
+	enum at named;
 	bool shows_global; /* the only argument is a global, or an element, that was never read */
 };
 
 struct primitive {
 	const char *name;
+	uint64_t needs; /* of the back end */
 	unsigned int flags;
 	enum type result;
 	uint32_t n_params;
@@ -226,6 +233,13 @@ static inline bool node_is_histogram(const struct node *node)
 	return node_is_at(node, AT_HIST_LOG) || node_is_at(node, AT_HIST_LINEAR);
 }
 
+/* Whether a value of a row is @stack or @ustack, which have become the primitives that send them.
+ */
+static inline bool node_is_stack(const struct node *node)
+{
+	return node->kind == NODE_PRIMITIVE && node->at != AT_NONE;
+}
+
 static inline bool node_is_console_call(const struct node *node)
 {
 	return node->kind == NODE_CALL && node->function && !node->function->body;
@@ -238,6 +252,9 @@ static inline bool is_in(struct loc loc, enum origin origin)
 
 static inline int64_t program_limit(const struct program *program, enum sonde_limit limit)
 {
+	if (limit == SONDE_MAXMAPENTRIES && program->report &&
+	    !program->options->limits.given[limit])
+		return REPORT_MAP_ENTRIES;
 	return limits_get(&program->options->limits, limit);
 }
 
@@ -251,8 +268,13 @@ static inline size_t string_room(const struct program *program)
 void program_each_body(struct program *program,
 		       void (*visit)(struct program *program, struct function *function));
 
-/* Reports that what is at loc cannot work on the user runtime. */
-void program_needs_kernel(struct program *program, struct loc loc, const char *what);
+static inline bool program_can(const struct program *program, uint64_t needs)
+{
+	return backend_can(program->options->backend, needs);
+}
+
+/* Reports that what is at loc needs capabilities which the back end lacks. */
+void program_refuse(struct program *program, struct loc loc, uint64_t needs, const char *what);
 /* Reports that the function of this name is not to be called without -g. */
 void program_needs_guru(struct program *program, struct loc loc, const char *name);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* In the user runtime a sample's handler runs later, when the process's memory has changed. */
+/* Some back ends run a sample's handler later, when the process's memory has changed. */
 #include "runtime/abi/primitives.h"
 #include "translator/passes.h"
 
@@ -19,8 +19,8 @@ static bool refuse_access(struct node *node, void *context)
 	if (!is_in(node->loc, ORIGIN_SYSTEM) || !inner.users_call)
 		inner.users_call = node;
 	if (node->kind == NODE_PRIMITIVE && node->primitive->flags & SONDE_IN_PROCESS) {
-		program_needs_kernel(program, inner.users_call->loc,
-				     "reaching a program's memory at the moment of a sample");
+		program_refuse(program, inner.users_call->loc, SONDE_CAN_READ_IN_SAMPLE,
+			       "reaching a program's memory at the moment of a sample");
 		inner.found = true;
 	} else if (node->kind == NODE_CALL && node->function->visit != program->visit) {
 		node->function->visit = program->visit;
@@ -33,14 +33,14 @@ static bool refuse_access(struct node *node, void *context)
 static bool takes_samples(const struct handler *handler)
 {
 	vec_each(site, &handler->sites)
-		if (site->source == SONDE_SOURCE_PERF)
+		if (site_is(site, A_SAMPLE))
 			return true;
 	return false;
 }
 
 void check_samples(struct program *program)
 {
-	if (program->options->runtime != SONDE_RUNTIME_USER)
+	if (program_can(program, SONDE_CAN_READ_IN_SAMPLE))
 		return;
 	program->visit++;
 	vec_each(handler, &program->handlers)

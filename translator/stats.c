@@ -4,6 +4,9 @@
 
 #define MAX_PARTS 16
 
+static const struct sonde_part percentiles = { .kind = SONDE_PART_PERCENTILES,
+					       .n_words = SONDE_PERCENTILES_WORDS };
+
 static struct sonde_part describe_histogram(const struct node *node)
 {
 	struct sonde_part part = { .kind = SONDE_PART_HIST_LOG, .n_words = SONDE_HIST_LOG_WORDS };
@@ -33,6 +36,11 @@ uint32_t histogram_part(const struct node *histogram)
 	struct sonde_part part = describe_histogram(histogram);
 
 	return find_part(node_var(histogram->list.v[0]), &part);
+}
+
+uint32_t percentiles_word(const struct var *var)
+{
+	return var->parts.v[find_part(var, &percentiles)].first;
 }
 
 static void need_part(struct program *program, struct loc loc, struct var *var,
@@ -117,9 +125,7 @@ static void need_extractor(struct program *program, struct loc loc, struct var *
 			diag_error(program->diag, argument->loc,
 				   "the shift of @variance must be a constant from 0 to 62");
 	} else if (at == AT_PERCENTILE) {
-		need_part(program, loc, var,
-			  (struct sonde_part){ .kind = SONDE_PART_PERCENTILES,
-					       .n_words = SONDE_PERCENTILES_WORDS });
+		need_part(program, loc, var, percentiles);
 		if (argument && percentile_rank(argument) >= 0)
 			return;
 		diag_error(program->diag, argument ? argument->loc : loc,
@@ -136,6 +142,10 @@ static bool shape_node(struct node *node, void *context)
 	if (node->kind == NODE_FOREACH && node->sort) {
 		need_extractor(program, node->loc, node_var(node->array), node->sort->by,
 			       node->sort->rank);
+	} else if (node->kind == NODE_PRINT && node->print->named) {
+		vec_each(value, &node->list)
+			if (value->type == TYPE_STAT)
+				need_part(program, value->loc, node_var(value), percentiles);
 	} else if (node_is_histogram(node)) {
 		if (node->at == AT_HIST_LOG || check_linear(program->diag, node))
 			need_part(program, node->loc, node_var(node->list.v[0]),

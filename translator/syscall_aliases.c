@@ -94,8 +94,8 @@ static bool note_assignments(struct node *node, void *context)
 	return true;
 }
 
-static void survey_probe(struct arena *arena, struct syscall_aliases *state,
-			 const struct probe_decl *decl)
+static void scan_probe(struct arena *arena, struct syscall_aliases *state,
+		       const struct probe_decl *decl)
 {
 	struct name_search search = { arena, &state->assigned };
 
@@ -106,16 +106,16 @@ static void survey_probe(struct arena *arena, struct syscall_aliases *state,
 			table_set(arena, &state->probed, point->components.v[1].name, point);
 }
 
-static struct syscall_aliases *survey_script(struct program *program)
+static struct syscall_aliases *scan_script(struct program *program)
 {
 	struct arena *arena = program->arena;
 	struct syscall_aliases *state = arena_new(arena, struct syscall_aliases);
 
 	vec_each(unit, &program->script) {
 		vec_each(decl, &unit->probes)
-			survey_probe(arena, state, decl);
+			scan_probe(arena, state, decl);
 		vec_each(decl, &unit->aliases)
-			survey_probe(arena, state, decl);
+			scan_probe(arena, state, decl);
 		vec_each(decl, &unit->functions)
 			node_walk(decl->body, note_assignments,
 				  &(struct name_search){ arena, &state->assigned });
@@ -334,7 +334,7 @@ void syscall_aliases_load(struct program *program, const struct point *point)
 		if (!pattern)
 			continue;
 		if (!program->syscall_aliases)
-			program->syscall_aliases = survey_script(program);
+			program->syscall_aliases = scan_script(program);
 		write_family(&(struct draft){ program, &text, .family = families[i] }, pattern);
 	}
 	if (!text.len)

@@ -4,7 +4,7 @@
 #define SONDE_TRANSLATOR_TARGET_H
 
 #include "debuginfo/debuginfo.h"
-#include "debuginfo/process.h"
+#include "debuginfo/program/process.h"
 
 struct target_facts {
 	struct pids pids;    /* of -x */

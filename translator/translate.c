@@ -2,7 +2,7 @@
 /* The order of the passes. */
 #include <inttypes.h>
 
-#include "debuginfo/address.h"
+#include "debuginfo/code/address.h"
 #include "debuginfo/debuginfo.h"
 #include "lang/unparse.h"
 #include "translator/passes.h"
@@ -19,7 +19,7 @@ struct program *program_create(struct arena *arena, struct diag *diag,
 		.arena = arena,
 		.diag = diag,
 		.kernel = options->kernel,
-		.runtime = options->runtime == SONDE_RUNTIME_KERNEL ? "kernel" : "user",
+		.runtime = options->backend->name,
 		.compatible = options->compatible ?: SYSTEMTAP_VERSION,
 		.guru = options->guru,
 		.args = options->args,
@@ -31,7 +31,7 @@ struct program *program_create(struct arena *arena, struct diag *diag,
 		.debuginfo = debuginfo_create(arena, options->kernel),
 		.target = &options->target,
 		.guru = options->guru,
-		.user_runtime = options->runtime == SONDE_RUNTIME_USER,
+		.backend = options->backend,
 	};
 	return program;
 }
@@ -125,11 +125,12 @@ static void require_probes(struct program *program)
 	}
 }
 
+/* A report counts a call once, however many of a probe's points match its function. */
 static void drop_repeated_sites(struct program *program)
 {
 	struct table seen = {};
 
-	if (!program->options->unique_sites)
+	if (!program->report)
 		return;
 	vec_each(handler, &program->handlers) {
 		uint32_t kept = 0;

@@ -4,17 +4,18 @@
 #define SONDE_TRANSLATOR_TRANSLATOR_H
 
 #include "lang/parse.h"
-#include "runtime/abi/manifest.h"
+#include "translator/backend.h"
 #include "translator/limits.h"
 #include "translator/target.h"
 
 struct translate_options {
 	const struct kernel *kernel;
-	enum sonde_runtime runtime;
-	/* With the user runtime: why the kernel's is not used, unless the user chose so. */
-	const struct failure *no_kernel;
+	const struct backend *backend;
+	/* Why `auto` did not take the back end that it tried before this one; or NULL. */
+	const struct failure *passed_over;
 	struct strings tapset_folders; /* the user's own */
 	struct strings args;
+	struct strings recipe; /* for SONDE_TABLE_RECIPE, in a module that is to be saved */
 	struct limits limits;
 	const char *compatible;
 	struct target_facts target;
@@ -24,7 +25,6 @@ struct translate_options {
 	bool lacks_target; /* it is to run, without -c or -x */
 	bool guru;
 	bool unoptimized;
-	bool unique_sites; /* a place that several of a probe's points match fires only once */
 	bool timing;
 	bool skip_bad_variables;
 	bool no_global_display;

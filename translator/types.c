@@ -226,6 +226,8 @@ static enum type infer_print(struct inference *in, struct node *node)
 	vec_each(arg, &node->list) {
 		if (print->formatted)
 			expect(in, arg, types.data[arg_index] == 's' ? TYPE_STRING : TYPE_LONG);
+		else if (print->named)
+			(node_var(arg) ? infer : infer_result)(in, arg);
 		else if (alone && node_is_histogram(arg))
 			infer_statistic_reader(in, arg);
 		else if (alone && !print->to_string && node_var(arg))
@@ -521,7 +523,7 @@ static void check_result(struct inference *in, struct node *call, struct unknown
 		return;
 	diag_error(in->program->diag, call->loc, "'%s' gives no value",
 		   call->kind == NODE_CALL ? call->text : call->print->name);
-	if (call->kind == NODE_PRINT)
+	if (call->kind == NODE_PRINT && !call->print->named)
 		diag_help(in->program->diag, "s%s() returns the text", call->print->name);
 }
 

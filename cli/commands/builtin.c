@@ -4,29 +4,12 @@
 
 #include <unistd.h>
 
-#include "cli/script.h"
-#include "cli/target.h"
+#include "cli/commands/plan.h"
+#include "cli/run/script.h"
 #include "lib/file.h"
-#include "lib/proc.h"
 #include "lib/paths.h"
+#include "lib/proc.h"
 #include "translator/providers/provider.h"
-
-/* A call graph has an element for each path. */
-#define MAP_ENTRIES 262144
-
-const struct builtin *const builtins[] = {
-	&latency_command, &calls_command, &profile_command, &top_command, &stat_command,
-	&mem_command,	  NULL,
-};
-
-const struct builtin *builtin_find(const char *name)
-{
-	const struct builtin *const *builtin = builtins;
-
-	while (*builtin && !streq((*builtin)->name, name))
-		builtin++;
-	return *builtin;
-}
 
 static void add_line(const struct plan *plan, const char *line, struct strbuf *script)
 {
@@ -66,67 +49,53 @@ static bool can_be_entered(pid_t pid)
 	       shares_namespace(pid, "ipc");
 }
 
-static bool target_can_be_entered(const struct options *options)
+static bool target_can_be_entered(const struct job *job)
 {
-	vec_each(pid, &options->translate.target.pids)
+	vec_each(pid, &job->translate.target.pids)
 		if (!can_be_entered(pid))
 			return false;
-	return has_target(options);
+	return has_target(job->options);
 }
 
-static void choose_cheaper_runtime(const struct plan *plan)
+static void choose_cheaper_backend(struct job *job)
 {
-	struct options *options = plan->options;
+	const struct backend *cheaper = first_backend_that_can(SONDE_CAN_PATCH_JUMPS);
 
-	if (plan->prefers_user && options->runtime == RUNTIME_AUTO && !options->vm &&
-	    !options->release && !options->module_name && !options->question.all_processes &&
-	    target_can_be_entered(options))
-		options->translate.runtime = SONDE_RUNTIME_USER;
+	if (job_allows(job, cheaper) && !job->options->question.all_processes &&
+	    target_can_be_entered(job))
+		job->translate.backend = cheaper;
 }
 
-static int prepare(struct plan *plan, struct target *target, struct failure *why)
+/* A plan suits one runtime, so each attempt has its own. */
+static int prepare(struct job *job, struct failure *why)
 {
-	struct options *options = plan->options;
-	struct limits *limits = &options->translate.limits;
+	struct plan plan = { .arena = job->arena, .job = job, .options = job->options };
 
-	if (options->question.show_script)
-		options->last_pass = PASS_PARSE;
-	if (target_choose(plan->arena, options, target, why))
+	if (job_choose_backend(job, why))
 		return -1;
-	if (options->question.all_processes) {
-		plan_define(plan, "wanted", "1");
-		if (options->translate.no_kernel)
-			return fail(why, "--all-processes needs the kernel runtime, but %s",
-				    options->translate.no_kernel->cause);
-	}
-	if (options->builtin->plan(plan, why))
+	if (job->options->question.all_processes && !job_can(job, SONDE_CAN_SEE_ALL_PROCESSES))
+		return fail(why, "--all-processes needs the %s runtime, but %s",
+			    backends_that_can(job->arena, SONDE_CAN_SEE_ALL_PROCESSES),
+			    job->passed_over.cause);
+	if (plan_command(&plan, why))
 		return -1;
-	choose_cheaper_runtime(plan);
-	if (!limits->given[SONDE_MAXMAPENTRIES])
-		limits->values[SONDE_MAXMAPENTRIES] = MAP_ENTRIES;
-	limits->given[SONDE_MAXMAPENTRIES] = true;
-	options->translate.args.n = 0;
-	options->translate.unique_sites = true;
-	options->run.listener = &options->builtin->listener;
-	options->run.ends_with_pid = true;
-	options->script = plan->script;
-	options->code = compose(plan, why);
-	return options->code ? 0 : -1;
+	if (plan.prefers_jumps)
+		choose_cheaper_backend(job);
+	job->translate.args.n = 0;
+	job->run.hides_script = true;
+	job->script = plan.script;
+	job->code = compose(&plan, why);
+	return job->code ? 0 : -1;
 }
 
-static int attempt(struct arena *arena, struct options *options, struct target *target)
+static int attempt(struct job *job)
 {
-	struct plan plan = {
-		.arena = arena,
-		.options = options,
-		.script = arena_printf(arena, "%s.stp", options->builtin->name),
-	};
 	struct failure why;
 
-	if (!prepare(&plan, target, &why)) {
-		if (!options->question.show_script)
-			return run_script_on(arena, options, target);
-		if (!write_all(STDOUT_FILENO, options->code, strlen(options->code)))
+	if (!prepare(job, &why)) {
+		if (!job->options->question.show_script)
+			return job_attempt(job);
+		if (!write_all(STDOUT_FILENO, job->code, strlen(job->code)))
 			return EXIT_SUCCESS;
 		failure_set_errno(&why, "cannot write the output");
 	}
@@ -134,14 +103,17 @@ static int attempt(struct arena *arena, struct options *options, struct target *
 	return EXIT_FAILURE;
 }
 
-/* A plan suits one runtime and changes the options, so a second attempt starts from those given. */
-int builtin_run(struct arena *arena, struct options *options)
+int builtin_run(struct arena *arena, const struct options *options)
 {
-	const struct options given = *options;
-	struct target target = {};
+	struct failure why;
+	struct job job;
 	int status;
 
-	while ((status = attempt(arena, options, &target)) == GAVE_WAY)
-		*options = given;
+	if (job_init(&job, arena, options, &why)) {
+		failure_report(&why);
+		return EXIT_FAILURE;
+	}
+	while ((status = attempt(&job)) == GAVE_WAY)
+		continue;
 	return status;
 }

@@ -1,21 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cli/commands/search.h"
 
-#include "cli/commands/builtin.h"
 #include "debuginfo/names.h"
-#include "debuginfo/program.h"
+#include "debuginfo/program/program.h"
 #include "lib/log.h"
 #include "translator/providers/process_files.h"
 
-void search_init(struct search *search, struct arena *arena, const struct options *options)
+void search_init(struct search *search, const struct job *job)
 {
-	const struct target_facts *target = &options->translate.target;
+	const struct target_facts *target = &job->translate.target;
 
-	*search = (struct search){ .arena = arena, .options = options };
+	*search = (struct search){ .arena = job->arena, .options = job->options };
 	search->env = (struct provider_env){
 		.arena = &search->own,
-		.debuginfo = debuginfo_create(&search->own, options->translate.kernel),
+		.debuginfo = debuginfo_create(&search->own, job->translate.kernel),
 		.target = target,
+		.backend = job->translate.backend,
 	};
 	search->program = process_target(&search->env, 0, &search->no_program);
 	search->has_many_programs = search->program && (target->is_wrapper || target->pids.n > 1);
@@ -109,11 +109,23 @@ bool search_is_narrow(struct search *search)
 	return false;
 }
 
+void search_goroutine_switches(struct search *search, struct strbuf *points)
+{
+	const struct objects programs = programs_of(search);
+
+	vec_each(program, &programs)
+		if (program->is_go)
+			strbuf_addf(points, "%s%s.function(\"runtime.casgstatus\").call?",
+				    points->len ? ", " : "",
+				    component_text(search->arena, "process", program->path));
+}
+
 static struct object *kernel_of(struct search *search)
 {
 	struct failure ignored;
 
-	if (search->options->runtime == RUNTIME_USER)
+	if (search->options->backend &&
+	    !backend_can(search->options->backend, SONDE_CAN_PROBE_KERNEL))
 		return NULL;
 	return debuginfo_kernel(search->env.debuginfo, &ignored);
 }

@@ -6,7 +6,7 @@
 #ifndef SONDE_CLI_SEARCH_H
 #define SONDE_CLI_SEARCH_H
 
-#include "cli/options.h"
+#include "cli/run/job.h"
 #include "translator/providers/provider.h"
 
 struct search {
@@ -23,12 +23,14 @@ struct source_line {
 	const char *file, *number;
 };
 
-void search_init(struct search *search, struct arena *arena, const struct options *options);
+void search_init(struct search *search, const struct job *job);
 void search_deinit(struct search *search);
 
 bool search_program_has(struct search *search, const char *name);
 /* Whether the target is likely to run a 32-bit program. */
 bool search_is_narrow(struct search *search);
+/* Appends the probe points at which those that are written in Go switch goroutines. */
+void search_goroutine_switches(struct search *search, struct strbuf *points);
 
 /*
  * These append probe points: at least one for a name or a glob. A range has its start, its end and,

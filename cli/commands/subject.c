@@ -80,9 +80,24 @@ static void plan_runtime(struct plan *plan, struct search *search, const struct 
 		log_verbose(1, "Probing %s", point);
 		in_programs += starts_with(point, "process") && !strstr(point, ".syscall");
 	}
-	plan->prefers_user = in_programs == points->n && !search_is_narrow(search);
+	plan->prefers_jumps = in_programs == points->n && !search_is_narrow(search);
 	if (in_programs)
 		plan_define(plan, "thread_ends", "process.end, process.thread.end");
+}
+
+static void plan_goroutines(struct plan *plan, struct search *search, const struct strings *points)
+{
+	bool in_program = false;
+	STRBUF(switches);
+
+	vec_each(point, points)
+		in_program |= starts_with(point, "process");
+	if (in_program)
+		search_goroutine_switches(search, &switches);
+	if (!switches.len)
+		return;
+	plan_define(plan, "goroutine_switches", "%s", switches.data);
+	plan_define(plan, "has_goroutines", "1");
 }
 
 int plan_functions(struct plan *plan, struct failure *why)
@@ -91,7 +106,7 @@ int plan_functions(struct plan *plan, struct failure *why)
 	struct strings points = {};
 	STRBUF(list);
 
-	search_init(&search, plan->arena, plan->options);
+	search_init(&search, plan->job);
 	vec_each(subject, &plan->options->translate.args) {
 		for (const char *item = subject, *end = item; item == subject || *end;
 		     item = end + 1) {
@@ -105,6 +120,7 @@ int plan_functions(struct plan *plan, struct failure *why)
 	if (points.n)
 		plan_define(plan, "returns", "%s", list.data);
 	plan_runtime(plan, &search, &points);
+	plan_goroutines(plan, &search, &points);
 	return 0;
 }
 
@@ -151,7 +167,7 @@ int plan_range(struct plan *plan, const char *subject, struct failure *why)
 	regmatch_t groups[MAX_GROUPS] = {};
 	struct strings points = {};
 
-	search_init(&search, plan->arena, plan->options);
+	search_init(&search, plan->job);
 	if (matches(POINTS_RANGE, subject, groups)) {
 		vec_push(plan->arena, &points, group(plan->arena, subject, groups[1]));
 		vec_push(plan->arena, &points, group(plan->arena, subject, groups[3]));

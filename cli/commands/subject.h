@@ -3,7 +3,7 @@
 #ifndef SONDE_CLI_SUBJECT_H
 #define SONDE_CLI_SUBJECT_H
 
-#include "cli/commands/builtin.h"
+#include "cli/commands/plan.h"
 
 /* Defines "returns" as the return points of all subjects, and "thread_ends" where they need it. */
 int plan_functions(struct plan *plan, struct failure *why);

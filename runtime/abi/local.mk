@@ -2,6 +2,8 @@
 nobase_dist_pkgdata_DATA += \
 	runtime/abi/agent.h \
 	runtime/abi/arith.h \
+	runtime/abi/capabilities.def \
+	runtime/abi/capability.h \
 	runtime/abi/code.h \
 	runtime/abi/control.h \
 	runtime/abi/event.h \
@@ -18,10 +20,11 @@ nobase_dist_pkgdata_DATA += \
 	runtime/abi/regex.h \
 	runtime/abi/script.h \
 	runtime/abi/site.h \
+	runtime/abi/source.h \
+	runtime/abi/sources.def \
 	runtime/abi/stack.h \
 	runtime/abi/stat.h \
 	runtime/abi/syscall.h \
 	runtime/abi/syscall_formats.def \
-	runtime/abi/syscalls_i386.def \
-	runtime/abi/syscalls_x86_64.def \
+	runtime/abi/syscalls.def \
 	runtime/abi/types.h

@@ -15,6 +15,7 @@
 enum sonde_runtime {
 	SONDE_RUNTIME_KERNEL,
 	SONDE_RUNTIME_USER,
+	SONDE_N_RUNTIMES,
 };
 
 enum sonde_table {
@@ -24,7 +25,10 @@ enum sonde_table {
 	SONDE_TABLE_PLACES,
 	SONDE_TABLE_GLOBALS, /* in the order of sonde_script.globals */
 	SONDE_TABLE_CALLS,
-	SONDE_TABLE_LIMITS, /* an s64 for each enum sonde_limit */
+	SONDE_TABLE_LIMITS,   /* an s64 for each enum sonde_limit */
+	SONDE_TABLE_SETTINGS, /* of @report; the first is named "report", and says which */
+	/* Bytes: the words of a command line that builds it again, each with its NUL. */
+	SONDE_TABLE_RECIPE,
 	SONDE_N_TABLES,
 };
 
@@ -47,20 +51,33 @@ enum sonde_format_kind {
 	/* A global that the script never read, shown with its name and keys. */
 	SONDE_FORMAT_GLOBAL,
 	SONDE_FORMAT_GLOBAL_AGGREGATE,
+	SONDE_FORMAT_ROW, /* of @row; text has the names of its values, each followed by a space */
 };
 
 /*
  * values has a letter for each value in the record: 'l', 's', or 'm' for memory, which stands for
  * the precision of its conversion too. "(N:...)" groups the arguments of the call in row N of the
- * calls, whose result takes their place. In all kinds but text, the values are the element's keys,
- * followed by its value in SONDE_FORMAT_GLOBAL and by a statistic in the others.
+ * calls, whose result takes their place. A row may also have 't' for a whole statistic, and 'k' for
+ * a stack, which has come in a record of its own. In the other kinds but text, the values are the
+ * element's keys, followed by its value in SONDE_FORMAT_GLOBAL and by a statistic in the rest.
  */
 struct sonde_format_row {
 	u32 kind;
 	sonde_text text;
 	sonde_text values;
-	sonde_text name; /* of the global */
-	struct sonde_part hist;
+	sonde_text name; /* of the global, or of the row */
+	union {
+		struct sonde_part hist;
+		u32 place; /* of a row, as in struct sonde_ctx */
+	};
+};
+
+struct sonde_setting_row {
+	sonde_text name;
+	u32 type; /* enum sonde_type */
+	u32 place;
+	sonde_text string;
+	s64 number;
 };
 
 struct sonde_place_row {

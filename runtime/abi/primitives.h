@@ -8,10 +8,8 @@
 enum sonde_primitive_flag {
 	SONDE_PURE = 1 << 0,  /* may be left out when its value is not used */
 	SONDE_FAILS = 1 << 1, /* may set c->error */
-	SONDE_KERNEL_ONLY = 1 << 2,
-	SONDE_GURU = 1 << 3, /* needs -g */
-	/* Its last argument says whether an address is a user one. If that is 0, it needs the
-	 * kernel. */
+	SONDE_GURU = 1 << 3,  /* needs -g */
+	/* Its last argument says that an address is a user one. Only a constant 0 has the need. */
 	SONDE_EITHER_SPACE = 1 << 4,
 	SONDE_IN_PROCESS =
 		1 << 5, /* reads or changes the process as it is while the handler runs */
@@ -34,16 +32,20 @@ enum sonde_primitive_flag {
 	SONDE_USES_STACKS = SONDE_USES_MAPPINGS | SONDE_USES_WALKS,
 	SONDE_USES_PROCESSES =
 		SONDE_USES_MAPPINGS | SONDE_USES_USER_SYMBOLS | SONDE_USES_USER_LINES,
-	SONDE_KERNEL_PURE = SONDE_PURE | SONDE_KERNEL_ONLY,
 	SONDE_READ = SONDE_PURE | SONDE_FAILS,
 	SONDE_WRITE = SONDE_GURU | SONDE_FAILS,
 	SONDE_USER_READ = SONDE_READ | SONDE_IN_PROCESS,
 	SONDE_USER_WRITE = SONDE_WRITE | SONDE_IN_PROCESS,
-	SONDE_KERNEL_READ = SONDE_READ | SONDE_KERNEL_ONLY,
-	SONDE_KERNEL_WRITE = SONDE_WRITE | SONDE_KERNEL_ONLY,
 };
 
 /* What is known of a call that has ended. The tapset has these numbers too. */
+enum sonde_goroutine_state {
+	SONDE_GOROUTINE_RUNS,
+	SONDE_GOROUTINE_WAITS,
+	SONDE_GOROUTINE_YIELDS,
+	SONDE_GOROUTINE_ENDS,
+};
+
 enum sonde_call_fact {
 	SONDE_CALL_KEY,
 	SONDE_CALL_PATH,
@@ -83,7 +85,7 @@ enum sonde_call_fact {
 #define SONDE_DECLARE_long(name, ...) s64 name(struct sonde_ctx *__VA_ARGS__);
 #define SONDE_DECLARE_string(name, ...) void name(struct sonde_ctx *, char *__VA_ARGS__);
 
-#define PRIMITIVE(flags, result, name, ...) \
+#define PRIMITIVE(need, flags, result, name, ...) \
 	SONDE_DECLARE_##result(sonde_p_##name, SONDE_C_PARAMS(_, ##__VA_ARGS__))
 #include "primitives.def"
 #undef PRIMITIVE

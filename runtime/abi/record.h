@@ -32,7 +32,8 @@ enum sonde_record_type {
 
 /*
  * The values follow, each padded to 8 bytes: a number as an s64; a string with its NUL; memory as a
- * u64 length and the bytes; a statistic as a struct sonde_summary and its buckets.
+ * u64 length and the bytes; a statistic as a struct sonde_summary and its buckets or, in a row,
+ * as a struct sonde_whole_stat.
  */
 struct sonde_print_record {
 	struct sonde_header header;
@@ -43,6 +44,15 @@ struct sonde_print_record {
 struct sonde_summary {
 	s64 count, sum, min, max;
 	u32 first_bucket, n_buckets; /* the u64 counts that follow; all others are 0 */
+};
+
+/*
+ * Two numbers in LEB128 follow for each percentile bucket that is in use: how many buckets have
+ * been passed over since the last, and its count.
+ */
+struct sonde_whole_stat {
+	s64 count, sum, min, max;
+	u64 size; /* of those */
 };
 
 #define SONDE_NO_SITE 0xffffffffU
@@ -88,6 +98,10 @@ enum sonde_loss {
 	SONDE_LOST_OTHER_STACK,	    /* returns that a probed call on a signal's stack has cost */
 	SONDE_LOST_CALLERS,	    /* user stacks whose outer frames could not be read */
 	SONDE_LOST_COMMAND_LINES,   /* or environments, which could not be read */
+	SONDE_LOST_LEAPS,	    /* returns whose addresses were put back for a backtrace */
+	SONDE_LOST_STRAYS,	    /* hits in threads that the tracer could not follow */
+	SONDE_LOST_CUT_HITS,	    /* their threads were killed inside the handler */
+	SONDE_LOST_TICKS,	    /* hits of timers that were long overdue */
 	SONDE_N_LOSSES,
 };
 

@@ -149,10 +149,18 @@ int sonde_string_compare(const char *a, const char *b);
 /*
  * Sends values for the console to format by a row of the manifest's formats. kinds has a letter for
  * each: 'l' for a number, 's' for a string, and 'k' or 'u' for kernel or user memory, which is
- * given as two values, a length and then an address. Only reading memory can fail.
+ * given as two values, a length and then an address. So is 't', a whole statistic: its address or
+ * 0, and the word at which its percentiles lie. Only reading memory can fail.
  */
 void sonde_print(struct sonde_ctx *c, u32 format, const char *kinds,
 		 const union sonde_value *values);
+
+/*
+ * The stacks that are printed between these two belong to a row, which is to be sent only if all of
+ * them were. The second tells whether that is so.
+ */
+void sonde_row_stacks_begin(struct sonde_ctx *c);
+bool sonde_row_stacks_end(struct sonde_ctx *c, u32 count);
 
 /*
  * Sends the keys of a statistic as above, then its summary and the buckets of hist unless that is

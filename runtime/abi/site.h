@@ -3,71 +3,10 @@
 #ifndef SONDE_ABI_SITE_H
 #define SONDE_ABI_SITE_H
 
-#include "types.h"
+#include "source.h"
 
 /* An offset into the string table that goes with a row. 0 is the empty string. */
 typedef u32 sonde_text;
-
-/* What fires a site, and the fields that say where. Saved modules hold these numbers. */
-enum sonde_source {
-	/* These run in order of param[0], then of row, while no other site is live. */
-	SONDE_SOURCE_BEGIN,
-	SONDE_SOURCE_END,
-	SONDE_SOURCE_ERROR,
-	/* Every param[0] nanoseconds (ticks, with SONDE_SITE_JIFFIES), give or take param[1]. */
-	SONDE_SOURCE_TIMER,
-	/*
-	 * offset bytes past symbol, in the module named by object or, if that is empty, in the
-	 * kernel. With SONDE_SITE_RETURN, param[0] is the room for unfinished calls, or 0. With no
-	 * symbol, offset is an address in the running kernel.
-	 */
-	SONDE_SOURCE_KPROBE,
-	/*
-	 * offset bytes into the file whose absolute path is object. It fires only in the processes
-	 * that run the program whose path is symbol, if that is not empty. See sonde_process_param.
-	 * With no object, the site never fires: it stands for those of files that come later.
-	 */
-	SONDE_SOURCE_UPROBE,
-	/*
-	 * Never fires, and has no handler: __anchor(N) is the address of the Nth. That is symbol in
-	 * the module named by object; offset in the file whose absolute path is object; or, with no
-	 * object, SONDE_KERNEL_ANCHOR. point names the object for messages.
-	 */
-	SONDE_SOURCE_ANCHOR,
-	/*
-	 * The tracepoint named symbol, in the module named by object or in the kernel. __arg()
-	 * gives its first param[0] arguments. Unless it is 0, param[1] is the number, from 1, of
-	 * the script's callback that has the tracepoint's type.
-	 */
-	SONDE_SOURCE_TRACEPOINT,
-	/*
-	 * Once in each period of the perf event that event.h describes. With SONDE_SITE_JIFFIES,
-	 * the event is a clock and the period counts ticks.
-	 */
-	SONDE_SOURCE_PERF,
-	/*
-	 * Reads or, with SONDE_SITE_WRITE, writes of the file whose relative path is symbol.
-	 * param[0] is its mode, and param[1] the room for what is read, or 0.
-	 */
-	SONDE_SOURCE_PROCFS,
-	/* Each byte of the console's standard input; or each line, if param[0] is not 0. */
-	SONDE_SOURCE_INPUT,
-	/* An enum sonde_process_event, in the processes that a uprobe's site would fire in. */
-	SONDE_SOURCE_PROCESS,
-	/*
-	 * Accesses or, with SONDE_SITE_WRITE, writes of param[0] bytes. They lie offset bytes past
-	 * symbol in the module named by object, or past SONDE_KERNEL_ANCHOR; with no symbol, at
-	 * offset.
-	 */
-	SONDE_SOURCE_WATCHPOINT,
-	/* The system call whose enum sonde_syscall is offset. */
-	SONDE_SOURCE_SYSCALL,
-	/* The hook that offset describes; see netfilter.h. __arg() gives its param[0] arguments. */
-	SONDE_SOURCE_NETFILTER,
-	/* Never fires, and has no handler: __counter(N) reads the perf event of the Nth. */
-	SONDE_SOURCE_COUNTER,
-	SONDE_N_SOURCES,
-};
 
 #define SONDE_KERNEL_ANCHOR "sprint_symbol"
 
@@ -81,8 +20,10 @@ enum sonde_process_param {
 
 /* What param[] holds at a guard, whatever its source. */
 enum sonde_guard_param {
-	SONDE_PARAM_CONDITIONS = 2, /* bit N is set if the jump is taken with flags of number N */
-	SONDE_PARAM_DISTANCE = 2,   /* from the site to the semaphore, in memory */
+	/* Bit N is set if the jump is taken with flags of number N. See also goroutine_slot_of().
+	 */
+	SONDE_PARAM_CONDITIONS = 2,
+	SONDE_PARAM_DISTANCE = 2, /* from the site to the semaphore, in memory */
 };
 
 /* A process that executes a program ends, and begins again. Its first thread has no events. */
@@ -96,6 +37,7 @@ enum sonde_process_event {
 	SONDE_N_PROCESS_EVENTS,
 };
 
+/* Bits 16 to 23 are those of enum sonde_event_flag. */
 enum sonde_site_flag {
 	SONDE_SITE_RETURN = 1 << 0,   /* fires when the function that starts here returns */
 	SONDE_SITE_OPTIONAL = 1 << 1, /* came from a glob or a `?`: the run may go on without it */
@@ -110,6 +52,8 @@ enum sonde_site_flag {
 	SONDE_SITE_LOOP_HEAD = 1 << 5,
 	SONDE_SITE_WITHIN =
 		1 << 6, /* past the start of a function, where arguments have no place */
+	/* A return in a program that guards see. Any other is seen as after a leap. */
+	SONDE_SITE_HAS_EXITS = 1 << 7,
 	SONDE_SITE_WRITE = 1 << 8,
 	/*
 	 * Guards are sites without a handler. These two are where an exception starts or goes on to
@@ -123,8 +67,23 @@ enum sonde_site_flag {
 	SONDE_SITE_LOOPS = SONDE_SITE_LOOPS_TO_CALL | SONDE_SITE_LOOPS_TO_RETURN,
 	/* At the code that a file runs first. It raises a semaphore which uprobes cannot find. */
 	SONDE_SITE_RAISES = 1 << 13,
-	SONDE_SITE_GUARDS =
-		SONDE_SITE_UNWINDS | SONDE_SITE_CATCHES | SONDE_SITE_LOOPS | SONDE_SITE_RAISES,
+	/* At a return instruction, which ends the calls of its frame. */
+	SONDE_SITE_EXIT = 1 << 14,
+	/* At a jump that hands a frame on, and at the start of the function that gets it. */
+	SONDE_SITE_TAIL = 1 << 15,
+	SONDE_SITE_CALLEE = 1 << 24,
+	/* At a jump to code that is not known. Only a replaced return address shows that to end. */
+	SONDE_SITE_LEAP = 1 << 25,
+	/* Where a backtrace starts, which must find the true return addresses. */
+	SONDE_SITE_WALKS = 1 << 26,
+	SONDE_SITE_GUARDS = SONDE_SITE_UNWINDS | SONDE_SITE_CATCHES | SONDE_SITE_LOOPS |
+			    SONDE_SITE_RAISES | SONDE_SITE_EXIT | SONDE_SITE_TAIL |
+			    SONDE_SITE_CALLEE | SONDE_SITE_LEAP | SONDE_SITE_WALKS,
+	/* Those that have to do with the frames of calls. */
+	SONDE_SITE_FRAMES = SONDE_SITE_RETURN | SONDE_SITE_EXIT | SONDE_SITE_TAIL |
+			    SONDE_SITE_CALLEE | SONDE_SITE_LEAP,
+	/* A return site at a tail call's jump, which stands for the start of the callee. */
+	SONDE_SITE_IN_TAIL = 1 << 27,
 };
 
 /* Any shorter, and a CPU would do little else than take the interrupts. */
@@ -132,6 +91,7 @@ enum sonde_site_flag {
 #define SONDE_MAX_ARGUMENTS 24
 #define SONDE_NO_HANDLER 0xffffffffU
 
+/* sources.def says what the fields from object on mean for each source. */
 struct sonde_site {
 	u32 source;
 	u32 flags;
@@ -147,9 +107,30 @@ struct sonde_site {
 	s64 param[4];
 };
 
+/* At a return site in Go, and at its guards: how far from the thread pointer the goroutine is. */
+static inline s32 goroutine_slot_of(const struct sonde_site *site)
+{
+	return (s32)(site->param[SONDE_PARAM_CONDITIONS] >> 32);
+}
+
 static inline int sonde_site_is_pending(const struct sonde_site *site)
 {
-	return site->source == SONDE_SOURCE_UPROBE && !site->object;
+	return site_is(site, IN_PROGRAM_CODE) && !site->object;
+}
+
+/* The name of the site's file, where object only leads to it through /proc; or 0. */
+static inline u64 sonde_site_file_name(const struct sonde_site *site)
+{
+	return site_is(site, IN_PROGRAM_CODE) ? (u64)site->param[SONDE_PARAM_NAME] : 0;
+}
+
+/* Whether its source is known, and all its texts start within a string table of this size. */
+static inline bool sonde_site_fits(const struct sonde_site *site, u64 strings_size)
+{
+	return site->source < SONDE_N_SOURCES && site->point < strings_size &&
+	       site->name < strings_size && site->function < strings_size &&
+	       site->object < strings_size && site->symbol < strings_size &&
+	       site->build_id < strings_size && sonde_site_file_name(site) < strings_size;
 }
 
 #endif

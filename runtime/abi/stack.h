@@ -10,6 +10,8 @@
 
 #include "record.h"
 
+#define SONDE_MAX_ROW_STACKS 4
+
 enum sonde_frame_kind {
 	SONDE_FRAME_EXACT,  /* the instruction that was about to run */
 	SONDE_FRAME_RETURN, /* the one after a call, so the byte before it says where that was */
@@ -22,6 +24,9 @@ enum sonde_stack_style {
 	SONDE_STACK_FULL,
 	SONDE_STACK_FILELINE,
 	SONDE_STACK_BRIEF,
+	/* These are values of the next row that has stacks. The first drops any that still wait. */
+	SONDE_STACK_FIRST_OF_ROW,
+	SONDE_STACK_NEXT_OF_ROW,
 };
 
 /* The symbol and the object follow, each with its NUL, padded to 8 bytes. Both may be empty. */

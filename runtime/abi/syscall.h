@@ -7,8 +7,8 @@
 
 enum sonde_syscall {
 	SONDE_SYSCALL_unknown,
-#define SYSCALL(number, name, ...) SONDE_SYSCALL_##name,
-#include "syscalls_x86_64.def"
+#define SYSCALL(name, ...) SONDE_SYSCALL_##name,
+#include "syscalls.def"
 	SONDE_N_SYSCALLS,
 };
 

@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "runtime/user/encoding.h"
+#include "runtime/user/common/encoding.h"
 
 int encodings_send(int control_fd, const struct sonde_sites_message *sites)
 {
@@ -16,8 +16,7 @@ int encodings_send(int control_fd, const struct sonde_sites_message *sites)
 	for (; message.site < sites->n_sites; message.site++) {
 		const struct sonde_site *site = &sites->sites[message.site];
 
-		if ((site->source != SONDE_SOURCE_PERF && site->source != SONDE_SOURCE_COUNTER) ||
-		    !(site->flags & SONDE_EVENT_OF_CPU))
+		if (!site_is(site, A_PERF_EVENT) || !(site->flags & SONDE_EVENT_OF_CPU))
 			continue;
 		encoding_find(site, strings + site->function, &message.encoding);
 		/* A module that does not know the message has no use for it. */

@@ -7,8 +7,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "lib/loadable.h"
-#include "lib/module_image.h"
+#include "machine/linux/loadable.h"
+#include "machine/linux/module_image.h"
 #include "runtime/agent/encodings.h"
 #include "runtime/agent/loader.h"
 

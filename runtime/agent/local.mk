@@ -13,4 +13,4 @@ sonde_agent_SOURCES = \
 # The runtime's image takes from the agent what only begin and end handlers need.
 sonde_agent_LDFLAGS = -pthread '-Wl,--export-dynamic-symbol=host_*'
 sonde_agent_LDADD = runtime/user/libuser.a runtime/core/libcore.a runtime/user/libuser.a \
-	lib/libutil.a $(LIBELF_LIBS) -lZydis
+	machine/libmachine.a lib/libutil.a $(LIBELF_LIBS) -lZydis

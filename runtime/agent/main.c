@@ -13,6 +13,11 @@
 #include "runtime/abi/manifest.h"
 #include "runtime/agent/relay.h"
 
+static const struct loader *const loaders[] = {
+	[SONDE_RUNTIME_KERNEL] = &kernel_loader,
+	[SONDE_RUNTIME_USER] = &user_loader,
+};
+
 /* No signal may end us before we have cleaned up. Those that would are requests to stop. */
 static int catch_signals(void)
 {
@@ -71,7 +76,8 @@ static int load(struct agent *agent, const struct sonde_load_message *message, s
 	const struct loader *loader;
 
 	if (message->header.size < sizeof(*message) || agent->loader ||
-	    message->image_size > message->header.size - sizeof(*message))
+	    message->image_size > message->header.size - sizeof(*message) ||
+	    message->runtime >= ARRAY_SIZE(loaders))
 		return misunderstood(why);
 	/*
 	 * The command stays in the console's process group, where the terminal is. We leave it, so
@@ -79,7 +85,7 @@ static int load(struct agent *agent, const struct sonde_load_message *message, s
 	 * too, or the command's end could orphan the group, which hangs up on it if any is stopped.
 	 */
 	setsid();
-	loader = message->runtime == SONDE_RUNTIME_KERNEL ? &kernel_loader : &user_loader;
+	loader = loaders[message->runtime];
 	agent->records_fd = loader->load(message + 1, message->image_size, why);
 	agent->unloadable = agent->records_fd < 0;
 	if (agent->unloadable)

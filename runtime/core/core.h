@@ -11,6 +11,7 @@
  *   another that wants it. A hit inside a handler is skipped and counted.
  * - Locks are taken in one order: those of the CPUs, ascending, then those of globals, ascending,
  *   then a total's, that of deleted elements, and the pool's. Every wait is bounded.
+ * - A host whose hits run in ordinary threads may let them allocate.
  * - Handlers of begin, end and error sites are the exception. They run in the thread of
  *   SONDE_MESSAGE_RUN while no other site is live, may be preempted, get memory from the host, and
  *   wait for the console.
@@ -96,6 +97,8 @@ bool sonde_run_add_cpu(struct sonde_run *run, u32 cpu);
  * time that its handlers take, which holds up nobody else, never counts as overload.
  */
 void sonde_cpu_allow_preemption(struct sonde_cpu *cpu);
+/* The thread that had a CPU has died, perhaps in a hit. Mends what it held, and lets go of that. */
+void sonde_cpu_recover(struct sonde_cpu *cpu);
 
 /*
  * Reports from the thread of SONDE_MESSAGE_RUN; a warning if error is SONDE_OK. site may be
@@ -106,20 +109,24 @@ void sonde_run_report(struct sonde_run *run, enum sonde_error error, const struc
 /* The same for what only -v shows. */
 void sonde_run_note(struct sonde_run *run, const struct sonde_site *site, const char *message);
 bool sonde_run_is_verbose(const struct sonde_run *run);
+/* For before the run: the host will use sonde_cpu_send(), even if no handler prints. */
+void sonde_cpu_expect_records(struct sonde_cpu *cpu);
 /* Sends a record of the host's own through a CPU that is in no hit. Returns false without room. */
 bool sonde_cpu_send(struct sonde_cpu *cpu, enum sonde_record_type type, const void *record,
 		    u32 size);
+/* Whether the reader has yet to take some of what a CPU has sent. */
+bool sonde_cpu_has_unread(const struct sonde_cpu *cpu);
 /* Counts a loss. Safe in any context. */
 void sonde_run_lose(struct sonde_run *run, enum sonde_loss loss, u64 count);
 
 /*
- * The upkeep of a live run's pool, for a host that does not page on demand. It is due within
+ * The maintenance of a live run's pool, for a host that cannot allocate in hits. It is due within
  * milliseconds, even while any one CPU is stuck. The two that do it take one short step each, and
  * return false if there was none to take.
  */
 bool sonde_run_has_pool(const struct sonde_run *run);
 /* Safe in any context. */
-bool sonde_run_needs_upkeep(const struct sonde_run *run);
+bool sonde_run_needs_maintenance(const struct sonde_run *run);
 /* For any thread that may sleep. */
 bool sonde_run_top_up(struct sonde_run *run);
 /* Takes the CPU as a hit does. */

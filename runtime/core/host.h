@@ -16,8 +16,8 @@ struct sonde_site;
 /* Returns memory that is aligned to a cache line, or NULL. */
 void *host_alloc(u64 size, bool zeroed);
 void host_free(void *memory, u64 size);
-/* Whether memory costs nothing until it is used. It is then all allocated before host_arm(). */
-bool host_pages_on_demand(void);
+/* Whether a hit may call host_alloc() after all. No memory is then kept in reserve. */
+bool host_allocates_in_hits(void);
 /* If not: the bytes that could be allocated now, and still leave others enough. */
 u64 host_spare_memory(void);
 

@@ -1,90 +1,78 @@
 # Every .c file here goes into both runtimes. The kernel's is compiled on the user's machine.
-core_sources = \
+generic_core_sources = \
 	runtime/core/base.h \
-	runtime/core/chart.c \
-	runtime/core/cmdline.c \
-	runtime/core/control.c \
 	runtime/core/core.h \
-	runtime/core/cursor.c \
-	runtime/core/cursor.h \
-	runtime/core/decimal.c \
-	runtime/core/eh_frame.c \
-	runtime/core/eh_frame.h \
-	runtime/core/error.c \
-	runtime/core/error.h \
-	runtime/core/event.c \
-	runtime/core/event.h \
-	runtime/core/float.c \
-	runtime/core/float.h \
-	runtime/core/format.c \
-	runtime/core/format.h \
-	runtime/core/globals.c \
-	runtime/core/globals.h \
-	runtime/core/hit.c \
 	runtime/core/host.h \
-	runtime/core/image.c \
-	runtime/core/image.h \
-	runtime/core/input.c \
-	runtime/core/input.h \
-	runtime/core/lock.c \
-	runtime/core/lock.h \
-	runtime/core/map.c \
-	runtime/core/memory.c \
-	runtime/core/names.c \
-	runtime/core/nest.c \
-	runtime/core/nest.h \
-	runtime/core/nest_state.h \
-	runtime/core/overload.c \
-	runtime/core/overload.h \
-	runtime/core/percentile.c \
-	runtime/core/pool.c \
-	runtime/core/pool.h \
-	runtime/core/print.c \
-	runtime/core/reader.c \
-	runtime/core/record.c \
-	runtime/core/record.h \
-	runtime/core/regex.c \
-	runtime/core/registers_x86_64.c \
-	runtime/core/registers_x86_64.h \
-	runtime/core/reserve.c \
-	runtime/core/reserve.h \
-	runtime/core/ring.c \
-	runtime/core/ring.h \
-	runtime/core/roster.h \
-	runtime/core/run.c \
-	runtime/core/run.h \
-	runtime/core/sample.c \
 	runtime/core/search.h \
-	runtime/core/setup.c \
-	runtime/core/shards.c \
-	runtime/core/shards.h \
-	runtime/core/sink.h \
-	runtime/core/site.c \
-	runtime/core/site_table.c \
-	runtime/core/site_text.c \
-	runtime/core/sort.c \
-	runtime/core/stack.c \
-	runtime/core/stack.h \
-	runtime/core/stat.c \
-	runtime/core/stats.h \
-	runtime/core/string.c \
-	runtime/core/symbol.c \
-	runtime/core/symbol.h \
-	runtime/core/syscall_table.c \
-	runtime/core/syscall_table.h \
-	runtime/core/table.c \
-	runtime/core/table.h \
-	runtime/core/text.c \
-	runtime/core/text.h \
-	runtime/core/thread_local.c \
-	runtime/core/unwind.c \
-	runtime/core/unwind.h \
-	runtime/core/unwind_x86_64.h \
-	runtime/core/user_stack.c \
-	runtime/core/user_stack.h \
-	runtime/core/variance.c
+	runtime/core/calls/call_stack.c runtime/core/calls/call_stack.h \
+	runtime/core/calls/call_stack_state.h \
+	runtime/core/calls/slot_table.h \
+	runtime/core/calls/user_call.h \
+	runtime/core/cpu/unwind.h \
+	runtime/core/events/event.c runtime/core/events/event.h \
+	runtime/core/events/sample.c \
+	runtime/core/events/syscall_table.c runtime/core/events/syscall_table.h \
+	runtime/core/globals/globals.c runtime/core/globals/globals.h \
+	runtime/core/globals/lock.c runtime/core/globals/lock.h \
+	runtime/core/globals/map.c \
+	runtime/core/globals/pool.c runtime/core/globals/pool.h \
+	runtime/core/globals/reserve.c runtime/core/globals/reserve.h \
+	runtime/core/globals/shards.c runtime/core/globals/shards.h \
+	runtime/core/globals/sort.c \
+	runtime/core/globals/table.c runtime/core/globals/table.h \
+	runtime/core/output/print.c \
+	runtime/core/output/reader.c \
+	runtime/core/output/record.c runtime/core/output/record.h \
+	runtime/core/output/ring.c runtime/core/output/ring.h \
+	runtime/core/run/control.c \
+	runtime/core/run/error.c runtime/core/run/error.h \
+	runtime/core/run/hit.c \
+	runtime/core/run/input.c runtime/core/run/input.h \
+	runtime/core/run/overload.c runtime/core/run/overload.h \
+	runtime/core/run/recover.c \
+	runtime/core/run/run.c runtime/core/run/run.h \
+	runtime/core/run/setup.c \
+	runtime/core/run/site.c \
+	runtime/core/run/site_table.c \
+	runtime/core/run/site_text.c \
+	runtime/core/stacks/cursor.c runtime/core/stacks/cursor.h \
+	runtime/core/stacks/eh_frame.c runtime/core/stacks/eh_frame.h \
+	runtime/core/stacks/image.c runtime/core/stacks/image.h \
+	runtime/core/stacks/stack.c runtime/core/stacks/stack.h \
+	runtime/core/stacks/symbol.c runtime/core/stacks/symbol.h \
+	runtime/core/stacks/thread_local.c \
+	runtime/core/stacks/unwind.c runtime/core/stacks/unwind.h \
+	runtime/core/stacks/user_stack.c runtime/core/stacks/user_stack.h \
+	runtime/core/stats/chart.c \
+	runtime/core/stats/percentile.c \
+	runtime/core/stats/scale.h \
+	runtime/core/stats/stat.c \
+	runtime/core/stats/stats.h \
+	runtime/core/stats/variance.c \
+	runtime/core/text/cmdline.c \
+	runtime/core/text/decimal.c \
+	runtime/core/text/float.c runtime/core/text/float.h \
+	runtime/core/text/format.c runtime/core/text/format.h \
+	runtime/core/text/memory.c \
+	runtime/core/text/names.c \
+	runtime/core/text/regex.c \
+	runtime/core/text/sink.h \
+	runtime/core/text/string.c \
+	runtime/core/text/text.c runtime/core/text/text.h
 
-nobase_dist_pkgdata_DATA += $(core_sources)
+core_x86_64_sources = \
+	runtime/core/cpu/x86_64/port_compat_syscalls.def \
+	runtime/core/cpu/x86_64/port_syscalls.def \
+	runtime/core/cpu/x86_64/port_unwind.h \
+	runtime/core/cpu/x86_64/registers.c runtime/core/cpu/x86_64/registers.h
+
+# Every port is installed, since a module may be built for another CPU.
+nobase_dist_pkgdata_DATA += $(generic_core_sources) $(core_x86_64_sources)
+
+core_sources = $(generic_core_sources)
+if CPU_X86_64
+core_sources += $(core_x86_64_sources)
+endif
 
 noinst_LIBRARIES += runtime/core/libcore.a
 runtime_core_libcore_a_SOURCES = $(core_sources)
@@ -112,8 +100,8 @@ testsuite_unit_statistics_CFLAGS = $(rig_cflags)
 testsuite_unit_statistics_LDADD = $(rig_libs)
 
 check_PROGRAMS += testsuite/unit/unwind
-testsuite_unit_unwind_SOURCES = testsuite/unit/unwind.c runtime/core/cursor.c \
-	runtime/core/eh_frame.c \
-	runtime/core/image.c runtime/core/unwind.c
+testsuite_unit_unwind_SOURCES = testsuite/unit/unwind.c runtime/core/stacks/cursor.c \
+	runtime/core/stacks/eh_frame.c \
+	runtime/core/stacks/image.c runtime/core/stacks/unwind.c
 testsuite_unit_unwind_CFLAGS = $(rig_cflags)
 testsuite_unit_unwind_LDADD = lib/libutil.a $(CMOCKA_LIBS)

@@ -11,15 +11,15 @@
 
 #include "runtime/core/core.h"
 #include "runtime/core/host.h"
-#include "runtime/kernel/anchor.h"
-#include "runtime/kernel/compat.h"
+#include "runtime/kernel/memory/anchor.h"
+#include "runtime/kernel/compat/compat.h"
 #include "runtime/kernel/control.h"
-#include "runtime/kernel/last_words.h"
-#include "runtime/kernel/encodings.h"
-#include "runtime/kernel/guru.h"
-#include "runtime/kernel/images.h"
-#include "runtime/kernel/pids.h"
-#include "runtime/kernel/uprobe.h"
+#include "runtime/kernel/oops.h"
+#include "runtime/kernel/sources/perf/encodings.h"
+#include "runtime/kernel/memory/guru.h"
+#include "runtime/kernel/stacks/images.h"
+#include "runtime/kernel/tasks/pids.h"
+#include "runtime/kernel/sources/uprobes/uprobe.h"
 
 #define POLL_MS 4
 #define RUNNER_POLL_MS 100
@@ -46,7 +46,7 @@ static LIST_HEAD(notices);
 
 /* The runner is the thread of SONDE_MESSAGE_RUN. */
 static DECLARE_WAIT_QUEUE_HEAD(runner_queue);
-static bool runner_has_news;
+static bool runner_has_work;
 
 void host_wake_reader(void)
 {
@@ -95,12 +95,12 @@ static size_t take_notices(size_t room)
 
 static void wake_runner(void)
 {
-	WRITE_ONCE(runner_has_news, true);
+	WRITE_ONCE(runner_has_work, true);
 	wake_up(&runner_queue);
 }
 
 /* A handler may hold a run queue's lock, so it wakes nobody. This timer does that for it. */
-static void look_for_news(struct timer_list *timer)
+static void poll_run(struct timer_list *timer)
 {
 	if (sonde_run_readable(run))
 		host_wake_reader();
@@ -123,10 +123,10 @@ bool host_wait(void)
 	 * is frozen within write(), which to lockdep is a lock held; but nobody freezes procfs.
 	 */
 	prepare_to_wait(&runner_queue, &wait, TASK_KILLABLE | TASK_NOLOAD | TASK_FREEZABLE_UNSAFE);
-	if (!READ_ONCE(runner_has_news))
+	if (!READ_ONCE(runner_has_work))
 		schedule_timeout(msecs_to_jiffies(RUNNER_POLL_MS));
 	finish_wait(&runner_queue, &wait);
-	WRITE_ONCE(runner_has_news, false);
+	WRITE_ONCE(runner_has_work, false);
 	cond_resched();
 
 	/* The runner's own write() keeps the file from being released when it is closed. */
@@ -165,7 +165,7 @@ static int control_open(struct inode *inode, struct file *file)
 	control_file = file;
 	pids_init();
 	guru_init();
-	timer_setup(&reader_timer, look_for_news, 0);
+	timer_setup(&reader_timer, poll_run, 0);
 	mod_timer(&reader_timer, jiffies);
 	/* Without a position to lock, read() need not wait for the runner's write(). */
 	return stream_open(inode, file);
@@ -194,10 +194,10 @@ static ssize_t obey(const struct sonde_header *message, size_t size)
 	int error;
 
 	if (in_guest)
-		last_words_init();
+		oops_wait_init();
 	error = sonde_run_control(run, message, size);
 	if (in_guest)
-		last_words_deinit();
+		oops_wait_deinit();
 	if (!error && message->type == SONDE_MESSAGE_RUN) {
 		smp_store_release(&run_over, true);
 		host_wake_reader();

@@ -11,8 +11,8 @@
 #include <linux/rcupdate.h>
 
 #include "runtime/core/core.h"
-#include "runtime/kernel/source.h"
-#include "runtime/kernel/x86_64.h"
+#include "runtime/kernel/sources/source.h"
+#include "runtime/kernel/cpu/code.h"
 
 DECLARE_PER_CPU(struct sonde_cpu *, hit_cpus);
 
@@ -37,7 +37,7 @@ static __always_inline bool hit_is_allowed(void)
 /* The task that a hit is about. One that begins is not running yet, or may be asleep. */
 static __always_inline struct task_struct *hit_task(const struct sonde_ctx *c)
 {
-	return unlikely(c->site->source == SONDE_SOURCE_PROCESS) ? c->entry : current;
+	return unlikely(site_is(c->site, GIVEN_TASK)) ? c->entry : current;
 }
 
 /* Returns what hit_end() needs. Between the two, set the site and call core. */

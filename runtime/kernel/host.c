@@ -12,7 +12,7 @@
 #include "runtime/core/core.h"
 #include "runtime/core/host.h"
 #include "runtime/kernel/hit.h"
-#include "runtime/kernel/x86_64.h"
+#include "runtime/kernel/cpu/code.h"
 
 /* What is left to others when a script has taken all that it may. */
 #define MAX_MARGIN_PAGES (SZ_64M >> PAGE_SHIFT)
@@ -42,7 +42,7 @@ void host_free(void *memory, u64 size)
 	kvfree(memory);
 }
 
-bool host_pages_on_demand(void)
+bool host_allocates_in_hits(void)
 {
 	return false;
 }

@@ -3,7 +3,7 @@
 #include <linux/cpumask.h>
 
 #include "runtime/kernel/hotplug.h"
-#include "runtime/kernel/source.h"
+#include "runtime/kernel/sources/source.h"
 
 static int hotplug_state;
 

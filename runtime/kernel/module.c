@@ -3,8 +3,8 @@
 #include <linux/module.h>
 
 #include "runtime/kernel/control.h"
-#include "runtime/kernel/images.h"
-#include "runtime/kernel/mappings.h"
+#include "runtime/kernel/stacks/images.h"
+#include "runtime/kernel/stacks/mappings.h"
 
 static int __init sonde_init(void)
 {

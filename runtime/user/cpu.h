@@ -8,7 +8,4 @@
 /* Whether it asks for a symbol's address, or the image's, plus the addend. */
 bool cpu_is_address_relocation(u32 type);
 
-/* Makes this_thread() give that, in this thread and those that it starts. */
-int cpu_set_thread(struct thread *thread);
-
 #endif

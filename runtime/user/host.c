@@ -10,28 +10,27 @@
 #include <unistd.h>
 
 #include "lib/file.h"
-#include "runtime/user/cpu.h"
 #include "runtime/user/images.h"
-#include "runtime/user/proc.h"
-#include "runtime/user/space.h"
+#include "runtime/user/common/proc.h"
+#include "runtime/user/common/space.h"
 #include "runtime/user/user.h"
 
 #define WAIT_NS 5000000
-#define MAX_SEATS 64
+#define MAX_VCPUS 64
 #define CLOCKSOURCE "/sys/devices/system/clocksource/clocksource0/current_clocksource"
 
 static struct sonde_run *the_run;
-static u32 n_seats;
+static u32 n_vcpus;
 static int readable_fd;
-static sem_t news; /* for host_wait(): a message came, or records were read */
+static sem_t wakeup; /* for host_wait(): a message came, or records were read */
 
-/* Hits are short, so a few more seats than CPUs serve any number of threads. */
-static u32 count_seats(void)
+/* Hits are short, so a few more virtual CPUs than real ones serve any number of threads. */
+static u32 count_vcpus(void)
 {
 	cpu_set_t cpus;
 
-	return MIN(2 * (sched_getaffinity(0, sizeof(cpus), &cpus) ? MAX_SEATS : CPU_COUNT(&cpus)),
-		   MAX_SEATS);
+	return MIN(3 * (sched_getaffinity(0, sizeof(cpus), &cpus) ? MAX_VCPUS : CPU_COUNT(&cpus)),
+		   MAX_VCPUS);
 }
 
 static bool cycles_tell_time(void)
@@ -47,12 +46,14 @@ static int set_up_threads(void)
 {
 	static struct thread thread;
 
-	thread.clock = (u64)clock_gettime;
+	thread.clock = (typeof(thread.clock))clock_gettime;
+	thread.memory = space_share();
 	thread.remote = getpid();
 	thread.agent = (struct agent_facts){ getpid(), getuid(), sysconf(_SC_NPROCESSORS_CONF),
 					     cycles_tell_time() };
 	find_process_strings(getpid(), thread.strings);
-	return cpu_set_thread(&thread);
+	set_outside_thread(&thread);
+	return thread.memory ? 0 : -1;
 }
 
 int sonde_user_open(const void *file, size_t size, struct failure *why)
@@ -67,16 +68,20 @@ int sonde_user_open(const void *file, size_t size, struct failure *why)
 	readable_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (readable_fd < 0 || set_up_threads())
 		return fail_errno(why, "cannot load the script");
-	sem_init(&news, 0, 0);
-	n_seats = count_seats();
-	the_run = sonde_run_create(script, CPU_OF_FIRST_SEAT + n_seats);
-	return the_run ? readable_fd : fail_errno(why, "cannot get shared memory for the script");
+	sem_init(&wakeup, 0, 0);
+	n_vcpus = count_vcpus();
+	the_run = sonde_run_create(script, CPU_OF_FIRST_VCPU + n_vcpus);
+	if (!the_run)
+		return fail(why,
+			    "cannot get shared memory for the script, within the limits of ulimit");
+	sonde_cpu_expect_records(sonde_run_cpu(the_run, CPU_OF_TRACER));
+	return readable_fd;
 }
 
 void sonde_user_close(void)
 {
 	sonde_run_destroy(the_run);
-	sem_destroy(&news);
+	sem_destroy(&wakeup);
 	close(readable_fd);
 }
 
@@ -100,7 +105,7 @@ int sonde_user_control(const void *message, u32 size)
 {
 	int result = obey(message, size);
 
-	sem_post(&news);
+	sem_post(&wakeup);
 	return result;
 }
 
@@ -112,7 +117,7 @@ u32 sonde_user_read(void *buffer, u32 size)
 	eventfd_read(readable_fd, &wakeups);
 	len = sonde_run_read(the_run, buffer, size);
 	if (len)
-		sem_post(&news);
+		sem_post(&wakeup);
 	if (sonde_run_readable(the_run))
 		host_wake_reader();
 	return len;
@@ -121,10 +126,10 @@ u32 sonde_user_read(void *buffer, u32 size)
 void sonde_user_abandon(void)
 {
 	sonde_run_abandon(the_run);
-	sem_post(&news);
+	sem_post(&wakeup);
 }
 
-/* Each seat is a CPU to core. */
+/* Core sees the virtual CPUs, and not the real ones. */
 bool host_cpu_is_online(u32 cpu __maybe_unused)
 {
 	return true;
@@ -132,11 +137,8 @@ bool host_cpu_is_online(u32 cpu __maybe_unused)
 
 static bool can_arm(const struct sonde_site *site)
 {
-	return site->source == SONDE_SOURCE_BEGIN || site->source == SONDE_SOURCE_END ||
-	       site->source == SONDE_SOURCE_ERROR || site->source == SONDE_SOURCE_TIMER ||
-	       site->source == SONDE_SOURCE_INPUT || site->source == SONDE_SOURCE_UPROBE ||
-	       site->source == SONDE_SOURCE_PROCESS || site->source == SONDE_SOURCE_ANCHOR ||
-	       site->source == SONDE_SOURCE_PERF || site->source == SONDE_SOURCE_COUNTER;
+	return !(sonde_source_needs(site->source) &
+		 ~(SONDE_CAN_PROBE_PROGRAMS | SONDE_CAN_USE_PERF));
 }
 
 bool host_arm(struct sonde_run *run)
@@ -153,7 +155,7 @@ bool host_arm(struct sonde_run *run)
 				 "the user runtime has no probes of this kind");
 		return false;
 	}
-	if (!processes_arm(run, n_seats))
+	if (!processes_arm(run, n_vcpus))
 		return false;
 	images_await(run);
 	error = timers_start(run);
@@ -186,8 +188,8 @@ bool host_wait(void)
 		processes_report(the_run);
 	if (sonde_run_readable(the_run))
 		host_wake_reader();
-	sem_clockwait(&news, CLOCK_MONOTONIC, &deadline);
-	while (!sem_trywait(&news))
+	sem_clockwait(&wakeup, CLOCK_MONOTONIC, &deadline);
+	while (!sem_trywait(&wakeup))
 		;
 	return true;
 }

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Loads shared objects of our own making at addresses of our choosing, which dlopen() cannot. */
 #include <dlfcn.h>
-#include <elf.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
+#include "lib/elf/buffer.h"
 #include "runtime/user/cpu.h"
-#include "runtime/user/space.h"
+#include "runtime/user/common/space.h"
 
 extern const char inside_image[];
 
@@ -130,35 +130,23 @@ static int load(struct image *image, struct failure *why)
 	return 0;
 }
 
-static bool lies_within(u64 offset, u64 length, size_t size)
-{
-	return offset <= size && length <= size - offset;
-}
-
 /* The file is code that the user has chosen to run, so this guards only against damage. */
 static bool is_whole(const struct image *image, size_t size)
 {
+	const struct bytes contents = { image->file, size };
 	const Elf64_Ehdr *header = header_of(image);
 
-	if (size < sizeof(*header) || memcmp(header, inside_image, EI_OSABI) != 0 ||
+	if (!is_whole_elf64(contents) || memcmp(header, inside_image, EI_OSABI) != 0 ||
 	    header->e_type != ET_DYN || header->e_machine != header_of(&runtime)->e_machine ||
-	    !lies_within(header->e_phoff, header->e_phnum * sizeof(Elf64_Phdr), size) ||
-	    !lies_within(header->e_shoff, header->e_shnum * sizeof(Elf64_Shdr), size))
+	    !bytes_hold(contents, header->e_phoff, header->e_phnum * sizeof(Elf64_Phdr)))
 		return false;
 	for (u32 i = 0; i < header->e_phnum; i++) {
 		const Elf64_Phdr *part = segment(image, i);
 
-		if (!lies_within(part->p_offset, part->p_filesz, size) ||
-		    !lies_within(part->p_vaddr, part->p_memsz, SPACE_ANCHORS / 2) ||
+		if (!bytes_hold(contents, part->p_offset, part->p_filesz) ||
+		    part->p_vaddr > SPACE_ANCHORS / 2 ||
+		    part->p_memsz > SPACE_ANCHORS / 2 - part->p_vaddr ||
 		    part->p_filesz > part->p_memsz)
-			return false;
-	}
-	for (u32 i = 0; i < header->e_shnum; i++) {
-		const Elf64_Shdr *part = section(image, i);
-
-		if (part->sh_link >= header->e_shnum ||
-		    (part->sh_type != SHT_NOBITS &&
-		     !lies_within(part->sh_offset, part->sh_size, size)))
 			return false;
 	}
 	return true;
@@ -199,4 +187,13 @@ u64 vdso_find(const void *bytes, size_t size)
 		       NULL;
 
 	return found ? (u64)(found - vdso.file) : 0;
+}
+
+/* Its section headers come last. */
+u64 vdso_size(void)
+{
+	const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+
+	return header && header->e_shnum ? header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr) :
+					   0;
 }

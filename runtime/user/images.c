@@ -3,14 +3,11 @@
 
 #include <errno.h>
 
-#include "runtime/user/space.h"
+#include "runtime/user/common/space.h"
 
-/* Only the pages that are used cost anything. */
-#define RESERVE_SIZE (512ULL << 20)
-#define ROOM_FOR_SITES (64ULL << 20)
 #define MAX_START_WAIT_NS (120 * SONDE_SECOND)
 
-static struct atlas *atlas;
+static struct image_map *image_map;
 
 bool images_prepare(struct inside_run *shared)
 {
@@ -22,14 +19,11 @@ bool images_prepare(struct inside_run *shared)
 		wants |= SONDE_WANT_LINES;
 	if (!wants && !(space.uses & (SONDE_USES_MAPPINGS | SONDE_USES_LATE_SITES)))
 		return true;
-	if (!space_reserve(wants || space.uses & SONDE_USES_MAPPINGS ? RESERVE_SIZE :
-								       ROOM_FOR_SITES))
+	shared->image_map = host_alloc(sizeof(*image_map), true);
+	if (!shared->image_map)
 		return false;
-	shared->atlas = host_alloc(sizeof(*atlas), true);
-	shared->atlas->wants = wants;
-	shared->atlas->areas = space.start + SPACE_AREAS;
-	shared->atlas->areas_end = space.start + SPACE_SIZE;
-	store_release(&atlas, shared->atlas);
+	shared->image_map->wants = wants;
+	store_release(&image_map, shared->image_map);
 	return true;
 }
 
@@ -38,14 +32,15 @@ void images_await(struct sonde_run *run)
 {
 	u64 deadline = host_now_ns() + MAX_START_WAIT_NS;
 
-	while (atlas && (sonde_run_readable(run) || load_acquire(&atlas->n_awaited)) &&
+	while (image_map && (sonde_run_readable(run) || load_acquire(&image_map->n_awaited)) &&
 	       sonde_run_is_starting(run) && host_now_ns() < deadline)
 		host_wait();
 }
 
-static struct atlas_image *find_awaited(u32 id)
+static struct shared_image *find_awaited(u32 id)
 {
-	struct atlas_image *image = load_acquire(&atlas) ? load_acquire(&atlas->newest) : NULL;
+	struct shared_image *image =
+		load_acquire(&image_map) ? load_acquire(&image_map->newest) : NULL;
 
 	while (image && image->core.id != id)
 		image = image->older;
@@ -54,7 +49,7 @@ static struct atlas_image *find_awaited(u32 id)
 
 int images_take_table(const struct sonde_table_message *table, u32 size)
 {
-	struct atlas_image *image;
+	struct shared_image *image;
 	void *copy;
 
 	if (table->header.size != size || !sonde_table_is_valid(table))
@@ -67,13 +62,13 @@ int images_take_table(const struct sonde_table_message *table, u32 size)
 	if (copy)
 		store_release(&image->core.table, memcpy(copy, table, size));
 	store_release(&image->is_answered, true);
-	__atomic_sub_fetch(&atlas->n_awaited, 1, __ATOMIC_RELEASE);
+	__atomic_sub_fetch(&image_map->n_awaited, 1, __ATOMIC_RELEASE);
 	return 0;
 }
 
 int images_take_rules(const struct sonde_rules_message *message, u32 size)
 {
-	struct atlas_image *image = size < sizeof(*message) ? NULL : find_awaited(message->image);
+	struct shared_image *image = size < sizeof(*message) ? NULL : find_awaited(message->image);
 
 	if (!image)
 		return -EINVAL;

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The agent's side of the atlas. The tracer fills it, and the console supplies the tables. */
+/* The agent's side of the image map. The tracer fills it, and the console supplies the tables. */
 #ifndef SONDE_USER_IMAGES_H
 #define SONDE_USER_IMAGES_H
 
-#include "runtime/user/inside/atlas.h"
+#include "runtime/user/inside/image_map.h"
 #include "runtime/user/inside/inside.h"
 
-/* Gives the run an atlas if its script needs one. Returns false without memory. */
+/* Gives the run an image map if its script needs one. Returns false without memory. */
 bool images_prepare(struct inside_run *shared);
 /* Returns once the console knows of the images so far, and has sent their tables. */
 void images_await(struct sonde_run *run);

@@ -11,7 +11,7 @@
 #include "runtime/user/user.h"
 
 /* Hits that are late by less than this are made up for, so that counts hold on a busy machine. */
-#define MAX_LAG_NS (SONDE_SECOND / 10)
+#define MAX_LAG_NS (SONDE_SECOND / 2)
 
 /* Longer than any run, and short enough to add to a time. */
 #define FOREVER_NS (UINT64_MAX / 4)
@@ -21,6 +21,7 @@ struct timer {
 	u64 due;
 };
 
+static struct sonde_run *timed_run;
 static struct sonde_cpu *cpu;
 static struct timer *timers;
 static u32 n_timers;
@@ -43,8 +44,10 @@ static void advance(struct timer *timer)
 	u64 interval = interval_ns(timer->site), now = host_now_ns();
 
 	timer->due += interval;
-	if (timer->due + MAX_LAG_NS < now)
-		timer->due += (now - timer->due) / interval * interval;
+	if (timer->due + MAX_LAG_NS >= now)
+		return;
+	sonde_run_lose(timed_run, SONDE_LOST_TICKS, (now - timer->due) / interval);
+	timer->due += (now - timer->due) / interval * interval;
 }
 
 static struct timer *earliest(void)
@@ -109,6 +112,7 @@ int timers_start(struct sonde_run *run)
 	u64 now = host_now_ns();
 	int error;
 
+	timed_run = run;
 	cpu = sonde_run_cpu(run, CPU_OF_TIMERS);
 	timers = calloc(count ?: 1, sizeof(*timers));
 	if (!timers)

@@ -6,10 +6,8 @@
 #ifndef SONDE_USER_USER_H
 #define SONDE_USER_USER_H
 
-#include <time.h>
-
 #include "lib/failure.h"
-#include "runtime/user/inside/inside.h"
+#include "runtime/user/common/run.h"
 
 /*
  * Loads a script's shared object. Returns a descriptor, which belongs to the run, that polls as
@@ -26,26 +24,14 @@ void sonde_user_abandon(void);
 
 /* The rest is shared by the runtime's own files. */
 
-/* Core's CPUs. The threads of probed processes take turns on the rest. */
-enum {
-	CPU_OF_TIMERS,
-	CPU_OF_TRACER,
-	CPU_OF_FIRST_SEAT,
-};
-
-static inline struct timespec timespec_of(u64 ns)
-{
-	return (struct timespec){ (time_t)(ns / SONDE_SECOND), (long)(ns % SONDE_SECOND) };
-}
-
 /* Starts all timer sites. Returns 0 or an errno. */
 int timers_start(struct sonde_run *run);
 void timers_stop(void);
 
 /* Arms the sites in processes, if there are any. Returns false after reporting why it could not. */
-bool processes_arm(struct sonde_run *run, u32 n_seats);
+bool processes_arm(struct sonde_run *run, u32 n_vcpus);
 void processes_start(void);
-/* Returns true if the tracer will stop the run, once the samples so far have had their handlers. */
+/* Returns true if the tracer will stop the run, once all that has happened has had its handlers. */
 bool processes_finish(struct sonde_run *run);
 /* Passes on what the tracer has to say. */
 void processes_report(struct sonde_run *run);

@@ -1,4 +1,4 @@
-BENCHMARKS = hits memory startup arming stream library scaling inside guest driver
+BENCHMARKS = hits memory startup arming stream library scaling inside disturbance reports guest driver
 
 .PHONY: bench
 bench: all

@@ -236,9 +236,9 @@ test_doctor_reports_what_works() {
 
 test_doctor_tries_what_the_user_runtime_needs() {
 	need strace
-	run strace -f -o calls -e trace=shmget -e inject=shmget:error=ENOSPC sonde doctor --runtime=user
-	expect_match stdout '^no  memory +cannot get System V shared memory: No space left'
-	expect_match stdout 'help: raise the sysctls kernel.shmmax'
+	run strace -f -o calls -e trace=memfd_create -e inject=memfd_create:error=ENOSPC sonde doctor --runtime=user
+	expect_match stdout '^no  memory +cannot get shared memory: No space left'
+	expect_match stdout 'help: allow memfd_create'
 	expect_match stdout '^no  ptrace +cannot trace and patch a command of our own: Operation not'
 	expect_match stdout '^no  attach '
 	expect_no_match stdout '^Scripts can run.*--runtime=user'

@@ -23,11 +23,14 @@ test_wrong_usage() {
 	refuses 2 "takes no argument such as 'ls'" profile ls
 	refuses 2 'only for sonde stat$' latency read --each
 	refuses 2 'only for sonde latency, top$' -e 'probe begin {}' --interval=1
-	refuses 2 "not 'svg', except for profile and calls" top --format=svg
+	refuses 2 "the report 'latency' has no stacks to show as svg" latency read -o times.svg
+	refuses 2 'the script only prints' --runtime=user -e 'probe oneshot {}' --format=svg
+	refuses 2 'pid names a process' profile -p 1234
+	refuses 2 '-x and a program after .--. cannot' profile -x 1 -- true
 	refuses 2 'such as 500us' latency read --slower-than=5
 	refuses 2 'one event at a time' profile -e cycles,faults
 	refuses 2 'cannot be used together' mem --hz=9 --period=9
-	refuses 2 'function, object, process or line' top --by=file
+	refuses 2 'function, object, process, line, thread or command' top --by=file
 }
 
 test_names_that_match_nothing() {
@@ -62,20 +65,53 @@ test_nothing_to_report() {
 	done
 }
 
-test_the_script_that_is_shown_runs_by_itself() {
-	use_fixtures fib
-	for command in latency calls stat profile top mem; do
-		what=(fib)
-		[[ $command != @(profile|top|mem) ]] || what=()
-		sonde $command "${what[@]}" --runtime=user --show-script -c ./fib >$command.stp
-		sonde --runtime=user $command.stp -c ./fib >$command.out
-		sonde $command --show-script | grep -q "sonde $command"
+test_help_for_each_command() {
+	local commands command
+
+	run sonde help
+	sonde --help | expect_stdout
+	mapfile -t commands < <(sed -nE 's/^ +sonde ([a-z]+) .*/\1/p' stdout | sort)
+	for command in "${commands[@]}"; do
+		run sonde help "$command"
+		expect_match stdout "^Usage: sonde $command"
+		sonde "$command" --help | expect_stdout
 	done
-	expect_match latency.out '^function fib in .*/fib: p50 [0-9]+,'
-	expect_match calls.out '^path [0-9a-f]+ from 0, fib in .*: 1 calls,'
-	expect_match stat.out '^region fib in .*, 1973 calls: time=[0-9]+ task-clock='
-	expect_match profile.out '^after [0-9]+ ns'
-	expect_match mem.out '^samples: [0-9]+ of '
+	expect_equal "$command" top
+	expect_match stdout '^  --interval='
+	expect_no_match stdout 'slower-than'
+	refuses 2 "there is no command 'tpo'" help tpo
+}
+
+test_a_program_after_dashes_meets_no_shell() {
+	# shellcheck disable=SC2016 # nothing is to expand these
+	local words=('' 'a b' '$HOME' '*' "it's" $'x\ny' '; true' '$(id)' --rows=1 "\\" '~')
+
+	cp /usr/bin/printf 'A=b c'
+	run sonde latency exit --runtime=user --no-calibration -o /dev/null -- './A=b c' '<%s>\n' "${words[@]}"
+	expect_status 0
+	printf '<%s>\n' "${words[@]}" | expect_stdout
+}
+
+test_habits_from_perf() {
+	use_workload
+	start ./workload split
+	ask_for text profile -g --pid "$pid" -T 0.1
+	expect_match stderr 'g is guru mode here.*--call-graph'
+	finish
+	run sonde profile --runtime=user -o cpu.svg -- ./workload split
+	expect_status 0
+	expect_match cpu.svg "^<text id=\"origin\".*>./workload split on $(uname -n), [0-9]{4}-[0-9]{2}-[0-9]{2} "
+}
+
+test_long_names_keep_the_columns() {
+	local name
+
+	use_workload
+	name=start$(printf '\xe6\xbc\xa2%.0s' {1..60})finish
+	objcopy --strip-debug --redefine-sym "one_part=$name" workload
+	ask_for text profile -c './workload split'
+	expect_match stdout '%  start.*\.\.\..*finish +workload$'
+	expect_equal "$(grep -E ' workload$' stdout | while read -r; do LC_ALL=C.UTF-8 wc -L <<<"$REPLY"; done | sort -u | wc -l)" 1
 }
 
 test_text() {
@@ -122,12 +158,14 @@ test_a_running_process() {
 	expect_status 0
 }
 
+# Each page fault is a sample, so the numbers do not depend on time. Without a dynamic linker there
+# are so few that none is dropped, however late Sonde comes for them.
 test_functions_without_symbols_stay_apart() {
-	use_workload
-	mapfile -t starts < <(nm workload | sed -En 's/^0*(.*) t (one_part|split)$/\1/p')
-	strip workload
-	ask profile -c './workload split'
-	holds "row(\"[workload+0x${starts[0]}]\").samples > 0" "row(\"[workload+0x${starts[1]}]\").samples > 0"
+	compile gcc thirds thirds.c -static-pie
+	mapfile -t starts < <(nm thirds | sed -En 's/^0*(.*) t (one_third|two_thirds)$/\1/p')
+	strip thirds
+	ask profile --event=page-faults --period=1 -c ./thirds
+	holds "row(\"[thirds+0x${starts[0]}]\").samples == 8" "row(\"[thirds+0x${starts[1]}]\").samples == 16"
 }
 
 test_odd_names_stay_text() {
@@ -230,12 +268,45 @@ test_top_in_a_terminal() {
 	cmp before after
 }
 
+test_top_after_ctrl_z() {
+	need tmux
+	use_workload
+	socket=$(mktemp -u)
+	terminal -f /dev/null new-session -d -x 100 -y 40 'exec sh -i'
+	terminal send-keys 'stty -g >before; sonde top --runtime=user --interval=0.3 -T 120 -c "while ./workload split; do :; done"' Enter
+	eventually screen_starts_with three_parts
+	terminal send-keys C-z
+	eventually screen_shows Stopped
+	terminal send-keys 'stty -g >stopped; fg; echo "status $?"' Enter
+	eventually test -s stopped
+	terminal send-keys n
+	eventually screen_starts_with one_part
+	terminal send-keys q
+	eventually screen_shows 'status 0$'
+	terminal kill-server
+	rm -f "$socket"
+	cmp before stopped
+}
+
 test_doctor_measures() {
 	run sonde doctor --measure --runtime=user
-	expect_match stdout '^(ok|no)  latency +[0-9.]+ ms in a sleep, where 20 is right$'
-	expect_match stdout '^(ok|no)  profile +[678][0-9.]+% in an inlined function'
+	expect_status 0
+	expect_match stdout '^ok  latency +[0-9.]+ ms in a sleep, where [0-9.]+ to [0-9.]+ is right$'
+	expect_match stdout '^ok  calls +[0-9.]+ ms blocked'
+	expect_match stdout '^ok  calls +[0-9.]+ ms on the CPU'
+	expect_match stdout '^ok  profile +[678][0-9.]+% in an inlined function'
 	expect_match stdout '^ok  stat +1024 page faults'
 	expect_match stdout '^ok  mem +768 page faults'
+}
+
+# The workload's clocks run at half speed, so that the commands seem to double each time.
+test_doctor_finds_fault_with_wrong_times() {
+	compile gcc slow_clocks.so slow_clocks.c -D_GNU_SOURCE -shared -fPIC
+	LD_LIBRARY_PATH=$PWD LD_PRELOAD=slow_clocks.so run sonde doctor --measure --runtime=user
+	expect_status 1
+	expect_match stdout '^no  latency +[0-9.]+ ms in a sleep'
+	expect_match stdout '^no  calls +[0-9.]+ ms blocked'
+	expect_match stdout '^ok  stat '
 }
 
 test_slow_calls_show_names_as_text() {

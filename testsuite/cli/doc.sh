@@ -50,7 +50,8 @@ test_reference_is_current() {
 
 # A name that starts with an underscore is the library's own business.
 test_every_function_is_described() {
-	sed -n 's/^function \([a-zA-Z][a-zA-Z0-9_]*\).*/\1/p' "$SOURCE"/tapset/*.stp | sort -u >names
+	sed -n 's/^function \([a-zA-Z][a-zA-Z0-9_]*\).*/\1/p' "$SOURCE"/tapset/*/*.stp | sort -u >names
+	expect_match names '^strlen$'
 	xargs sonde doc <names >/dev/null
 }
 

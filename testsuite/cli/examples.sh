@@ -20,9 +20,10 @@ test_each_is_tested_indexed_and_installed() {
 test_the_index_has_no_other() {
 	local file
 
+	grep -o '[a-z-]*\.stp' "$SOURCE/examples/README.md" >named
 	while read -r file; do
 		[[ -e $SOURCE/examples/$file ]] || fail "examples/README.md names $file, which is not there"
-	done < <(grep -o '[a-z-]*\.stp' "$SOURCE/examples/README.md")
+	done <named
 }
 
 # The index says that these need no kernel module.

@@ -21,6 +21,11 @@ test_mark_notes() {
 	survives mark_notes 20000
 }
 
+test_recordings() {
+	need zstd
+	survives recordings 3000
+}
+
 test_records() {
 	survives records 20000
 }

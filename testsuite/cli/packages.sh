@@ -16,7 +16,7 @@ expect_remedies() {
 	expect_match stderr "^  help: install them: $3 $4\$"
 	run env PATH="$BUILD" sonde --vm=./kernel -e 'probe begin {}'
 	expect_match stderr "^  help: install it: $3 $5\$"
-	expect_equal "$("$SOURCE/lib/packages.sh" command qemu-system-x86)" "$3 $5"
+	expect_equal "$("$SOURCE/machine/linux/packages.sh" command qemu-system-x86)" "$3 $5"
 }
 
 test_remedies_suit_the_system() {
@@ -53,9 +53,9 @@ test_configure_names_all_that_is_missing() {
 
 # Every program that could change the machine is a stand-in.
 test_bootstrap_installs_only_what_is_missing() {
-	mkdir bin lib
+	mkdir -p bin machine/linux
 	cp "$SOURCE/bootstrap" .
-	cp "$SOURCE"/lib/packages.{sh,def} lib
+	cp "$SOURCE"/machine/linux/packages.{sh,def} machine/linux
 	echo ID=opensuse-tumbleweed$'\n''ID_LIKE="opensuse suse"' >os-release
 	printf '#!/bin/sh\n[ "$3" != qemu-x86 ] && [ "$3" != libdw-devel ]\n' >bin/rpm
 	printf '#!/bin/sh\necho "$*" >asked\n' >bin/zypper

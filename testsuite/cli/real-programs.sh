@@ -64,7 +64,7 @@ test_redis() {
 	start sonde --runtime=user -w -x "$server" every.stp -E 'probe begin { println("armed") }'
 	eventually grep -q armed stdout
 	load_redis | expect_file expected
-	kill -INT "$pid" && finish
+	interrupt
 	expect_status 0
 	expect_stdout armed busy
 

@@ -10,6 +10,7 @@ program() {
 setup() {
 	mkdir -p build/testsuite/unit testsuite/{unit,cli,guest,script/a,diag/a}
 	cp "$SOURCE"/testsuite/{run,lib.sh} testsuite
+	echo script/a/one >testsuite/short-form.txt
 	program build/sonde 'shift; exec sh "$@"'
 	program build/sonde-guest 'echo "sonde: error: no QEMU" >&2; exit 125'
 	private_guest
@@ -76,4 +77,15 @@ test_missing_guest_fails_only_in_ci() {
 test_pattern_must_match() {
 	run testsuite/run nothing
 	expect_status 2
+}
+
+test_the_older_kernel_has_the_short_form_unless_it_is_named() {
+	local older newer
+
+	{ read -r older && read -r newer; } < <(testsuite/run --kernels)
+	touch testsuite/script/a/{one,two}.stp
+	testsuite/run --list | grep '@[0-9]' | sort >listed
+	printf 'script/a/%s\n' "one@$older" "one@$newer" "two@$newer" | sort | expect_file listed
+	run testsuite/run --list --on="$older"
+	expect_stdout "script/a/one@$older" "script/a/two@$older"
 }

@@ -36,7 +36,7 @@ watch() {
 end_watch() {
 	touch gate
 	wait "$target" || fail "the program ended with status $?"
-	kill -INT "$pid" && finish
+	interrupt
 }
 
 test_the_target_is_not_touched() {
@@ -141,7 +141,7 @@ test_each_sample_is_handled_or_counted_as_lost() {
 	touch gate
 	wait "$target"
 	kill -CONT "$tracer"
-	kill -INT "$pid" && finish
+	interrupt
 	expect_status 0
 	handled=$(tail -n 1 stdout)
 	lost=$(sed -n 's/.* \([0-9]*\) samples dropped.*/\1/p' stderr)

@@ -4,6 +4,7 @@
 setup() {
 	KERNEL=6.12
 	need_guest
+	index_kernel
 	cat >t.c <<-'EOF'
 		volatile int sink;
 		static inline __attribute__((always_inline)) void melted(int n) { sink = n; }

@@ -7,6 +7,7 @@ readonly LEAF='process("./t").function("leaf")'
 setup() {
 	KERNEL=6.12
 	need_guest
+	index_kernel
 	cat >t.c <<-'EOF'
 		struct pair { long a, b; } pair;
 		struct opaque *hidden;

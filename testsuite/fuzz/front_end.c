@@ -104,7 +104,7 @@ static void check(struct lang *lang, const char *text, size_t size)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const char *args[] = { "5", "begin", "a + \"b", "", "$1", "x) {" };
-	static const struct kernel kernel = { .release = "6.1.0-9-amd64" };
+	const struct kernel kernel = { .cpu = cpu_native(), .release = "6.1.0-9-amd64" };
 	static FILE *nowhere;
 	struct arena arena = {};
 	struct diag diag = { .arena = &arena };

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A libFuzzer target for kernels. The input serves as the boot image, the data and the BTF. */
-#include "debuginfo/btf.h"
-#include "debuginfo/cpu.h"
-#include "debuginfo/kallsyms.h"
+#include "debuginfo/btf/btf.h"
+#include "debuginfo/kernel/kallsyms.h"
 #include "debuginfo/object.h"
 
 #define RODATA_ADDRESS 0xffffffff81000000
@@ -11,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void read_payload(struct bytes image)
 {
-	struct bytes payload = cpu_boot_payload(image);
+	struct bytes payload = boot_image_payload(image);
 
 	if (payload.size && (payload.data < image.data || payload.size > image.size ||
 			     payload.data + payload.size > image.data + image.size))

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A libFuzzer target for the notes on markers. The input serves as a section, and as arguments. */
-#include "debuginfo/mark_note.h"
+#include "debuginfo/program/mark_note.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static void read_arguments(const char *arguments)
+static void read_arguments_for(const struct cpu *cpu, const char *arguments)
 {
 	struct operand operand;
 
-	for (const char *start = arguments; mark_operand_next(&arguments, &operand);
+	for (const char *start = arguments; mark_operand_next(cpu, &arguments, &operand);
 	     start = arguments) {
 		const char *symbol = operand.symbol.data;
 
@@ -19,6 +19,12 @@ static void read_arguments(const char *arguments)
 		if (operand.kind != OPERAND_UNKNOWN && (operand.size > 8 || operand.scale > 8))
 			abort();
 	}
+}
+
+static void read_arguments(const char *arguments)
+{
+	for (size_t i = 0; i < N_CPU_IDS; i++)
+		read_arguments_for(known_cpus[i], arguments);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A libFuzzer target for records. The input serves as each kind, from the module seed.so. */
-#include "runtime/console/print.h"
-#include "runtime/console/problems.h"
-#include "runtime/console/stack.h"
+#include "console/format/json.h"
+#include "console/format/text.h"
+#include "console/live/decoder.h"
+#include "console/live/problems.h"
+#include "console/live/symbolizer.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -19,21 +21,26 @@ static const struct module *the_module(void)
 
 static void take_print(const struct sonde_header *record, struct strbuf *out)
 {
-	struct print print __cleanup(print_deinit) = { .module = the_module() };
+	struct decoder decoder __cleanup(decoder_deinit);
+	struct row row;
 
-	if (!print_decode(&print, record))
+	decoder_init(&decoder, the_module(), NULL);
+	decoder_add_stack(&decoder, true);
+	if (!decode_print(&decoder, record, &row))
 		return;
-	print_as_text(&print, out);
-	print_as_json(&print, out);
+	row_as_text(&row, out);
+	row_as_json(&row, out);
 }
 
 static void take_stack(const struct sonde_stack_record *record, struct strbuf *out)
 {
+	static const struct row_type printed = { ROW_STACK, "", "", .kinds = "k" };
 	struct images images __cleanup(images_deinit) = {};
-	struct stack stack __cleanup(stack_deinit) = { .images = &images };
+	struct symbolizer symbolizer __cleanup(symbolizer_deinit) = { .images = &images };
+	struct stack stack = {};
 
-	if (record->header.size >= sizeof(*record) && stack_decode(&stack, record))
-		stack_as_json(&stack, out);
+	if (record->header.size >= sizeof(*record) && symbolize(&symbolizer, record, &stack))
+		row_as_json(&(struct row){ &printed, &(struct value){ .stack = &stack } }, out);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "lib/file.h"
-#include "runtime/console/problems.h"
+#include "console/live/problems.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A libFuzzer target for unwind rules. The input serves as an ELF file, and as the stack. */
-#include "debuginfo/bytes.h"
+#include "lib/bytes.h"
 #include "runtime/core/host.h"
-#include "runtime/core/unwind.h"
+#include "runtime/core/stacks/unwind.h"
 
 #define MAX_RULES (1 << 20)
 #define MAX_STARTS 32

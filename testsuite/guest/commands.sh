@@ -43,11 +43,17 @@ test_profile_goes_from_a_program_into_a_module() {
 	expect_match stdout '^sh;.*;__libc_start_main;.*;write;.*;vfs_write;.*;fixture_write;fixture_spin'
 }
 
-# The guest's init is no child of the target. It relays the samples, which can put it on top.
+# The outsider is no child of the target, and spins for as long as both runs last.
 test_profile_of_the_whole_machine() {
 	use_workload
-	ask profile --by=process --all-processes -c 'sh -c "./workload split &" | cat'
-	holds 'any(.process == "workload" and .samples > 200)' 'any(.pid == 1 and .samples > 0)'
+	cp /bin/sh outsider
+	sonde-guest run "$KERNEL" ./outsider -c 'echo $$; while :; do :; done' >outsider.pid &
+	eventually test -s outsider.pid
+	ask profile --by=process --all-processes -c './workload split'
+	holds 'row("workload").samples > 200' "row(\"outsider\") | .pid == $(<outsider.pid) and .samples > 200"
+	ask profile --by=process -c './workload rest'
+	holds 'any(.process == "workload") and all(.process != "outsider")'
+	in_guest kill "$(<outsider.pid)"
 }
 
 test_off_cpu_stacks() {

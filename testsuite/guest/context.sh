@@ -153,3 +153,13 @@ test_begin_and_end_run_in_a_leader() {
 	trace 'probe oneshot, end { println(pid() == tid()) }'
 	expect_output 1 1
 }
+
+# A thread leaves the CPU for the last time after it has been released.
+test_a_dying_thread_has_the_name_of_its_process() {
+	build shop shop.c
+	trace -c ./shop 'probe kernel.trace("sched_switch") {
+		if (pid() == target() && $prev->exit_state && execname() == "packer") println(sample_process())
+	}'
+	expect_status 0
+	expect_equal "$(sort -u stdout)" shop
+}

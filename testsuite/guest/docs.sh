@@ -43,7 +43,7 @@ sonde() {
 	local real=$BUILD/sonde options=("${@/#--vm/--vm=$KERNEL}")
 
 	case " $* " in
-	*' doc '* | *' --help '*) "$real" "$@"; return ;;
+	*' doc '* | *' --help '* | ' report '* | ' diff '*) "$real" "$@"; return ;;
 	*' -c '* | *' -L '* | *' doctor '*) ;;
 	*) options+=(-T 0.5) ;;
 	esac
@@ -83,8 +83,7 @@ runs_all() {
 				s/syscall.NAME/syscall.read/; s/NAME/vfs.read/; s/^(sonde-guest run) [0-9.]+/\\1 $KERNEL/" <<<"$command")
 			echo "${document##*/}: $command"
 			run eval "$command"
-			# `doctor --measure` rightly finds fault with a machine that other tests keep busy.
-			grep -q '^A busy machine stretches times' stdout || expect_status 0
+			expect_status 0
 			((++count))
 		done 3< <(commands_in_blocks <text; commands_in_text <text)
 	done

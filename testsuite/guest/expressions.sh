@@ -21,6 +21,6 @@ test_kernel_types() {
 
 test_listing() {
 	run sonde -r "$KERNEL" -L 'kernel.function("vfs_read").return'
-	sed -i 's|@/.*/fs/read_write\.c:[0-9]*||' stdout # known only of a kernel with DWARF
+	sed -i 's|@[^"]*fs/read_write\.c:[0-9]*||' stdout # known only of a kernel with DWARF
 	expect_output 'kernel.function("vfs_read").return $return:ssize_t $file:struct file* $buf:char* $count:size_t $pos:loff_t*'
 }

@@ -160,7 +160,7 @@ test_known_sleep_lands_in_its_bucket() {
 test_forbidden_function_is_refused_by_name() {
 	trace -c true 'probe kernel.function("do_int3").call { println("hit") }'
 	expect_status 1
-	expect_match stderr 'do_int3.*(forbids|unsafe|cannot)'
+	expect_match stderr "'do_int3' cannot be probed: it is on the kernel's kprobe blacklist"
 }
 
 # Only the running kernel sees that a function starts with a BUG(), where it puts no probe.
@@ -259,12 +259,15 @@ test_runs_do_not_hit_each_other_without_end() {
 	expect_output 6
 }
 
-# With room for one call, a sleeper whose return is hooked leaves none for the target.
+# With room for one call, a sleeper whose return is hooked leaves none for the target. Any call
+# takes that room while its filter runs, so the target waits until the other is asleep.
 test_returns_of_other_processes_are_not_hooked() {
 	local filter
 
 	for filter in 'if (pid() == target() && $return >= 0) n++' 'if (target() != pid()) next; n += @entry(1)'; do
-		trace -c 'sleep 3 & sleep 1; exec sleep 0.1' "
+		trace -c 'setpriv --pdeathsig KILL sleep 1000 &
+			until grep -q nanosleep /proc/$!/wchan; do :; done
+			exec sleep 0.1' "
 			global n
 			probe kernel.function(\"do_nanosleep\").return.maxactive(1) { $filter }
 			probe end { println(n) }"

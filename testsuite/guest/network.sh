@@ -48,7 +48,7 @@ trace_workload() {
 	write_workload
 	echo 'mount -t sysfs sysfs /sys && exec sh workload' >isolated
 	trace -c 'taskset 1 unshare --net --mount sh isolated' "$@"
-	sed '/ is also inlined in /,+2d' stderr >counters # known only of a kernel with DWARF
+	mv stderr counters
 	grep -v -E '^[A-Za-z]+: [A-Z0-9]' counters >stderr || :
 }
 
@@ -120,6 +120,7 @@ test_sockets_devices_and_counters() {
 	}' counters >kernel
 	expect_equal "$(grep -c ^counted stdout)" "${#counters[@]}"
 	for counter in "${counters[@]}"; do
+		expect_match kernel "^counted $counter "
 		expect_equal "$(grep "^counted $counter " stdout)" "$(grep "^counted $counter " kernel)"
 	done
 	sed -i /^counted/d stdout

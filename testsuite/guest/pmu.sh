@@ -179,7 +179,7 @@ test_root_counts_in_the_process_of_another_user() {
 		ls "/proc/$target/fd" | diff before -
 		touch gate
 		wait "$target"
-		kill -INT "$pid" && finish
+		interrupt
 		cat stdout && cat stderr >&2
 		exit "$status"
 	EOF

@@ -71,6 +71,7 @@ test_kernel_without_its_files() {
 	expect_status 0
 	sort -u stdout >running
 	sonde -r "$KERNEL" -l 'kprobe.function("[a-e]*")' | sort -u >by-image
+	expect_match by-image '"do_exit"'
 	expect_equal "$(comm -13 running by-image)" ''
 	# Assembly code puts itself on the blacklist without a symbol, and is left to the kernel.
 	for name in $(comm -23 running by-image); do

@@ -17,7 +17,6 @@ test_every_variable_resolves() {
 		-e 's/^([^,]*)(.*)/probe \1 { println(0\2) }/' listed | sort -u >all.stp
 	(($(wc -l <all.stp) > 200)) || fail 'too few aliases are listed'
 	run sonde -r "$KERNEL" -p2 all.stp
-	sed -i '/ is also inlined in /,+2d' stderr # known only of a kernel with DWARF
 	expect_status 0
 	expect_stderr
 }

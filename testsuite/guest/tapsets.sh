@@ -19,19 +19,19 @@ lacking() {
 
 # Prints a call of each public function, with a value of the right type for each parameter.
 calls() {
-	cat "$SOURCE"/tapset/*.stp | tr '\n\t' '@ ' | grep -oP '(?<=@)function \K[^)]*\)( = @console)?' |
+	cat "$SOURCE"/tapset/*/*.stp | tr '\n\t' '@ ' | grep -oP '(?<=@)function \K[^)]*\)( = @console)?' |
 		sed -E 's/\w+:string([,)])/execname()\1/g; s/\w+:(long|int)([,)])/pid()\2/g; s/@ //g
 			s/^(\w+):\w+(\(.*\)).*/println(\1\2)/'
 }
 
 aliases() {
-	cat "$SOURCE"/tapset/*.stp | tr '\n\t' '@ ' | grep -oP '(?<=@)probe \K[\w.,@ ]+(?=\+?=)' |
+	cat "$SOURCE"/tapset/*/*.stp | tr '\n\t' '@ ' | grep -oP '(?<=@)probe \K[\w.,@ ]+(?=\+?=)' |
 		grep -oP '[\w.]+' | grep -v '^_' | sort -u
 }
 
 test_every_function_and_system_call_builds() {
 	calls >called
-	expect_equal "$(wc -l <called)" "$(cat "$SOURCE"/tapset/*.stp | grep -c '^function ')"
+	expect_equal "$(wc -l <called)" "$(cat "$SOURCE"/tapset/*/*.stp | grep -c '^function ')"
 	sed 's/.*/probe kernel.function("vfs_read") { & }/' called >all.stp
 	printf 'probe %s {}\n' {,nd_}'syscall.*'{,.return} >>all.stp
 	run sonde -r "$KERNEL" -g -u -W -p4 all.stp
@@ -63,6 +63,7 @@ test_every_alias_builds() {
 test_what_is_missing_is_named() {
 	local alias
 
+	[[ -n $(lacking) ]] || fail 'docs/tapsets.md names no alias that this kernel lacks'
 	for alias in $(lacking); do
 		run sonde -r "$KERNEL" -p2 -e "probe $alias {}"
 		expect_match stderr "error: '$alias' is not available: .*'"

@@ -12,7 +12,7 @@ test_without_a_target_every_process_is_covered() {
 		eventually grep -q armed stdout
 		eventually sh -c './family --code | grep -q cc'
 		./family && ./family
-		kill -INT "$pid" && finish
+		interrupt
 		cat stdout stderr
 	EOF
 	expect_output armed '222 8'
@@ -91,7 +91,7 @@ test_one_process_whose_file_is_hidden() {
 		touch gate
 		wait "$1"
 		eventually is_gone "$(<child)"
-		kill -INT "$pid" && finish
+		interrupt
 		cat stdout stderr
 	EOF
 	guest_shell <<-EOF

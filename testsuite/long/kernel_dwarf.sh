@@ -56,6 +56,14 @@ test_statements_and_inlined_functions() {
 	expect_output '77 1' 'size 77' 'result 0' 'result 6' 1
 }
 
+test_only_a_users_own_point_is_told_of_inlined_copies() {
+	run translate -W -p2 -e 'probe vfs.open.return { println(ret) }'
+	expect_status 0
+	expect_stderr
+	run translate -p2 -e 'probe kernel.function("vfs_open").return { println($return) }'
+	expect_match stderr "warning: 'vfs_open' is also inlined in"
+}
+
 test_globals_and_file_statics() {
 	trace -c 'echo 4242 >/proc/sys/fs/lease-break-time; cat /proc/sys/fs/lease-break-time;
 		echo 45 >/proc/sys/fs/lease-break-time' '

@@ -71,16 +71,11 @@ test_calls_that_an_exception_leaves() {
 	expect_match stderr '25 calls are left out'
 }
 
-# The kernel forgets the calls below such a stack, and would then kill the program as they return.
 test_a_signal_on_a_higher_stack() {
 	use_fixtures detours
 	ask calls interrupted on_signal rest -c './detours signal'
 	holds 'all(.calls == 1) and length == 3'
-	if on_user_runtime; then
-		holds 'row("interrupted").total_ns >= 50e6 and row("rest").callers[0].function == "interrupted"'
-	else
-		expect_match stderr "1 return missed, after a probed call on a signal's own stack"
-	fi
+	holds 'row("interrupted").total_ns >= 50e6 and row("rest").callers[0].function == "interrupted"'
 }
 
 test_no_descriptor_is_taken_from_the_target_on_user() {

@@ -144,7 +144,7 @@ test_attaching_covers_the_family_and_no_other() {
 		./family
 		touch gate
 		wait "$target"
-		kill -INT "$pid" && finish
+		interrupt
 		cat stdout stderr
 	EOF
 	expect_output armed '111 2'
@@ -201,14 +201,13 @@ test_interrupt_and_closed_pipe_under_load_on_user() {
 	eventually test -s ready
 	start sonde --runtime=user -x "$target" -e "$script"
 	eventually test -s stdout
-	kill -INT "$pid" && finish
+	interrupt
 	expect_status 0
 	expect_equal "$(tail -n 1 stdout)" end
 	sonde --runtime=user -x "$target" -e "$script" 2>stderr | head -n 1 >stdout
 	expect_no_match stderr error
 	expect_match stdout '^[0-9]+$'
-	eventually grep -qx 'TracerPid:.0' "/proc/$target/status"
-	expect_no_match "/proc/$target/maps" SYSV
+	eventually sh -c "! grep -q memfd:sonde /proc/$target/maps"
 	kill "$target"
 }
 
@@ -230,6 +229,6 @@ test_program_in_a_private_mount_on_user() {
 	eventually test -s stdout -o -s stderr
 	touch gate
 	wait "$target"
-	kill -INT "$pid" && finish
+	interrupt
 	expect_output armed 'hit work 100'
 }

@@ -33,20 +33,14 @@ test_recursion() {
 	expect_output 'fib 1973 1973 1973' '1973 1'
 }
 
-test_deep_returns_are_seen_or_counted() {
+test_deep_returns() {
 	use_fixtures deep
 	trace -c ./deep '
 		global calls, returns, levels
 		probe process("./deep").function("descend") { calls++ }
 		probe process("./deep").function("descend").return { returns++; levels += @entry(calls) }
 		probe end { println(calls, " ", returns, " ", levels) }'
-	if on_user_runtime; then
-		expect_output "201 201 $((201 * 202 / 2))"
-		return
-	fi
-	expect_status 0
-	expect_stdout "201 64 $((64 * 65 / 2))"
-	expect_match stderr '\<137 '
+	expect_output "201 201 $((201 * 202 / 2))"
 }
 
 test_longjmp() {
@@ -141,18 +135,6 @@ test_switched_stacks() {
 
 	build coroutines coroutines.c
 	trace -c ./coroutines "$returns"
-	if on_user_runtime; then
-		expect_output '100 100'
-		return
-	fi
-	expect_status 1
-	expect_stdout
-	expect_match stderr 'could crash .*coroutines., which switches stacks with swapcontext'
-	trace -g -c ./coroutines '
-		global calls, returns
-		probe process.function("step") { calls++ }
-		probe process.function("leaf").return { returns++ }
-		probe end { printdln(" ", calls, returns) }'
 	expect_output '100 100'
 }
 
@@ -219,6 +201,6 @@ test_program_whose_file_was_replaced_on_user() {
 	eventually test -s stdout -o -s stderr
 	touch gate
 	wait "$target"
-	kill -INT "$pid" && finish
+	interrupt
 	expect_output armed 'hit work 100'
 }

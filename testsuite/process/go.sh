@@ -1,16 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0
 # Go, whose stacks grow and move.
 
-# shellcheck source=testsuite/probing.sh
-source "$SOURCE/testsuite/probing.sh"
+# shellcheck source=testsuite/commands.sh
+source "$SOURCE/testsuite/commands.sh"
 
-setup() {
+build_go() {
 	need go
-	cp "$SOURCE/testsuite/fixtures/growing.go" .
-	env HOME="$PWD" GOCACHE="$PWD/go-cache" go build growing.go
+	cp "$SOURCE/testsuite/fixtures/$1.go" .
+	env HOME="$PWD" GOCACHE="$PWD/go-cache" go build "$1.go"
 }
 
 test_each_call_counts_once() {
+	build_go growing
 	trace -c './growing && echo unchanged' '
 		global calls, depths
 		probe process("./growing").function("main.wide"), process("./growing").function("main.narrow") {
@@ -21,9 +22,26 @@ test_each_call_counts_once() {
 	expect_output unchanged 'main.narrow 100 4950' 'main.wide 100 4950'
 }
 
-test_returns_are_refused() {
-	trace -c './growing; echo ran' 'probe process("./growing").function("main.wide").return { next }'
-	expect_status 1
-	expect_stdout
-	expect_match stderr "error: the return of 'main.wide' cannot be probed: Go moves and inspects its stacks$"
+test_returns_and_commands_follow_goroutines() {
+	build_go goroutines
+	trace -c ./goroutines '
+		global returns, matched
+		probe process.function("main.nap").return, process.function("main.survive").return {
+			matched[ppfunc()] += returnval() == @entry($number) + 1
+		}
+		probe process.function("main.deep").return, process.function("main.load").return {
+			returns[ppfunc()] += @entry(1)
+		}
+		probe end {
+			printdln(" ", matched["main.nap"], matched["main.survive"], returns["main.deep"],
+				 returns["main.load"])
+		}'
+	expect_output '10 10 2010 0'
+	ask latency main.nap --no-calibration -c ./goroutines
+	holds '.[0] | .count == 10 and .min_ns >= 20e6'
+	ask calls main.nap main.touch main.survive -c ./goroutines
+	holds 'row("main.nap") | .calls == 10 and .blocked_ns >= 190e6 and .callers == []' \
+		'row("main.touch") | .calls == 1 and .callers == []'
+	ask stat main.nap main.touch -e page-faults -c ./goroutines
+	holds 'row("main.nap").calls == 10'
 }

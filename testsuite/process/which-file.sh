@@ -93,8 +93,7 @@ test_a_library_that_was_replaced() {
 		eventually eval 'grep -q armed stdout || is_gone "\$pid"'
 		touch gate
 		wait "\$target"
-		kill -INT "\$pid" || true
-		finish
+		interrupt
 		cat stdout && cat stderr >&2
 		exit "\$status"
 	EOF
@@ -133,7 +132,7 @@ test_two_targets() {
 		eventually grep -q armed stdout
 		touch gate
 		wait "${targets[@]}"
-		kill -INT "$pid" && finish
+		interrupt
 		cat stdout && cat stderr >&2
 		exit "$status"
 	EOF

@@ -111,14 +111,14 @@ test_the_driver_goes_and_comes_while_runs_do() {
 		global n, calls
 		probe module("./fixture.ko").function("*").return { n <<< @entry(strlen(backtrace())) }
 		probe module("./fixture.ko").trace("*")? { calls++ }
-		probe end { println(@count(n) + calls >= 0) }'
+		probe end { println("ended after ", @count(n) + calls) }'
 	guest_shell <<-EOF
 		while test ! -e enough; do
 			insmod fixture.ko
 			echo sleep 20 >/proc/fixture & echo event 1 >/proc/fixture; echo interrupts 3 >/proc/fixture
 			wait; eventually rmmod fixture 2>/dev/null
 		done &
-		for ((i = 0; i < $rounds; i++)); do sonde driver.ko -T 0.3 2>/dev/null; done | grep -c 1
+		for ((i = 0; i < $rounds; i++)); do sonde driver.ko -T 0.3 2>/dev/null; done | grep -c '^ended after '
 		touch enough
 		wait \$!
 	EOF
@@ -152,7 +152,7 @@ test_the_target_is_killed_in_its_probes() {
 		for ((i = 0; i < $(by_length 5 200); i++)); do
 			timeout -s KILL 0.\$((RANDOM % 3 + 1)) ./threads 4 1000000000 || :
 		done 2>/dev/null
-		kill -INT "\$pid" && finish
+		interrupt
 		cat stdout
 	EOF
 	expect_stdout armed counted

@@ -9,7 +9,7 @@ readonly OFFER='module("./tormentor.ko").function("tormentor_offer")'
 
 # Prints a call of each, with p for all its numbers, and then with 8 for all but the first.
 list_calls() {
-	cat "$SOURCE"/tapset/*.stp | tr '\n' ' ' | grep -oE '\*/ function [a-z][A-Za-z0-9_]*(:[a-z]+)?\([^)]*:long[^)]*\)[^=]{3}' |
+	cat "$SOURCE"/tapset/*/*.stp | tr '\n' ' ' | grep -oE '\*/ function [a-z][A-Za-z0-9_]*(:[a-z]+)?\([^)]*:long[^)]*\)[^=]{3}' |
 		sed -E 's/^.{12}([A-Za-z0-9_]*)(:[a-z]+)?(\([^)]*\)).*/\1\3/; s/[a-z0-9_]+:string/"x"/g
 			s/[a-z0-9_]+:long/p/g; s/[[:space:]]+/ /g' |
 		sed -E 'p; s/, p/, 8/g' | sort -u

@@ -12,7 +12,9 @@
 #undef fail /* lib/failure.h has its own */
 
 #include "lib/file.h"
-#include "runtime/console/print.h"
+#include "console/format/json.h"
+#include "console/format/text.h"
+#include "console/live/decoder.h"
 
 #define ROUNDS 4000
 
@@ -150,14 +152,16 @@ static int read_image(const void *image, size_t size)
 static const char *render(const void *record, size_t size, struct calls *calls)
 {
 	autofree struct sonde_header *copy = memcpy(xzalloc(size), record, size);
-	struct print print __cleanup(print_deinit) = { .module = &module, .calls = calls };
+	struct decoder decoder __cleanup(decoder_deinit);
+	struct row row;
 	STRBUF(out);
 
 	copy->size = size;
-	if (!print_decode(&print, copy))
+	decoder_init(&decoder, &module, calls);
+	if (!decode_print(&decoder, copy, &row))
 		return NULL;
-	print_as_json(&print, &out);
-	print_as_text(&print, &out);
+	row_as_json(&row, &out);
+	row_as_text(&row, &out);
 	return strbuf_copy(&out, &arena);
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* printf against libc's, wherever the two are meant to agree, and the shape of charts. */
 #include "handler.h"
-#include "runtime/core/format.h"
+#include "runtime/core/text/format.h"
 
 #define ROUNDS 100000
 

@@ -13,7 +13,7 @@
 
 #include <cmocka.h>
 
-#include "runtime/core/run.h"
+#include "runtime/core/run/run.h"
 
 static struct sonde_cpu cpu;
 static struct sonde_ctx *const ctx = &cpu.ctx;

@@ -2,7 +2,7 @@
 /* Maps against an array that is searched from end to end. */
 #include "core/rig.h"
 
-#include "runtime/core/table.h"
+#include "runtime/core/globals/table.h"
 
 #define KEYS 3
 #define CAPACITY 600

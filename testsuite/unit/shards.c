@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Shards and locks, with a thread for each CPU. */
 #include "core/rig.h"
-#include "runtime/core/globals.h"
-#include "runtime/core/table.h"
+#include "runtime/core/globals/globals.h"
+#include "runtime/core/globals/table.h"
 
 #define HITS 60000
 #define N_KEYS 1000
@@ -188,7 +188,7 @@ static void collect_in_steps(void)
 	while (!sonde_hit_is_ready(sonde_run_cpu(rig.run, 0), site))
 		;
 	collect_once();
-	rig_upkeep();
+	rig_maintain();
 }
 
 static void race_with_steps(void)
@@ -218,7 +218,7 @@ static void give_each_cpu_every_key(void)
 	for (u32 i = 0; i < rig.n_cpus * n_keys; i++) {
 		rig_hit(i / n_keys, ADD);
 		if (i % 100 == 0)
-			rig_upkeep();
+			rig_maintain();
 	}
 }
 
@@ -243,7 +243,7 @@ static void outrun_the_steps(void)
 	in_use = rig.run->pool.in_use;
 	collect_once();
 	assert_true(rig.run->pool.in_use > in_use / 2);
-	rig_upkeep();
+	rig_maintain();
 	assert_true(rig.run->pool.in_use < in_use / 10);
 	expect_all_hits((s64)rig.n_cpus * n_keys + (s64)steps * N_KEYS);
 }
@@ -291,7 +291,7 @@ TEST(a_cpu_counts_once_it_is_added)
 	assert_int_equal(rig.losses[SONDE_LOST_REENTRY], 1);
 }
 
-static void flood_without_upkeep(void)
+static void flood_without_maintenance(void)
 {
 	for (u32 i = 0; i < n_keys; i++)
 		rig_hit(0, ADD);
@@ -302,7 +302,7 @@ TEST(a_reserve_that_runs_dry_ends_the_run)
 	write_large_script(2);
 	rig.script.limits[SONDE_STP_RESERVE] = 512;
 	rig.globals[ARRAY].capacity--;
-	rig_run(flood_without_upkeep);
+	rig_run(flood_without_maintenance);
 	assert_int_equal(rig.n_errors, 1);
 	assert_int_equal(rig.errors[0].error, SONDE_ERROR_RESERVE);
 }
@@ -318,12 +318,12 @@ TEST(a_large_reserve_is_refused_on_a_small_machine)
 	assert_non_null(strstr(rig.errors[0].message, "not enough memory"));
 }
 
-TEST(an_array_that_bursts_needs_no_upkeep)
+TEST(an_array_that_bursts_needs_no_maintenance)
 {
 	write_large_script(2);
 	rig.script.limits[SONDE_STP_RESERVE] = 512;
 	rig.globals[ARRAY].bursts = true;
-	rig_run(flood_without_upkeep);
+	rig_run(flood_without_maintenance);
 	expect_all_hits(n_keys);
 }
 
@@ -389,7 +389,7 @@ int main(void)
 		RIG_TEST(a_cpu_counts_once_it_is_added),
 		RIG_TEST(a_reserve_that_runs_dry_ends_the_run),
 		RIG_TEST(a_large_reserve_is_refused_on_a_small_machine),
-		RIG_TEST(an_array_that_bursts_needs_no_upkeep),
+		RIG_TEST(an_array_that_bursts_needs_no_maintenance),
 		RIG_TEST(a_wait_ends_even_if_the_clock_stands_still),
 		RIG_TEST(too_many_skips_end_the_run),
 	};

@@ -14,7 +14,7 @@
 
 #include "lib/file.h"
 #include "runtime/core/host.h"
-#include "runtime/core/unwind.h"
+#include "runtime/core/stacks/unwind.h"
 
 #define MAX_IMAGES 32
 #define MAX_DEPTH 64

@@ -14,6 +14,7 @@
 
 #include <unistd.h>
 
+#include "lib/elf/buffer.h"
 #include "lib/paths.h"
 #include "lib/scratch.h"
 #include "lib/subprocess.h"
@@ -21,7 +22,6 @@
 #include "translator/build/imports.h"
 #include "translator/build/kbuild.h"
 #include "translator/build/module.h"
-#include "translator/build/object.h"
 #include "translator/build/recipe.h"
 #include "translator/build/sources.h"
 
@@ -52,68 +52,68 @@ struct builder {
 	struct recipe recipe;
 };
 
-static struct job job_in(const struct builder *b, const char *folder, const char *tool)
+static struct tool_call call_in(const struct builder *b, const char *folder, const char *tool)
 {
-	struct job job = { .arena = b->arena, .temporary = folder, .code = b->build->code };
+	struct tool_call call = { .arena = b->arena, .temporary = folder, .code = b->build->code };
 
-	vec_push(b->arena, &job.argv, tool);
-	return job;
+	vec_push(b->arena, &call.argv, tool);
+	return call;
 }
 
 static int run_objtool(const struct builder *b, const char *folder, struct failure *why)
 {
-	struct job job = job_in(
+	struct tool_call call = call_in(
 		b, folder, path_in(b->arena, b->build->kernel->build, "tools/objtool/objtool"));
 
 	/* Debian's objtool picks one of several programs by this. */
-	job.setting = arena_printf(b->arena, "SRCARCH=%s", kernel_architecture);
-	words_add(b->arena, &job.argv, b->recipe.objtool.v, b->recipe.objtool.n);
-	vec_push(b->arena, &job.argv, OBJECT);
-	return job_run(&job, why);
+	call.setting = arena_printf(b->arena, "SRCARCH=%s", b->build->cpu->kernel->kbuild_name);
+	words_add(b->arena, &call.argv, b->recipe.objtool.v, b->recipe.objtool.n);
+	vec_push(b->arena, &call.argv, OBJECT);
+	return tool_run(&call, why);
 }
 
 static int compile_embedded(const char *folder, void *context, struct failure *why)
 {
 	const struct builder *b = context;
 	const struct build *build = b->build;
-	struct job job = job_in(b, folder, b->kbuild.tools.compiler);
+	struct tool_call call = call_in(b, folder, b->kbuild.tools.compiler);
 
 	if (build->kernel)
 		return kbuild_embedded(&b->kbuild, build->embedded, "", folder, build->embedded_log,
 				       why);
-	job.code = build->embedded;
-	job.log = build->embedded_log;
-	words_add(b->arena, &job.argv, user_flags, ARRAY_SIZE(user_flags));
-	if (!strstr(job.argv.v[0], "clang"))
-		vec_push(b->arena, &job.argv, "-ftrack-macro-expansion=0");
-	WORDS_ADD(b->arena, &job.argv, "-D_GNU_SOURCE", "-Werror=implicit-function-declaration",
+	call.code = build->embedded;
+	call.log = build->embedded_log;
+	words_add(b->arena, &call.argv, user_flags, ARRAY_SIZE(user_flags));
+	if (!strstr(call.argv.v[0], "clang"))
+		vec_push(b->arena, &call.argv, "-ftrack-macro-expansion=0");
+	WORDS_ADD(b->arena, &call.argv, "-D_GNU_SOURCE", "-Werror=implicit-function-declaration",
 		  "-iquote", data_folder(), "-c", EMBEDDED_SOURCE);
 	if (save_file(path_in(b->arena, folder, EMBEDDED_SOURCE), build->embedded, why))
 		return -1;
-	return job_run(&job, why);
+	return tool_run(&call, why);
 }
 
-static void add_user_flags(const struct builder *b, struct job *job)
+static void add_user_flags(const struct builder *b, struct tool_call *call)
 {
-	words_add(b->arena, &job->argv, user_flags, ARRAY_SIZE(user_flags));
-	WORDS_ADD(b->arena, &job->argv, "-shared", "-nostdinc", b->embedded ?: "-nostdlib");
+	words_add(b->arena, &call->argv, user_flags, ARRAY_SIZE(user_flags));
+	WORDS_ADD(b->arena, &call->argv, "-shared", "-nostdinc", b->embedded ?: "-nostdlib");
 	/* It may run inside a program, which has no room for it to change vector registers. */
-	WORDS_ADD(b->arena, &job->argv, cpu_no_vectors_flag, "-fno-stack-protector");
+	WORDS_ADD(b->arena, &call->argv, b->build->cpu->no_vectors_flag, "-fno-stack-protector");
 }
 
 static int compile_script(const char *folder, void *context, struct failure *why)
 {
 	const struct builder *b = context;
 	const char *source = path_in(b->arena, folder, SOURCE);
-	struct job job = job_in(b, folder, b->kbuild.tools.compiler);
+	struct tool_call call = call_in(b, folder, b->kbuild.tools.compiler);
 
 	if (b->build->kernel)
-		words_add(b->arena, &job.argv, b->recipe.compile.v, b->recipe.compile.n);
+		words_add(b->arena, &call.argv, b->recipe.compile.v, b->recipe.compile.n);
 	else
-		add_user_flags(b, &job);
-	WORDS_ADD(b->arena, &job.argv, "-iquote", data_folder());
-	words_add(b->arena, &job.argv, common_flags, ARRAY_SIZE(common_flags));
-	if (save_file(source, b->build->code, why) || job_run(&job, why))
+		add_user_flags(b, &call);
+	WORDS_ADD(b->arena, &call.argv, "-iquote", data_folder());
+	words_add(b->arena, &call.argv, common_flags, ARRAY_SIZE(common_flags));
+	if (save_file(source, b->build->code, why) || tool_run(&call, why))
 		return -1;
 	unlink(source);
 	return b->build->kernel && b->recipe.objtool.n ? run_objtool(b, folder, why) : 0;
@@ -154,16 +154,17 @@ static int link_module(const struct builder *b, const char *object, const char *
 		       struct strbuf *module, struct failure *why)
 {
 	const char *path = path_in(b->arena, folder, b->file);
-	struct job job = job_in(b, folder, b->kbuild.tools.linker);
+	struct tool_call call = call_in(b, folder, b->kbuild.tools.linker);
 	STRBUF(script);
 
-	job.folder = b->runtime;
-	words_add(b->arena, &job.argv, b->recipe.link.v, b->recipe.link.n);
-	WORDS_ADD(b->arena, &job.argv, object, "-o", path);
+	call.folder = b->runtime;
+	words_add(b->arena, &call.argv, b->recipe.link.v, b->recipe.link.n);
+	WORDS_ADD(b->arena, &call.argv, object, "-o", path);
 	if (b->embedded)
-		vec_push(b->arena, &job.argv, b->embedded);
-	if (object_load(object, &script, why) || job_run(&job, why) ||
-	    object_load(path, module, why) || module_check_calls(module, &script, why) ||
+		vec_push(b->arena, &call.argv, b->embedded);
+	if (load_object(object, &script, why) || tool_run(&call, why) ||
+	    load_object(path, module, why) ||
+	    module_check_calls(b->build->cpu, module, &script, why) ||
 	    imports_complete(b->arena, module, b->build->kernel, b->embedded, why))
 		return -1;
 	return module_set_name(module, b->name, why);
@@ -177,9 +178,9 @@ static int make_module(const char *folder, void *context, struct failure *why)
 	STRBUF(module);
 
 	if (!object || (b->build->kernel ? link_module(b, object, folder, &module, why) :
-					   object_load(object, &module, why)))
+					   load_object(object, &module, why)))
 		return -1;
-	object_append(&module, SONDE_MANIFEST_SECTION, strbuf_str(manifest), manifest->len);
+	elf_buffer_append(&module, SONDE_MANIFEST_SECTION, strbuf_str(manifest), manifest->len);
 	return save_file(path_in(b->arena, folder, b->file), &module, why);
 }
 

@@ -3,8 +3,8 @@
 #ifndef SONDE_TRANSLATOR_BUILD_H
 #define SONDE_TRANSLATOR_BUILD_H
 
-#include "lib/kernel.h"
 #include "lib/strbuf.h"
+#include "machine/linux/kernel.h"
 
 struct build {
 	struct arena *arena;
@@ -12,6 +12,7 @@ struct build {
 	const struct strbuf *embedded; /* C that may include any header; or NULL */
 	struct strbuf *embedded_log;   /* gets what the compiler said, if it failed on that */
 	const struct strbuf *manifest;
+	const struct cpu *cpu;
 	const struct kernel *kernel; /* NULL for the user runtime */
 	const char *name;	     /* of the module; NULL makes one from the contents */
 	bool bypass_cache; /* --disable-cache: compile the script even if that was done before */

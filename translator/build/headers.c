@@ -78,16 +78,16 @@ static const char *build_for_programs(const struct headers *headers, struct fail
 {
 	struct arena *arena = headers->kbuild.arena;
 	STRBUF(log);
-	struct job job = { .arena = arena, .subject = headers->list, .log = &log };
+	struct tool_call call = { .arena = arena, .subject = headers->list, .log = &log };
 
-	job.temporary = scratch_create(arena, why);
-	if (!job.temporary ||
-	    save_file(path_in(arena, job.temporary, "headers.c"), headers->source, why))
+	call.temporary = scratch_create(arena, why);
+	if (!call.temporary ||
+	    save_file(path_in(arena, call.temporary, "headers.c"), headers->source, why))
 		return NULL;
-	WORDS_ADD(arena, &job.argv, headers->kbuild.tools.compiler, "-g", ALL_TYPES, "-w",
+	WORDS_ADD(arena, &call.argv, headers->kbuild.tools.compiler, "-g", ALL_TYPES, "-w",
 		  "-D_GNU_SOURCE", "-fPIC", "-shared", "-o", "headers.so", "headers.c");
-	if (!job_run(&job, why))
-		return path_in(arena, job.temporary, "headers.so");
+	if (!tool_run(&call, why))
+		return path_in(arena, call.temporary, "headers.so");
 	fail_to_compile(headers, &log, why);
 	return NULL;
 }

@@ -3,7 +3,7 @@
 #ifndef SONDE_TRANSLATOR_BUILD_HEADERS_H
 #define SONDE_TRANSLATOR_BUILD_HEADERS_H
 
-#include "lib/kernel.h"
+#include "machine/linux/kernel.h"
 
 /*
  * Returns a file with the DWARF for "<a.h><b.h>": a module, or a shared library if the

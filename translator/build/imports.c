@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 
+#include "lib/elf/buffer.h"
 #include "lib/table.h"
-#include "translator/build/object.h"
 #include "translator/build/tools.h"
 
 /* All that the runtime leaves for a script to define. */
@@ -45,7 +45,7 @@ static void find_exports(struct arena *arena, struct imports *imports, char *lin
 static int list_imports(struct arena *arena, const struct strbuf *module,
 			const struct kernel *kernel, struct imports *imports, struct failure *why)
 {
-	struct symbols symbols = object_symbols(module);
+	struct elf_symbols symbols = elf_buffer_symbols(module);
 	STRBUF(exports);
 
 	vec_each_ref(symbol, &symbols) {
@@ -95,14 +95,14 @@ int imports_check(struct arena *arena, const struct strbuf *module, const struct
 /* The kernel takes the first version that it finds for a name, so a second one does no harm. */
 static void add_basic_versions(struct strbuf *module, const struct imports *imports)
 {
-	const Elf64_Shdr *section = object_find_section(module, VERSIONS);
+	const Elf64_Shdr *section = elf_buffer_section(module, VERSIONS);
 	STRBUF(rows);
 	bool sized;
 
 	if (!section || !section->sh_size)
 		return;
 	/* Upstream's row starts with a CRC in 64 bits; Ubuntu's with its own size, then the CRC. */
-	sized = ((const uint32_t *)object_contents(module, section))[1];
+	sized = ((const uint32_t *)elf_buffer_contents(module, section))[1];
 	vec_each(import, imports) {
 		struct {
 			uint32_t head[2];
@@ -112,7 +112,7 @@ static void add_basic_versions(struct strbuf *module, const struct imports *impo
 		if (snprintf(row.name, sizeof(row.name), "%s", import.name) < (int)sizeof(row.name))
 			strbuf_add(&rows, &row, sizeof(row));
 	}
-	object_append(module, VERSIONS, rows.data, rows.len);
+	elf_buffer_append(module, VERSIONS, rows.data, rows.len);
 }
 
 /* Since 6.14, CRCs and names of any length can lie in two sections, which then count alone. */
@@ -121,7 +121,7 @@ static void add_extended_versions(struct strbuf *module, const struct imports *i
 	STRBUF(crcs);
 	STRBUF(names);
 
-	if (!object_find_section(module, EXTENDED_CRCS))
+	if (!elf_buffer_section(module, EXTENDED_CRCS))
 		return;
 	/* The names so far end with an empty one. */
 	strbuf_add(&crcs, &(uint32_t){ 0 }, sizeof(uint32_t));
@@ -129,8 +129,8 @@ static void add_extended_versions(struct strbuf *module, const struct imports *i
 		strbuf_add(&crcs, &import.crc, sizeof(import.crc));
 		strbuf_add(&names, import.name, strlen(import.name) + 1);
 	}
-	object_append(module, EXTENDED_CRCS, crcs.data, crcs.len);
-	object_append(module, EXTENDED_NAMES, names.data, names.len);
+	elf_buffer_append(module, EXTENDED_CRCS, crcs.data, crcs.len);
+	elf_buffer_append(module, EXTENDED_NAMES, names.data, names.len);
 }
 
 int imports_complete(struct arena *arena, struct strbuf *module, const struct kernel *kernel,

@@ -3,8 +3,8 @@
 #ifndef SONDE_TRANSLATOR_BUILD_IMPORTS_H
 #define SONDE_TRANSLATOR_BUILD_IMPORTS_H
 
-#include "lib/kernel.h"
 #include "lib/strbuf.h"
+#include "machine/linux/kernel.h"
 
 /* For the runtime alone. The failure names all that the kernel does not export. */
 int imports_check(struct arena *arena, const struct strbuf *module, const struct kernel *kernel,

@@ -8,12 +8,11 @@
 
 #include "lib/file.h"
 #include "lib/log.h"
-#include "lib/packages.h"
 #include "lib/scratch.h"
-#include "translator/build/fitness.h"
+#include "machine/linux/packages.h"
 #include "translator/build/imports.h"
-#include "translator/build/object.h"
 #include "translator/build/recipe.h"
+#include "translator/build/requirements.h"
 #include "translator/build/sources.h"
 
 static const char *const parts[] = { "abi", "core", "kernel" };
@@ -76,7 +75,7 @@ int kbuild_check_headers(struct arena *arena, const struct kernel *kernel, struc
 	else if (missing)
 		failure_set(why, "the headers in %s lack %s", kernel->build, missing);
 	else
-		return fitness_check_options(arena, kernel, why);
+		return requirements_check_options(arena, kernel, why);
 	return remedy(why, "install them: %s",
 		      package_install_command(arena, "linux-headers-%s", kernel->release));
 }
@@ -205,111 +204,112 @@ static int usable_cpus(void)
 }
 
 /* A folder in which kbuild can build a module. */
-struct workshop {
+struct build_tree {
 	const char *scratch, *mirror, *work;
 };
 
-static void workshop_close(struct workshop *shop)
+static void build_tree_close(struct build_tree *tree)
 {
-	if (shop->scratch)
-		tree_remove(shop->scratch);
+	if (tree->scratch)
+		tree_remove(tree->scratch);
 }
 
-static int workshop_open(const struct kbuild *kbuild, struct workshop *shop, struct failure *why)
+static int build_tree_open(const struct kbuild *kbuild, struct build_tree *tree,
+			   struct failure *why)
 {
 	struct arena *arena = kbuild->arena;
 
-	shop->scratch = scratch_create(arena, why);
-	if (!shop->scratch)
+	tree->scratch = scratch_create(arena, why);
+	if (!tree->scratch)
 		return -1;
-	if (!path_is_plain(shop->scratch)) {
-		failure_set(why, "the kernel's makefiles cannot work in %s", shop->scratch);
+	if (!path_is_plain(tree->scratch)) {
+		failure_set(why, "the kernel's makefiles cannot work in %s", tree->scratch);
 		return remedy(why, "set TMPDIR to a folder without spaces or punctuation");
 	}
-	shop->mirror = path_in(arena, shop->scratch, "linux");
-	shop->work = path_in(arena, shop->scratch, "module");
-	return mirror_kernel(arena, kbuild->kernel->build, shop->mirror, why);
+	tree->mirror = path_in(arena, tree->scratch, "linux");
+	tree->work = path_in(arena, tree->scratch, "module");
+	return mirror_kernel(arena, kbuild->kernel->build, tree->mirror, why);
 }
 
-static struct job make_job(const struct kbuild *kbuild, const struct workshop *shop,
-			   const char *target)
+static struct tool_call make_job(const struct kbuild *kbuild, const struct build_tree *tree,
+				 const char *target)
 {
 	struct arena *arena = kbuild->arena;
-	struct job job = { .arena = arena, .temporary = shop->work };
+	struct tool_call call = { .arena = arena, .temporary = tree->work };
 
-	WORDS_ADD(arena, &job.argv, "make", "-C", shop->mirror,
-		  arena_printf(arena, "M=%s", shop->work),
+	WORDS_ADD(arena, &call.argv, "make", "-C", tree->mirror,
+		  arena_printf(arena, "M=%s", tree->work),
 		  arena_printf(arena, "-j%d", usable_cpus()),
 		  arena_printf(arena, "CC=%s", kbuild->tools.compiler),
 		  arena_printf(arena, "LD=%s", kbuild->tools.linker), target);
-	words_add(arena, &job.argv, settings, ARRAY_SIZE(settings));
-	return job;
+	words_add(arena, &call.argv, settings, ARRAY_SIZE(settings));
+	return call;
 }
 
-static int make_runtime(const struct kbuild *kbuild, const struct workshop *shop, int n_files,
+static int make_runtime(const struct kbuild *kbuild, const struct build_tree *tree, int n_files,
 			struct failure *why)
 {
-	struct job job = make_job(kbuild, shop, "modules");
+	struct tool_call call = make_job(kbuild, tree, "modules");
 	STRBUF(log);
 	int result;
 
-	job.log = &log;
-	job.subject =
+	call.log = &log;
+	call.subject =
 		arena_printf(kbuild->arena, "the runtime for kernel %s", kbuild->kernel->release);
-	job.watch = isatty(STDERR_FILENO) ? show_progress : NULL;
-	job.context = &n_files;
-	log_progress("compiling %s, which is done only once", job.subject);
-	result = job_run(&job, why);
-	if (job.watch)
+	call.watch = isatty(STDERR_FILENO) ? show_progress : NULL;
+	call.context = &n_files;
+	log_progress("compiling %s, which is done only once", call.subject);
+	result = tool_run(&call, why);
+	if (call.watch)
 		fputs("\r\033[K", stderr);
-	if (result && strstr(why->cause, job.subject))
-		return fitness_explain(kbuild, strbuf_str(&log), why);
+	if (result && strstr(why->cause, call.subject))
+		return requirements_explain(kbuild, strbuf_str(&log), why);
 	return result;
 }
 
-static int check_runtime(const struct kbuild *kbuild, const struct workshop *shop,
+static int check_runtime(const struct kbuild *kbuild, const struct build_tree *tree,
 			 struct failure *why)
 {
 	STRBUF(module);
 
-	return object_load(path_in(kbuild->arena, shop->work, RUNTIME_NAME ".ko"), &module, why) ?:
+	return load_object(path_in(kbuild->arena, tree->work, RUNTIME_NAME ".ko"), &module, why) ?:
 		       imports_check(kbuild->arena, &module, kbuild->kernel, why);
 }
 
 int kbuild_runtime(const char *folder, void *context, struct failure *why)
 {
 	const struct kbuild *kbuild = context;
-	struct workshop shop __cleanup(workshop_close) = {};
+	struct build_tree tree __cleanup(build_tree_close) = {};
 	int n_files;
 
-	if (workshop_open(kbuild, &shop, why))
+	if (build_tree_open(kbuild, &tree, why))
 		return -1;
-	n_files = lay_out_module(kbuild->arena, shop.work, why);
-	if (n_files < 0 || make_runtime(kbuild, &shop, n_files, why) ||
-	    check_runtime(kbuild, &shop, why))
+	n_files = lay_out_module(kbuild->arena, tree.work, why);
+	if (n_files < 0 || make_runtime(kbuild, &tree, n_files, why) ||
+	    check_runtime(kbuild, &tree, why))
 		return -1;
-	return recipe_capture(kbuild->arena, shop.work, shop.mirror, folder, why);
+	return recipe_capture(kbuild->arena, tree.work, tree.mirror, folder, why);
 }
 
 int kbuild_embedded(const struct kbuild *kbuild, const struct strbuf *code, const char *flags,
 		    const char *folder, struct strbuf *log, struct failure *why)
 {
 	struct arena *arena = kbuild->arena;
-	struct workshop shop __cleanup(workshop_close) = {};
-	struct job job;
+	struct build_tree tree __cleanup(build_tree_close) = {};
+	struct tool_call call;
 
-	if (workshop_open(kbuild, &shop, why) || sources_copy(arena, "abi", shop.work, why) < 0 ||
-	    sources_copy(arena, "embedded", shop.work, why) < 0 ||
-	    write_text(path_in(arena, shop.work, "Kbuild"),
+	if (build_tree_open(kbuild, &tree, why) || sources_copy(arena, "abi", tree.work, why) < 0 ||
+	    sources_copy(arena, "embedded", tree.work, why) < 0 ||
+	    write_text(path_in(arena, tree.work, "Kbuild"),
 		       arena_printf(arena, "%sccflags-y += %s\n", embedded_kbuild, flags), why) ||
-	    save_file(path_in(arena, shop.work, EMBEDDED_SOURCE), code, why))
+	    save_file(path_in(arena, tree.work, EMBEDDED_SOURCE), code, why))
 		return -1;
-	job = make_job(kbuild, &shop, EMBEDDED_OBJECT);
-	job.subject = "the embedded C";
-	job.code = code;
-	job.log = log;
-	if (job_run(&job, why))
+	call = make_job(kbuild, &tree, EMBEDDED_OBJECT);
+	call.subject = "the embedded C";
+	call.code = code;
+	call.log = log;
+	if (tool_run(&call, why))
 		return -1;
-	return copy_file(path_in(arena, shop.work, EMBEDDED_OBJECT),
+	return copy_file(path_in(arena, tree.work, EMBEDDED_OBJECT),
 			 path_in(arena, folder, EMBEDDED_OBJECT), why);
 }

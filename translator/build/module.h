@@ -3,19 +3,14 @@
 #ifndef SONDE_TRANSLATOR_BUILD_MODULE_H
 #define SONDE_TRANSLATOR_BUILD_MODULE_H
 
-#include "lib/kernel.h"
 #include "lib/strbuf.h"
-
-/* What kbuild calls this CPU. */
-extern const char kernel_architecture[];
-/* Keeps the compiler from using vector registers. */
-extern const char cpu_no_vectors_flag[];
+#include "machine/linux/kernel.h"
 
 /* Leaves room in .modinfo for the longest name, so that the module can be renamed in place. */
 int module_set_name(struct strbuf *module, const char *name, struct failure *why);
 
 /* Checks that running objtool on the script and the runtime apart gave a sound module. */
-int module_check_calls(const struct strbuf *module, const struct strbuf *script,
-		       struct failure *why);
+int module_check_calls(const struct cpu *cpu, const struct strbuf *module,
+		       const struct strbuf *script, struct failure *why);
 
 #endif

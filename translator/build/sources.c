@@ -12,7 +12,7 @@ static bool is_source(const char *name)
 		ends_with(name, ".def") || streq(name, "Kbuild"));
 }
 
-/* The paths are relative to data_folder(). */
+/* Goes into subfolders. The paths are relative to data_folder(). */
 static int list_sources(struct arena *arena, const char *part, struct strings *paths,
 			struct failure *why)
 {
@@ -23,9 +23,13 @@ static int list_sources(struct arena *arena, const char *part, struct strings *p
 		failure_set_errno(why, "cannot read Sonde's own files in %s", folder);
 		return remedy(why, "install Sonde again");
 	}
-	vec_each(name, &names)
+	vec_each(name, &names) {
 		if (is_source(name))
 			vec_push(arena, paths, arena_printf(arena, "runtime/%s/%s", part, name));
+		else if (name[0] != '.' && is_folder(path_in(arena, folder, name)) &&
+			 list_sources(arena, path_in(arena, part, name), paths, why))
+			return -1;
+	}
 	return 0;
 }
 
@@ -54,11 +58,12 @@ int sources_copy(struct arena *arena, const char *part, const char *folder, stru
 
 	if (list_sources(arena, part, &paths, why))
 		return -1;
-	if (folder_create(arena_printf(arena, "%s/runtime/%s", folder, part), 0700))
-		return fail_errno(why, "cannot write in %s", folder);
 	vec_each(path, &paths) {
-		if (copy_file(path_in(arena, data_folder(), path), path_in(arena, folder, path),
-			      why))
+		const char *copy = path_in(arena, folder, path);
+
+		if (folder_create(arena_strndup(arena, copy, strrchr(copy, '/') - copy), 0700))
+			return fail_errno(why, "cannot write in %s", folder);
+		if (copy_file(path_in(arena, data_folder(), path), copy, why))
 			return -1;
 		n_c_files += ends_with(path, ".c");
 	}

@@ -6,11 +6,12 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "lib/elf/buffer.h"
 #include "lib/file.h"
 #include "lib/log.h"
-#include "lib/packages.h"
 #include "lib/scratch.h"
 #include "lib/subprocess.h"
+#include "machine/linux/packages.h"
 
 #define MAX_FILE_SIZE ((size_t)1 << 30)
 #define READ_SIZE 4096
@@ -135,9 +136,9 @@ void failure_set_internal(struct failure *why, const char *format, ...)
  * Too many variables sway make and the compiler to list them, so all go but those that find
  * tools.
  */
-static const char *const *clean_environment(const struct job *job)
+static const char *const *clean_environment(const struct tool_call *call)
 {
-	struct arena *arena = job->arena;
+	struct arena *arena = call->arena;
 	struct strings changes = {};
 
 	for (char **setting = environ; *setting; setting++)
@@ -147,66 +148,66 @@ static const char *const *clean_environment(const struct job *job)
 	if (!getenv("PATH"))
 		vec_push(arena, &changes, "PATH=" USUAL_PATH);
 	WORDS_ADD(arena, &changes, "LC_ALL=C", "CCACHE_DISABLE=1",
-		  arena_printf(arena, "TMPDIR=%s", job->temporary), job->setting, NULL);
+		  arena_printf(arena, "TMPDIR=%s", call->temporary), call->setting, NULL);
 	return changes.v;
 }
 
-struct evidence {
-	const struct job *job;
+struct failed_job {
+	const struct tool_call *call;
 	const struct strbuf *log;
 };
 
-static int save_evidence(const char *folder, void *context, struct failure *why)
+static int save_failed_job(const char *folder, void *context, struct failure *why)
 {
-	const struct evidence *evidence = context;
-	const struct job *job = evidence->job;
+	const struct failed_job *failure = context;
+	const struct tool_call *call = failure->call;
 
-	if (job->code && save_file(path_in(job->arena, folder, "script.c"), job->code, why))
+	if (call->code && save_file(path_in(call->arena, folder, "script.c"), call->code, why))
 		return -1;
-	return save_file(path_in(job->arena, folder, "log"), evidence->log, why);
+	return save_file(path_in(call->arena, folder, "log"), failure->log, why);
 }
 
-static int explain_failure(const struct job *job, int status, const struct strbuf *log,
+static int explain_failure(const struct tool_call *call, int status, const struct strbuf *log,
 			   struct failure *why)
 {
-	struct cache_key *key = cache_key_create(job->arena, "failure");
-	struct evidence evidence = { job, log };
+	struct cache_key *key = cache_key_create(call->arena, "failure");
+	struct failed_job failure = { call, log };
 	const char *folder;
 
 	if (strstr(log->data, "No space left on device") || strstr(log->data, "quota exceeded")) {
-		failure_set(why, "the disk filled up while building in %s", job->temporary);
+		failure_set(why, "the disk filled up while building in %s", call->temporary);
 		return remedy(why, "make room there");
 	}
 	if (status == 128 + SIGINT || status == 128 + SIGTERM)
-		return fail(why, "%s was interrupted", job->argv.v[0]);
+		return fail(why, "%s was interrupted", call->argv.v[0]);
 	if (status == 128 + SIGKILL || strstr(log->data, "Killed signal") ||
 	    strstr(log->data, "out of memory")) {
-		failure_set(why, "%s was killed or ran out of memory", job->argv.v[0]);
+		failure_set(why, "%s was killed or ran out of memory", call->argv.v[0]);
 		return remedy(why, "free some memory, and try again");
 	}
 	cache_key_add(key, log->data, log->len);
-	if (job->code)
-		cache_key_add(key, job->code->data, job->code->len);
-	folder = cache_get(key, save_evidence, &evidence, why);
+	if (call->code)
+		cache_key_add(key, call->code->data, call->code->len);
+	folder = cache_get(key, save_failed_job, &failure, why);
 	if (!folder)
 		return -1;
-	if (job->subject) {
-		failure_set(why, "cannot compile %s", job->subject);
+	if (call->subject) {
+		failure_set(why, "cannot compile %s", call->subject);
 		return remedy(why, "the log is %s/log", folder);
 	}
-	failure_set_internal(why, "%s failed on the code made from this script", job->argv.v[0]);
+	failure_set_internal(why, "%s failed on the code made from this script", call->argv.v[0]);
 	return remedy(why, "%s, with %s/log", why->remedy, folder);
 }
 
-static void collect_output(const struct job *job, int fd, struct strbuf *log)
+static void collect_output(const struct tool_call *call, int fd, struct strbuf *log)
 {
 	ssize_t got;
 
 	while ((got = TEMP_FAILURE_RETRY(read(fd, strbuf_reserve(log, READ_SIZE), READ_SIZE))) >
 	       0) {
 		strbuf_set_len(log, log->len + got);
-		if (job->watch)
-			job->watch(job->context, log->data);
+		if (call->watch)
+			call->watch(call->context, log->data);
 	}
 }
 
@@ -222,19 +223,19 @@ static void tie_to_us(pid_t group, int input)
 	scratch_set_writers(group);
 }
 
-static pid_t start_job(const struct job *job, int input, int output, struct failure *why)
+static pid_t start_job(const struct tool_call *call, int input, int output, struct failure *why)
 {
 	struct command command = {
-		.env = clean_environment(job),
-		.folder = job->folder ?: job->temporary,
+		.env = clean_environment(call),
+		.folder = call->folder ?: call->temporary,
 		.fds = { input, output, output },
 		.n_fds = 3,
 		.own_group = true,
 	};
 	struct strings argv = {};
 
-	words_add(job->arena, &argv, job->argv.v, job->argv.n);
-	vec_push(job->arena, &argv, NULL);
+	words_add(call->arena, &argv, call->argv.v, call->argv.n);
+	vec_push(call->arena, &argv, NULL);
 	command.argv = argv.v;
 	return subprocess_start(&command, why);
 }
@@ -246,39 +247,49 @@ static void close_pipe(int (*ends)[2])
 }
 
 /* Returns the tool's status. */
-static int run_logged(const struct job *job, struct strbuf *log, struct failure *why)
+static int run_logged(const struct tool_call *call, struct strbuf *log, struct failure *why)
 {
 	int input[2] __cleanup(close_pipe) = { -1, -1 };
 	int output[2] __cleanup(close_pipe) = { -1, -1 };
 	pid_t pid;
 
 	if (pipe2(input, O_CLOEXEC) || pipe2(output, O_CLOEXEC))
-		return fail_errno(why, "cannot run %s", job->argv.v[0]);
-	pid = start_job(job, input[0], output[1], why);
+		return fail_errno(why, "cannot run %s", call->argv.v[0]);
+	pid = start_job(call, input[0], output[1], why);
 	if (pid < 0)
 		return -1;
 	tie_to_us(pid, input[0]);
 	close_fd(&input[0]);
 	close_fd(&output[1]);
-	collect_output(job, output[0], log);
+	collect_output(call, output[0], log);
 	scratch_set_writers(0);
 	return subprocess_wait(pid);
 }
 
-int job_run(const struct job *job, struct failure *why)
+int tool_run(const struct tool_call *call, struct failure *why)
 {
 	uint64_t start = monotonic_ns();
 	STRBUF(log);
 	int status;
 
-	vec_each(word, &job->argv)
-		strbuf_addf(&log, "%s%c", word, word_index + 1 < job->argv.n ? ' ' : '\n');
-	status = run_logged(job, &log, why);
+	vec_each(word, &call->argv)
+		strbuf_addf(&log, "%s%c", word, word_index + 1 < call->argv.n ? ' ' : '\n');
+	status = run_logged(call, &log, why);
 	if (status < 0)
 		return -1;
 	log_verbose(2, "%s(status %d after %.1f ms)", log.data, status,
 		    (double)(monotonic_ns() - start) / 1e6);
-	if (status && job->log)
-		strbuf_add(job->log, log.data, log.len);
-	return status ? explain_failure(job, status, &log, why) : 0;
+	if (status && call->log)
+		strbuf_add(call->log, log.data, log.len);
+	return status ? explain_failure(call, status, &log, why) : 0;
+}
+
+int load_object(const char *path, struct strbuf *object, struct failure *why)
+{
+	if (load_file(path, object, why))
+		return -1;
+	if (is_whole_elf64(strbuf_bytes(object)))
+		return 0;
+	failure_set(why, "%s is damaged", path);
+	return remedy(why, "remove it, and try again");
 }

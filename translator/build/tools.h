@@ -4,8 +4,8 @@
 #define SONDE_TRANSLATOR_BUILD_TOOLS_H
 
 #include "lib/cache.h"
-#include "lib/kernel.h"
 #include "lib/strbuf.h"
+#include "machine/linux/kernel.h"
 
 struct toolchain {
 	const char *compiler, *linker; /* names to look up in PATH */
@@ -25,7 +25,7 @@ void words_add(struct arena *arena, struct strings *words, const char *const *mo
 		  ARRAY_SIZE(((const char *[]){ __VA_ARGS__ })))
 
 /* One run of a tool, which sees next to nothing of the user's environment. */
-struct job {
+struct tool_call {
 	struct arena *arena;
 	struct strings argv;
 	const char *temporary;	   /* the folder for all that it writes */
@@ -39,7 +39,7 @@ struct job {
 };
 
 /* A failure names a log that outlasts this run. */
-int job_run(const struct job *job, struct failure *why);
+int tool_run(const struct tool_call *call, struct failure *why);
 
 /* Blames Sonde itself. */
 void failure_set_internal(struct failure *why, const char *format, ...) __printf(2, 3);
@@ -47,6 +47,8 @@ void failure_set_internal(struct failure *why, const char *format, ...) __printf
 
 /* Whole files, with failures in the user's terms. */
 int load_file(const char *path, struct strbuf *contents, struct failure *why);
+/* The same for what a compiler or a linker has made, for lib/elf/buffer.h. */
+int load_object(const char *path, struct strbuf *object, struct failure *why);
 int save_file(const char *path, const struct strbuf *contents, struct failure *why);
 int copy_file(const char *from, const char *to, struct failure *why);
 

@@ -3,7 +3,7 @@
  * With kCFI, a tracepoint that has several users checks the type of each function that it calls. So
  * the script brings one of the right type, which hands the arguments to the runtime as words.
  */
-#include "debuginfo/c_types.h"
+#include "debuginfo/types/c_types.h"
 #include "translator/emit/emit.h"
 
 struct callbacks {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "translator/emit/manifest.h"
 
-#include "debuginfo/place.h"
+#include "debuginfo/code/place.h"
 
 static const size_t row_sizes[SONDE_N_TABLES] = {
 	[SONDE_TABLE_STRINGS] = 1,
@@ -11,6 +11,8 @@ static const size_t row_sizes[SONDE_N_TABLES] = {
 	[SONDE_TABLE_GLOBALS] = sizeof(struct sonde_global_row),
 	[SONDE_TABLE_CALLS] = sizeof(struct sonde_call_row),
 	[SONDE_TABLE_LIMITS] = sizeof(s64),
+	[SONDE_TABLE_SETTINGS] = sizeof(struct sonde_setting_row),
+	[SONDE_TABLE_RECIPE] = sizeof(char),
 };
 
 void manifest_deinit(struct manifest *manifest)
@@ -136,7 +138,7 @@ static void add_site(struct manifest *manifest, const struct site *site, const c
 	row.symbol = manifest_text(manifest, site->symbol);
 	row.build_id = manifest_text(manifest, site->build_id);
 	memcpy(row.param, site->param, sizeof(row.param));
-	if (site->source == SONDE_SOURCE_UPROBE && site->place &&
+	if (site_is(site, IN_PROGRAM_CODE) && site->place &&
 	    !streq(site->place->object->name, site->object))
 		row.param[SONDE_PARAM_NAME] = manifest_text(manifest, site->place->object->name);
 	add_row(manifest, SONDE_TABLE_SITES, &row);
@@ -173,14 +175,37 @@ static void add_globals_and_limits(struct manifest *manifest)
 			&(s64){ program_limit(manifest->program, i) });
 }
 
+static void add_setting(struct manifest *manifest, const char *name, const struct node *value)
+{
+	struct sonde_setting_row row = { .type = SONDE_LONG, .number = value->number };
+
+	row.name = manifest_text(manifest, name);
+	row.place = manifest_place(manifest, value->loc);
+	if (value->kind == NODE_STRING) {
+		row.type = SONDE_STRING;
+		row.string = manifest_text(manifest, value->text);
+	}
+	add_row(manifest, SONDE_TABLE_SETTINGS, &row);
+}
+
+static void add_report(struct manifest *manifest, const struct node *report)
+{
+	struct arena *arena = manifest->program->arena;
+	char *names = arena_strdup(arena, report->text);
+
+	add_setting(manifest, "report", node_string(arena, report->loc, strsep(&names, " ")));
+	vec_each(value, &report->list)
+		add_setting(manifest, strsep(&names, " "), value);
+}
+
 void manifest_finish(struct manifest *manifest, struct strbuf *out)
 {
 	const struct translate_options *options = manifest->program->options;
-	bool kernel = options->runtime == SONDE_RUNTIME_KERNEL;
+	bool kernel = backend_can(options->backend, SONDE_CAN_BUILD_FOR_KERNEL);
 	struct sonde_manifest header = {
 		.magic = SONDE_MANIFEST_MAGIC,
 		.version = SONDE_FORMAT_VERSION,
-		.runtime = options->runtime,
+		.runtime = options->backend->runtime,
 		.release = manifest_text(manifest, kernel ? options->kernel->release : ""),
 		.n_tables = SONDE_N_TABLES,
 	};
@@ -193,6 +218,10 @@ void manifest_finish(struct manifest *manifest, struct strbuf *out)
 	vec_each(counter, &manifest->program->counters)
 		add_site(manifest, counter, NULL, SONDE_NO_HANDLER, SONDE_NO_HANDLER);
 	add_globals_and_limits(manifest);
+	if (manifest->program->report)
+		add_report(manifest, manifest->program->report);
+	vec_each(word, &options->recipe)
+		strbuf_add(&manifest->tables[SONDE_TABLE_RECIPE], word, strlen(word) + 1);
 	strbuf_add(out, &header, sizeof(header));
 	for (int i = 0; i < SONDE_N_TABLES; i++) {
 		extent.count = count_rows(manifest, i);

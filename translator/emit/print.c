@@ -193,6 +193,86 @@ static void emit_aggregate(struct writer *w, struct node *node)
 		put_check(w, histogram->loc);
 }
 
+/* The console's letters for a row's values; and what the handler evaluates, from left to right. */
+static void gather_row(struct record *record, const struct node *row, uint32_t *firsts)
+{
+	vec_each(value, &row->list) {
+		firsts[value_index] = record->args.n;
+		if (value->type != TYPE_STAT && !node_is_stack(value)) {
+			add_value(record, value);
+			continue;
+		}
+		strbuf_addc(&record->values, node_is_stack(value) ? 'k' : 't');
+		strbuf_adds(&record->kinds, node_is_stack(value) ? "" : "t");
+		vec_each(argument, &value->list)
+			add_slot(record, argument);
+	}
+	firsts[row->list.n] = record->args.n;
+}
+
+/* Fills in the array that sonde_print() takes, and returns it. */
+static const char *emit_row_values(struct record *record, const struct node *row,
+				   const struct operand *operands, const uint32_t *firsts)
+{
+	struct writer *w = record->w;
+	uint32_t first = new_values(w, record->args.n + 2 * row->list.n), slot = first;
+
+	vec_each(value, &row->list) {
+		uint32_t i = firsts[value_index];
+
+		if (value->type == TYPE_STAT) {
+			put(w, "f->v[%u].l = (long)%s;", slot++,
+			    emit_statistic_at(w, node_var(value), operands + i));
+			put(w, "f->v[%u].l = %u;", slot++, percentiles_word(node_var(value)));
+		} else if (!node_is_stack(value)) {
+			for (; i < firsts[value_index + 1]; i++)
+				put(w, "f->v[%u].%c = %s;", slot++, record->slots.data[i],
+				    operands[i].code);
+		}
+	}
+	return code(w, "&f->v[%u]", first);
+}
+
+/* Nothing here can fail. Returns the start of a statement that runs if all were sent. */
+static const char *emit_row_stacks(struct writer *w, const struct node *row,
+				   const struct operand *operands, const uint32_t *firsts)
+{
+	uint32_t count = 0;
+
+	vec_each(value, &row->list) {
+		if (!node_is_stack(value))
+			continue;
+		if (!count++)
+			put(w, "sonde_row_stacks_begin(c);");
+		put(w, "sonde_p_%s(c%s);", value->primitive->name,
+		    value->list.n ? code(w, ", %s", operands[firsts[value_index]].code) : "");
+		w->emitter->uses |= value->primitive->flags;
+	}
+	return count ? code(w, "if (sonde_row_stacks_end(c, %u)) ", count) : "";
+}
+
+static void emit_row(struct writer *w, struct node *node)
+{
+	struct record record __cleanup(record_deinit) = { .w = w };
+	uint32_t *firsts = arena_array(w->arena, uint32_t, node->list.n + 1);
+	struct manifest *manifest = &w->emitter->manifest;
+	size_t name_len = strcspn(node->text, " ");
+	struct sonde_format_row row = { .kind = SONDE_FORMAT_ROW };
+	const struct operand *operands;
+	const char *values, *condition;
+
+	gather_row(&record, node, firsts);
+	row.name = manifest_text(manifest, arena_strndup(w->arena, node->text, name_len));
+	row.text = manifest_text(manifest, node->text + name_len + 1);
+	row.values = manifest_text(manifest, strbuf_str(&record.values));
+	row.place = manifest_place(manifest, node->loc);
+	operands = emit_operands(w, record.args.v, record.args.n, 0);
+	values = emit_row_values(&record, node, operands, firsts);
+	condition = emit_row_stacks(w, node, operands, firsts);
+	put(w, "%ssonde_print(c, %u, \"%s\", %s);", condition, manifest_format(manifest, &row),
+	    strbuf_str(&record.kinds), values);
+}
+
 static void emit_chart(struct writer *w, struct node *node, const char *out)
 {
 	struct node *histogram = node->list.v[0];
@@ -207,7 +287,11 @@ void emit_print(struct writer *w, struct node *node, const char *out)
 	struct node *first = node->list.n ? node->list.v[0] : NULL;
 	bool aggregate = first && (node_is_histogram(first) || first->type == TYPE_STAT);
 
-	if (out && aggregate)
+	if (node->print->named == AT_REPORT)
+		return;
+	if (node->print->named)
+		emit_row(w, node);
+	else if (out && aggregate)
 		emit_chart(w, node, out);
 	else if (out)
 		emit_sprintf(w, node, out);

@@ -41,7 +41,7 @@ static size_t emit_block(struct file *file, const char *tag, bool sharded)
 		const char *name = c_name(file->emitter.arena, 'g', var->index, var->name);
 		size_t bytes = sizeof(int64_t);
 
-		if ((var->guard == GUARD_SHARDS) != sharded)
+		if ((var->locking == LOCKING_SHARDS) != sharded)
 			continue;
 		if (var->is_array) {
 			strbuf_addf(file->out, "\tstruct sonde_map *%s;\n", name);
@@ -76,7 +76,7 @@ static void emit_global_row(struct file *file, const struct var *var)
 	};
 	const struct node *initial = var->decl->initial;
 	struct arena *arena = file->emitter.arena;
-	bool sharded = var->guard == GUARD_SHARDS;
+	bool sharded = var->locking == LOCKING_SHARDS;
 	uint32_t string_keys = 0;
 
 	strbuf_addf(file->out, "\t{ %s, SONDE_%s, __builtin_offsetof(struct %s, %s), .sharded = %d",

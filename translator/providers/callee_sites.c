@@ -3,7 +3,8 @@
 
 #include <inttypes.h>
 
-#include "debuginfo/callees.h"
+#include "debuginfo/code/callees.h"
+#include "debuginfo/cpu/code.h"
 #include "debuginfo/names.h"
 #include "lang/unparse.h"
 
@@ -53,8 +54,8 @@ static int add_frame_test(const struct place *callee, const struct frame *frame,
 	return 0;
 }
 
-static int add_guard(const struct walk *walk, struct site *site, const struct instruction *call,
-		     const struct frame *frames)
+static int add_condition(const struct walk *walk, struct site *site, const struct instruction *call,
+			 const struct frame *frames)
 {
 	struct arena *arena = walk->query->env->arena;
 	unsigned int level = 0;
@@ -63,7 +64,7 @@ static int add_guard(const struct walk *walk, struct site *site, const struct in
 	strbuf_adds(&code, walk->query->returns ? "@entry(1" : "(1");
 	if (call->flow == FLOW_JUMP && call->conditions != JUMPS_ALWAYS)
 		strbuf_addf(&code, " && %" PRIu32 " >> %s & 1", call->conditions,
-			    cpu_flag_combination);
+			    cpu_code(site->place->object->cpu)->flag_combination);
 	for (const struct frame *frame = frames; frame; frame = frame->outer) {
 		strbuf_adds(&code, " && ");
 		if (add_frame_test(site->place, frame, ++level, &code, walk->why))
@@ -71,8 +72,8 @@ static int add_guard(const struct walk *walk, struct site *site, const struct in
 	}
 	strbuf_addc(&code, ')');
 	vec_push(arena, &site->variables,
-		 { .name = SITE_GUARD, .code = strbuf_copy(&code, arena) });
-	walk->query->sites->guarded = true;
+		 { .name = SITE_CONDITION, .code = strbuf_copy(&code, arena) });
+	walk->query->sites->have_conditions = true;
 	return 0;
 }
 
@@ -98,7 +99,7 @@ static int add_callee(const struct walk *walk, const struct callee *callee,
 	if (!site)
 		return 0;
 	site->flags |= is_glob(walk->wanted) ? SONDE_SITE_OPTIONAL : 0;
-	return add_guard(walk, site, &callee->call, frames);
+	return add_condition(walk, site, &callee->call, frames);
 }
 
 /* With no frame of the root's left, nothing shows who made the tail call. */

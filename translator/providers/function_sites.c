@@ -3,24 +3,26 @@
 
 #include <inttypes.h>
 
-#include "debuginfo/code.h"
+#include "debuginfo/code/code.h"
+#include "debuginfo/cpu/code.h"
 #include "debuginfo/layout.h"
 #include "debuginfo/names.h"
 #include "lang/unparse.h"
 #include "translator/providers/callee_sites.h"
+#include "translator/providers/process_returns.h"
 
 #define MAX_MAXACTIVE 1000000
 
-static const char *const barrier_reasons[] = {
-	[BARRIER_ASSEMBLY] = "it is assembly code, and may not be the start of a function",
-	[BARRIER_INIT] = "it runs only while the kernel boots, and has been freed since",
-	[BARRIER_NOINSTR] = "it runs where the kernel allows no instrumentation (noinstr)",
-	[BARRIER_ENTRY] = "it is part of the kernel's entry code",
-	[BARRIER_THUNK] = "it is a trampoline that the kernel rewrites",
-	[BARRIER_BLACKLIST] = "it is on the kernel's kprobe blacklist",
-	[BARRIER_SANITIZER] = "it is part of a sanitizer, which the code of probes calls too",
-	[BARRIER_COPIED] = "the kernel runs copies of it, in which a probe would lead nowhere",
-	[BARRIER_EARLY] = "it runs while a CPU starts or wakes, before that can take a trap",
+static const char *const ban_reasons[] = {
+	[BAN_ASSEMBLY] = "it is assembly code, and may not be the start of a function",
+	[BAN_INIT] = "it runs only while the kernel boots, and has been freed since",
+	[BAN_NOINSTR] = "it runs where the kernel allows no instrumentation (noinstr)",
+	[BAN_ENTRY] = "it is part of the kernel's entry code",
+	[BAN_THUNK] = "it is a trampoline that the kernel rewrites",
+	[BAN_BLACKLIST] = "it is on the kernel's kprobe blacklist",
+	[BAN_SANITIZER] = "it is part of a sanitizer, which the code of probes calls too",
+	[BAN_COPIED] = "the kernel runs copies of it, in which a probe would lead nowhere",
+	[BAN_EARLY] = "it runs while a CPU starts or wakes, before that can take a trap",
 };
 
 static bool has(const struct function_query *query, const char *component)
@@ -101,19 +103,19 @@ static int find_places(const struct function_query *query, struct object *object
 	return find_functions(object, &query->pattern, query->search, places, why);
 }
 
-static enum symtab_barrier barrier_at(const struct place *place)
+static enum symtab_ban_reason ban_at(const struct place *place)
 {
-	return place->symbol ? place->symbol->barrier : BARRIER_NONE;
+	return place->symbol ? place->symbol->ban : BAN_NONE;
 }
 
 /* Some code is kept from globs, but may be asked for by name. */
 static const char *refusal(const struct function_query *query, const struct place *place)
 {
-	enum symtab_barrier barrier = barrier_at(place);
+	enum symtab_ban_reason ban = ban_at(place);
 	bool named = function_query_by_address(query) || function_query_name(query);
 
-	if (barrier > BARRIER_MODULE_INIT || (barrier == BARRIER_ASSEMBLY && !named))
-		return barrier_reasons[barrier];
+	if (ban > BAN_MODULE_INIT || (ban == BAN_ASSEMBLY && !named))
+		return ban_reasons[ban];
 	return query->returns ? place_return_hazard(place) : NULL;
 }
 
@@ -160,7 +162,7 @@ static bool starts_harmless_function(const struct place *place, struct site *sit
 	struct object *object = place->object;
 	struct failure ignored;
 
-	if (!place->symbol || place->symbol->address != place->address || place->symbol->barrier ||
+	if (!place->symbol || place->symbol->address != place->address || place->symbol->ban ||
 	    !object->knows_blacklist || !object->build_id)
 		return false;
 	return object->kind == OBJECT_MODULE ||
@@ -190,7 +192,7 @@ static void describe_for_kernel(const struct function_query *query, const struct
 	/* The kernel refuses some instructions, which must not cost all the other copies. */
 	if (place->kind == PLACE_INLINED)
 		site->flags |= SONDE_SITE_OPTIONAL;
-	if (barrier_at(place) == BARRIER_MODULE_INIT)
+	if (ban_at(place) == BAN_MODULE_INIT)
 		site->flags |= SONDE_SITE_AT_LOAD;
 	if (!place->tail_call && !(site->flags & SONDE_SITE_LOOP_HEAD) &&
 	    starts_harmless_function(place, site))
@@ -224,7 +226,7 @@ static int guard_loops(const struct function_query *query, const struct place *p
 
 		guard.flags = (is_apart ? SONDE_SITE_LOOPS_TO_RETURN : SONDE_SITE_LOOPS_TO_CALL) |
 			      (site->flags & SONDE_SITE_OPTIONAL) |
-			      (barrier_at(place) == BARRIER_MODULE_INIT ? SONDE_SITE_AT_LOAD : 0);
+			      (ban_at(place) == BAN_MODULE_INIT ? SONDE_SITE_AT_LOAD : 0);
 		guard.param[SONDE_PARAM_CONDITIONS] = jump.conditions;
 		if (locate(query, place->object, jump.address, &guard, why))
 			return -1;
@@ -244,11 +246,11 @@ static void add_site_at_jump(const struct function_query *query, struct site sit
 	site.flags &= ~SONDE_SITE_LOOP_HEAD;
 	locate(query, site.place->object, jump->address, &site, &ignored);
 	vec_push(arena, &site.variables,
-		 { .name = SITE_GUARD,
+		 { .name = SITE_CONDITION,
 		   .code = arena_printf(arena, "(%" PRIu32 " >> %s & 1)", jump->conditions,
-					cpu_flag_combination) });
+					cpu_code(site.place->object->cpu)->flag_combination) });
 	vec_push(arena, query->sites, arena_memdup(arena, &site, sizeof(site)));
-	query->sites->guarded = true;
+	query->sites->have_conditions = true;
 }
 
 static void refuse(struct function_query *query, const struct place *place, const char *reason)
@@ -256,7 +258,7 @@ static void refuse(struct function_query *query, const struct place *place, cons
 	query->refused = *place;
 	query->refusal = reason;
 	/* Code that is gone loses no hits. */
-	query->n_refused += barrier_at(place) != BARRIER_INIT;
+	query->n_refused += ban_at(place) != BAN_INIT;
 }
 
 struct site *function_query_add_site(struct function_query *query, const struct place *place,
@@ -280,6 +282,9 @@ struct site *function_query_add_site(struct function_query *query, const struct 
 	    (locate(query, place->object, place->tail_call ?: place->address, &site, &why) ||
 	     guard_loops(query, place, &site, &calls, &why)))
 		reason = arena_strdup(arena, why.cause);
+	site.point = point_text(query, place, named, head);
+	if (!reason && query->returns && place->object->kind == OBJECT_PROGRAM)
+		reason = process_returns_add(query->process_returns, &site);
 	if (reason) {
 		refuse(query, place, reason);
 		return NULL;
@@ -289,10 +294,9 @@ struct site *function_query_add_site(struct function_query *query, const struct 
 		site.flags |= SONDE_SITE_WITHIN;
 	if (place->object->kind != OBJECT_PROGRAM)
 		describe_for_kernel(query, place, &site);
-	else if (!query->env->user_runtime && !place->tail_call &&
+	else if (!backend_can(query->env->backend, SONDE_CAN_PATCH_JUMPS) && !place->tail_call &&
 		 !(site.flags & SONDE_SITE_LOOP_HEAD))
 		site.offset += unprobeable_padding(place);
-	site.point = point_text(query, place, named, head);
 	vec_each_ref(call, &calls)
 		add_site_at_jump(query, site, call);
 	vec_push(arena, query->sites, arena_memdup(arena, &site, sizeof(site)));
@@ -320,7 +324,10 @@ static void warn_of_missed_calls(const struct function_query *query, const struc
 {
 	const char *name = function_query_name(query);
 	struct diag *diag = query->env->diag;
-	unsigned int inlined = query->returns && !query->symbols_only ?
+	/* Whoever uses one of our aliases can do nothing about its inlined copies. */
+	const struct source *source = query->where->loc.source;
+	const bool is_ours = source && source->origin == ORIGIN_SYSTEM;
+	unsigned int inlined = query->returns && !query->symbols_only && !is_ours ?
 				       function_query_count(query, first->object, FIND_INLINED) :
 				       0;
 

@@ -3,7 +3,7 @@
 #ifndef SONDE_TRANSLATOR_FUNCTION_SITES_H
 #define SONDE_TRANSLATOR_FUNCTION_SITES_H
 
-#include "debuginfo/place.h"
+#include "debuginfo/code/place.h"
 #include "translator/providers/provider.h"
 
 /* What may follow the components that choose the objects. */
@@ -23,6 +23,7 @@ struct function_query {
 	bool symbols_only;
 	bool any_object;		/* the objects came from a glob */
 	const struct site *confinement; /* has the symbol and the pid for sites in a program */
+	const struct process_returns *process_returns; /* for those too */
 
 	const struct component *where;	/* function() or statement() */
 	const struct component *callee; /* callee(), callees or NULL */

@@ -15,5 +15,6 @@ static int resolve(struct provider_env *env, const struct point *point, struct s
 
 const struct provider input_provider = {
 	.forms = (const char *const[]){ "__input.{char,line}", NULL },
+	.source = SONDE_SOURCE_INPUT,
 	.resolve = resolve,
 };

@@ -141,7 +141,6 @@ static const char *const forms[] = {
 
 const struct provider kernel_function_provider = {
 	.forms = forms,
-	.kernel_only = true,
-	.hot = true,
+	.source = SONDE_SOURCE_KPROBE,
 	.resolve = resolve,
 };

@@ -20,5 +20,6 @@ static int resolve(struct provider_env *env, const struct point *point, struct s
 
 const struct provider lifecycle_provider = {
 	.forms = (const char *const[]){ "{begin,end,error}{,(N)}", "never", NULL },
+	.source = SONDE_SOURCE_BEGIN,
 	.resolve = resolve,
 };

@@ -3,11 +3,11 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 
-#include "debuginfo/cpu.h"
-#include "debuginfo/program.h"
+#include "debuginfo/cpu/abi.h"
+#include "debuginfo/program/program.h"
 #include "lib/suggest.h"
-#include "translator/providers/provider.h"
 #include "translator/providers/process_files.h"
+#include "translator/providers/provider.h"
 
 #define MAX_NAMES_SHOWN 8
 
@@ -51,7 +51,7 @@ static int add_sum(struct strbuf *code, const struct place *place, const struct 
 	constant += symbol;
 	/* Wherever the file is loaded, a symbol keeps its distance from the marker. */
 	if (operand->symbol.size && !operand->thread_local) {
-		strbuf_addf(code, "__register(%d) + ", cpu_pc_register);
+		strbuf_addf(code, "__register(%d) + ", cpu_abi(place->object->cpu)->pc_register);
 		constant -= place->address;
 	}
 	if (operand->segment != NO_REGISTER)
@@ -94,7 +94,8 @@ static void add_arguments(struct arena *arena, const struct mark *mark, struct s
 	struct operand operand;
 	struct failure why;
 
-	for (unsigned int number = 1; mark_operand_next(&rest, &operand); number++) {
+	for (unsigned int number = 1; mark_operand_next(mark->place.object->cpu, &rest, &operand);
+	     number++) {
 		struct site_variable variable = {
 			.name = arena_printf(arena, "arg%u", number),
 			.code = operand_code(arena, &mark->place, &operand, &why),
@@ -229,7 +230,6 @@ static int resolve(struct provider_env *env, const struct point *point, struct s
 
 const struct provider mark_provider = {
 	.forms = (const char *const[]){ PROCESS_FILE_FORMS "{.provider(S),}.mark(S)", NULL },
-	.in_process = true,
-	.hot = true,
+	.source = SONDE_SOURCE_UPROBE,
 	.resolve = resolve,
 };

@@ -158,7 +158,6 @@ static int resolve(struct provider_env *env, const struct point *point, struct s
 const struct provider netfilter_provider = {
 	.forms = (const char *const[]){ "netfilter.{hook(S).pf(S),pf(S).hook(S)}{.priority(S),}",
 					NULL },
-	.kernel_only = true,
-	.hot = true,
+	.source = SONDE_SOURCE_NETFILTER,
 	.resolve = resolve,
 };

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <linux/perf_event.h>
 
-#include "lib/pmu.h"
+#include "machine/linux/pmu.h"
 #include "translator/providers/pfm.h"
 
 #define HARDWARE(name, config)                                   \

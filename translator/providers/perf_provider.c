@@ -109,7 +109,6 @@ static const char *const forms[] = {
 
 const struct provider perf_provider = {
 	.forms = forms,
-	.in_process = true,
-	.hot = true,
+	.source = SONDE_SOURCE_PERF,
 	.resolve = resolve,
 };

@@ -1,16 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The calls that a program or a library makes through its procedure linkage table. */
-#include "debuginfo/cpu.h"
+#include "debuginfo/cpu/abi.h"
 #include "debuginfo/names.h"
-#include "debuginfo/program.h"
+#include "debuginfo/program/program.h"
 #include "lib/suggest.h"
-#include "translator/providers/provider.h"
 #include "translator/providers/process_returns.h"
+#include "translator/providers/provider.h"
 
 struct plt_query {
 	struct provider_env *env;
 	const char *name;
 	bool returns;
+	struct process_returns process_returns; /* of the file at hand */
 	struct sites *sites;
 	struct suggestions near;
 	const char *refused, *refusal; /* the last match whose return cannot be probed */
@@ -30,6 +31,8 @@ static int add_site(struct plt_query *query, const struct process_file *file,
 					query->returns ? ".return" : "");
 	struct site *site;
 
+	if (!hazard && query->returns)
+		hazard = process_returns_add_stub(&query->process_returns, entry->place.function);
 	if (hazard) {
 		query->refused = entry->place.function;
 		query->refusal = hazard;
@@ -44,7 +47,9 @@ static int add_site(struct plt_query *query, const struct process_file *file,
 	if (query->returns)
 		vec_push(arena, &site->variables,
 			 { .name = "return",
-			   .code = arena_printf(arena, "__register(%d)", cpu_result_register) });
+			   .code = arena_printf(
+				   arena, "__register(%d)",
+				   cpu_abi(entry->place.object->cpu)->result_register) });
 	vec_push(arena, query->sites, site);
 	return 0;
 }
@@ -60,15 +65,17 @@ static int add_file(struct plt_query *query, const struct process_file *file, st
 		return remedy(why, "probe the library's function");
 	}
 	find_plt_entries(file->object, &entries);
+	if (query->returns)
+		process_returns_init(&query->process_returns, query->env, file);
 	vec_each_ref(entry, &entries) {
 		if (!matches(query, entry->symbol, entry->place.function))
 			suggest(&query->near, entry->place.function);
 		else if (add_site(query, file, entry, why))
 			return -1;
 	}
-	if (!query->returns || query->sites->n == before)
-		return 0;
-	return process_returns_guard(query->env, file, why);
+	if (query->returns && query->sites->n > before)
+		process_returns_finish(&query->process_returns);
+	return 0;
 }
 
 static bool is_imported(const struct plt_query *query, const struct process_files *files)
@@ -127,7 +134,6 @@ static int resolve(struct provider_env *env, const struct point *point, struct s
 
 const struct provider plt_provider = {
 	.forms = (const char *const[]){ PROCESS_FILE_FORMS "{.plt,.plt(S)}{.return,}", NULL },
-	.in_process = true,
-	.hot = true,
+	.source = SONDE_SOURCE_UPROBE,
 	.resolve = resolve,
 };

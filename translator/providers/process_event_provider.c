@@ -91,8 +91,7 @@ static const char *const life_forms[] = { PROCESS_FORMS "{.thread,}.{begin,end}"
 
 const struct provider process_life_provider = {
 	.forms = life_forms,
-	.in_process = true,
-	.hot = true,
+	.source = SONDE_SOURCE_PROCESS,
 	.resolve = resolve,
 };
 
@@ -104,7 +103,7 @@ static const char *const forms[] = {
 
 const struct provider process_event_provider = {
 	.forms = forms,
-	.kernel_only = true,
-	.hot = true,
+	.source = SONDE_SOURCE_PROCESS,
+	.also_needs = SONDE_CAN_PROBE_SYSCALLS,
 	.resolve = resolve,
 };

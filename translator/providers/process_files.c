@@ -7,7 +7,6 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "debuginfo/cpu.h"
 #include "lib/file.h"
 #include "lib/subprocess.h"
 #include "translator/providers/provider.h"
@@ -81,14 +80,15 @@ static void add_once(struct arena *arena, struct objects *objects, struct object
 }
 
 /* A glob that covers lib64 means wherever libraries are, which on Debian is elsewhere. */
-static void glob_multiarch(struct arena *arena, const char *pattern, glob_t *paths)
+static void glob_multiarch(struct arena *arena, const struct cpu *cpu, const char *pattern,
+			   glob_t *paths)
 {
 	const char *name = strrchr(pattern, '/');
 	const char *folder = name ? arena_strndup(arena, pattern, name - pattern) : "";
 
 	if (!fnmatch(folder, "/lib64", FNM_PATHNAME) ||
 	    !fnmatch(folder, "/usr/lib64", FNM_PATHNAME))
-		glob(arena_printf(arena, "%s%s", cpu_multiarch_folder, name), GLOB_APPEND, NULL,
+		glob(arena_printf(arena, "%s%s", cpu->multiarch_folder, name), GLOB_APPEND, NULL,
 		     paths);
 }
 
@@ -98,7 +98,7 @@ static int open_matches(const struct provider_env *env, const char *pattern,
 	glob_t paths = {};
 
 	glob(pattern, 0, NULL, &paths);
-	glob_multiarch(env->arena, pattern, &paths);
+	glob_multiarch(env->arena, env->kernel->cpu, pattern, &paths);
 	for (size_t i = 0; i < paths.gl_pathc; i++) {
 		const char *path = paths.gl_pathv[i];
 		struct object *program = debuginfo_program(

@@ -3,7 +3,7 @@
 #ifndef SONDE_TRANSLATOR_PROCESS_FILES_H
 #define SONDE_TRANSLATOR_PROCESS_FILES_H
 
-#include "debuginfo/place.h"
+#include "debuginfo/code/place.h"
 #include "translator/providers/provider.h"
 
 #define PROCESS_FORMS "{process,process(S),process(N)}"

@@ -30,20 +30,28 @@ static int add_file(struct function_query *query, const struct process_file *fil
 		    struct failure *why)
 {
 	uint32_t first = query->sites->n;
+	struct process_returns returns;
 	struct site confined = {};
 
 	process_file_confine(file, &confined);
 	query->confinement = &confined;
+	if (query->returns)
+		process_returns_init(&returns, query->env, file);
+	query->process_returns = &returns;
 	if (function_query_add(query, file->object, file->head, why))
 		return -1;
 	if (query->sites->n == first)
 		return 0;
-	if (query->env->user_runtime && object_is_narrow(file->object) && !query->env->listing) {
-		failure_set(why, "%s is 32-bit code, which the user runtime cannot probe",
-			    object_title(file->object));
-		return remedy(why, "use the kernel runtime, or --vm");
+	if (!backend_can(query->env->backend, SONDE_CAN_PROBE_32_BIT) &&
+	    object_is_narrow(file->object) && !query->env->listing) {
+		failure_set(why, "%s is 32-bit code, which the %s runtime cannot probe",
+			    object_title(file->object), query->env->backend->name);
+		return remedy(why, "use the %s runtime, or --vm",
+			      backends_that_can(query->env->arena, SONDE_CAN_PROBE_32_BIT));
 	}
-	return query->returns ? process_returns_guard(query->env, file, why) : 0;
+	if (query->returns)
+		process_returns_finish(&returns);
+	return 0;
 }
 
 /* An address in a running process. It is probed in the file that is mapped there. */
@@ -101,7 +109,6 @@ static const char *const forms[] = {
 
 const struct provider process_function_provider = {
 	.forms = forms,
-	.in_process = true,
-	.hot = true,
+	.source = SONDE_SOURCE_UPROBE,
 	.resolve = resolve,
 };

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Which files a target maps is known only as it runs. This has the points wait for those. */
-#include "debuginfo/program.h"
+#include "debuginfo/program/program.h"
 #include "runtime/abi/primitives.h"
 #include "translator/providers/process_files.h"
 

@@ -58,6 +58,6 @@ static int resolve(struct provider_env *env, const struct point *point, struct s
 const struct provider procfs_provider = {
 	.forms = (const char *const[]){ "procfs{(S),}{.umask(N),}{.read{.maxsize(N),},.write}",
 					NULL },
-	.kernel_only = true,
+	.source = SONDE_SOURCE_PROCFS,
 	.resolve = resolve,
 };

@@ -25,7 +25,6 @@ static int resolve(struct provider_env *env, const struct point *point, struct s
 
 const struct provider profile_provider = {
 	.forms = (const char *const[]){ "timer.profile{,.tick,.freq.hz(N)}", NULL },
-	.in_process = true,
-	.hot = true,
+	.source = SONDE_SOURCE_PERF,
 	.resolve = resolve,
 };

@@ -5,8 +5,9 @@
 
 #include "lang/ast.h"
 #include "lang/diag.h"
-#include "lib/kernel.h"
+#include "machine/linux/kernel.h"
 #include "runtime/abi/site.h"
+#include "translator/backend.h"
 #include "translator/target.h"
 
 struct debuginfo;
@@ -19,8 +20,8 @@ struct provider_env {
 	struct debuginfo *debuginfo;
 	const struct kernel *kernel;
 	const struct target_facts *target;
+	const struct backend *backend;
 	bool guru;
-	bool user_runtime;
 	bool listing;		   /* the sites are only shown */
 	bool is_optional;	   /* the point at hand has a `?`, or comes from one that has */
 	VEC(struct site *) guards; /* sites without a handler, which keep the others safe */
@@ -70,12 +71,12 @@ struct site {
 	const struct data_members *callback;
 };
 
-#define SITE_GUARD "$guard"
+#define SITE_CONDITION "$guard"
 
 struct sites {
 	VEC_FIELDS(struct site *);
-	/* some have a variable named SITE_GUARD, and their hits count only if that is true */
-	bool guarded;
+	/* some have a variable named SITE_CONDITION, and their hits count only if that is true */
+	bool have_conditions;
 };
 
 struct provider {
@@ -84,10 +85,9 @@ struct provider {
 	 * and {a,b,} for any one of the alternatives: "timer.ms(N){.randomize(N),}".
 	 */
 	const char *const *forms;
-	bool kernel_only;
-	bool in_process; /* without the kernel runtime, it needs -c or -x */
-	/* Its sites fire so often that their handlers should share no cache line. */
-	bool hot;
+	/* That of its sites; or one of them, if they need the same and are as hot. */
+	enum sonde_source source;
+	uint64_t also_needs; /* of the back end, beyond what the source does */
 	/*
 	 * Appends the sites of a point that has one of the forms, without wildcards in its
 	 * components' names. Fails if nothing matches.

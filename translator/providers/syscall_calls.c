@@ -30,12 +30,12 @@ static const struct {
 	char name[32];
 	struct row_argument arguments[SONDE_SYSCALL_ARGS];
 } rows[SONDE_N_SYSCALLS] = {
-#define SYSCALL(number, name, result, ...) [SONDE_SYSCALL_##name] = { #name, { __VA_ARGS__ } },
+#define SYSCALL(name, result, ...) [SONDE_SYSCALL_##name] = { #name, { __VA_ARGS__ } },
 #define ARG(format, names)               \
 	{                                \
 		SONDE_AS_##format, names \
 	}
-#include "runtime/abi/syscalls_x86_64.def"
+#include "runtime/abi/syscalls.def"
 };
 
 const char *syscall_call_name(enum sonde_syscall call)

@@ -115,7 +115,6 @@ const struct provider syscall_provider = {
 			"kernel.syscall(S){,.call,.return{,.maxactive(N)}}",
 			NULL,
 		},
-	.kernel_only = true,
-	.hot = true,
+	.source = SONDE_SOURCE_SYSCALL,
 	.resolve = resolve,
 };

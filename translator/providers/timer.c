@@ -59,5 +59,6 @@ const struct provider timer_provider = {
 			"timer.hz(N)",
 			NULL,
 		},
+	.source = SONDE_SOURCE_TIMER,
 	.resolve = resolve,
 };

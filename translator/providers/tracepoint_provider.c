@@ -2,8 +2,8 @@
 /* The static tracepoints of the kernel and its modules. */
 #include <fnmatch.h>
 
-#include "debuginfo/kernel_compat.h"
-#include "debuginfo/tracepoint.h"
+#include "debuginfo/kernel/kernel_compat.h"
+#include "debuginfo/kernel/tracepoint.h"
 #include "lang/unparse.h"
 #include "lib/suggest.h"
 #include "lib/table.h"
@@ -252,7 +252,6 @@ static int resolve(struct provider_env *env, const struct point *point, struct s
 
 const struct provider tracepoint_provider = {
 	.forms = (const char *const[]){ "{kernel,module(S)}.trace(S)", NULL },
-	.kernel_only = true,
-	.hot = true,
+	.source = SONDE_SOURCE_TRACEPOINT,
 	.resolve = resolve,
 };

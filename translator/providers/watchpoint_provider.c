@@ -129,7 +129,6 @@ const struct provider watchpoint_provider = {
 			"{kernel.data(N),kernel.data(S),module(S).data(S)}{.length(N),}.{write,rw}",
 			NULL,
 		},
-	.kernel_only = true,
-	.hot = true,
+	.source = SONDE_SOURCE_WATCHPOINT,
 	.resolve = resolve,
 };

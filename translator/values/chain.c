@@ -39,7 +39,7 @@ int evaluate_name(struct lowering *lw, const char *name, bool globals, struct va
 	}
 	place = lw->scope->site->place;
 	if (!found.variable->pieces.n)
-		return explain_absence(place, found.variable, lw->why);
+		return explain_unavailable(place, found.variable, lw->why);
 	*value = (struct value){ .name = shown, .at_call = found.at_call };
 	return value_of_variable(lw, place->object, found.variable, value);
 }

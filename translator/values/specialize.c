@@ -106,7 +106,7 @@ struct function *function_for_scope(struct resolver *resolver, struct function *
 }
 
 /* The names that a handler looks up, itself or through calls. */
-struct survey {
+struct name_search {
 	struct program *program;
 	struct table names; /* the value is not NULL if a global may answer to it */
 	struct functions pending;
@@ -114,21 +114,21 @@ struct survey {
 
 static bool note_name(struct node *node, void *context)
 {
-	struct survey *survey = context;
-	struct arena *arena = survey->program->arena;
+	struct name_search *search = context;
+	struct arena *arena = search->program->arena;
 	const char *name = NULL;
 
 	if (node->kind == NODE_TARGET)
 		name = node->text + 1;
 	else if (node_is_at(node, AT_VAR) && node->list.v[0]->kind == NODE_STRING)
 		name = node->list.v[0]->text;
-	if (name && !table_get(&survey->names, name))
-		table_set(arena, &survey->names, name,
+	if (name && !table_get(&search->names, name))
+		table_set(arena, &search->names, name,
 			  is_in(node->loc, ORIGIN_SYSTEM) ? NULL : node);
 	if (node->kind == NODE_CALL && node->function->need == NEEDS_SITE &&
-	    node->function->visit != survey->program->visit) {
-		node->function->visit = survey->program->visit;
-		vec_push(arena, &survey->pending, node->function);
+	    node->function->visit != search->program->visit) {
+		node->function->visit = search->program->visit;
+		vec_push(arena, &search->pending, node->function);
 	}
 	return true;
 }
@@ -180,14 +180,14 @@ static void sign_name(struct resolver *resolver, struct scope *scope, const char
 static void split_handler(struct resolver *resolver, struct handler *handler, struct handlers *out)
 {
 	struct program *program = resolver->program;
-	struct survey survey = { .program = program };
+	struct name_search search = { .program = program };
 	struct arena *arena = program->arena;
 	struct table by_signature = {};
 
 	program->visit++;
-	vec_push(arena, &survey.pending, &handler->function);
-	vec_each(function, &survey.pending)
-		node_walk(function->body, note_name, &survey);
+	vec_push(arena, &search.pending, &handler->function);
+	vec_each(function, &search.pending)
+		node_walk(function->body, note_name, &search);
 	vec_each(site, &handler->sites) {
 		struct scope *scope = scope_of_site(arena, site);
 		struct handler *copy;
@@ -195,7 +195,7 @@ static void split_handler(struct resolver *resolver, struct handler *handler, st
 
 		strbuf_addf(&signature, "%p %u", (void *)scope->object,
 			    site->flags & SONDE_SITE_RETURN);
-		table_each(name, &survey.names)
+		table_each(name, &search.names)
 			sign_name(resolver, scope, name.key, name.value, &signature);
 		copy = table_get(&by_signature, signature.data);
 		if (!copy) {

@@ -10,7 +10,7 @@
 #ifndef SONDE_TRANSLATOR_VALUES_H
 #define SONDE_TRANSLATOR_VALUES_H
 
-#include "debuginfo/variable.h"
+#include "debuginfo/variables/variable.h"
 #include "translator/passes.h"
 
 /* What the whole pass shares. */

@@ -5,6 +5,8 @@
  * there. It does so only while that foretells the kernel's next answer, which rules out a clock
  * that was just set, a reading that was interrupted, and a thread that seldom asks.
  */
+#include <linux/time_types.h>
+
 #include "runtime/user/inside/inside.h"
 #include "runtime/user/inside/sample.h"
 
@@ -12,6 +14,14 @@
 #define MAX_GAP_CYCLES (16 * STRETCH_CYCLES)
 #define TOLERANCE_NS 50ULL
 #define SCALE_SHIFT 32
+
+u64 clock_read(int id)
+{
+	struct __kernel_timespec time = {};
+
+	this_thread()->clock(id, &time);
+	return time.tv_sec * SONDE_SECOND + time.tv_nsec;
+}
 
 static ALWAYS_INLINE u64 foretell(const struct quick_clock *clock, u64 cycles)
 {
@@ -32,7 +42,7 @@ static void start_stretch(struct quick_clock *clock, u64 ns, u64 cycles)
 static OUT_OF_LINE u64 ask_kernel(struct thread *thread, int id)
 {
 	struct quick_clock *clock = &thread->quick_clocks[id];
-	u64 ns = sonde_inside_clock(id), cycles;
+	u64 ns = clock_read(id), cycles;
 
 	if (thread->moment)
 		return ns - (host_now_ns() - thread->moment->time);

@@ -14,6 +14,10 @@ void usage_read(struct usage *usage)
 {
 	struct rusage own = {};
 
+	if (!this_thread()->remote && !may(MAY_ASK_USAGE)) {
+		ask_tracer(this_thread(), REQUEST_USAGE, (u64)usage, 0, 0);
+		return;
+	}
 	sonde_inside_syscall(__NR_getrusage, RUSAGE_THREAD, (long)&own, 0, 0, 0);
 	usage->minor_faults = own.ru_minflt;
 	usage->major_faults = own.ru_majflt;
@@ -24,7 +28,12 @@ void usage_read(struct usage *usage)
 u64 usage_cpu_ns(void)
 {
 	struct __kernel_timespec time = {};
+	struct usage usage = {};
 
+	if (!this_thread()->remote && !may(MAY_ASK_USAGE)) {
+		usage_read(&usage);
+		return usage.cpu_ns;
+	}
 	sonde_inside_syscall(__NR_clock_gettime, CLOCK_THREAD_CPUTIME_ID, (long)&time, 0, 0, 0);
 	return time.tv_sec * SONDE_SECOND + time.tv_nsec;
 }
@@ -48,7 +57,7 @@ static u64 usage_count(const struct usage *usage, u64 config)
 static const volatile struct perf_event_mmap_page *page_of(const struct thread *thread, u32 index,
 							   u32 pmu)
 {
-	return (void *)counter_page(thread->shared, (u64)thread, index, pmu);
+	return (void *)counter_page((u64)thread, index, pmu);
 }
 
 /* The kernel raises a page's lock whenever it moves the event. */

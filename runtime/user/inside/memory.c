@@ -20,20 +20,45 @@ static bool copy_from_sample(void *to, u64 from, u64 size)
 	return true;
 }
 
-bool inside_copy_remote(void *to, const void *from, u64 size, bool writing)
+/* A fault would be a signal, and the program's own. The kernel just says no. */
+static bool copy(struct thread *thread, void *here, u64 there, u64 size, bool writing)
 {
-	struct iovec here = { writing ? (void *)from : to, size };
-	struct iovec there = { writing ? to : (void *)from, size };
+	struct iovec local = { here, size }, remote = { (void *)there, size };
 
-	/* All other memory has changed since the sample. */
-	if (this_thread()->moment)
-		return !writing && copy_from_sample(to, (u64)from, size);
+	if (!thread->remote && !may(MAY_COPY))
+		return !ask_tracer(thread, writing ? REQUEST_WRITE : REQUEST_READ, (u64)here, there,
+				   size);
 	return sonde_inside_syscall(writing ? __NR_process_vm_writev : __NR_process_vm_readv,
-				    this_thread()->remote, (long)&here, 1, (long)&there,
-				    1) == (long)size;
+				    (long)(thread->remote ?: thread->links[BY_OWN_TID].key),
+				    (long)&local, 1, (long)&remote, 1) == (long)size;
 }
 
-/* A fault takes a trip through the tracer, so the plainest cases are spared it. */
+/* The way into the hit has just used these pages. */
+static ALWAYS_INLINE bool is_on_top_of_stack(const struct thread *thread, u64 address, u64 size)
+{
+	u64 start = (u64)thread->frame & -PAGE,
+	    end = ROUND_UP(thread->registers[REGISTER_SP], PAGE);
+
+	return address >= start && address < end && size <= end - address;
+}
+
+static bool read_through_lines(struct thread *thread, void *to, u64 from, u32 size)
+{
+	const u64 address = from & -LINE_SIZE, index = from / LINE_SIZE % N_LINES;
+
+	if (from + size > address + LINE_SIZE)
+		return copy(thread, to, from, size, false);
+	if (!(thread->valid_lines >> index & 1) || thread->line_addresses[index] != address) {
+		thread->valid_lines &= ~(1U << index);
+		if (!copy(thread, thread->lines[index], address, LINE_SIZE, false))
+			return false;
+		thread->line_addresses[index] = address;
+		thread->valid_lines |= 1U << index;
+	}
+	memcpy(to, thread->lines[index] + from % LINE_SIZE, size);
+	return true;
+}
+
 static ALWAYS_INLINE bool may_be_mapped(u64 address)
 {
 	return (s64)address >= (s64)PAGE;
@@ -41,8 +66,28 @@ static ALWAYS_INLINE bool may_be_mapped(u64 address)
 
 bool host_read(void *to, u64 from, u32 size, bool user)
 {
+	struct thread *thread = this_thread();
+
 	(void)user;
-	return may_be_mapped(from) && sonde_inside_copy(to, (const void *)from, size, false);
+	if (!may_be_mapped(from))
+		return false;
+	/* All other memory has changed since the sample. */
+	if (thread->moment)
+		return copy_from_sample(to, from, size);
+	if (thread->remote)
+		return copy(thread, to, from, size, false);
+	if (!is_on_top_of_stack(thread, from, size))
+		return read_through_lines(thread, to, from, size);
+	memcpy(to, (const void *)from, size);
+	return true;
+}
+
+static bool write_memory(u64 to, void *from, u64 size)
+{
+	struct thread *thread = this_thread();
+
+	thread->valid_lines = 0;
+	return may_be_mapped(to) && !thread->moment && copy(thread, from, to, size, true);
 }
 
 const char *host_fault_cause(u64 address, bool user)
@@ -63,11 +108,27 @@ static bool check_size(struct sonde_ctx *c, s64 size)
 	return false;
 }
 
+/*
+ * Only an old .so gets here in a sample, as the translator now refuses such a read. It expects the
+ * memory as it is by the time that its handler runs.
+ */
+static OUT_OF_LINE bool read_after_sample(void *to, u64 from, u32 size)
+{
+	struct thread *thread = this_thread();
+
+	return thread->moment && may_be_mapped(from) && copy(thread, to, from, size, false);
+}
+
+static ALWAYS_INLINE bool read_for_script(void *to, u64 from, u32 size)
+{
+	return likely(host_read(to, from, size, true)) || read_after_sample(to, from, size);
+}
+
 s64 sonde_p_uread(struct sonde_ctx *c, s64 address, s64 size)
 {
 	s64 value = 0;
 
-	if (check_size(c, size) && !host_read(&value, address, (u32)size, true))
+	if (check_size(c, size) && !read_for_script(&value, address, (u32)size))
 		sonde_fail_read(c, address, true);
 	return value;
 }
@@ -76,8 +137,7 @@ void sonde_p_uwrite(struct sonde_ctx *c, s64 address, s64 size, s64 value)
 {
 	union sonde_value values[] = { { .l = address }, { .s = "read-only" } };
 
-	if (!check_size(c, size) ||
-	    (may_be_mapped(address) && sonde_inside_copy((void *)address, &value, size, true)))
+	if (!check_size(c, size) || write_memory(address, &value, size))
 		return;
 	if (!host_read(&value, address, (u32)size, true))
 		values[1].s = host_fault_cause(address, true);
@@ -100,7 +160,7 @@ void sonde_p_ustring(struct sonde_ctx *c, char *out, s64 address, s64 max)
 	while (done < size) {
 		u64 from = address + done, end = MIN(size, done + TEXT_STEP - from % TEXT_STEP);
 
-		if (!host_read(out + done, from, (u32)(end - done), true)) {
+		if (!read_for_script(out + done, from, (u32)(end - done))) {
 			out[0] = 0;
 			sonde_fail_read(c, from, true);
 			return;

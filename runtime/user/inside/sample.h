@@ -3,7 +3,7 @@
 #ifndef SONDE_USER_INSIDE_SAMPLE_H
 #define SONDE_USER_INSIDE_SAMPLE_H
 
-#include "runtime/core/stack.h"
+#include "runtime/core/stacks/stack.h"
 
 struct moment {
 	u64 time;
@@ -14,6 +14,7 @@ struct moment {
 	const u64 *kernel_frames;
 	u64 n_kernel_frames;
 	const struct sonde_locator *kernel_symbols;
+	const char *process; /* its name */
 	const char *mapping; /* of the data */
 };
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What core needs to know of the current thread and of the atlas, for stacks and symbols. */
+/* What core needs to know of the current thread and of the image map, for stacks and symbols. */
 #include "runtime/core/search.h"
-#include "runtime/user/inside/atlas.h"
+#include "runtime/user/inside/image_map.h"
 #include "runtime/user/inside/inside.h"
 #include "runtime/user/inside/sample.h"
 
@@ -23,9 +23,9 @@ bool host_user_is_native(struct sonde_ctx *c)
 	return !moment || !moment->is_32_bit;
 }
 
-static struct atlas *the_atlas(void)
+static struct image_map *the_image_map(void)
 {
-	return this_thread()->shared ? this_thread()->shared->atlas : NULL;
+	return this_thread()->shared ? this_thread()->shared->image_map : NULL;
 }
 
 static bool hand_out(struct placement *placement, struct sonde_mapping *mapping)
@@ -53,7 +53,7 @@ bool host_find_mapping(u64 address, struct sonde_mapping *mapping)
 bool host_recall_mapping(u64 address, u32 layer, struct sonde_mapping *mapping)
 {
 	const struct listing *listing =
-		the_atlas() ? load_acquire(zone_list(the_atlas(), address)) : NULL;
+		the_image_map() ? load_acquire(zone_list(the_image_map(), address)) : NULL;
 
 	for (; listing; listing = listing->next) {
 		struct placement *placement = listing->placement;
@@ -65,18 +65,11 @@ bool host_recall_mapping(u64 address, u32 layer, struct sonde_mapping *mapping)
 	return false;
 }
 
-/* The thunk may be another thread's, and the handler may be running in another process. */
-u64 host_displaced_return(u64 sp)
+void sonde_p_sample_process(struct sonde_ctx *c, char *out)
 {
-	const struct atlas *atlas = the_atlas();
-	u64 thunk, caller;
+	const struct moment *moment = this_thread()->moment;
 
-	if (!atlas || !host_read(&thunk, return_slot(sp), sizeof(thunk), true) ||
-	    thunk < atlas->areas || thunk >= atlas->areas_end)
-		return 0;
-	if (!host_read(&caller, (u64)&call_of(this_thread(), thunk)->caller, sizeof(caller), true))
-		return SONDE_CALLER_UNKNOWN;
-	return caller;
+	sonde_string_copy(c, out, moment ? moment->process : "");
 }
 
 void sonde_p_print_sample_backtrace(struct sonde_ctx *c)

@@ -5,16 +5,16 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
-#include "runtime/user/events.h"
+#include "runtime/user/common/events.h"
 #include "runtime/user/tracer/tracer.h"
 
 /*
  * Returns a descriptor of the task's. What the task may not open itself, the tracer opens with the
- * rights of whoever runs the script. The thread's stack for hits is not in use, and holds requests.
+ * rights of whoever runs the script.
  */
 static long open_counter(struct task *task, const struct perf_event_attr *attr)
 {
-	u64 scratch = task->thread - AREA_STACK_SIZE;
+	const u64 scratch = PROCESS_FIELD(scratch);
 	autoclose int own = -1;
 	long fd;
 
@@ -24,7 +24,7 @@ static long open_counter(struct task *task, const struct perf_event_attr *attr)
 	if (fd != -EACCES && fd != -EPERM)
 		return fd;
 	own = events_open(attr, task->tid, -1);
-	return own < 0 ? own : descriptor_give(task, own, scratch);
+	return own < 0 ? own : descriptor_give(task, own);
 }
 
 static long map_counter(struct task *task, const struct sonde_event *event, u32 pmu, u64 page)
@@ -45,8 +45,7 @@ static long map_on_all_pmus(struct task *task, const struct sonde_event *event, 
 	long error = 0;
 
 	for (u32 pmu = 0; pmu < event->n_pmus && !error; pmu++)
-		error = map_counter(task, event, pmu,
-				    counter_page(tracer.shared, task->thread, index, pmu));
+		error = map_counter(task, event, pmu, counter_page(task->thread, index, pmu));
 	return error;
 }
 

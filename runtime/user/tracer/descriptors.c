@@ -28,7 +28,7 @@ static struct parcel parcel_at(u64 address)
 }
 
 /* Where a pidfd can stand only for a process, the thread may have other descriptors than that. */
-static int copy_from_task(const struct task *task, int theirs)
+int descriptor_copy(const struct task *task, int theirs)
 {
 	autofree char *path = xasprintf("/proc/%d/fd/%d", task->tid, theirs);
 	autoclose int pidfd = (int)syscall(SYS_pidfd_open, task->tid, PIDFD_THREAD);
@@ -46,7 +46,7 @@ static int copy_from_task(const struct task *task, int theirs)
 
 static long send_descriptor(const struct task *task, int their_socket, int fd)
 {
-	autoclose int socket = copy_from_task(task, their_socket);
+	autoclose int socket = descriptor_copy(task, their_socket);
 	struct parcel parcel;
 	struct cmsghdr *header = (void *)parcel.control;
 
@@ -79,8 +79,9 @@ static long receive_descriptor(struct task *task, int their_socket, u64 scratch)
 	return fd;
 }
 
-long descriptor_give(struct task *task, int fd, u64 scratch)
+long descriptor_give(struct task *task, int fd)
 {
+	const u64 scratch = PROCESS_FIELD(scratch);
 	long result =
 		task_syscall(task, SYS_socketpair, AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0, scratch);
 	int pair[2];

@@ -3,11 +3,10 @@
 #include <unistd.h>
 
 #include "lib/file.h"
-#include "runtime/user/cpu.h"
 #include "runtime/user/tracer/tracer.h"
-#include "runtime/user/user.h"
+#include "runtime/user/common/run.h"
 
-static struct usage find_usage(pid_t tid)
+struct usage find_usage(pid_t tid)
 {
 	struct usage usage = {
 		.minor_faults = stat_field(tid, STAT_MINOR_FAULTS),
@@ -26,6 +25,9 @@ bool identify(pid_t tid, struct identity *identity)
 	autofree char *path = xasprintf("/proc/%d/comm", tid);
 	struct identity found = {
 		.ppid = task_status(tid, "PPid", 0),
+		.pgid = stat_field(tid, STAT_GROUP),
+		.sid = stat_field(tid, STAT_SESSION),
+		.cpu = stat_field(tid, STAT_CPU),
 		.uid = task_status(tid, "Uid", 0),
 		.euid = task_status(tid, "Uid", 1),
 		.gid = task_status(tid, "Gid", 0),
@@ -53,14 +55,15 @@ void fire_as(const struct subject *subject, struct sonde_hit hit)
 {
 	static unsigned long stack_end;
 	const struct task *task = task_find(subject->tid);
-	struct thread *own = this_thread(), proxy = *own;
+	struct thread *own = this_thread();
+	static struct thread proxy;
 
+	memcpy(&proxy, own, offsetof(struct thread, free_calls));
 	proxy.remote = proxy.tid = subject->tid;
 	proxy.pid = subject->pid;
 	proxy.identity = subject->identity;
 	proxy.anchors = subject->anchors;
 	proxy.moment = subject->moment;
-	proxy.while_waiting = serve_lock_holders;
 	memset(proxy.strings, 0, sizeof(proxy.strings));
 	if (task)
 		memcpy(proxy.strings, task->memory->strings, sizeof(proxy.strings));
@@ -69,7 +72,7 @@ void fire_as(const struct subject *subject, struct sonde_hit hit)
 	if (hit.regs)
 		hit.regs = memcpy(proxy.registers, hit.regs, sizeof(proxy.registers));
 	hit.stack_end = stack_end = stack_end ?: host_stack_end();
-	cpu_set_thread(&proxy);
+	set_outside_thread(&proxy);
 	sonde_hit(sonde_run_cpu(tracer.run, CPU_OF_TRACER), &hit);
-	cpu_set_thread(own);
+	set_outside_thread(own);
 }

@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 #include "lib/table.h"
-#include "runtime/user/inside/atlas.h"
+#include "runtime/user/inside/image_map.h"
 #include "runtime/user/tracer/tracer.h"
-#include "runtime/user/user.h"
+#include "runtime/user/common/run.h"
 
 #define MAX_VDSO_SIZE (64 << 10)
 
@@ -139,23 +139,23 @@ static bool announce(const struct sonde_image *image, u32 wants, const struct so
 }
 
 /* The agent must be able to find the image by the time that the console answers. */
-static bool publish(struct atlas_image *image, const struct sonde_file *file, const char *build_id)
+static bool publish(struct shared_image *image, const struct sonde_file *file, const char *build_id)
 {
-	struct atlas *atlas = tracer.shared->atlas;
+	struct image_map *image_map = tracer.shared->image_map;
 
 	image->core.id = ++n_images;
-	image->older = atlas->newest;
-	store_release(&atlas->newest, image);
-	if (!__atomic_fetch_add(&atlas->n_awaited, !!image->wants, __ATOMIC_RELAXED))
+	image->older = image_map->newest;
+	store_release(&image_map->newest, image);
+	if (!__atomic_fetch_add(&image_map->n_awaited, !!image->wants, __ATOMIC_RELAXED))
 		tracer.awaits_tables_since = host_now_ns();
 	if (announce(&image->core, image->wants, file, build_id)) {
 		if (image->wants & SONDE_WANT_SITES)
 			tracer.awaits_sites = image;
 		return true;
 	}
-	__atomic_sub_fetch(&atlas->n_awaited, !!image->wants, __ATOMIC_RELAXED);
+	__atomic_sub_fetch(&image_map->n_awaited, !!image->wants, __ATOMIC_RELAXED);
 	if (image->wants & SONDE_WANT_SITES)
-		tell(NEWS_ERROR, NULL, "the console is too far behind to say whether to probe %s",
+		tell(NOTICE_ERROR, NULL, "the console is too far behind to say whether to probe %s",
 		     image->core.name);
 	return false;
 }
@@ -163,7 +163,7 @@ static bool publish(struct atlas_image *image, const struct sonde_file *file, co
 static struct sonde_image *load_image(const struct sonde_file *file, const char *build_id)
 {
 	const struct source *source = file->context;
-	struct atlas_image *image = host_alloc(sizeof(*image), true);
+	struct shared_image *image = host_alloc(sizeof(*image), true);
 
 	if (!image)
 		return NULL;
@@ -174,7 +174,7 @@ static struct sonde_image *load_image(const struct sonde_file *file, const char 
 		sonde_image_lay_out(&image->core, file);
 	else if (!sonde_image_init(&image->core, file, U64_MAX))
 		sonde_run_lose(tracer.run, SONDE_LOST_IMAGES, 1);
-	image->wants = tracer.shared->atlas->wants;
+	image->wants = tracer.shared->image_map->wants;
 	if (space.uses & SONDE_USES_WALKS && image->core.may_have_more_rules)
 		image->wants |= SONDE_WANT_RULES;
 	if (!is_vdso(source->code) && sonde_run_may_want_file(tracer.run, image->core.name))

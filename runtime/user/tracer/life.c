@@ -6,10 +6,16 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "runtime/core/nest.h"
+#include "runtime/core/calls/call_stack.h"
 #include "runtime/user/tracer/cpu.h"
 
 static VEC(pid_t) early;
+
+void task_remember(struct task *task)
+{
+	if (tracer.lives.n)
+		identify(task->tid, &task->identity);
+}
 
 static void fire_site(struct task *task, const struct sonde_site *site)
 {
@@ -23,22 +29,21 @@ static void fire_site(struct task *task, const struct sonde_site *site)
 		registers_export(&registers, values);
 		hit.regs = values;
 	}
-	identify(task->tid, &task->identity);
+	task_remember(task);
 	fire_as(&(struct subject){ task->pid, task->tid, &task->identity, anchors, NULL }, hit);
 }
 
 static void fire(struct task *task, enum sonde_process_event event)
 {
-	for (const struct sonde_site *site = tracer.sites; site < tracer.sites_end; site++)
-		if (site->source == SONDE_SOURCE_PROCESS &&
-		    site->param[SONDE_PARAM_EVENT] == event &&
+	vec_each(site, &tracer.lives)
+		if (site->param[SONDE_PARAM_EVENT] == event &&
 		    site_covers(site, task->pid, task->memory->program))
 			fire_site(task, site);
 }
 
 void task_begun(struct task *task)
 {
-	if (task->begun || !task->memory->entered || !sonde_run_is_live(tracer.run))
+	if (task->begun || !task->thread || !sonde_run_is_live(tracer.run))
 		return;
 	task->begun = true;
 	fire(task, task->tid == task->pid ? SONDE_PROCESS_BEGIN : SONDE_THREAD_BEGIN);
@@ -70,11 +75,12 @@ static bool await_first_stop(pid_t tid)
 static u64 clone_flags(const struct task *parent)
 {
 	struct registers registers;
-	u64 flags = 0;
+	u64 flags;
 
 	if (!registers_get(parent, &registers))
 		return 0;
-	switch (registers_syscall(&registers, &flags)) {
+	flags = *registers_argument(&registers, 0);
+	switch (registers_syscall(&registers)) {
 	case SYS_clone:
 		return flags;
 	case SYS_clone3:
@@ -87,19 +93,15 @@ static u64 clone_flags(const struct task *parent)
 }
 
 /* The child of a fork has a copy of its parent's thread, unfinished calls and all. */
-static int adopt(struct task *task, u64 copied_thread, struct failure *why)
+static int adopt(struct task *task, const struct task *parent, struct failure *why)
 {
-	if (task->memory->fd < 0) {
-		failure_set(why, "process %d has made itself undumpable, and cannot be followed",
-			    task->pid);
-		return remedy(why, "probe it as root");
+	if (!memory_is_open(task->memory)) {
+		failure_set_errno(why, "cannot follow process %d", task->pid);
+		return remedy(why, "if it has made itself undumpable, probe it as root");
 	}
-	if (!copied_thread)
-		return enter_thread(task, why);
-	task->thread = copied_thread;
-	thread_set(task, pid, task->pid);
-	thread_set(task, tid, task->tid);
-	return counters_start(task, why);
+	if (task->pid != parent->pid)
+		enter_fork(task);
+	return thread_start(task, task->memory == parent->memory ? 0 : parent->thread, why);
 }
 
 void task_spawned(struct task *parent, pid_t tid, bool vfork)
@@ -112,77 +114,99 @@ void task_spawned(struct task *parent, pid_t tid, bool vfork)
 		return;
 	task = task_create(tid, flags & CLONE_THREAD ? parent->pid : tid,
 			   flags & CLONE_VM ? parent->memory : memory_fork(parent, tid));
+	task->traced = task->parked = true;
 	task->holds_parent = vfork;
-	if (parent->thread && adopt(task, flags & CLONE_VM ? 0 : parent->thread, &why)) {
-		/* It has its parent's state, so it must not run until the probes are off. */
-		tell(NEWS_ERROR, NULL, "%s; %s", why.cause, why.remedy);
-		task->parked = task->must_wait = true;
-		return;
-	}
+	task->filters = parent->filters;
+	task->has_filters_read = parent->has_filters_read;
+	parent->vfork_child = vfork ? tid : 0;
+	if (parent->thread && task->memory->entered && adopt(task, parent, &why))
+		tell(NOTICE_ERROR, NULL, "%s; %s", why.cause, why.remedy);
 	task_begun(task);
-	if (!task->interruption)
-		unpark(task);
+	unpark(task);
 }
 
 /* Only for the target itself is it an error not to be probed. */
 static void enter_program(struct task *task)
 {
 	struct failure why;
-	u64 mask = task_swap_mask(task, ASYNCHRONOUS_SIGNALS);
-	bool out_of_exec = task_step(task);
 
-	task_swap_mask(task, mask);
-	if (!out_of_exec)
+	if (!task_step(task))
 		return;
-	if (!enter_process(task, &why) && !enter_thread(task, &why)) {
+	task->parked = true;
+	if (!enter_process(task, &why) && !thread_start(task, 0, &why)) {
 		arm_process(task);
 		task_begun(task);
 	} else if (!task->interruption) {
-		tell(sonde_run_has_target(tracer.run, task->pid) ? NEWS_ERROR : NEWS_WARNING, NULL,
-		     "%s; %s", why.cause, why.remedy);
+		tell(sonde_run_has_target(tracer.run, task->pid) ? NOTICE_ERROR : NOTICE_WARNING,
+		     NULL, "%s; %s", why.cause, why.remedy);
 		leave_process(task);
+	}
+	task->parked = false;
+}
+
+static struct task *find_sibling(const struct task *task)
+{
+	each_task(other)
+		if (other != task && other->pid == task->pid)
+			return other;
+	return NULL;
+}
+
+static void bury(struct task *task, bool is_last)
+{
+	if (task->begun && task->tid != task->pid)
+		fire(task, SONDE_THREAD_END);
+	if (task->begun && is_last)
+		fire(task, SONDE_PROCESS_END);
+	if (space.uses & SONDE_USES_CALLS && sonde_run_is_live(tracer.run))
+		sonde_calls_thread_died(tracer.run, task->tid, host_now_ns());
+	task_destroy(task);
+}
+
+/* One that is traced may be stopped on its way out, and its process cannot end without it. */
+static void bury_siblings(const struct task *task)
+{
+	struct task *other;
+
+	while ((other = find_sibling(task))) {
+		pid_t tid = other->traced ? other->tid : 0;
+
+		bury(other, false);
+		if (tid)
+			ptrace(PTRACE_DETACH, tid, NULL, NULL);
 	}
 }
 
 void task_executed(struct task *task)
 {
+	struct memory *memory = memory_open(task->pid, task->tid);
+
+	bury_siblings(task);
 	if (task->begun)
 		fire(task, SONDE_PROCESS_END);
-	if (task->thread)
-		vec_push(&task->memory->arena, &task->memory->free_areas,
-			 area_of(tracer.shared, task->thread));
+	for (u32 i = 0; i < tracer.shared->n_vcpus; i++)
+		if (load_relaxed(&tracer.shared->vcpus[i].keeper) == (u32)task->tid &&
+		    !load_acquire(&tracer.shared->vcpus[i].taken))
+			store_release(&tracer.shared->vcpus[i].keeper, 0);
+	thread_end(task);
 	memory_put(task->memory);
+	free(task->resumption);
 	*task = (struct task){ .next = task->next,
 			       .tid = task->tid,
 			       .pid = task->pid,
-			       .memory = memory_open(task->tid) };
-	task->memory->users++;
-	if (!tracer.leaving)
+			       .memory = memory,
+			       .keys = { NO_KEY, NO_KEY },
+			       .filters = task->filters,
+			       .has_filters_read = task->has_filters_read,
+			       .traced = true };
+	memory->users++;
+	if (!tracer.holds_all)
 		enter_program(task);
 }
 
-static bool is_last_of_process(const struct task *task)
+void task_ended(struct task *task)
 {
-	each_task(other)
-		if (other != task && other->pid == task->pid)
-			return false;
-	return true;
-}
-
-void task_ended(struct task *task, bool stopped)
-{
-	bool follows_calls = space.uses & SONDE_USES_CALLS;
-
-	if (stopped)
-		finish_hit(task);
-	/* No lock guards a thread's own calls. */
-	if (follows_calls)
-		await_finisher(task);
-	if (task->begun && task->tid != task->pid)
-		fire(task, SONDE_THREAD_END);
-	if (task->begun && is_last_of_process(task))
-		fire(task, SONDE_PROCESS_END);
-	if (follows_calls && sonde_run_is_live(tracer.run))
-		sonde_nest_bury(tracer.run, task->tid, host_now_ns());
-	task_destroy(task);
+	if (task->ends_process)
+		bury_siblings(task);
+	bury(task, !find_sibling(task));
 }

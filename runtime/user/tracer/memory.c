@@ -4,9 +4,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/mman.h>
 #include <sys/ptrace.h>
-#include <sys/syscall.h>
+#include <sys/resource.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
@@ -14,6 +13,11 @@
 #include "runtime/user/tracer/tracer.h"
 
 #define MAX_LIST_SIZE (256 << 20)
+#define PUT_AWAY (-2) /* as a descriptor: to be opened again when it is needed */
+
+struct landmarks landmarks;
+
+static u64 n_open;
 
 static const char *proc_path(struct arena *arena, pid_t tid, const char *name)
 {
@@ -32,42 +36,93 @@ static u64 find_vdso(const char *auxv)
 	return 0;
 }
 
-struct memory *memory_open(pid_t tid)
+static void close_memory(struct memory *memory, int mark)
+{
+	if (memory->fd < 0)
+		return;
+	close(memory->fd);
+	memory->fd = mark;
+	n_open--;
+}
+
+/* A descriptor outlasts the right to open it, so each is kept unless there are too many. */
+static void open_memory(struct memory *memory, pid_t tid)
+{
+	autofree char *path = xasprintf("/proc/%d/mem", tid);
+	struct rlimit files = {};
+
+	getrlimit(RLIMIT_NOFILE, &files);
+	if (n_open >= files.rlim_cur / 2)
+		each_task(task)
+			close_memory(task->memory, PUT_AWAY);
+	memory->fd = open(path, O_RDWR | O_CLOEXEC);
+	n_open += memory->fd >= 0;
+}
+
+static int fd_of(const struct memory *memory)
+{
+	for (struct task *task = tracer.tasks; task && memory->fd == PUT_AWAY; task = task->next)
+		if (task->memory == memory)
+			open_memory(task->memory, task->tid);
+	return memory->fd;
+}
+
+bool memory_is_open(const struct memory *memory)
+{
+	return fd_of(memory) >= 0;
+}
+
+struct memory *memory_open(pid_t pid, pid_t tid)
 {
 	struct memory *memory = xzalloc(sizeof(*memory));
 
-	memory->fd = open(proc_path(&memory->arena, tid, "mem"), O_RDWR | O_CLOEXEC);
+	open_memory(memory, tid);
+	memory->pid = pid;
 	memory->vdso = find_vdso(proc_path(&memory->arena, tid, "auxv"));
 	memory->program = program_of(tid);
 	find_process_strings(tid, memory->strings);
 	return memory;
 }
 
+/* A part may have been added while the fork was under way, and so be missing. */
+static u64 size_in_child(const struct memory *memory, u64 start, u64 size)
+{
+	char byte;
+
+	while (size && !memory_read(memory, start + size - 1, &byte, 1))
+		size -= PAGE;
+	return size;
+}
+
 /* Of the threads, only the one that forked goes on in the child. */
 struct memory *memory_fork(const struct task *parent, pid_t child)
 {
-	struct memory *memory = memory_open(child);
+	struct memory *memory = xzalloc(sizeof(*memory));
 	const struct memory *old = parent->memory;
 
-	memory->vdso = old->vdso;
-	memory->program = old->program;
-	memory->entered = old->entered;
-	memory->unpatched = old->unpatched;
-	memory->layout = old->layout;
-	memory->n_areas = old->n_areas;
+	*memory = (struct memory){ .pid = child,
+				   .vdso = old->vdso,
+				   .program = old->program,
+				   .strings = { old->strings[0], old->strings[1] },
+				   .entered = old->entered,
+				   .refused = old->refused,
+				   .unpatched = old->unpatched,
+				   .stuck = old->stuck,
+				   .layout = old->layout,
+				   .n_areas = old->n_areas };
+	open_memory(memory, child);
+	if (memory->fd < 0)
+		return memory;
+	memory->shared_size = size_in_child(memory, space.start + SPACE_SHARED, old->shared_size);
+	memory->calls_size = size_in_child(memory, space.start + SPACE_CALLS, old->calls_size);
 	vec_each(object, &old->objects) {
 		object->users++;
 		vec_push(&memory->arena, &memory->objects, object);
 	}
-	for (u32 i = 0; i < old->n_areas; i++) {
-		u64 area = nth_area(i);
-		char byte;
-
-		/* It may have been made while the fork was under way. */
-		if (area != area_of(tracer.shared, parent->thread) &&
-		    memory_read(memory, area, &byte, 1))
-			vec_push(&memory->arena, &memory->free_areas, area);
-	}
+	for (u32 i = 0; i < old->n_areas; i++)
+		if (nth_area(i) + AREA_STACK_SIZE != parent->thread &&
+		    size_in_child(memory, nth_area(i) + AREA_STACK_SIZE, PAGE))
+			vec_push(&memory->arena, &memory->free_areas, nth_area(i));
 	return memory;
 }
 
@@ -77,14 +132,14 @@ void memory_put(struct memory *memory)
 		return;
 	vec_each(object, &memory->objects)
 		object_put(object);
-	close_fd(&memory->fd);
+	close_memory(memory, -1);
 	arena_deinit(&memory->arena);
 	free(memory);
 }
 
 bool memory_read(const struct memory *memory, u64 address, void *to, size_t size)
 {
-	return pread(memory->fd, to, size, (off_t)address) == (ssize_t)size;
+	return pread(fd_of(memory), to, size, (off_t)address) == (ssize_t)size;
 }
 
 /* Aligned words never reach into another page. The task has to be stopped. */
@@ -114,13 +169,13 @@ static bool poke(const struct task *task, u64 address, const u8 *from, size_t si
  */
 bool memory_write(const struct memory *memory, u64 address, const void *from, size_t size)
 {
-	ssize_t written = pwrite(memory->fd, from, size, (off_t)address);
+	ssize_t written = pwrite(fd_of(memory), from, size, (off_t)address);
 	size_t done = written < 0 ? 0 : written;
 
 	if (done == size)
 		return true;
 	each_task(task)
-		if (task->memory == memory &&
+		if (task->memory == memory && task->traced &&
 		    poke(task, address + done, (const u8 *)from + done, size - done))
 			return true;
 	return false;
@@ -153,13 +208,4 @@ int read_mappings(struct arena *arena, pid_t tid, struct mappings *mappings)
 	for (char *rest = text.data, *line; (line = strsep(&rest, "\n")) && *line;)
 		vec_push(arena, mappings, parse_mapping(arena, line));
 	return 0;
-}
-
-long map_private(struct task *task, u64 start, u64 size, int protection)
-{
-	long result =
-		task_syscall(task, SYS_mmap, start, size, protection,
-			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE);
-
-	return (u64)result == start ? 0 : MIN(result, -EPERM);
 }

@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 
 #include "runtime/user/tracer/tracer.h"
-#include "runtime/user/user.h"
+#include "runtime/user/common/run.h"
 
 #define FIRST_PATIENCE_NS (SONDE_SECOND / 20)
 #define MAX_PATIENCE_NS (8 * FIRST_PATIENCE_NS)
@@ -28,9 +28,12 @@ static pid_t serve_stop(u64 deadline)
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGCHLD);
 	while ((now = host_now_ns()) < deadline) {
-		const struct timespec timeout = timespec_of(deadline - now);
-		pid_t tid = waitpid(-1, &status, __WALL | WNOHANG);
+		const struct timespec timeout =
+			timespec_of(MIN(deadline - now, requests_patience_ns() ?: U64_MAX));
+		pid_t tid;
 
+		requests_serve();
+		tid = waitpid(-1, &status, __WALL | WNOHANG);
 		if (tid > 0) {
 			handle_status(tid, status);
 			return tid;
@@ -57,9 +60,12 @@ static const struct task *find_missing(void)
 
 static void interrupt_missing(void)
 {
-	each_task(task)
-		if (is_missing(task))
-			task_ptrace(task, PTRACE_INTERRUPT, NULL, 0);
+	each_task(task) {
+		if (!is_missing(task))
+			continue;
+		sleep_note(task);
+		task_ptrace(task, PTRACE_INTERRUPT, NULL, 0);
+	}
 }
 
 bool await_parking(void)
@@ -84,7 +90,7 @@ void unpark_all(void)
 {
 	tracer.parking = PARKING_NONE;
 	each_task(task)
-		if (task->parked && !task->must_wait)
+		if (task->parked)
 			unpark(task);
 }
 
@@ -129,7 +135,7 @@ const struct task *park_in_rounds(bool (*round)(void), u64 deadline)
 	     patience_ns = MIN(2 * patience_ns, MAX_PATIENCE_NS)) {
 		missing = find_missing();
 		each_task(task)
-			task->is_slow |= !task->parked;
+			task->is_slow |= task->traced && !task->parked;
 		if (is_time_to_give_up(deadline)) {
 			unpark_all();
 			return missing;

@@ -25,6 +25,6 @@ void waits_tell(void)
 		    waited == task->waited_ns)
 			continue;
 		task->waited_ns = waited;
-		thread_set(task, presence.told, waited);
+		thread_set(task, sched.told, waited);
 	}
 }

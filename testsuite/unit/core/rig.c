@@ -182,9 +182,9 @@ void rig_hit(u32 cpu, u32 site)
 	sonde_hit(sonde_run_cpu(rig.run, cpu), &hit);
 }
 
-void rig_upkeep(void)
+void rig_maintain(void)
 {
-	while (sonde_run_needs_upkeep(rig.run) &&
+	while (sonde_run_needs_maintenance(rig.run) &&
 	       (sonde_run_top_up(rig.run) || sonde_cpu_tidy(sonde_run_cpu(rig.run, 0))))
 		;
 }
@@ -283,7 +283,7 @@ void host_free(void *memory, u64 size)
 	free(memory);
 }
 
-bool host_pages_on_demand(void)
+bool host_allocates_in_hits(void)
 {
 	return false;
 }

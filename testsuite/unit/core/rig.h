@@ -74,8 +74,8 @@ void rig_send_stop(void);
 void rig_destroy(void);
 
 void rig_hit(u32 cpu, u32 site);
-/* Does all the upkeep that is due, as CPU 0. */
-void rig_upkeep(void);
+/* Does all the maintenance that is due, as CPU 0. */
+void rig_maintain(void);
 /* Reads once, checks the records and takes note of them. Returns their size. */
 u32 rig_read(void);
 /* Calls body in a thread for each CPU but 0, and meanwhile in this thread, until they are done. */

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a command fills its script in with. */
+#ifndef SONDE_CLI_COMMANDS_PLAN_H
+#define SONDE_CLI_COMMANDS_PLAN_H
+
+#include "cli/run/job.h"
+#include "lib/table.h"
+
+struct plan {
+	struct arena *arena;
+	const struct job *job;
+	const struct options *options;
+	const char *script; /* its name in examples/commands; the command's own unless that is
+			       changed */
+	struct table definitions;
+	bool prefers_jumps; /* a runtime that patches jumps into the program can do it, and costs
+			       less */
+};
+
+/* Fills in the plan of the options' command. */
+int plan_command(struct plan *plan, struct failure *why);
+
+void plan_define(struct plan *plan, const char *name, const char *format, ...) __printf(3, 4);
+
+#endif

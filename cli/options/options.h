@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The command line. Once it has been parsed it is constant; what follows from it is in a job. */
+#ifndef SONDE_CLI_OPTIONS_OPTIONS_H
+#define SONDE_CLI_OPTIONS_OPTIONS_H
+
+#include "cli/options/commands.h"
+#include "console/live/run.h"
+#include "translator/translator.h"
+
+enum pass {
+	PASS_PARSE = 1,
+	PASS_ELABORATE,
+	PASS_TRANSLATE,
+	PASS_COMPILE,
+	PASS_RUN,
+};
+
+/* What only the built-in commands take. A number is 0 unless it was given. */
+struct question {
+	struct strings events;
+	uint64_t interval_ns, threshold_ns;
+	long hz, period;
+	bool show_script, all_processes, no_calibration;
+	bool off_cpu, each, per_thread;
+	bool measure;
+};
+
+struct options {
+	const struct command_row *command;
+	struct strings given; /* the spellings of all options, without their dashes */
+	struct question question;
+	const char *script;	   /* a path; with code, its name or NULL */
+	const char *code;	   /* -e */
+	const char *listing;	   /* -l */
+	bool list_variables;	   /* -L */
+	struct strings extra_code; /* -E */
+	enum pass last_pass;
+	const struct backend *backend; /* of --runtime, or NULL for auto */
+	const char *release;	       /* -r, or the version of --vm */
+	const char *module_name;
+	const char *signing_key; /* the value of --sign-module, or NULL */
+	bool sign;
+	bool vm;
+	bool keep;
+	bool bypass_cache;
+	bool markdown;
+	bool help, version;
+	struct strings warnings; /* about the options themselves */
+	/* Only what the command line says of these. */
+	struct translate_options translate;
+	struct run_options run;
+};
+
+int options_parse(struct arena *arena, int argc, char **argv, struct options *options,
+		  struct failure *why);
+
+static inline bool has_target(const struct options *options)
+{
+	return options->run.command || options->run.pid;
+}
+
+/* For a command, or for all of Sonde. */
+void print_help(const struct command_row *command);
+
+#endif

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The values of options. Each function names the option if it fails. */
+#ifndef SONDE_CLI_OPTIONS_VALUES_H
+#define SONDE_CLI_OPTIONS_VALUES_H
+
+#include <limits.h>
+
+#include "cli/options/options.h"
+
+enum {
+	LAST_LETTER = UCHAR_MAX,
+#define HEADING(text)
+#define SHORT(letter, argument, help)
+#define LONG(name, ...) OPTION_##name,
+#include "cli/options/options.def"
+#undef LONG
+#undef SHORT
+#undef HEADING
+};
+
+/* Returns the number, which is positive, or -1. */
+long parse_count(const char *option, const char *text, long most, struct failure *why);
+/* Returns the word's position among the choices, which end in NULL, or -1. */
+int parse_choice(const char *option, const char *word, const char *const *choices,
+		 struct failure *why);
+int parse_seconds(const char *option, const char *text, uint64_t *ns, struct failure *why);
+/* A number with one of the units ns, us, ms and s. */
+int parse_time(const char *option, const char *text, uint64_t *ns, struct failure *why);
+
+/* question.c: takes an option if it is one of the commands' own, and checks them all. */
+int question_take(struct arena *arena, struct options *options, int option, const char *value,
+		  struct failure *why);
+int question_check(const struct options *options, struct failure *why);
+
+/* operands.c: sorts out the words that are no options, from before "--" and from after it. */
+int operands_take(struct arena *arena, struct options *options, const struct strings *before,
+		  const struct strings *after, struct failure *why);
+int operands_check(const struct options *options, struct failure *why);
+
+/* Appends a word in quotes, for the command of -c. */
+void add_shell_word(struct strbuf *command, const char *word);
+
+/* Without its dashes. */
+const char *option_spelling(struct arena *arena, int option);
+
+static inline bool option_is_of_commands(int option)
+{
+	return option >= OPTION_SHOW_SCRIPT && option <= OPTION_MEASURE;
+}
+
+#endif

@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cli/run/job.h"
+
+#include <unistd.h>
+
+#include "cli/run/command_words.h"
+#include "lib/log.h"
+#include "translator/build/build.h"
+#include "translator/build/headers.h"
+
+static void start_from(struct job *job, struct arena *arena, const struct options *options)
+{
+	*job = (struct job){
+		.arena = arena,
+		.options = options,
+		.machine = options->vm ? guest_machine(cpu_native()) : local_machine(),
+		.last_pass = options->last_pass,
+		.script = options->script,
+		.code = options->code,
+		.translate = options->translate,
+		.run = options->run,
+		.untried = backends,
+	};
+	if (options->listing)
+		job->last_pass = PASS_ELABORATE;
+	if (options->question.show_script)
+		job->last_pass = PASS_PARSE;
+	job->translate.kernel = &job->machine.kernel;
+	job->run.machine = &job->machine;
+	job->run.context = job;
+	job->run.reporter.view.is_screen =
+		isatty(STDOUT_FILENO) && !streq(getenv("TERM") ?: "", "dumb");
+}
+
+static int find_kernel(struct job *job, const char *name, struct failure *why)
+{
+	struct machine *machine = &job->machine;
+
+	if (job->last_pass == PASS_RUN && machine_check(job->arena, machine, why))
+		return -1;
+	if (machine_find_kernel(job->arena, machine, name, why))
+		return -1;
+	if (machine->ops->is_local && !machine->kernel.running && job->last_pass == PASS_RUN) {
+		log_warning(
+			"%s is not the running kernel, so the script is only built; --vm would run it",
+			machine->kernel.release);
+		job->last_pass = PASS_COMPILE;
+	}
+	return 0;
+}
+
+static void describe_target(struct job *job)
+{
+	struct target_facts *facts = &job->translate.target;
+	const struct options *options = job->options;
+
+	*facts = (struct target_facts){
+		.preloads = getenv("LD_PRELOAD"),
+		.library_path = getenv("LD_LIBRARY_PATH"),
+		.is_watched = has_target(options) &&
+			      (job->last_pass == PASS_RUN || options->question.show_script),
+	};
+	if (options->run.pid)
+		vec_push(job->arena, &facts->pids, options->run.pid);
+	vec_each(pid, &options->run.other_pids)
+		vec_push(job->arena, &facts->pids, pid);
+	if (options->run.command)
+		read_command_words(job->arena, options->run.command, facts);
+}
+
+static int check_outputs(const struct job *job, struct failure *why)
+{
+	const char *program = job->translate.target.program;
+	const char *recording = job->run.recording, *output = job->run.reporter.output;
+
+	if (program && recording && same_file(recording, program))
+		return fail(why, "--record would replace the program %s", program);
+	if (program && output && same_file(output, program))
+		return fail(why, "-o would replace the program %s", program);
+	return 0;
+}
+
+int job_init(struct job *job, struct arena *arena, const struct options *options,
+	     struct failure *why)
+{
+	start_from(job, arena, options);
+	if (find_kernel(job, options->release, why))
+		return -1;
+	describe_target(job);
+	job->translate.lacks_target = !has_target(options) && job->last_pass == PASS_RUN;
+	job->translate.compile_headers = build_headers;
+	return check_outputs(job, why);
+}
+
+static int find_signer(struct job *job, struct failure *why)
+{
+	const struct options *options = job->options;
+
+	if (!options->sign)
+		return 0;
+	return signer_find(job->arena, &job->machine.kernel, options->signing_key, &job->signer,
+			   why);
+}
+
+/* Whether all that is needed to get as far as the last pass is here. */
+static int check_usable(struct job *job, const struct backend *backend, struct failure *why)
+{
+	if (job->last_pass < PASS_COMPILE)
+		return 0;
+	if (job->last_pass == PASS_RUN && backend_can(backend, SONDE_CAN_LOAD_MODULE) &&
+	    machine_check_modules(&job->machine, job->options->sign, why))
+		return -1;
+	if (backend_can(backend, SONDE_CAN_LOAD_MODULE) &&
+	    build_check(job->arena, &job->machine.kernel, why))
+		return -1;
+	return backend_can(backend, SONDE_CAN_SIGN) ? find_signer(job, why) : 0;
+}
+
+/* Without a key or -p4, --sign-module only says what to do if a module is loaded. */
+bool job_allows(const struct job *job, const struct backend *backend)
+{
+	const struct options *options = job->options;
+	uint64_t needs = 0;
+
+	if (options->backend)
+		return backend == options->backend;
+	if (options->vm)
+		needs |= SONDE_CAN_RUN_IN_GUEST;
+	if (options->release)
+		needs |= SONDE_CAN_BUILD_FOR_KERNEL;
+	if (options->module_name)
+		needs |= SONDE_CAN_LOAD_MODULE;
+	if (options->signing_key || (options->sign && job->last_pass == PASS_COMPILE))
+		needs |= SONDE_CAN_SIGN;
+	return backend_can(backend, needs);
+}
+
+static bool has_untried(struct job *job)
+{
+	while (job->untried->name && !job_allows(job, job->untried))
+		job->untried++;
+	return job->untried->name;
+}
+
+static void pass_over(struct job *job, const struct failure *why)
+{
+	if (!job->translate.passed_over)
+		job->passed_over = *why;
+	job->translate.passed_over = &job->passed_over;
+}
+
+int job_choose_backend(struct job *job, struct failure *why)
+{
+	failure_set(why, "no runtime can do all that the options ask for");
+	while (has_untried(job)) {
+		job->translate.backend = job->untried++;
+		if (!check_usable(job, job->translate.backend, why))
+			return 0;
+		pass_over(job, why);
+	}
+	return -1;
+}
+
+bool job_give_way(struct job *job, const struct failure *why)
+{
+	if (job->translate.backend >= job->untried || !has_untried(job))
+		return false;
+	pass_over(job, why);
+	return job->gave_way = true;
+}
+
+int job_init_for_module(struct job *job, struct arena *arena, const struct options *options,
+			struct failure *why)
+{
+	struct module module __cleanup(module_deinit);
+
+	start_from(job, arena, options);
+	if (module_read(arena, options->script, &module, why))
+		return -1;
+	job->translate.backend = backend_of(module.runtime);
+	if (options->vm ? !job_can(job, SONDE_CAN_RUN_IN_GUEST) :
+			  options->sign && !job_can(job, SONDE_CAN_SIGN))
+		return fail(why, "%s was built for the %s runtime, which needs no %s",
+			    options->script, job->translate.backend->name,
+			    options->vm ? "guest" : "signature");
+	return find_kernel(job, options->vm ? options->release ?: module.release : NULL, why) ?:
+		       find_signer(job, why);
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The console's end of the byte stream, and the child that is the agent or stands in for it. */
+#ifndef SONDE_CONSOLE_LIVE_CHANNEL_H
+#define SONDE_CONSOLE_LIVE_CHANNEL_H
+
+#include "lib/strbuf.h"
+#include "runtime/abi/agent.h"
+#include "console/live/run.h"
+
+struct channel {
+	int fd;
+	pid_t child;
+	struct strbuf received;
+	size_t used;			/* of what was received */
+	bool keeps_stdin, keeps_stdout; /* from the command of -c; set before opening */
+	bool garbled;			/* something came that is no record */
+};
+
+/* Starts the agent. Signals stop the run from here until channel_close(). */
+int channel_open(struct channel *channel, const struct run_options *options, struct failure *why);
+/* Returns the child's status, as subprocess_wait() does; 0 if we gave up on it. */
+int channel_close(struct channel *channel);
+
+/* An agent that does not take it all says why in its records, or by its status. */
+void channel_send(struct channel *channel, const void *messages, size_t size);
+
+/* Waits for the next batch, as poll() would; it may be empty. Returns false at the end of the
+ * stream. */
+bool channel_receive(struct channel *channel, int timeout_ms);
+/* Returns the batch's next record, or NULL. Its size has been checked, but nothing else. */
+const struct sonde_header *channel_next(struct channel *channel);
+
+#endif

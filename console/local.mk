@@ -1,0 +1,83 @@
+noinst_LIBRARIES += console/libconsole.a
+console_libconsole_a_SOURCES = \
+	console/output.c console/output.h \
+	console/reporter.c console/reporter.h \
+	console/stop.c console/stop.h \
+	console/format/export.c console/format/export.h \
+	console/format/flame_graph_script.S \
+	console/format/format.c console/format/format.h \
+	console/format/json.c console/format/json.h \
+	console/format/listing.h \
+	console/format/pprof.c \
+	console/format/sheet.c console/format/sheet.h \
+	console/format/source.c \
+	console/format/stack_text.c \
+	console/format/svg.c \
+	console/format/text.c console/format/text.h \
+	console/format/tree.c \
+	console/format/xml.c \
+	console/live/calls.c console/live/calls.h \
+	console/live/channel.c console/live/channel.h \
+	console/live/decoder.c console/live/decoder.h \
+	console/live/feed.c console/live/feed.h \
+	console/live/image_rules.c \
+	console/live/image_table.c \
+	console/live/images.c console/live/images.h \
+	console/live/input.c console/live/input.h \
+	console/live/late_sites.c console/live/late_sites.h \
+	console/live/module.c console/live/module.h \
+	console/live/old_returns.c console/live/old_returns.h \
+	console/live/opening.c console/live/opening.h \
+	console/live/problems.c console/live/problems.h \
+	console/live/run.c console/live/run.h \
+	console/live/setup.c console/live/setup.h \
+	console/live/sources.c console/live/sources.h \
+	console/live/symbolizer.c console/live/symbolizer.h \
+	console/live/tables.c \
+	console/recording/chunks.c console/recording/chunks.h \
+	console/recording/layout.h \
+	console/recording/recorder.c console/recording/recorder.h \
+	console/recording/recording.c console/recording/recording.h \
+	console/recording/replay.c console/recording/replay.h \
+	console/report/calls.c \
+	console/report/diff.c console/report/diff.h \
+	console/report/latency.c \
+	console/report/mem.c \
+	console/report/profile.c \
+	console/report/report.c console/report/report.h \
+	console/report/sampling.c console/report/sampling.h \
+	console/report/stat.c \
+	console/report/table.c \
+	console/report/top.c \
+	console/rows/bytes.h \
+	console/rows/facts.h \
+	console/rows/graph.c console/rows/graph.h \
+	console/rows/row.c console/rows/row.h \
+	console/rows/row_type.c \
+	console/rows/statistic.c console/rows/statistic.h \
+	console/rows/tally.c console/rows/tally.h
+
+console_libconsole_a_CCASFLAGS = $(AM_CCASFLAGS) -Wa,-I$(srcdir)
+
+console/format/libconsole_a-flame_graph_script.$(OBJEXT): console/format/flame_graph.js
+EXTRA_DIST += console/format/flame_graph.js
+
+check_PROGRAMS += testsuite/unit/console
+testsuite_unit_console_SOURCES = \
+	console/format/json.c \
+	console/format/sheet.c \
+	console/format/stack_text.c \
+	console/format/text.c \
+	console/live/calls.c \
+	console/live/decoder.c \
+	console/live/module.c \
+	console/live/tables.c \
+	console/rows/row.c \
+	console/rows/row_type.c \
+	console/rows/statistic.c \
+	lib/elf/buffer.c \
+	runtime/core/stats/chart.c \
+	runtime/core/text/format.c \
+	testsuite/unit/console.c
+testsuite_unit_console_CFLAGS = $(AM_CFLAGS) $(SANITIZE_CFLAGS) $(CMOCKA_CFLAGS)
+testsuite_unit_console_LDADD = lib/libutil.a $(LIBFFI_LIBS) $(CMOCKA_LIBS)

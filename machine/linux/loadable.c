@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "machine/linux/loadable.h"
+
+#include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "lib/file.h"
+#include "lib/proc.h"
+
+#define USE_A_GUEST "run the script in a guest with --vm"
+
+/* A setting that this kernel lacks has no text. */
+static bool setting_has(const char *path, const char *text)
+{
+	STRBUF(value);
+
+	return !file_read(path, &value, 4096) && strstr(strbuf_str(&value), text);
+}
+
+/* An empty image is never loaded, and is looked at only once the caller has been let in. */
+static bool may_load(void)
+{
+	return syscall(SYS_init_module, "", 0UL, "") && errno != EPERM && errno != EACCES &&
+	       errno != ENOSYS;
+}
+
+static bool is_locked_down(void)
+{
+	return setting_has("/sys/kernel/security/lockdown", "[integrity]") ||
+	       setting_has("/sys/kernel/security/lockdown", "[confidentiality]");
+}
+
+bool signatures_enforced(void)
+{
+	return is_locked_down() || setting_has("/sys/module/module/parameters/sig_enforce", "Y");
+}
+
+static int unsigned_loadable(struct failure *why)
+{
+	if (!signatures_enforced())
+		return 0;
+	failure_set(why, "this kernel %stakes only signed modules",
+		    is_locked_down() ? "is locked down, as under Secure Boot, and " : "");
+	return remedy(why, SIGN_THE_MODULE);
+}
+
+int modules_loadable(bool is_signed, struct failure *why)
+{
+	if (!file_exists("/proc/modules")) {
+		failure_set(why, "this kernel has no support for modules");
+		return remedy(why, USE_A_GUEST);
+	}
+	if (kernel_setting("modules_disabled")) {
+		failure_set(why,
+			    "the loading of modules is switched off (kernel.modules_disabled)");
+		return remedy(why, "only a reboot switches it on again; or " USE_A_GUEST);
+	}
+	if (may_load())
+		return is_signed ? 0 : unsigned_loadable(why);
+	if (geteuid()) {
+		failure_set(why, "loading a module takes root's privileges");
+		return remedy(why, "use sudo, or " USE_A_GUEST);
+	}
+	failure_set(why, "root may not load modules here: this takes CAP_SYS_MODULE, which a "
+			 "container usually lacks");
+	return remedy(why, "run Sonde outside the container, or " USE_A_GUEST);
+}

@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The names and lines of addresses, for handlers. */
+#include "runtime/core/stacks/symbol.h"
+
+static const char *table_strings(const struct sonde_table_message *table)
+{
+	return (const char *)(table->rows + table->n_symbols + table->n_lines);
+}
+
+bool sonde_table_is_valid(const struct sonde_table_message *table)
+{
+	u64 n_rows, size = sizeof(*table);
+
+	if (table->header.size < size)
+		return false;
+	n_rows = (u64)table->n_symbols + table->n_lines;
+	size += n_rows * sizeof(*table->rows) + table->strings_size;
+	if (ROUND_UP(size, 8) != table->header.size || !table->strings_size ||
+	    table_strings(table)[table->strings_size - 1])
+		return false;
+	for (u64 i = 0; i < n_rows; i++)
+		if (table->rows[i].text >= table->strings_size)
+			return false;
+	return true;
+}
+
+static const struct sonde_table_message *table_of(struct sonde_ctx *c, struct sonde_image *image)
+{
+	const struct sonde_table_message *table = image ? load_acquire(&image->table) : NULL;
+
+	if (image && !table) {
+		store_relaxed(&image->missed, true);
+		sonde_lose(c, SONDE_LOST_SYMBOLS);
+	}
+	return table;
+}
+
+/* The last row whose key is not above this one, or NULL. */
+static const struct sonde_table_row *row_before(const struct sonde_table_row *rows, u32 count,
+						u64 key)
+{
+	u32 low = 0;
+
+	while (low < count) {
+		u32 middle = low + (count - low) / 2;
+
+		if (rows[middle].key <= key)
+			low = middle + 1;
+		else
+			count = middle;
+	}
+	return low ? &rows[low - 1] : NULL;
+}
+
+static void find_symbol(struct sonde_ctx *c, u64 address, u32 layer,
+			const struct sonde_locator *locator, struct sonde_spot *spot)
+{
+	const struct sonde_table_message *table;
+	const struct sonde_table_row *row;
+
+	*spot = (struct sonde_spot){};
+	locator->locate(c, address, layer, spot);
+	table = spot->symbol ? NULL : table_of(c, spot->image);
+	row = table ? row_before(table->rows, table->n_symbols, spot->key) : NULL;
+	if (row && spot->key - row->key < MAX(row->number, 1)) {
+		spot->symbol = table_strings(table) + row->text;
+		spot->offset = spot->key - row->key;
+		spot->size = row->number;
+	}
+}
+
+void sonde_frame_locate(struct sonde_ctx *c, const struct sonde_frame *frame,
+			const struct sonde_locator *locator, struct sonde_spot *spot)
+{
+	if (frame->kind != SONDE_FRAME_RETURN) {
+		find_symbol(c, frame->address, frame->layer, locator, spot);
+		if (frame->kind == SONDE_FRAME_EXACT || spot->symbol)
+			return;
+	}
+	find_symbol(c, frame->address - 1, frame->layer, locator, spot);
+	spot->offset++;
+	spot->key++;
+}
+
+static const char *last_component(const char *path)
+{
+	const char *last = path;
+
+	for (; *path; path++)
+		if (*path == '/')
+			last = path + 1;
+	return last;
+}
+
+static void add_extent(struct sonde_sink *sink, u64 offset, u64 size, bool detail)
+{
+	sonde_sink_number(sink, "+0x%x", (s64)offset);
+	if (detail)
+		sonde_sink_number(sink, "/0x%x", (s64)size);
+}
+
+void sonde_spot_describe(struct sonde_sink *sink, u64 address, const struct sonde_spot *spot,
+			 bool detail)
+{
+	const struct sonde_image *image = spot->image;
+
+	if (spot->symbol) {
+		sonde_sink_puts(sink, spot->symbol);
+		add_extent(sink, spot->offset, spot->size, detail);
+	} else {
+		sonde_sink_number(sink, "0x%x", (s64)address);
+	}
+	if (!spot->object)
+		return;
+	sonde_sink_puts(sink, " [");
+	sonde_sink_puts(sink, detail ? spot->object : last_component(spot->object));
+	if (!spot->symbol && image)
+		add_extent(sink, spot->key - image->start, image->end - image->start, detail);
+	sonde_sink_puts(sink, "]");
+}
+
+static bool add_line(struct sonde_ctx *c, struct sonde_sink *sink, const struct sonde_spot *spot,
+		     s64 part)
+{
+	const struct sonde_table_message *table = table_of(c, spot->image);
+	const struct sonde_table_row *row =
+		table ? row_before(table->rows + table->n_symbols, table->n_lines, spot->key) :
+			NULL;
+
+	if (!row || !row->number)
+		return false;
+	if (part != SONDE_SYMBOL_LINE)
+		sonde_sink_puts(sink, table_strings(table) + row->text);
+	if (part != SONDE_SYMBOL_FILE)
+		sonde_sink_number(sink, part == SONDE_SYMBOL_LINE ? "%d" : ":%d", row->number);
+	return true;
+}
+
+static bool add_part(struct sonde_ctx *c, struct sonde_sink *sink, u64 address, s64 part,
+		     const struct sonde_locator *locator)
+{
+	struct sonde_spot spot = {};
+
+	if (part == SONDE_SYMBOL_NAME || part == SONDE_SYMBOL_DATA)
+		find_symbol(c, address, SONDE_ANY_LAYER, locator, &spot);
+	else
+		locator->locate(c, address, SONDE_ANY_LAYER, &spot);
+	switch (part) {
+	case SONDE_SYMBOL_NAME:
+		sonde_sink_puts(sink, spot.symbol ?: "");
+		return spot.symbol;
+	case SONDE_SYMBOL_DATA:
+		sonde_spot_describe(sink, address, &spot, true);
+		return true;
+	case SONDE_SYMBOL_OBJECT:
+		sonde_sink_puts(sink, spot.object ?: "");
+		return spot.object;
+	default:
+		return add_line(c, sink, &spot, part);
+	}
+}
+
+void sonde_symbol(struct sonde_ctx *c, char *out, u64 address, s64 part,
+		  const struct sonde_locator *locator)
+{
+	struct sonde_sink sink = sonde_string_open(c, out);
+	const union sonde_value value = { .l = (s64)address };
+
+	if (!add_part(c, &sink, address, part, locator)) {
+		if (part == SONDE_SYMBOL_OBJECT)
+			sonde_fail(c, SONDE_ERROR_VALUE, "no module is loaded at %p", &value);
+		sonde_format(&sink, "0x%x", &value);
+	}
+	sonde_string_close(c, &sink);
+}
