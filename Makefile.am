@@ -32,6 +32,7 @@ include runtime/core/local.mk
 include runtime/embedded/local.mk
 include runtime/kernel/local.mk
 include runtime/user/local.mk
+include runtime/bpf/local.mk
 include runtime/agent/local.mk
 include console/local.mk
 include cli/local.mk

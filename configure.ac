@@ -28,6 +28,12 @@ AC_CHECK_PROG([BISON], [bison], [bison])
 test -n "$FLEX" || LACKS([flex])
 test -n "$BISON" || LACKS([bison])
 
+dnl The BPF runtime's library is compiled to WebAssembly, and its agent is linked in two steps.
+AC_CHECK_PROGS([CLANG], [clang])
+test -n "$CLANG" || LACKS([clang])
+AS_IF([test -n "$CLANG" && ! command -v "`$CLANG -print-prog-name=wasm-ld`" >/dev/null], [LACKS([lld])])
+AC_CHECK_TOOL([OBJCOPY], [objcopy], [objcopy])
+
 PKG_PROG_PKG_CONFIG
 test -n "$PKG_CONFIG" || LACKS([pkgconf])
 PKG_CHECK_MODULES([ELFUTILS], [libdw libelf], [], [LACKS([libdw-dev])])

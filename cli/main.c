@@ -13,7 +13,7 @@
 
 static bool is_module(const char *path)
 {
-	return path && (ends_with(path, ".ko") || ends_with(path, ".so"));
+	return path && (ends_with(path, ".ko") || ends_with(path, ".so") || ends_with(path, ".bo"));
 }
 
 /* Keeps our own files from taking the place of a closed stdout. Writing to it still fails. */

@@ -24,9 +24,8 @@ const char *boot_id(struct arena *arena)
 	return strbuf_copy(&text, arena);
 }
 
-long task_status(pid_t tid, const char *name, int column)
+static long number_after(const char *path, const char *name, int column)
 {
-	autofree char *path = xasprintf("/proc/%d/status", tid);
 	autofree char *key = xasprintf("\n%s:", name);
 	long number = -1;
 	STRBUF(text);
@@ -37,6 +36,18 @@ long task_status(pid_t tid, const char *name, int column)
 	for (at += strlen(key); column-- >= 0;)
 		number = strtol(at, &at, 10);
 	return number;
+}
+
+long task_status(pid_t tid, const char *name, int column)
+{
+	autofree char *path = xasprintf("/proc/%d/status", tid);
+
+	return number_after(path, name, column);
+}
+
+long memory_status(const char *name)
+{
+	return number_after("/proc/meminfo", name, 0);
 }
 
 /* A kernel that is built without the kind has no such file. */

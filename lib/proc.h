@@ -14,6 +14,9 @@ const char *boot_id(struct arena *arena);
 
 /* One of the numbers after a name in a task's status file, counted from 0; or -1. */
 long task_status(pid_t tid, const char *name, int column);
+/* A number of /proc/meminfo, in KiB; or -1. */
+long memory_status(const char *name);
+
 /* Whether its namespace of that kind, such as "ipc", is ours. */
 bool shares_namespace(pid_t tid, const char *kind);
 

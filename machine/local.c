@@ -32,6 +32,7 @@ static pid_t start_agent(const struct machine *machine __maybe_unused, const int
 static const struct machine_ops local_ops = {
 	.is_local = true,
 	.check_modules = modules_loadable,
+	.check_bpf = bpf_loadable,
 	.find_kernel = find_kernel,
 	.start_agent = start_agent,
 };

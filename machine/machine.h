@@ -26,9 +26,10 @@ struct machine_ops {
 	/* The status with which start_agent()'s child ends once it has said why it failed, or 0. */
 	int reported_status;
 
-	/* The two checks are NULL if nothing can be known before the agent runs. */
+	/* The checks are NULL if nothing can be known before the agent runs. */
 	int (*check)(struct arena *arena, const struct machine *machine, struct failure *why);
 	int (*check_modules)(bool is_signed, struct failure *why);
+	int (*check_bpf)(struct failure *why);
 	int (*find_kernel)(struct arena *arena, struct machine *machine, const char *name,
 			   struct failure *why);
 	pid_t (*start_agent)(const struct machine *machine, const int fds[AGENT_FDS],
@@ -52,6 +53,12 @@ static inline int machine_check_modules(const struct machine *machine, bool is_s
 					struct failure *why)
 {
 	return machine->ops->check_modules ? machine->ops->check_modules(is_signed, why) : 0;
+}
+
+/* The same for BPF. */
+static inline int machine_check_bpf(const struct machine *machine, struct failure *why)
+{
+	return machine->ops->check_bpf ? machine->ops->check_bpf(why) : 0;
 }
 
 /* Fills in its kernel. The name is that of -r or --vm, or NULL for the machine's own. */

@@ -125,6 +125,15 @@ kernel_make() {
 	make -C "$(kernel_file build)" ${llvm:+"$llvm"} "$@"
 }
 
+on_bpf() {
+	[[ ${SONDE_RUNTIMES-} == bpf ]]
+}
+
+# need_module WHAT: skips the test on the BPF runtime, which lacks that.
+need_module() {
+	! on_bpf || skip "BPF has no $1"
+}
+
 # For a test in cli/ that sets $KERNEL itself.
 need_guest() {
 	[[ ${CI-} == true ]] && return

@@ -43,6 +43,7 @@ translate() {
 save() {
 	export SAVED
 	SAVED=$(by_runtime so ko)
+	! on_bpf || SAVED=bo
 	translate -p4 -m "$1" -e "$2" >/dev/null
 }
 

@@ -46,17 +46,29 @@ translator_libtranslator_a_SOURCES = \
 	translator/values/store.c \
 	translator/values/value.c \
 	translator/values/values.h \
-	translator/emit/callbacks.c \
-	translator/emit/embedded.c \
-	translator/emit/emit.h \
-	translator/emit/expr.c \
-	translator/emit/function.c \
-	translator/emit/lvalue.c \
+	translator/emit/emitter.h \
 	translator/emit/manifest.c translator/emit/manifest.h \
-	translator/emit/print.c \
-	translator/emit/script.c \
-	translator/emit/stmt.c \
-	translator/emit/writer.c
+	translator/emit/record.c \
+	translator/emit/rules.c \
+	translator/emit/bpf/emit.h \
+	translator/emit/bpf/expr.c \
+	translator/emit/bpf/function.c \
+	translator/emit/bpf/lvalue.c \
+	translator/emit/bpf/module.c \
+	translator/emit/bpf/print.c \
+	translator/emit/bpf/script.c \
+	translator/emit/bpf/steps.c \
+	translator/emit/bpf/stmt.c \
+	translator/emit/c/callbacks.c \
+	translator/emit/c/embedded.c \
+	translator/emit/c/emit.h \
+	translator/emit/c/expr.c \
+	translator/emit/c/function.c \
+	translator/emit/c/lvalue.c \
+	translator/emit/c/print.c \
+	translator/emit/c/script.c \
+	translator/emit/c/stmt.c \
+	translator/emit/c/writer.c
 
 check_PROGRAMS += testsuite/unit/backends
 testsuite_unit_backends_SOURCES = testsuite/unit/backends.c translator/backend.c

@@ -5,6 +5,7 @@
 #include "debuginfo/code/address.h"
 #include "debuginfo/debuginfo.h"
 #include "lang/unparse.h"
+#include "translator/emit/emitter.h"
 #include "translator/passes.h"
 
 struct program *program_create(struct arena *arena, struct diag *diag,
@@ -221,4 +222,17 @@ int program_list(struct program *program, bool variables, struct strbuf *out)
 	if (!status(program))
 		list_points(program, out);
 	return status(program);
+}
+
+int program_emit(struct program *program, struct translation *translation)
+{
+	return (program_can(program, SONDE_CAN_LOAD_BPF) ? emit_bpf : emit_c)(program, translation);
+}
+
+void translation_deinit(struct translation *translation)
+{
+	strbuf_deinit(&translation->code);
+	strbuf_deinit(&translation->embedded);
+	strbuf_deinit(&translation->binary);
+	strbuf_deinit(&translation->manifest);
 }

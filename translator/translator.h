@@ -54,9 +54,16 @@ void program_print_elaborated(const struct program *program, struct strbuf *out)
 /* In place of pass 2: a line for each place that the script's probe points match. */
 int program_list(struct program *program, bool variables, struct strbuf *out);
 
-/* Pass 3. embedded gets a second file of C, or nothing. */
-int program_emit(struct program *program, struct strbuf *out, struct strbuf *embedded,
-		 struct strbuf *manifest);
+/* Pass 3. */
+struct translation {
+	struct strbuf code;	/* C, or a listing of the binary */
+	struct strbuf embedded; /* a second file of C, or nothing */
+	struct strbuf binary;	/* what needs no compiler, or nothing */
+	struct strbuf manifest;
+};
+
+int program_emit(struct program *program, struct translation *translation);
+void translation_deinit(struct translation *translation);
 /* Reports the errors in what a compiler said of that file. Returns whether there were any. */
 bool program_report_c_errors(struct program *program, const char *log);
 

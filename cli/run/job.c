@@ -110,10 +110,25 @@ static int check_usable(struct job *job, const struct backend *backend, struct f
 	if (job->last_pass == PASS_RUN && backend_can(backend, SONDE_CAN_LOAD_MODULE) &&
 	    machine_check_modules(&job->machine, job->options->sign, why))
 		return -1;
+	if (job->last_pass == PASS_RUN && backend_can(backend, SONDE_CAN_LOAD_BPF) &&
+	    machine_check_bpf(&job->machine, why))
+		return -1;
 	if (backend_can(backend, SONDE_CAN_LOAD_MODULE) &&
 	    build_check(job->arena, &job->machine.kernel, why))
 		return -1;
 	return backend_can(backend, SONDE_CAN_SIGN) ? find_signer(job, why) : 0;
+}
+
+/* $SONDE_RUNTIMES keeps `auto` to some, which it names with commas between them. */
+static bool auto_may_take(const struct backend *backend)
+{
+	autofree char *names = xstrdup(getenv("SONDE_RUNTIMES") ?: "");
+	char *rest = names;
+
+	while (rest)
+		if (streq(strsep(&rest, ","), backend->name))
+			return true;
+	return streq(getenv("SONDE_RUNTIMES") ?: "", "");
 }
 
 /* Without a key or -p4, --sign-module only says what to do if a module is loaded. */
@@ -124,6 +139,8 @@ bool job_allows(const struct job *job, const struct backend *backend)
 
 	if (options->backend)
 		return backend == options->backend;
+	if (!auto_may_take(backend))
+		return false;
 	if (options->vm)
 		needs |= SONDE_CAN_RUN_IN_GUEST;
 	if (options->release)

@@ -35,21 +35,20 @@ static void warn_if_wanted(const struct job *job, const char *path)
 		}
 }
 
-static int translate_with(const struct job *job, const struct object *file, struct strbuf *code,
-			  struct strbuf *manifest)
+static int translate_with(const struct job *job, const struct object *file,
+			  struct translation *translation)
 {
 	struct arena arena __cleanup(arena_deinit) = {};
 	struct translate_options options = job->translate;
 	struct diag diag = { .arena = &arena, .out = stderr, .hide_warnings = true };
 	struct program *program;
-	STRBUF(embedded);
 	int status;
 
 	options.target.new_file = &(struct mapped_file){ .name = file->name, .path = file->path };
 	program = program_create(&arena, &diag, &options);
 	status = parse_script(&arena, job, program) ?:
 			 program_elaborate(program) ?:
-			 program_emit(program, code, &embedded, manifest);
+						      program_emit(program, translation);
 	program_destroy(program);
 	return status;
 }
@@ -58,7 +57,7 @@ int find_sites_in_new_file(void *context, const char *path, const struct object 
 			   bool is_replacement, struct strbuf *manifest, struct failure *why)
 {
 	const struct job *job = context;
-	STRBUF(code);
+	struct translation translation __cleanup(translation_deinit) = {};
 
 	if (!file && is_replacement)
 		return fail(why, "'%s' has been replaced by a file that cannot be read here", path);
@@ -67,10 +66,11 @@ int find_sites_in_new_file(void *context, const char *path, const struct object 
 	if (!file || (!is_replacement && !may_match(job, file)))
 		return 0;
 	log_verbose(1, "Looking for sites in %s", path);
-	if (translate_with(job, file, &code, manifest))
+	if (translate_with(job, file, &translation))
 		return fail(why, "the target has mapped '%s', where the script cannot be used",
 			    path);
-	if (streq(code.data, job->running_code))
+	strbuf_add(manifest, translation.manifest.data, translation.manifest.len);
+	if (streq(translation.code.data, job->running_code))
 		return 0;
 	failure_set(
 		why,

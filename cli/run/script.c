@@ -18,7 +18,7 @@ struct attempt {
 	struct arena arena; /* holds the compilation, and is freed before the run */
 	struct diag diag;
 	struct program *program;
-	struct strbuf code, embedded, manifest;
+	struct translation translation;
 	struct strbuf report; /* what the last pass prints */
 	char *module;
 };
@@ -138,11 +138,11 @@ static int elaborate(struct attempt *attempt)
 
 static int translate(struct attempt *attempt)
 {
-	if (program_emit(attempt->program, &attempt->code, &attempt->embedded, &attempt->manifest))
+	if (program_emit(attempt->program, &attempt->translation))
 		return -1;
 	if (attempt->job->last_pass == PASS_TRANSLATE)
-		strbuf_addf(&attempt->report, "%s%s", attempt->code.data,
-			    strbuf_str(&attempt->embedded));
+		strbuf_addf(&attempt->report, "%s%s", attempt->translation.code.data,
+			    strbuf_str(&attempt->translation.embedded));
 	return 0;
 }
 
@@ -161,8 +161,9 @@ static int keep_files(struct attempt *attempt, struct failure *why)
 	char *folder =
 		arena_printf(&attempt->arena, "%s/sonde-kept-XXXXXX", getenv("TMPDIR") ?: "/tmp");
 
-	if (!mkdtemp(folder) || file_write(arena_printf(&attempt->arena, "%s/script.c", folder),
-					   attempt->code.data, attempt->code.len, 0666))
+	if (!mkdtemp(folder) ||
+	    file_write(arena_printf(&attempt->arena, "%s/script.c", folder),
+		       attempt->translation.code.data, attempt->translation.code.len, 0666))
 		return fail_errno(why, "cannot write to %s", folder);
 	log_progress("keeping the generated C and the module in %s", folder);
 	return copy_module(
@@ -193,17 +194,19 @@ static int compile(struct attempt *attempt)
 	STRBUF(log);
 	struct build build = {
 		.arena = &attempt->arena,
-		.code = &attempt->code,
-		.embedded = attempt->embedded.len ? &attempt->embedded : NULL,
+		.code = &attempt->translation.code,
+		.embedded =
+			attempt->translation.embedded.len ? &attempt->translation.embedded : NULL,
+		.binary = &attempt->translation.binary,
 		.embedded_log = &log,
-		.manifest = &attempt->manifest,
+		.manifest = &attempt->translation.manifest,
 		.cpu = job->machine.cpu,
 		.kernel = job_can(job, SONDE_CAN_LOAD_MODULE) ? &job->machine.kernel : NULL,
 		.name = options->module_name,
 		.bypass_cache = options->bypass_cache,
 	};
 	struct failure why;
-	const char *path = build_script(&build, &why);
+	const char *path = (build.binary->len ? build_object : build_script)(&build, &why);
 
 	if (!path)
 		return program_report_c_errors(attempt->program, strbuf_str(&log)) ?
@@ -230,9 +233,7 @@ static void finish_compilation(struct attempt *attempt)
 	if (attempt->program)
 		program_destroy(attempt->program);
 	attempt->program = NULL;
-	strbuf_deinit(&attempt->code);
-	strbuf_deinit(&attempt->embedded);
-	strbuf_deinit(&attempt->manifest);
+	translation_deinit(&attempt->translation);
 	arena_deinit(&attempt->arena);
 }
 
@@ -256,7 +257,7 @@ static int run(struct attempt *attempt)
 	struct failure why;
 	int status;
 
-	job->running_code = strbuf_copy(&attempt->code, job->arena);
+	job->running_code = strbuf_copy(&attempt->translation.code, job->arena);
 	job->watches = (struct file_watches){};
 	program_modules(attempt->program, job->arena, &job->run.objects);
 	program_watches(attempt->program, job->arena, &job->watches);
@@ -284,7 +285,7 @@ static const struct {
 } passes[] = {
 	[PASS_PARSE] = { parse, "parsed" },
 	[PASS_ELABORATE] = { elaborate, "elaborated" },
-	[PASS_TRANSLATE] = { translate, "translated to C" },
+	[PASS_TRANSLATE] = { translate, "translated" },
 	[PASS_COMPILE] = { compile, "compiled" },
 	[PASS_RUN] = { run, "ran" },
 };

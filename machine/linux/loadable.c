@@ -2,6 +2,8 @@
 #include "machine/linux/loadable.h"
 
 #include <errno.h>
+#include <linux/capability.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -9,6 +11,7 @@
 #include "lib/proc.h"
 
 #define USE_A_GUEST "run the script in a guest with --vm"
+#define FIRST_USER_NAMESPACE 0xEFFFFFFDU /* its inode */
 
 /* A setting that this kernel lacks has no text. */
 static bool setting_has(const char *path, const char *text)
@@ -65,4 +68,50 @@ int modules_loadable(bool is_signed, struct failure *why)
 	failure_set(why, "root may not load modules here: this takes CAP_SYS_MODULE, which a "
 			 "container usually lacks");
 	return remedy(why, "run Sonde outside the container, or " USE_A_GUEST);
+}
+
+bool has_capability(int capability)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
+	struct stat namespace;
+
+	if (!stat("/proc/self/ns/user", &namespace) && namespace.st_ino != FIRST_USER_NAMESPACE)
+		return false;
+	return !syscall(SYS_capget, &header, sets) &&
+	       sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability);
+}
+
+static int check_bpf_capabilities(struct failure *why)
+{
+	bool has_bpf = has_capability(CAP_BPF), has_perfmon = has_capability(CAP_PERFMON);
+
+	if ((has_bpf && has_perfmon) || has_capability(CAP_SYS_ADMIN))
+		return 0;
+	failure_set(why, "loading BPF takes %s, which this process lacks",
+		    has_bpf	? "CAP_PERFMON" :
+		    has_perfmon ? "CAP_BPF" :
+				  "CAP_BPF and CAP_PERFMON");
+	return remedy(why, "%s, or " USE_A_GUEST,
+		      geteuid() ? "use sudo" : "run Sonde outside the container");
+}
+
+int bpf_loadable(struct failure *why)
+{
+	if (check_bpf_capabilities(why))
+		return -1;
+	/* There is no such command, which only a kernel that would take others says. */
+	if (syscall(SYS_bpf, -1, NULL, 0) && errno != EINVAL) {
+		failure_set_errno(why, "this kernel, or a seccomp filter, allows no BPF");
+		return remedy(why, USE_A_GUEST);
+	}
+	if (!file_exists(KERNEL_BTF)) {
+		failure_set(why, "this kernel does not describe its types in " KERNEL_BTF);
+		return remedy(why, "it takes CONFIG_DEBUG_INFO_BTF; or " USE_A_GUEST);
+	}
+	if (setting_has("/sys/kernel/security/lockdown", "[confidentiality]")) {
+		failure_set(why, "this kernel is locked down so that BPF may not read its memory");
+		return remedy(why, "boot it with lockdown=integrity, or " USE_A_GUEST);
+	}
+	return 0;
 }

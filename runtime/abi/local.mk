@@ -2,6 +2,7 @@
 nobase_dist_pkgdata_DATA += \
 	runtime/abi/agent.h \
 	runtime/abi/arith.h \
+	runtime/abi/bpf.h \
 	runtime/abi/capabilities.def \
 	runtime/abi/capability.h \
 	runtime/abi/code.h \
@@ -27,4 +28,5 @@ nobase_dist_pkgdata_DATA += \
 	runtime/abi/syscall.h \
 	runtime/abi/syscall_formats.def \
 	runtime/abi/syscalls.def \
-	runtime/abi/types.h
+	runtime/abi/types.h \
+	runtime/abi/wasm.def

@@ -99,6 +99,9 @@ enum sonde_script_flag {
 	SONDE_SUPPRESS_ERRORS = 1 << 0, /* --suppress-handler-errors */
 	SONDE_SUPPRESS_TIME_LIMITS = 1 << 1,
 	SONDE_SILENT_HITS = 1 << 2, /* only begin, end and error handlers have output */
+	/* Only the BPF runtime, which allocates all its memory at once, is told of these. */
+	SONDE_RECURSES = 1 << 3,
+	SONDE_ASKS_FOR_MEMORY = 1 << 4, /* an array has a size, or a limit on arrays was given */
 };
 
 struct sonde_script {

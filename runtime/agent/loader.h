@@ -20,6 +20,6 @@ struct loader {
 	int (*unload)(struct failure *why);
 };
 
-extern const struct loader kernel_loader, user_loader;
+extern const struct loader kernel_loader, user_loader, bpf_loader;
 
 #endif

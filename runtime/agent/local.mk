@@ -1,5 +1,6 @@
 pkglibexec_PROGRAMS += sonde-agent
 sonde_agent_SOURCES = \
+	runtime/agent/bpf.c \
 	runtime/agent/encodings.c runtime/agent/encodings.h \
 	runtime/agent/kernel.c \
 	runtime/agent/loader.h \
@@ -12,5 +13,5 @@ sonde_agent_SOURCES = \
 
 # The runtime's image takes from the agent what only begin and end handlers need.
 sonde_agent_LDFLAGS = -pthread '-Wl,--export-dynamic-symbol=host_*'
-sonde_agent_LDADD = runtime/user/libuser.a runtime/core/libcore.a runtime/user/libuser.a \
-	machine/libmachine.a lib/libutil.a $(LIBELF_LIBS) -lZydis
+sonde_agent_LDADD = runtime/bpf/runtime.$(OBJEXT) runtime/user/libuser.a runtime/core/libcore.a runtime/user/libuser.a \
+	machine/libmachine.a lib/libutil.a $(LIBBPF_LIBS) $(LIBELF_LIBS) -lZydis

@@ -16,6 +16,7 @@
 static const struct loader *const loaders[] = {
 	[SONDE_RUNTIME_KERNEL] = &kernel_loader,
 	[SONDE_RUNTIME_USER] = &user_loader,
+	[SONDE_RUNTIME_BPF] = &bpf_loader,
 };
 
 /* No signal may end us before we have cleaned up. Those that would are requests to stop. */

@@ -81,9 +81,17 @@ static inline u64 magnitude(s64 value)
 /* Spreads each bit of value over the result. */
 static inline u64 scramble(u64 value)
 {
+#ifdef __wasm__
+	/* BPF has no upper half of a product. */
+	u64 product = (value ^ value >> 32) * GOLDEN_RATIO;
+
+	product = (product ^ product >> 32) * GOLDEN_RATIO;
+	return product ^ product >> 32;
+#else
 	u128 product = (u128)value * GOLDEN_RATIO;
 
 	return (u64)product ^ (u64)(product >> 64);
+#endif
 }
 
 /* The number of bits that value needs, which is not 0. */

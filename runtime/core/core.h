@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Core is the language's runtime, the same in the kernel and in user space. This header is what a
- * host (runtime/kernel or runtime/user) calls; host.h is what it must provide in return.
+ * host (runtime/kernel, bpf or user) calls; host.h is what it must provide in return.
  *
  * The rules of probe context, which hold for everything that a handler can reach:
  *
@@ -127,6 +127,8 @@ void sonde_run_lose(struct sonde_run *run, enum sonde_loss loss, u64 count);
 bool sonde_run_has_pool(const struct sonde_run *run);
 /* Safe in any context. */
 bool sonde_run_needs_maintenance(const struct sonde_run *run);
+/* For host_arm(), in a host that has all its memory from the start: the pool gets no other. */
+bool sonde_run_fix_pool(struct sonde_run *run, void *memory, u64 size);
 /* For any thread that may sleep. */
 bool sonde_run_top_up(struct sonde_run *run);
 /* Takes the CPU as a hit does. */

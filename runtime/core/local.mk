@@ -1,4 +1,4 @@
-# Every .c file here goes into both runtimes. The kernel's is compiled on the user's machine.
+# Every .c file here goes into every runtime. The kernel's is compiled on the user's machine.
 generic_core_sources = \
 	runtime/core/base.h \
 	runtime/core/core.h \
@@ -15,6 +15,7 @@ generic_core_sources = \
 	runtime/core/globals/globals.c runtime/core/globals/globals.h \
 	runtime/core/globals/lock.c runtime/core/globals/lock.h \
 	runtime/core/globals/map.c \
+	runtime/core/globals/patience.c \
 	runtime/core/globals/pool.c runtime/core/globals/pool.h \
 	runtime/core/globals/reserve.c runtime/core/globals/reserve.h \
 	runtime/core/globals/shards.c runtime/core/globals/shards.h \

@@ -11,6 +11,7 @@ struct build {
 	const struct strbuf *code;     /* includes runtime/abi/ and nothing else */
 	const struct strbuf *embedded; /* C that may include any header; or NULL */
 	struct strbuf *embedded_log;   /* gets what the compiler said, if it failed on that */
+	const struct strbuf *binary;   /* for build_object(), in place of the C */
 	const struct strbuf *manifest;
 	const struct cpu *cpu;
 	const struct kernel *kernel; /* NULL for the user runtime */
@@ -20,6 +21,9 @@ struct build {
 
 /* Returns the path of the .ko or .so, which stays valid until the process ends. */
 const char *build_script(const struct build *build, struct failure *why);
+
+/* The same for the .bo of the BPF runtime, which takes no tool. */
+const char *build_object(const struct build *build, struct failure *why);
 
 /* Checks that a module can have this name. */
 int build_check_name(const char *name, struct failure *why);

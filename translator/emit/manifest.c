@@ -151,7 +151,7 @@ void manifest_add_sites(struct manifest *manifest, const struct handler *handler
 		add_site(manifest, site, handler->name, number, entry_number);
 }
 
-static enum sonde_type abi_type(enum type type)
+enum sonde_type abi_type(enum type type)
 {
 	if (type == TYPE_STAT)
 		return SONDE_STAT;

@@ -15,6 +15,8 @@ struct manifest {
 	struct table known[SONDE_N_TABLES]; /* from a row's key to its number */
 };
 
+enum sonde_type abi_type(enum type type);
+
 void manifest_deinit(struct manifest *manifest);
 
 sonde_text manifest_text(struct manifest *manifest, const char *text);

@@ -119,6 +119,23 @@ bool sonde_run_top_up(struct sonde_run *run)
 	return lacks(run, burst_reserve(run)) && top_up_burst(run);
 }
 
+bool sonde_run_fix_pool(struct sonde_run *run, void *memory, u64 size)
+{
+	struct chunk *chunk = sonde_run_alloc(run, sizeof(*chunk), false);
+	struct pool *pool = &run->pool;
+
+	if (!chunk)
+		return false;
+	*chunk = (struct chunk){ .memory = memory, .size = size };
+	sonde_pool_add_chunk(pool, chunk);
+	/* Each cut may leave the rest of a cache line. */
+	pool->most_cut = MIN(pool->most_cut, size - size / (LEAST_CUT / CACHE_LINE));
+	pool->limit = MIN(pool->limit, pool->most_cut);
+	run->reserve.steady = run->reserve.burst = 0;
+	run->grows_in_hits = false;
+	return true;
+}
+
 static u64 free_chunk(struct chunk *chunk)
 {
 	char *memory = __atomic_exchange_n(&chunk->memory, NULL, __ATOMIC_RELAXED);

@@ -26,7 +26,7 @@ struct ring {
 	struct batch *open; /* the batch being written, or NULL */
 	u64 head;	    /* the end of the published batches */
 	u64 last_stamp;
-	bool stamping; /* a batch is about to be published, with last_stamp or a later one */
+	u32 stamping; /* a batch is about to be published, with last_stamp or a later one */
 
 	u64 tail CACHE_ALIGNED; /* where the reader is */
 };

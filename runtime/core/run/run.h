@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The state of a run and of its CPUs, which only core's own files see. */
+/* The state of a run and of its CPUs, for core's own files and for a host that runs hits itself. */
 #ifndef SONDE_CORE_RUN_RUN_H
 #define SONDE_CORE_RUN_RUN_H
 
@@ -13,11 +13,13 @@
 struct sonde_cpu {
 	struct sonde_ctx ctx;
 	struct sonde_run *run;
-	bool busy; /* in a handler, or not ready for one */
-	bool own;  /* not a CPU, but the thread of begin, end and error handlers */
+	void *host; /* what that keeps for it */
+	bool busy;  /* in a handler, or not ready for one */
+	bool own;   /* not a CPU, but the thread of begin, end and error handlers */
 	bool skips_return;
 	bool preemptible;
 	bool sends_records; /* of the host's own */
+	bool is_spare;	    /* it seldom has a hit */
 	u32 id;
 	const struct sonde_handler *handler;
 	void *shard; /* NULL until the CPU is ready */

@@ -136,12 +136,12 @@ static u64 ring_size(const struct sonde_cpu *cpu, u32 n_online)
 	const struct sonde_run *run = cpu->run;
 	u64 share = RINGS_SIZE >> (bit_length(2ULL * n_online - 1) - 1);
 
-	if (run->settings.ring_size)
+	if (run->settings.ring_size && !cpu->is_spare)
 		return sonde_ring_size(run, run->settings.ring_size);
 	if (run_flag(run, SONDE_SILENT_HITS) && !run_limit(run, SONDE_MAXERRORS))
 		return cpu->sends_records ? sonde_ring_size(run, 0) :
 					    sonde_ring_size_for_errors(run);
-	return sonde_ring_size(run, MIN(RING_SIZE, share));
+	return sonde_ring_size(run, cpu->is_spare ? 0 : MIN(RING_SIZE, share));
 }
 
 static bool prepare_cpu(struct sonde_cpu *cpu, u32 n_online)

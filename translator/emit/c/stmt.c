@@ -3,19 +3,7 @@
  * Statements. Only a loop or a call can make a handler run long, so statements count against
  * MAXACTION inside those alone, and the count is tested where a loop repeats or a function starts.
  */
-#include "translator/emit/emit.h"
-
-/* The statements that run, jumps aside, whenever node does. */
-static uint32_t count_statements(const struct node *node)
-{
-	uint32_t count = 0;
-
-	if (node->kind != NODE_BLOCK)
-		return 1;
-	vec_each(statement, &node->list)
-		count += count_statements(statement);
-	return count;
-}
+#include "translator/emit/c/emit.h"
 
 /* A statement on a path that is not always taken. */
 static void emit_path(struct writer *w, struct node *node)

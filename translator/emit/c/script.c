@@ -1,18 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The file as a whole: the globals, the code, and the tables that describe both to the runtime. */
-#include "translator/emit/emit.h"
+#include "translator/emit/c/emit.h"
 #include "translator/regex.h"
-
-/* Each CPU has this much at most for the locals of one handler and all that it calls. */
-#define MAX_FRAMES_MIB 16
-#define MAX_SCALARS_MIB 256
 
 struct file {
 	struct emitter emitter;
 	struct strbuf *out;
 	struct table bodies; /* from a handler's code to the name of its C function */
 	struct table rows;   /* from a row of handlers[] to its number */
-	size_t frames;
 	uint32_t n_callbacks;
 };
 
@@ -62,34 +57,23 @@ static size_t emit_block(struct file *file, const char *tag, bool sharded)
 	return size;
 }
 
-static uint32_t capacity_of(const struct program *program, const struct var *var)
-{
-	if (!var->changes)
-		return 1;
-	return var->decl->capacity ?: program_limit(program, SONDE_MAXMAPENTRIES);
-}
-
 static void emit_global_row(struct file *file, const struct var *var)
 {
 	static const char *const types[] = {
 		[TYPE_LONG] = "LONG", [TYPE_STRING] = "STRING", [TYPE_STAT] = "STAT"
 	};
+	const struct sonde_global row = global_row(file->emitter.program, var);
 	const struct node *initial = var->decl->initial;
 	struct arena *arena = file->emitter.arena;
-	bool sharded = var->locking == LOCKING_SHARDS;
-	uint32_t string_keys = 0;
 
 	strbuf_addf(file->out, "\t{ %s, SONDE_%s, __builtin_offsetof(struct %s, %s), .sharded = %d",
-		    c_string(arena, var->name), types[var->type], sharded ? "shard" : "globals",
-		    c_name(arena, 'g', var->index, var->name), sharded);
-	for (uint32_t i = 0; i < var->n_keys; i++)
-		string_keys |= (uint32_t)(var->keys[i] == TYPE_STRING) << i;
+		    c_string(arena, var->name), types[var->type], row.sharded ? "shard" : "globals",
+		    c_name(arena, 'g', var->index, var->name), row.sharded);
 	if (var->is_array)
 		strbuf_addf(
 			file->out,
 			",\n\t  .wraps = %d, .sized = %d, .n_keys = %u, .string_keys = %#x, .capacity = %u",
-			var->decl->wraps, !!var->decl->capacity, var->n_keys, string_keys,
-			capacity_of(file->emitter.program, var));
+			row.wraps, row.sized, row.n_keys, row.string_keys, row.capacity);
 	if (var->bursts)
 		strbuf_adds(file->out, ", .bursts = 1");
 	if (var->type == TYPE_STAT)
@@ -107,11 +91,7 @@ static void emit_globals(struct file *file)
 	size_t size = emit_block(file, "globals", false);
 
 	size += emit_block(file, "shard", true);
-	if (size > (size_t)MAX_SCALARS_MIB << 20) {
-		diag_error(program->diag, (struct loc){},
-			   "the script's globals take more than %d MiB", MAX_SCALARS_MIB);
-		diag_help(program->diag, "lower -DMAXSTRINGLEN");
-	}
+	check_scalars(program, size);
 	vec_each(var, &program->globals)
 		if (var->type == TYPE_STAT)
 			emit_shape(file, var);
@@ -170,7 +150,7 @@ static uint32_t add_handler(struct file *file, struct handler *handler)
 	STRBUF(row);
 
 	written = emit_handler(&file->emitter, handler, &body);
-	file->frames = MAX(file->frames, written.frames);
+	file->emitter.frames = MAX(file->emitter.frames, written.frames);
 	name = table_get(&file->bodies, body.data);
 	if (!name) {
 		name = arena_printf(arena, "handler%u", file->bodies.entries.n);
@@ -208,44 +188,13 @@ static void emit_handlers(struct file *file)
 	strbuf_adds(file->out, "};\n\n");
 }
 
-/*
- * A chain of calls has each function that does not recurse once at most, and MAXNESTING frames of
- * those that do.
- */
-static size_t frames_size(const struct file *file)
-{
-	struct program *program = file->emitter.program;
-	size_t largest = 0, all = 0, size = file->frames;
-	bool recursion = false;
-
-	vec_each(function, &program->functions) {
-		size_t frame = file->emitter.written[function->index].frame;
-
-		recursion |= function->recursive;
-		if (function->recursive)
-			largest = MAX(largest, frame);
-		else
-			all += frame;
-	}
-	if (recursion)
-		size += all + largest * program_limit(program, SONDE_MAXNESTING);
-	if (size > (size_t)MAX_FRAMES_MIB << 20) {
-		diag_error(program->diag, (struct loc){},
-			   "the script's local variables take more than %d MiB on each CPU",
-			   MAX_FRAMES_MIB);
-		diag_help(program->diag, "lower -DMAXSTRINGLEN or -DMAXNESTING");
-	}
-	return size;
-}
-
 static void emit_description(struct file *file)
 {
 	const struct program *program = file->emitter.program;
-	const struct translate_options *options = program->options;
 
 	strbuf_addf(file->out,
 		    "const struct sonde_script sonde_script = {\n"
-		    "\t.flags = 0%s%s%s,\n"
+		    "\t.flags = %#x,\n"
 		    "\t.n_globals = %u,\n"
 		    "\t.n_handlers = %u,\n"
 		    "\t.globals_size = sizeof(struct globals),\n"
@@ -253,10 +202,8 @@ static void emit_description(struct file *file)
 		    "\t.frames_size = %zu,\n"
 		    "\t.globals = globals,\n"
 		    "\t.handlers = handlers,\n",
-		    options->suppress_errors ? " | SONDE_SUPPRESS_ERRORS" : "",
-		    options->suppress_time_limits ? " | SONDE_SUPPRESS_TIME_LIMITS" : "",
-		    hits_have_output(program) ? "" : " | SONDE_SILENT_HITS", program->globals.n,
-		    file->rows.entries.n, frames_size(file));
+		    script_flags(program), program->globals.n, file->rows.entries.n,
+		    frames_size(&file->emitter));
 	strbuf_addf(file->out, "\t.uses = %#x,\n", file->emitter.uses | program->env.uses);
 	if (file->n_callbacks)
 		strbuf_addf(file->out, "\t.callbacks = callbacks,\n\t.n_callbacks = %u,\n",
@@ -267,28 +214,17 @@ static void emit_description(struct file *file)
 	strbuf_adds(file->out, "};\n");
 }
 
-int program_emit(struct program *program, struct strbuf *out, struct strbuf *embedded,
-		 struct strbuf *manifest)
+int emit_c(struct program *program, struct translation *translation)
 {
-	struct file file = {
-		.emitter = {
-			.program = program,
-			.arena = program->arena,
-			.manifest = { .program = program },
-			.written = arena_array(program->arena, struct written, program->functions.n),
-		},
-		.out = out,
-	};
+	struct file file = { emitter_of(program), .out = &translation->code };
 
-	strbuf_adds(out, "/* Generated by Sonde. */\n#include \"runtime/abi/code.h\"\n\n");
+	strbuf_adds(file.out, "/* Generated by Sonde. */\n#include \"runtime/abi/code.h\"\n\n");
 	emit_globals(&file);
 	emit_regexes(&file);
 	emit_functions(&file);
-	file.n_callbacks = emit_callbacks(&file.emitter, out);
+	file.n_callbacks = emit_callbacks(&file.emitter, file.out);
 	emit_handlers(&file);
 	emit_description(&file);
-	emit_embedded_file(&file.emitter, embedded);
-	manifest_finish(&file.emitter.manifest, manifest);
-	manifest_deinit(&file.emitter.manifest);
-	return program->diag->errors ? -1 : 0;
+	emit_embedded_file(&file.emitter, &translation->embedded);
+	return emitter_finish(&file.emitter, translation);
 }

@@ -3,7 +3,7 @@
  * Whole functions and handlers. Each has a frame, f, for its strings and for the numbers that do
  * not fit in a few C variables. A callee's frame follows its caller's.
  */
-#include "translator/emit/emit.h"
+#include "translator/emit/c/emit.h"
 
 /* A chain of calls this short fits in MINSTACKSPACE. */
 #define UNCHECKED_HEIGHT 4
@@ -58,20 +58,6 @@ static void place_variables(struct writer *w, struct strbuf *declarations)
 	}
 }
 
-static struct written measure_callees(const struct emitter *emitter,
-				      const struct function *function)
-{
-	struct written deepest = {};
-
-	vec_each(callee, &function->reach.callees) {
-		const struct written *below = &emitter->written[callee->index];
-
-		deepest.height = MAX(deepest.height, below->height + 1);
-		deepest.frames = MAX(deepest.frames, below->frames);
-	}
-	return deepest;
-}
-
 /* Appends the declarations and the code, up to the closing brace. */
 static struct written finish(struct writer *w, struct strbuf *out)
 {
@@ -119,8 +105,7 @@ void emit_function(struct emitter *emitter, struct function *function, struct st
 	if (function->recursive || height >= UNCHECKED_HEIGHT)
 		put_fail_if(&w, function->loc, "OUT_OF_STACK", "STACK");
 	place_variables(&w, out);
-	/* One of ours that calls nothing counts as the one statement that calls it. */
-	if (height || !is_in(function->loc, ORIGIN_SYSTEM))
+	if (counts_own_actions(function))
 		emit_repeatable(&w, function->loc, function->body);
 	else
 		emit_statement(&w, function->body);

@@ -7,7 +7,7 @@
 #include "runtime/abi/primitives.h"
 #include "translator/embedded.h"
 
-#include "translator/emit/emit.h"
+#include "translator/emit/c/emit.h"
 
 struct piece {
 	struct writer *w;
@@ -104,7 +104,7 @@ static void describe_global(struct piece *piece, const struct var *var, bool wri
 		strbuf_addf(&args, ", %u", var->n_keys);
 	for (uint32_t i = 0; i < var->n_keys; i++) {
 		strbuf_addf(&params, "%sk%u", i ? ", " : "", i);
-		strbuf_addf(&args, ", { .%c = (k%u) }", key_kinds(w, var)[i], i);
+		strbuf_addf(&args, ", { .%c = (k%u) }", key_kinds(w->arena, var)[i], i);
 	}
 	if (writes)
 		strbuf_adds(&params, params.len ? ", value" : "value");

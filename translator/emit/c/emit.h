@@ -3,25 +3,8 @@
 #ifndef SONDE_TRANSLATOR_EMIT_H
 #define SONDE_TRANSLATOR_EMIT_H
 
-#include "translator/emit/manifest.h"
+#include "translator/emit/emitter.h"
 #include "translator/passes.h"
-
-/* What is known of a function once it has been written. */
-struct written {
-	bool can_fail;
-	uint32_t height; /* of the deepest chain of calls below it, recursion aside */
-	size_t frame;	 /* its own frame */
-	size_t frames;	 /* with those of that chain */
-};
-
-struct emitter {
-	struct program *program;
-	struct arena *arena;
-	struct manifest manifest;
-	struct written *written; /* by function index */
-	uint32_t uses;		 /* the flags of the primitives called so far */
-	struct table pieces;	 /* from the text of a piece of embedded C to its number */
-};
 
 /*
  * Room for the values in the middle of an expression, used like a stack. The first few numbers are
@@ -90,7 +73,7 @@ struct operand *emit_operands(struct writer *w, struct node **nodes, uint32_t co
 const char *emit_arithmetic(struct writer *w, struct loc loc, enum op op, const char *left,
 			    struct operand right);
 
-/* place.c: variables, and the elements of arrays. */
+/* lvalue.c: variables, and the elements of arrays. */
 const char *emit_variable(struct writer *w, const struct var *var);
 void emit_store(struct writer *w, const struct var *var, const char *value);
 struct operand emit_element(struct writer *w, struct node *element);
@@ -102,8 +85,6 @@ const char *emit_slice(struct writer *w, const struct nodes *keys);
 /* These return a pointer to a statistic, which is NULL for a missing element. */
 const char *emit_statistic(struct writer *w, struct node *place);
 const char *emit_statistic_at(struct writer *w, const struct var *var, const struct operand *keys);
-/* An 'l' or an 's' for each key. */
-const char *key_kinds(struct writer *w, const struct var *var);
 const char *shape_of(struct writer *w, const struct var *var);
 const char *part_of(struct writer *w, const struct node *histogram);
 const char *extractor_name(enum at at);

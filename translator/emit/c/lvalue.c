@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reading and changing variables and elements. The C variable e is the element last looked up. */
-#include "translator/emit/emit.h"
+#include "translator/emit/c/emit.h"
 
 const char *emit_variable(struct writer *w, const struct var *var)
 {
@@ -47,15 +47,6 @@ const char *extractor_name(enum at at)
 	return names[at];
 }
 
-const char *key_kinds(struct writer *w, const struct var *var)
-{
-	char *kinds = arena_alloc(w->arena, var->n_keys + 1);
-
-	for (uint32_t i = 0; i < var->n_keys; i++)
-		kinds[i] = var->keys[i] == TYPE_STRING ? 's' : 'l';
-	return kinds;
-}
-
 static struct operand *emit_keys(struct writer *w, struct node *node, unsigned int after)
 {
 	return emit_operands(w, node->list.v, node->list.n, after);
@@ -66,7 +57,7 @@ static void emit_lookup(struct writer *w, const struct var *var, const struct op
 			bool create)
 {
 	const char *call = create ? "get" : "find", *context = create ? "c, " : "";
-	const char *map = emit_variable(w, var), *kinds = key_kinds(w, var);
+	const char *map = emit_variable(w, var), *kinds = key_kinds(w->arena, var);
 
 	if (streq(kinds, "l"))
 		put(w, "e = sonde_map_%s_long(%s%s, %s);", call, context, map, keys[0].code);
@@ -104,14 +95,6 @@ const char *emit_statistic_at(struct writer *w, const struct var *var, const str
 const char *emit_statistic(struct writer *w, struct node *place)
 {
 	return emit_statistic_at(w, node_var(place), emit_keys(w, place, 0));
-}
-
-static bool is_slice(const struct nodes *keys)
-{
-	vec_each(key, keys)
-		if (key->kind == NODE_ANY)
-			return true;
-	return false;
 }
 
 const char *emit_slice(struct writer *w, const struct nodes *keys)
@@ -156,7 +139,7 @@ void emit_delete(struct writer *w, struct node *place)
 		keys = emit_slice(w, &place->list);
 		put(w, "sonde_map_delete_slice(c, %s, %s);", emit_variable(w, var), keys);
 	} else if (place->kind == NODE_INDEX) {
-		keys = emit_values(w, emit_keys(w, place, 0), key_kinds(w, var));
+		keys = emit_values(w, emit_keys(w, place, 0), key_kinds(w->arena, var));
 		put(w, "sonde_map_delete(c, %s, %s);", emit_variable(w, var), keys);
 	} else if (var->is_array) {
 		put(w, "sonde_map_clear(c, %s);", emit_variable(w, var));

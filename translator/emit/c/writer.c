@@ -2,7 +2,7 @@
 /* Lines of C, room for values, and the only ways for a script's text to get into the C. */
 #include <ctype.h>
 
-#include "translator/emit/emit.h"
+#include "translator/emit/c/emit.h"
 
 /* Deeper lines are not indented further, which keeps the output linear in the script. */
 #define MAX_INDENT 12
@@ -62,26 +62,16 @@ const char *code(struct writer *w, const char *format, ...)
 	return text;
 }
 
-/* An error inside our tapsets is blamed on the user's call of the function, or on the probe. */
-static uint32_t place_of(struct writer *w, struct loc loc)
-{
-	if (is_in(loc, ORIGIN_SYSTEM))
-		loc = w->function->loc;
-	if (!loc.source || (is_in(loc, ORIGIN_SYSTEM) && w->function->decl))
-		return 0;
-	return manifest_place(&w->emitter->manifest, loc);
-}
-
 void put_check(struct writer *w, struct loc loc)
 {
-	put(w, "CHECK(%u, %s);", place_of(w, loc), w->on_error);
+	put(w, "CHECK(%u, %s);", place_of(w->emitter, w->function, loc), w->on_error);
 	w->can_fail = true;
 }
 
 void put_fail_if(struct writer *w, struct loc loc, const char *condition, const char *error)
 {
-	put(w, "FAIL_IF(%s, SONDE_ERROR_%s, %u, %s);", condition, error, place_of(w, loc),
-	    w->on_error);
+	put(w, "FAIL_IF(%s, SONDE_ERROR_%s, %u, %s);", condition, error,
+	    place_of(w->emitter, w->function, loc), w->on_error);
 	w->can_fail = true;
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Expressions. Whatever has an effect or can fail becomes a C statement, from left to right. */
 #include "runtime/abi/primitives.h"
-#include "translator/emit/emit.h"
+#include "translator/emit/c/emit.h"
 #include "translator/regex.h"
 
 /* A longer C expression is computed into a variable, so that no text is copied again and again. */
@@ -37,10 +37,8 @@ struct operand *emit_operands(struct writer *w, struct node **nodes, uint32_t co
 			      unsigned int after)
 {
 	struct operand *operands = arena_array(w->arena, struct operand, count);
-	uint32_t at_risk = count; /* those before this one may be changed by what follows them */
+	uint32_t at_risk = count_at_risk(nodes, count, after);
 
-	while (at_risk && !(after & EFFECT_SETS))
-		after = --at_risk ? node_effects(nodes[at_risk]) : 0;
 	for (uint32_t i = 0; i < count; i++) {
 		operands[i] = emit_value(w, nodes[i]);
 		if (i < at_risk)
@@ -159,7 +157,7 @@ static void emit_call(struct writer *w, struct node *call, const char *result)
 		put_lock(w);
 	if (callee) {
 		start = code(w, "%s(c, f + 1", c_name(w->arena, 'f', callee->index, call->text));
-		can_fail = callee->recursive || w->emitter->written[callee->index].can_fail;
+		can_fail = call_can_fail(w->emitter, callee);
 	} else {
 		start = code(w, "sonde_p_%s(c", call->primitive->name);
 		can_fail = call->primitive->flags & SONDE_FAILS;
@@ -215,20 +213,6 @@ static struct operand emit_bucket(struct writer *w, struct node *node)
 				 part_of(w, node->left), index.code));
 	put_check(w, node->loc);
 	return count;
-}
-
-static bool gives_no_value(const struct node *node)
-{
-	return (node->kind == NODE_PRINT && !node->print->to_string) ||
-	       (node->kind == NODE_PRIMITIVE && node->primitive->result == TYPE_VOID);
-}
-
-/* Whether a string comes into being in a buffer, as opposed to lying somewhere already. */
-static bool is_built(const struct node *node)
-{
-	return node->kind == NODE_BINARY || node->kind == NODE_TERNARY || node->kind == NODE_CALL ||
-	       ((node->kind == NODE_PRINT || node->kind == NODE_PRIMITIVE) &&
-		!gives_no_value(node));
 }
 
 void emit_string_into(struct writer *w, struct node *node, const char *out)

@@ -4,7 +4,7 @@
  * the script brings one of the right type, which hands the arguments to the runtime as words.
  */
 #include "debuginfo/types/c_types.h"
-#include "translator/emit/emit.h"
+#include "translator/emit/c/emit.h"
 
 struct callbacks {
 	struct c_types types;

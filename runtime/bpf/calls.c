@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Runs the library's entries on the agent's behalf, by BPF_PROG_TEST_RUN. The agent itself never
+ * holds a lock that a hit could want, since it can be preempted for any length of time.
+ */
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include "runtime/bpf/processors.h"
+#include "runtime/bpf/sources/source.h"
+
+#define HERE (-1)
+#define RETRY_US 20
+/* A handler that so often finds the other processor in a hit is tried on this one too. */
+#define TRIES_ELSEWHERE 64
+
+static struct table services; /* from an entry's name to its program */
+static int own_program, live_program;
+
+static int load_call(const char *function, enum entry_kind kind, const bool *handlers,
+		     struct failure *why)
+{
+	const struct program_request request = {
+		{ kind, function, .handlers = handlers },
+		.type = BPF_PROG_TYPE_RAW_TRACEPOINT,
+	};
+
+	return program_load(&request, why);
+}
+
+static int run_program(int program, struct context *context, u64 key, int processor)
+{
+	u64 arguments[] = { (u64)context, key };
+	LIBBPF_OPTS(bpf_test_run_opts, options, .ctx_in = arguments,
+		    .ctx_size_in = sizeof(arguments),
+		    .flags = processor == HERE ? 0 : BPF_F_TEST_RUN_ON_CPU,
+		    .cpu = processor == HERE ? 0 : processor);
+	int error;
+
+	while ((error = bpf_prog_test_run_opts(program, &options)) == -ENOMEM)
+		usleep(1000);
+	return error;
+}
+
+int bpf_call(const char *function, u64 key, u64 words[CALL_WORDS], struct failure *why)
+{
+	BPF_LOCKED;
+	struct context *context = context_of_timers();
+	int program = (int)(intptr_t)table_get(&services, function);
+
+	program = program ?: load_call(function, ENTRY_CALL, NULL, why);
+	if (program < 0)
+		return -1;
+	table_set(&bpf_arena, &services, arena_strdup(&bpf_arena, function),
+		  (void *)(intptr_t)program);
+	memcpy(context->words, words, CALL_WORDS * sizeof(*words));
+	if (run_program(program, context, key, HERE))
+		return fail_errno(why, "cannot run a BPF program");
+	memcpy(words, context->words, CALL_WORDS * sizeof(*words));
+	return 0;
+}
+
+int calls_prepare(struct failure *why)
+{
+	bool *own = handlers_create(), *live = handlers_create();
+	bool has_own = false, has_live = sonde_run_has_pool(bpf_run);
+
+	for (const struct sonde_site *site = bpf_run->sites;
+	     site < bpf_run->sites + bpf_run->n_sites; site++) {
+		if (site_is(site, ALONE))
+			handlers_add_site(own, site);
+		else if (site_is(site, TIMED) || site_is(site, GIVEN_TEXT))
+			handlers_add_site(live, site);
+		has_own |= site_is(site, ALONE);
+		has_live |= site_is(site, TIMED) || site_is(site, GIVEN_TEXT);
+	}
+	if (has_own)
+		own_program = load_call("run_own_site", ENTRY_SLICED_CALL, own, why);
+	if (has_live && own_program >= 0)
+		live_program = load_call("run_live_site", ENTRY_CALL, live, why);
+	return own_program < 0 || live_program < 0 ? -1 : 0;
+}
+
+/* In place of core's, which runs in the kernel. */
+void sonde_hit_own(struct sonde_run *run, const struct sonde_site *site)
+{
+	struct context *context = own_cpu(run)->host;
+
+	if (own_program <= 0)
+		return;
+	do {
+		context->wants_agent = false;
+		if (run_program(own_program, context, (u64)site, HERE))
+			return;
+		if (sonde_run_readable(run))
+			host_wake_reader();
+		if (context->wants_agent)
+			host_wait();
+	} while (context->frame);
+}
+
+/* There it runs in an interrupt, so that no hit can come on top of it and find its locks taken. */
+static int other_processor(void)
+{
+	static struct processors online;
+	static cpu_set_t allowed;
+	int here = sched_getcpu(), other = HERE;
+
+	if (!online.n) {
+		online = online_processors(&bpf_arena);
+		sched_getaffinity(0, sizeof(allowed), &allowed);
+	}
+	vec_each(processor, &online) {
+		if (processor != here && CPU_ISSET(processor, &allowed))
+			return processor;
+		if (processor != here && other == HERE)
+			other = processor;
+	}
+	return other;
+}
+
+void call_live_site(const struct sonde_site *site, void *data)
+{
+	struct context *context = context_of_timers();
+
+	for (u32 tries = 1; live_program > 0 && sonde_run_is_live(bpf_run); tries++) {
+		BPF_LOCKED;
+		int processor = tries % TRIES_ELSEWHERE ? other_processor() : HERE;
+
+		context->words[0] = (u64)data;
+		/* The other one may have gone offline. */
+		if (run_program(live_program, context, (u64)site, processor) &&
+		    run_program(live_program, context, (u64)site, HERE))
+			return;
+		if (context->frame)
+			source_fail(site, "the handler does not come to an end");
+		if (!context->must_retry)
+			return;
+		usleep(RETRY_US);
+	}
+}
+
+/* For input sites, whose text may lie outside the heap. */
+void host_hit(const struct sonde_site *site, void *data)
+{
+	static struct {
+		struct sonde_site_text text;
+		char byte[8];
+	} * copy;
+	const struct sonde_site_text *text = data;
+
+	copy = copy ?: heap_alloc(sizeof(*copy));
+	copy->text = *text;
+	if (text->size <= sizeof(copy->byte))
+		copy->text.data = memcpy(copy->byte, text->data, text->size);
+	call_live_site(site, &copy->text);
+	if (sonde_run_readable(bpf_run))
+		host_wake_reader();
+}

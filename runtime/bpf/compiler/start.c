@@ -1,0 +1,303 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What every program has: the start, which finds a context, and the driver. */
+#include "runtime/bpf/common/context.h"
+#include "runtime/bpf/compiler/assembly.h"
+
+/* The kernel's limit for one bpf_loop(), and what takes about a millisecond. */
+#define MAX_STEPS (1 << 23)
+#define STEPS_IN_SLICE (1 << 14)
+
+/* What the start shares with the driver, on the kernel's stack. */
+struct drive {
+	u64 frame; /* that is to go on, or 0 at the end */
+	void *kernel_context;
+};
+
+#define DRIVE (-(s32)sizeof(struct drive))
+#define AT(field) ((s32)offsetof(struct context, field))
+
+/* Of the start. */
+#define KERNEL_CONTEXT BPF_REG_6
+#define CONTEXT BPF_REG_7
+#define CONTEXT_NUMBER BPF_REG_8
+/* Of the driver. */
+#define STATE BPF_REG_6
+
+/* Goes to the label unless the context whose address is in CONTEXT_NUMBER has been claimed. */
+static void try_claim(struct assembly *a, u8 claim, u32 otherwise)
+{
+	asm_move(a, CONTEXT, CONTEXT_NUMBER);
+	asm_confine(a, CONTEXT, 64);
+	asm_number(a, BPF_REG_0, 0);
+	asm_atomic(a, BPF_CMPXCHG, 8, CONTEXT, AT(kernel_stack), claim);
+	asm_branch_number(a, BPF_JNE, 8, BPF_REG_0, 0, otherwise);
+}
+
+/* A subprogram of its own, so that the verifier does not follow a hit from each context. */
+static void write_spare_search(struct assembly *a, u32 start)
+{
+	const struct linkage *linkage = a->compiler->linkage;
+	u32 first = linkage->contexts + linkage->n_cpu_contexts * linkage->context_size;
+	u32 again = asm_new_label(a), next = asm_new_label(a);
+
+	asm_label(a, start);
+	asm_heap_address(a, HEAP_REGISTER, 0);
+	asm_number(a, CONTEXT_NUMBER, first);
+	asm_label(a, again);
+	try_claim(a, BPF_REG_10, next);
+	asm_helper(a, BPF_FUNC_get_smp_processor_id);
+	asm_store(a, 4, CONTEXT, AT(processor), BPF_REG_0);
+	asm_move(a, BPF_REG_0, CONTEXT_NUMBER);
+	asm_exit(a);
+
+	asm_label(a, next);
+	asm_alu_number(a, BPF_ADD, 8, CONTEXT_NUMBER, (s32)linkage->context_size);
+	asm_branch_number(a, BPF_JLT, 8, CONTEXT_NUMBER,
+			  (s32)(first + linkage->n_spare_contexts * linkage->context_size), again);
+	asm_number(a, BPF_REG_0, 1);
+	asm_atomic(a, BPF_ADD, 8, HEAP_REGISTER, offsetof(struct heap_header, unserved), BPF_REG_0);
+	asm_number(a, BPF_REG_0, 0);
+	asm_exit(a);
+	asm_end_subprogram(a, (struct subprogram){ .is_global = true });
+}
+
+static void claim_context(struct assembly *a, u32 search, u32 leave)
+{
+	const struct linkage *linkage = a->compiler->linkage;
+	u32 spare = asm_new_label(a), claimed = asm_new_label(a);
+
+	asm_helper(a, BPF_FUNC_get_smp_processor_id);
+	asm_branch_number(a, BPF_JGE, 4, BPF_REG_0, (s32)linkage->n_cpu_contexts, spare);
+	asm_move(a, CONTEXT_NUMBER, BPF_REG_0);
+	asm_alu_number(a, BPF_MUL, 4, CONTEXT_NUMBER, (s32)linkage->context_size);
+	asm_alu_number(a, BPF_ADD, 4, CONTEXT_NUMBER, (s32)linkage->contexts);
+	try_claim(a, BPF_REG_10, spare);
+	asm_label(a, claimed);
+
+	a->section = SECTION_COLD;
+	asm_label(a, spare);
+	asm_call(a, search);
+	asm_branch_number(a, BPF_JEQ, 8, BPF_REG_0, 0, leave);
+	asm_move(a, CONTEXT_NUMBER, BPF_REG_0);
+	asm_move(a, CONTEXT, BPF_REG_0);
+	asm_confine(a, CONTEXT, 64);
+	asm_jump(a, claimed);
+	a->section = SECTION_HOT;
+}
+
+/* Leaves the key in r3. */
+static void take_hit(struct assembly *a, const struct entry *entry)
+{
+	for (u32 i = 0; i < entry->n_words; i++) {
+		asm_load(a, 8, BPF_REG_0, KERNEL_CONTEXT, (s32)(i * sizeof(u64)));
+		asm_store(a, 8, CONTEXT, AT(words) + (s32)(i * sizeof(u64)), BPF_REG_0);
+	}
+	if (entry->key_is_cookie) {
+		asm_move(a, BPF_REG_1, KERNEL_CONTEXT);
+		asm_helper(a, BPF_FUNC_get_attach_cookie);
+		asm_move(a, BPF_REG_3, BPF_REG_0);
+	} else {
+		asm_number(a, BPF_REG_3, 0); /* the function has been compiled with its key */
+	}
+}
+
+static void take_call(struct assembly *a, u32 go_on)
+{
+	asm_load(a, 8, CONTEXT_NUMBER, KERNEL_CONTEXT, 0);
+	asm_move(a, CONTEXT, CONTEXT_NUMBER);
+	asm_confine(a, CONTEXT, 64);
+	asm_helper(a, BPF_FUNC_get_smp_processor_id);
+	asm_store(a, 4, CONTEXT, AT(processor), BPF_REG_0);
+	asm_store(a, 8, CONTEXT, AT(kernel_stack), BPF_REG_10);
+	asm_load(a, 4, BPF_REG_0, CONTEXT, AT(frame));
+	asm_branch_number(a, BPF_JNE, 8, BPF_REG_0, 0, go_on);
+	asm_load(a, 8, BPF_REG_3, KERNEL_CONTEXT, sizeof(u64));
+}
+
+/* Leaves the frame that is unfinished in r0, or 0. */
+static void run_driver(struct assembly *a, u32 driver, s32 steps)
+{
+	asm_number(a, BPF_REG_1, steps);
+	asm_function_address(a, BPF_REG_2, driver);
+	asm_move(a, BPF_REG_3, BPF_REG_10);
+	asm_alu_number(a, BPF_ADD, 8, BPF_REG_3, DRIVE);
+	asm_number(a, BPF_REG_4, 0);
+	asm_helper(a, BPF_FUNC_loop);
+	asm_load(a, 8, BPF_REG_0, BPF_REG_10, DRIVE + (s32)offsetof(struct drive, frame));
+}
+
+/*
+ * A handler that outlasts the driver loses its actions, and gets as long again to end. If it does
+ * not, it keeps its context, where the agent finds it.
+ */
+static void finish_handler(struct assembly *a, u32 driver, u32 release, u32 leave)
+{
+	run_driver(a, driver, MAX_STEPS);
+	asm_branch_number(a, BPF_JEQ, 8, BPF_REG_0, 0, release);
+	asm_load(a, 8, BPF_REG_0, CONTEXT, AT(cpu));
+	asm_confine(a, BPF_REG_0, 1);
+	asm_store_number(a, 8, BPF_REG_0, offsetof(struct sonde_ctx, actions), -1);
+	run_driver(a, driver, MAX_STEPS);
+	asm_branch_number(a, BPF_JEQ, 8, BPF_REG_0, 0, release);
+	asm_store(a, 4, CONTEXT, AT(frame), BPF_REG_0);
+	asm_jump(a, leave);
+}
+
+static void write_entry(struct assembly *a, u32 driver, u32 search)
+{
+	const struct entry *entry = a->compiler->entry;
+	u32 suspended = asm_new_label(a), go_on = asm_new_label(a);
+	u32 release = asm_new_label(a), leave = asm_new_label(a);
+
+	asm_move(a, KERNEL_CONTEXT, BPF_REG_1);
+	asm_heap_address(a, HEAP_REGISTER, 0);
+	if (entry->kind == ENTRY_HIT) {
+		claim_context(a, search, leave);
+		take_hit(a, entry);
+	} else {
+		take_call(a, go_on);
+	}
+	asm_move(a, BPF_REG_1, CONTEXT_NUMBER);
+	asm_alu_number(a, BPF_ADD, 8, BPF_REG_1, AT(stack));
+	asm_move(a, BPF_REG_2, CONTEXT_NUMBER);
+	asm_call(a, a->compiler->root->start);
+	asm_branch_number(a, BPF_JEQ, 4, BPF_REG_0, SUSPENDED, suspended);
+	asm_label(a, release);
+	asm_store_number(a, 8, CONTEXT, AT(kernel_stack), 0);
+	asm_label(a, leave);
+	asm_number(a, BPF_REG_0, 0);
+	asm_exit(a);
+
+	a->section = SECTION_COLD;
+	asm_label(a, suspended);
+	asm_alu_number(a, BPF_RSH, 8, BPF_REG_0, 32);
+	asm_label(a, go_on);
+	asm_store(a, 8, BPF_REG_10, DRIVE + (s32)offsetof(struct drive, frame), BPF_REG_0);
+	asm_store(a, 8, BPF_REG_10, DRIVE + (s32)offsetof(struct drive, kernel_context),
+		  KERNEL_CONTEXT);
+	if (entry->kind == ENTRY_SLICED_CALL) {
+		run_driver(a, driver, STEPS_IN_SLICE);
+		asm_store(a, 4, CONTEXT, AT(frame), BPF_REG_0);
+		asm_jump(a, release);
+	} else {
+		finish_handler(a, driver, release, leave);
+	}
+	asm_end_subprogram(a, (struct subprogram){});
+}
+
+static void return_number(struct assembly *a, s32 number)
+{
+	asm_number(a, BPF_REG_0, number);
+	asm_exit(a);
+}
+
+static void drive_helper(struct assembly *a, const struct helper *helper, u32 finished)
+{
+	if (helper->kind == HELPER_YIELD) {
+		asm_load(a, 4, BPF_REG_0, FRAME_REGISTER, offsetof(struct frame, caller));
+		asm_store(a, 8, STATE, offsetof(struct drive, frame), BPF_REG_0);
+		return_number(a, 1);
+		return;
+	}
+	for (u32 i = 0; helper->arguments[i]; i++) {
+		if (helper->arguments[i] == 'c')
+			asm_load(a, 8, BPF_REG_1 + i, STATE,
+				 offsetof(struct drive, kernel_context));
+		else
+			asm_load(a, 8, BPF_REG_1 + i, FRAME_REGISTER,
+				 (s32)(sizeof(struct frame) + i * sizeof(u64)));
+		asm_confine_argument(a, BPF_REG_1 + i, helper->arguments[i]);
+	}
+	asm_helper(a, helper->id);
+	asm_jump(a, finished);
+}
+
+static int compare_cases(const void *a, const void *b)
+{
+	return COMPARE(((const struct choice_case *)a)->number,
+		       ((const struct choice_case *)b)->number);
+}
+
+/* Calls the part whose number is in r0. */
+static void drive_parts(struct assembly *a, u32 returned, u32 finished)
+{
+	VEC(struct choice_case) cases = {};
+
+	a->section = SECTION_COLD;
+	vec_push(a->arena, &cases, (struct choice_case){ HAS_RETURNED, asm_new_label(a) });
+	asm_label(a, vec_last(&cases).label);
+	asm_load(a, 8, BPF_REG_0, FRAME_REGISTER, offsetof(struct frame, result));
+	asm_jump(a, finished);
+	vec_each(routine, &a->compiler->routines) {
+		if (!routine->is_resumable && !routine->is_driven)
+			continue;
+		for (u32 part = 0; part < count_parts(routine); part++) {
+			vec_push(a->arena, &cases,
+				 (struct choice_case){ routine->first_part + part,
+						       asm_new_label(a) });
+			asm_label(a, vec_last(&cases).label);
+			if (routine->helper) {
+				drive_helper(a, routine->helper, finished);
+				continue;
+			}
+			asm_call(a, routine->start + part);
+			asm_jump(a, routine->is_resumable ? returned : finished);
+		}
+	}
+	a->section = SECTION_HOT;
+	vec_sort(&cases, compare_cases);
+	asm_choose(a, BPF_REG_0, cases.v, cases.n);
+}
+
+/* Takes one step. Returns 1 to end the loop. */
+static void write_driver(struct assembly *a, u32 start)
+{
+	u32 returned = asm_new_label(a), finished = asm_new_label(a), over = asm_new_label(a);
+	bool any_resumes = false;
+
+	asm_label(a, start);
+	asm_move(a, STATE, BPF_REG_2);
+	asm_heap_address(a, HEAP_REGISTER, 0);
+	asm_load(a, 8, BPF_REG_1, STATE, offsetof(struct drive, frame));
+	asm_move(a, FRAME_REGISTER, BPF_REG_1);
+	asm_confine(a, FRAME_REGISTER, 16);
+	asm_load(a, 4, BPF_REG_0, FRAME_REGISTER, offsetof(struct frame, resume_at));
+	asm_move(a, BPF_REG_2, BPF_REG_0);
+	asm_alu_number(a, BPF_AND, 4, BPF_REG_2, 1);
+	asm_alu(a, BPF_OR, 8, BPF_REG_1, BPF_REG_2);
+	asm_alu_number(a, BPF_RSH, 4, BPF_REG_0, 16);
+	for (u32 i = 0; i < REGISTER_ARGUMENTS; i++)
+		asm_load(a, 8, BPF_REG_2 + i, FRAME_REGISTER,
+			 (s32)(sizeof(struct frame) + i * sizeof(u64)));
+	drive_parts(a, returned, finished);
+
+	vec_each(routine, &a->compiler->routines)
+		any_resumes |= routine->is_resumable;
+	if (any_resumes) {
+		asm_label(a, returned);
+		asm_branch_number(a, BPF_JNE, 4, BPF_REG_0, SUSPENDED, finished);
+		asm_alu_number(a, BPF_RSH, 8, BPF_REG_0, 32);
+		asm_store(a, 8, STATE, offsetof(struct drive, frame), BPF_REG_0);
+		return_number(a, 0);
+	}
+	asm_label(a, finished);
+	asm_load(a, 4, BPF_REG_1, FRAME_REGISTER, offsetof(struct frame, caller));
+	asm_store(a, 8, STATE, offsetof(struct drive, frame), BPF_REG_1);
+	asm_branch_number(a, BPF_JEQ, 8, BPF_REG_1, 0, over);
+	asm_confine(a, BPF_REG_1, 16);
+	asm_store(a, 8, BPF_REG_1, offsetof(struct frame, result), BPF_REG_0);
+	return_number(a, 0);
+	asm_label(a, over);
+	return_number(a, 1);
+	asm_end_subprogram(a, (struct subprogram){});
+}
+
+void write_start(struct assembly *a)
+{
+	u32 driver = asm_new_label(a), search = asm_new_label(a);
+
+	write_entry(a, driver, search);
+	write_driver(a, driver);
+	if (a->compiler->entry->kind == ENTRY_HIT)
+		write_spare_search(a, search);
+}

@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Arms and disarms all sources. */
+#include "runtime/bpf/sources/source.h"
+
+#include <bpf/bpf.h>
+#include <unistd.h>
+
+/* In the order of arming. The scope must hear of a fork before any handler does. */
+static const struct event_source *const sources[] = {
+	&scope_service,
+	&tracepoint_source,
+	&timer_source,
+};
+
+static bool is_prepared[ARRAY_SIZE(sources)];
+static VEC(int) attachments;
+static u64 misses_at_start;
+static bool has_started;
+
+/* Kept for the run's thread, since only that may report. */
+static const struct sonde_site *failure_site;
+static char *failure;
+
+int source_fail(const struct sonde_site *site, const char *format, ...)
+{
+	BPF_LOCKED;
+	va_list args;
+
+	if (!failure) {
+		failure_site = site;
+		va_start(args, format);
+		failure = xvasprintf(format, args);
+		va_end(args);
+	}
+	run_stop(bpf_run);
+	return -1;
+}
+
+char *failure_as_message(const struct failure *why)
+{
+	return xasprintf("%s%s%s", why->cause, why->remedy[0] ? "; " : "", why->remedy);
+}
+
+int source_fail_with(const struct sonde_site *site, const struct failure *why)
+{
+	autofree char *message = failure_as_message(why);
+
+	return source_fail(site, "%s", message);
+}
+
+void keep_attachment(int fd)
+{
+	BPF_LOCKED;
+
+	vec_push(&bpf_arena, &attachments, fd);
+}
+
+int hook_tracepoint(const char *name, const char *function, u32 n_words, const bool *handlers)
+{
+	const struct program_request request = {
+		{ ENTRY_HIT, function, .n_words = n_words, .handlers = handlers },
+		.type = BPF_PROG_TYPE_RAW_TRACEPOINT,
+	};
+	struct failure why;
+	int program = program_load(&request, &why), link;
+
+	if (program < 0)
+		return source_fail_with(NULL, &why);
+	link = bpf_raw_tracepoint_open(name, program);
+	if (link < 0)
+		return source_fail(NULL, "cannot attach to the tracepoint %s: %m", name);
+	keep_attachment(link);
+	return 0;
+}
+
+/* Returns whether the source takes part. */
+static bool find_sites(struct arena *arena, const struct sonde_run *run,
+		       const struct event_source *source, struct site_list *sites)
+{
+	*sites = (struct site_list){};
+	for (u32 i = 0; i < run->n_sites; i++)
+		if (run->sites[i].source == source->id)
+			vec_push(arena, sites, &run->sites[i]);
+	return sites->n || source->id == NO_SOURCE;
+}
+
+u64 sources_need(const struct sonde_run *run)
+{
+	struct arena arena __cleanup(arena_deinit) = {};
+	u64 need = run->n_sites * (sizeof(struct site_group) + sizeof(struct group_member));
+	struct site_list sites;
+
+	for (size_t i = 0; i < ARRAY_SIZE(sources); i++)
+		if (find_sites(&arena, run, sources[i], &sites) && sources[i]->need)
+			need += sources[i]->need(run, sites);
+	return need;
+}
+
+static int give_out_memory(void)
+{
+	u64 pool = heap_left() - MIN(heap_left(), bpf_kept_from_pool);
+
+	if (!sonde_run_fix_pool(bpf_run, heap_alloc(pool), pool) || !contexts_create())
+		return source_fail(NULL, "not enough memory to arm the probes");
+	heap_fix(bpf_run->sites, bpf_run->n_sites * sizeof(*bpf_run->sites));
+	bpf_define("run", (s64)bpf_run);
+	return 0;
+}
+
+static bool is_served(const struct sonde_site *site)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(sources); i++)
+		if (sources[i]->id == site->source)
+			return true;
+	return site_is(site, ALONE) || site->source == SONDE_SOURCE_INPUT;
+}
+
+static int arm_all(void)
+{
+	struct site_list sites;
+	struct failure why;
+
+	for (u32 i = 0; i < bpf_run->n_sites; i++)
+		if (!is_served(&bpf_run->sites[i]))
+			return source_fail(&bpf_run->sites[i],
+					   "the BPF runtime has no such probes");
+	for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
+		BPF_LOCKED;
+
+		if (!find_sites(&bpf_arena, bpf_run, sources[i], &sites))
+			continue;
+		store_release(&is_prepared[i], true);
+		if (sources[i]->prepare && sources[i]->prepare(sites))
+			return -1;
+	}
+	if (calls_prepare(&why))
+		return source_fail_with(NULL, &why);
+	for (size_t i = 0; i < ARRAY_SIZE(sources); i++)
+		if (is_prepared[i] && sources[i]->arm && sources[i]->arm())
+			return -1;
+	return 0;
+}
+
+bool host_arm(struct sonde_run *run)
+{
+	if (!give_out_memory() && !arm_all())
+		return true;
+	host_disarm(run);
+	return false;
+}
+
+void host_start(struct sonde_run *run __maybe_unused)
+{
+	misses_at_start = programs_count_misses();
+	has_started = true;
+	for (size_t i = 0; i < ARRAY_SIZE(sources); i++)
+		if (is_prepared[i] && sources[i]->start)
+			sources[i]->start();
+}
+
+u64 sources_poll(void)
+{
+	u64 due = U64_MAX;
+
+	for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
+		u64 wanted = is_prepared[i] && sources[i]->poll ? sources[i]->poll() : U64_MAX;
+
+		due = MIN(due, wanted);
+	}
+	if (sonde_run_has_pool(bpf_run) && sonde_run_needs_maintenance(bpf_run))
+		call_live_site(NULL, NULL);
+	return due;
+}
+
+int sources_obey(const struct sonde_header *message)
+{
+	int status = 1;
+
+	for (size_t i = 0; i < ARRAY_SIZE(sources) && status > 0; i++)
+		if (load_acquire(&is_prepared[i]) && sources[i]->obey)
+			status = sources[i]->obey(message);
+	return status > 0 ? SONDE_INVALID : status;
+}
+
+void host_disarm(struct sonde_run *run)
+{
+	run_stop(run);
+	if (has_started)
+		sonde_run_lose(run, SONDE_LOST_REENTRY,
+			       programs_count_misses() - misses_at_start + HEAP_HEADER->unserved);
+	contexts_drain();
+	for (size_t i = ARRAY_SIZE(sources); i--;)
+		if (is_prepared[i] && sources[i]->disarm)
+			sources[i]->disarm();
+	while (attachments.n)
+		close(attachments.v[--attachments.n]);
+	if (failure)
+		sonde_run_report(run, SONDE_ERROR_ARMING, failure_site, failure);
+}
