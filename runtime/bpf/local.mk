@@ -65,6 +65,12 @@ runtime_bpf_libbpfhost_a_SOURCES = \
 	runtime/bpf/sources/timer.c \
 	runtime/bpf/sources/tracepoint.c
 
+include runtime/bpf/sources/kernel_code/local.mk
+include runtime/bpf/sources/syscalls/local.mk
+include runtime/bpf/sources/uprobes/local.mk
+include runtime/bpf/sources/stacks/local.mk
+include runtime/bpf/sources/perf/local.mk
+
 if CPU_X86_64
 runtime_bpf_libbpfhost_a_SOURCES += \
 	runtime/bpf/cpu/x86_64/cpu.c

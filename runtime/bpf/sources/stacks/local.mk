@@ -1,0 +1,2 @@
+runtime_bpf_libbpfhost_a_SOURCES += \
+	runtime/bpf/sources/stacks/stacks.c

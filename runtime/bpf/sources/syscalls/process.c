@@ -1,0 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "runtime/bpf/sources/source.h"
+
+const struct event_source process_source = { .id = NO_SOURCE };
