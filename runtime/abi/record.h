@@ -102,6 +102,7 @@ enum sonde_loss {
 	SONDE_LOST_STRAYS,	    /* hits in threads that the tracer could not follow */
 	SONDE_LOST_CUT_HITS,	    /* their threads were killed inside the handler */
 	SONDE_LOST_TICKS,	    /* hits of timers that were long overdue */
+	SONDE_LOST_ECLIPSED,	    /* the kernel ran no BPF for them, inside other BPF */
 	SONDE_N_LOSSES,
 };
 

@@ -95,12 +95,17 @@ int btf_constant(const char *name, s64 *value, struct failure *why)
 	const struct btf *btf;
 	u32 found;
 
-	if (!is_enumerator && !is_test && !starts_with(name, "offset ") &&
-	    !starts_with(name, "size "))
+	if (!is_enumerator && !is_test && !starts_with(name, "variable ") &&
+	    !starts_with(name, "offset ") && !starts_with(name, "size "))
 		return 1;
 	btf = kernel_btf(why);
 	if (!btf)
 		return -1;
+	if (starts_with(name, "variable ")) {
+		*value = btf__find_by_name_kind(btf, subject, BTF_KIND_VAR);
+		*value = MAX(*value, 0);
+		return 0;
+	}
 	found = is_enumerator ? find_enumerator(btf, subject, value) :
 				follow_path(btf, subject, value);
 	if (is_test)

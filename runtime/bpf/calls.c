@@ -20,14 +20,20 @@ static struct table services; /* from an entry's name to its program */
 static int own_program, live_program;
 
 static int load_call(const char *function, enum entry_kind kind, const bool *handlers,
-		     struct failure *why)
+		     bool may_sleep, struct failure *why)
 {
 	const struct program_request request = {
 		{ kind, function, .handlers = handlers },
-		.type = BPF_PROG_TYPE_RAW_TRACEPOINT,
+		.type = may_sleep ? BPF_PROG_TYPE_SYSCALL : BPF_PROG_TYPE_RAW_TRACEPOINT,
+		.flags = may_sleep ? BPF_F_SLEEPABLE : 0,
 	};
 
 	return program_load(&request, why);
+}
+
+int call_load(const char *function, const bool *handlers, struct failure *why)
+{
+	return load_call(function, ENTRY_CALL, handlers, false, why);
 }
 
 static int run_program(int program, struct context *context, u64 key, int processor)
@@ -44,13 +50,14 @@ static int run_program(int program, struct context *context, u64 key, int proces
 	return error;
 }
 
-int bpf_call(const char *function, u64 key, u64 words[CALL_WORDS], struct failure *why)
+static int call(const char *function, bool may_sleep, u64 key, u64 words[CALL_WORDS],
+		struct failure *why)
 {
 	BPF_LOCKED;
 	struct context *context = context_of_timers();
 	int program = (int)(intptr_t)table_get(&services, function);
 
-	program = program ?: load_call(function, ENTRY_CALL, NULL, why);
+	program = program ?: load_call(function, ENTRY_CALL, NULL, may_sleep, why);
 	if (program < 0)
 		return -1;
 	table_set(&bpf_arena, &services, arena_strdup(&bpf_arena, function),
@@ -60,6 +67,16 @@ int bpf_call(const char *function, u64 key, u64 words[CALL_WORDS], struct failur
 		return fail_errno(why, "cannot run a BPF program");
 	memcpy(words, context->words, CALL_WORDS * sizeof(*words));
 	return 0;
+}
+
+int bpf_call(const char *function, u64 key, u64 words[CALL_WORDS], struct failure *why)
+{
+	return call(function, false, key, words, why);
+}
+
+int bpf_call_sleeping(const char *function, u64 key, u64 words[CALL_WORDS], struct failure *why)
+{
+	return call(function, true, key, words, why);
 }
 
 int calls_prepare(struct failure *why)
@@ -77,9 +94,9 @@ int calls_prepare(struct failure *why)
 		has_live |= site_is(site, TIMED) || site_is(site, GIVEN_TEXT);
 	}
 	if (has_own)
-		own_program = load_call("run_own_site", ENTRY_SLICED_CALL, own, why);
+		own_program = load_call("run_own_site", ENTRY_SLICED_CALL, own, false, why);
 	if (has_live && own_program >= 0)
-		live_program = load_call("run_live_site", ENTRY_CALL, live, why);
+		live_program = call_load("run_live_site", live, why);
 	return own_program < 0 || live_program < 0 ? -1 : 0;
 }
 
@@ -121,25 +138,32 @@ static int other_processor(void)
 	return other;
 }
 
-void call_live_site(const struct sonde_site *site, void *data)
+void call_live(int program, u64 key, void *data)
 {
 	struct context *context = context_of_timers();
 
-	for (u32 tries = 1; live_program > 0 && sonde_run_is_live(bpf_run); tries++) {
+	for (u32 tries = 1; sonde_run_is_live(bpf_run); tries++) {
 		BPF_LOCKED;
 		int processor = tries % TRIES_ELSEWHERE ? other_processor() : HERE;
 
 		context->words[0] = (u64)data;
+		context->must_retry = false;
 		/* The other one may have gone offline. */
-		if (run_program(live_program, context, (u64)site, processor) &&
-		    run_program(live_program, context, (u64)site, HERE))
+		if (run_program(program, context, key, processor) &&
+		    run_program(program, context, key, HERE))
 			return;
 		if (context->frame)
-			source_fail(site, "the handler does not come to an end");
+			source_fail(NULL, "a handler does not come to an end");
 		if (!context->must_retry)
 			return;
 		usleep(RETRY_US);
 	}
+}
+
+void call_live_site(const struct sonde_site *site, void *data)
+{
+	if (live_program > 0)
+		call_live(live_program, (u64)site, data);
 }
 
 /* For input sites, whose text may lie outside the heap. */

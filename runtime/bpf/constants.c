@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the library's CONSTANT() stands for. Each is worked out when a program first needs it. */
 #include <bpf/libbpf.h>
+#include <signal.h>
 #include <sys/stat.h>
 #include <sys/timex.h>
 #include <time.h>
@@ -93,6 +94,28 @@ static int learn_namespaces(struct failure *why)
 	return 0;
 }
 
+static void ignore_signal(int signal __maybe_unused)
+{
+}
+
+/* Another flag may be set at the same moment, but not each time. */
+static int learn_signal_flag(struct failure *why)
+{
+	u64 flag = U64_MAX;
+
+	signal(SIGURG, ignore_signal);
+	for (int i = 0; i < 100 && flag & (flag - 1); i++) {
+		u64 words[CALL_WORDS] = {};
+
+		if (bpf_call_sleeping("find_signal_flag", 0, words, why))
+			return -1;
+		flag &= words[0] ?: U64_MAX;
+	}
+	remember("signal_flag", (s64)flag);
+	return flag & (flag - 1) ? fail(why, "cannot tell how this kernel marks a pending signal") :
+				   0;
+}
+
 static int learn(const char *name, struct failure *why)
 {
 	u64 words[CALL_WORDS] = {};
@@ -101,7 +124,12 @@ static int learn(const char *name, struct failure *why)
 
 	if (starts_with(name, "target_"))
 		return learn_namespaces(why);
-	if (starts_with(name, "result ")) {
+	if (streq(name, "signal_flag"))
+		return learn_signal_flag(why);
+	if (starts_with(name, "symbol ")) {
+		status = kernel_symbol(name + strlen("symbol "), words, why);
+		value = (s64)words[0];
+	} else if (starts_with(name, "result ")) {
 		status = bpf_call(name + strlen("result "), 0, words, why);
 		value = (s64)words[0];
 	} else {

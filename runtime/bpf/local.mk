@@ -42,6 +42,7 @@ runtime_bpf_libbpfhost_a_SOURCES = \
 	runtime/bpf/processors.c runtime/bpf/processors.h \
 	runtime/bpf/program.c \
 	runtime/bpf/runtime.h \
+	runtime/bpf/symbols.c \
 	runtime/bpf/common/context.h \
 	runtime/bpf/common/group.h \
 	runtime/bpf/compiler/arithmetic.c \
@@ -50,6 +51,7 @@ runtime_bpf_libbpfhost_a_SOURCES = \
 	runtime/bpf/compiler/compiler.c runtime/bpf/compiler/compiler.h \
 	runtime/bpf/compiler/decode.c \
 	runtime/bpf/compiler/decoder.h \
+	runtime/bpf/compiler/helpers.c \
 	runtime/bpf/compiler/ir.h \
 	runtime/bpf/compiler/liveness.c \
 	runtime/bpf/compiler/lower.c \
@@ -62,6 +64,7 @@ runtime_bpf_libbpfhost_a_SOURCES = \
 	runtime/bpf/sources/group.c \
 	runtime/bpf/sources/scope.c \
 	runtime/bpf/sources/source.c runtime/bpf/sources/source.h \
+	runtime/bpf/sources/threads.c \
 	runtime/bpf/sources/timer.c \
 	runtime/bpf/sources/tracepoint.c
 

@@ -66,6 +66,9 @@ struct btf *kernel_btf(struct failure *why);
 /* Answers the questions of runtime/bpf/inside/kernel.h. Returns 1 if it is not one of them. */
 int btf_constant(const char *name, s64 *value, struct failure *why);
 
+/* symbols.c: the address of one of the kernel itself, whose name no other has. */
+int kernel_symbol(const char *name, u64 *address, struct failure *why);
+
 /* program.c */
 struct program_request {
 	struct entry entry;
@@ -95,6 +98,14 @@ int calls_prepare(struct failure *why);
  */
 #define CALL_WORDS 4
 int bpf_call(const char *function, u64 key, u64 words[CALL_WORDS], struct failure *why);
+/* The same in a program that may sleep, and has the helpers of BPF_PROG_TYPE_SYSCALL. */
+int bpf_call_sleeping(const char *function, u64 key, u64 words[CALL_WORDS], struct failure *why);
+/*
+ * For an entry that runs handlers while the run is live. The first returns its program, or -1. The
+ * second runs that, with data in words[0], and again for as long as it sets must_retry.
+ */
+int call_load(const char *function, const bool *handlers, struct failure *why);
+void call_live(int program, u64 key, void *data);
 /* Runs the handler of a timer or input site, or without one the pool's maintenance. */
 void call_live_site(const struct sonde_site *site, void *data);
 

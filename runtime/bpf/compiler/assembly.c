@@ -176,6 +176,11 @@ void asm_text_address(struct assembly *a, u8 to, u64 address)
 	vec_push(a->arena, &code->texts, '\0');
 }
 
+void asm_variable_address(struct assembly *a, u8 to, u32 btf_id)
+{
+	load_wide(a, to, BPF_PSEUDO_BTF_ID, (s32)btf_id, 0);
+}
+
 void asm_map(struct assembly *a, u8 to, int fd)
 {
 	load_wide(a, to, BPF_PSEUDO_MAP_FD, fd, 0);
@@ -189,8 +194,8 @@ void asm_confine(struct assembly *a, u8 reg, u32 alignment)
 
 void asm_confine_argument(struct assembly *a, u8 reg, char letter)
 {
-	if (letter == 'b')
-		asm_confine(a, reg, 1);
+	if (letter == 'b' || letter == 'w')
+		asm_confine(a, reg, letter == 'w' ? 8 : 1);
 	else if (letter == 'z')
 		asm_alu_number(a, BPF_AND, 4, reg, HEAP_HIGH_MARGIN - 1);
 }

@@ -96,6 +96,7 @@ void asm_exit(struct assembly *a);
 void asm_function_address(struct assembly *a, u8 to, u32 label);
 void asm_heap_address(struct assembly *a, u8 to, u64 address);
 void asm_text_address(struct assembly *a, u8 to, u64 address);
+void asm_variable_address(struct assembly *a, u8 to, u32 btf_id);
 void asm_map(struct assembly *a, u8 to, int fd);
 /* Makes a pointer of the address in a register. */
 void asm_confine(struct assembly *a, u8 reg, u32 alignment);

@@ -78,18 +78,20 @@ static u32 find_helper_id(const char *name, size_t length)
 static struct operand call_helper(struct decoder *d, const struct wasm_function *import,
 				  const struct operand *arguments)
 {
+	static const char *const own[] = {
+		[HELPER_TASK_FIELD] = "task_field ", [HELPER_USER_REGISTERS] = "user_registers ",
+		[HELPER_THIS_CPU] = "this_cpu ",     [HELPER_PER_CPU_OFFSET] = "per_cpu_offset ",
+		[HELPER_YIELD] = "yield ",
+	};
 	const char *name = import->name + strlen(HELPER_PREFIX), *space = strchrnul(name, ' ');
 	struct helper *helper = arena_new(d->arena, struct helper);
 	struct operation *call;
 
 	helper->arguments = space + !!*space;
 	helper->id = find_helper_id(name, space - name);
-	if (starts_with(name, "yield "))
-		helper->kind = HELPER_YIELD;
-	else if (starts_with(name, "task_field "))
-		helper->kind = HELPER_TASK_FIELD;
-	else if (starts_with(name, "user_registers "))
-		helper->kind = HELPER_USER_REGISTERS;
+	for (size_t kind = 1; kind < ARRAY_SIZE(own); kind++)
+		if (starts_with(name, own[kind]))
+			helper->kind = kind;
 	if ((!helper->id && !helper->kind) || strlen(helper->arguments) != import->type->n_params ||
 	    import->type->n_params > 5 || import->module != &d->compiler->linkage->library)
 		decoder_reject(d);
@@ -110,6 +112,8 @@ static struct operand find_constant(struct compiler *compiler, const char *name)
 {
 	s64 value = 0;
 
+	if (streq(name, "is_sleepable"))
+		return constant(compiler->entry->is_sleepable);
 	if (!compiler->has_failed && compiler->linkage->find_constant(name, &value, compiler->why))
 		compiler->has_failed = true;
 	return constant(value);

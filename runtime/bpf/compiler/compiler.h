@@ -50,8 +50,10 @@ struct entry {
 	u64 key;
 	bool key_is_cookie; /* of the attachment */
 	u32 n_words;	    /* of the kernel's context, which are copied to context.words */
+	bool gives_address; /* of the kernel's context, in the word after those */
 	/* For each of the script's handlers, whether it may be run. NULL stands for none. */
 	const bool *handlers;
+	bool is_sleepable; /* what the library's IS_SLEEPABLE says */
 };
 
 struct subprogram {

@@ -41,9 +41,12 @@ enum operation_kind {
 struct helper {
 	enum helper_kind {
 		HELPER_OF_KERNEL,
-		HELPER_TASK_FIELD,     /* of the current task: takes an offset and a size */
-		HELPER_USER_REGISTERS, /* the address of the current task's */
-		HELPER_YIELD,	       /* to the agent, in a sliced call */
+		/* These are our own. runtime/bpf/inside/kernel.h describes them. */
+		HELPER_TASK_FIELD,
+		HELPER_USER_REGISTERS,
+		HELPER_THIS_CPU,
+		HELPER_PER_CPU_OFFSET,
+		HELPER_YIELD,
 	} kind;
 	u32 id;
 	const char *arguments; /* a letter for each; see runtime/bpf/inside/kernel.h */

@@ -228,49 +228,6 @@ static u8 lower_atomic(struct lowering *l, const struct operation *atomic)
 	return compares ? BPF_REG_0 : from;
 }
 
-static void ask_current_task(struct lowering *l, const struct operation *call)
-{
-	u8 size = call->helper->kind == HELPER_TASK_FIELD ? (u8)call->operands[1].number : 8;
-
-	pass_arguments(&l->r, call, BPF_REG_1, 0);
-	asm_helper(l->a, BPF_FUNC_get_current_task_btf);
-	if (call->helper->kind == HELPER_TASK_FIELD) {
-		asm_load(l->a, size, BPF_REG_0, BPF_REG_0, (s32)call->operands[0].number);
-	} else {
-		asm_move(l->a, BPF_REG_1, BPF_REG_0);
-		asm_helper(l->a, BPF_FUNC_task_pt_regs);
-	}
-	/* By way of its home, since the verifier allows no arithmetic on what it knows to point. */
-	if (call->result && size == 8) {
-		asm_store(l->a, 8, FRAME_REGISTER, home_of(call->result), BPF_REG_0);
-		asm_load(l->a, 8, BPF_REG_0, FRAME_REGISTER, home_of(call->result));
-	}
-}
-
-static void lower_helper(struct lowering *l, const struct operation *call)
-{
-	const char *letters = call->helper->arguments;
-
-	for (u32 i = 0; i < call->n_operands; i++)
-		if (strchr("fmk", letters[i]) && call->operands[i].variable)
-			compiler_fail(l->a->compiler, "%s gives a helper a variable for a constant",
-				      l->routine->source->name);
-	if (call->helper->kind != HELPER_OF_KERNEL) {
-		ask_current_task(l, call);
-		return;
-	}
-	pass_arguments(&l->r, call, BPF_REG_1, call->n_operands);
-	for (u32 i = 0; i < call->n_operands; i++) {
-		if (letters[i] == 'f')
-			asm_text_address(l->a, BPF_REG_1 + i, call->operands[i].number);
-		else if (letters[i] == 'm')
-			asm_map(l->a, BPF_REG_1 + i, (int)call->operands[i].number);
-		else
-			asm_confine_argument(l->a, BPF_REG_1 + i, letters[i]);
-	}
-	asm_helper(l->a, call->helper->id);
-}
-
 static void load_frame_number(struct lowering *l, u8 to, s32 offset)
 {
 	asm_load(l->a, 8, to, BPF_REG_10, FRAME_NUMBER_SLOT);
@@ -418,7 +375,7 @@ static void lower_operation(struct lowering *l, const struct operation *operatio
 		lower_call(l, operation);
 		break;
 	case DO_HELPER:
-		lower_helper(l, operation);
+		lower_helper(r, operation);
 		forget_call_clobbered(r);
 		finish_operation(r, operation, BPF_REG_0);
 		break;

@@ -54,6 +54,9 @@ void keep_live(struct register_cache *cache, const u64 *live);
 void pass_arguments(struct allocator *r, const struct operation *call, u8 first, u32 count);
 void forget_call_clobbered(struct allocator *r);
 
+/* helpers.c: leaves the result in r0. */
+void lower_helper(struct allocator *r, const struct operation *call);
+
 /* Writes what takes the registers from their state to another. Only live values count. */
 void conform(struct allocator *r, const struct register_cache *wanted, const u64 *live);
 

@@ -92,6 +92,9 @@ static void take_hit(struct assembly *a, const struct entry *entry)
 		asm_load(a, 8, BPF_REG_0, KERNEL_CONTEXT, (s32)(i * sizeof(u64)));
 		asm_store(a, 8, CONTEXT, AT(words) + (s32)(i * sizeof(u64)), BPF_REG_0);
 	}
+	if (entry->gives_address)
+		asm_store(a, 8, CONTEXT, AT(words) + (s32)(entry->n_words * sizeof(u64)),
+			  KERNEL_CONTEXT);
 	if (entry->key_is_cookie) {
 		asm_move(a, BPF_REG_1, KERNEL_CONTEXT);
 		asm_helper(a, BPF_FUNC_get_attach_cookie);

@@ -27,17 +27,23 @@
 /* What a function of the library, with the form of an entry, leaves in words[0] for the agent. */
 #define RESULT_OF(function) CONSTANT("result " #function)
 
+#define IS_SLEEPABLE CONSTANT("is_sleepable")
+
 /* From the kernel's BTF. A member may be a path, as in se.sum_exec_runtime, or empty. */
 #define HAS(type, member) CONSTANT("has " #type "." #member)
 #define OFFSET_OF(type, member) CONSTANT("offset " #type "." #member)
 #define SIZE_OF(type, member) CONSTANT("size " #type "." #member)
 #define ENUMERATOR(name) CONSTANT("enumerator " #name)
+#define VARIABLE(name) CONSTANT("variable " #name) /* its number, or 0 */
+/* An address in the kernel itself. */
+#define SYMBOL(name) CONSTANT("symbol " #name)
 
 /*
  * A letter for each argument:
  *
  *	n  a number		b  a buffer in the heap		z  its size, below 128 KiB
  *	k  a constant		f  a literal string		m  a map's descriptor, a constant
+ *	w  a word in the heap
  *	c  anything: the helper gets the kernel's context, at the cost of a trip to the driver
  */
 #define HELPER(name, letters) __asm__("helper " #name " " letters)
@@ -51,8 +57,13 @@ u64 bpf_tai_ns(void) HELPER(ktime_get_tai_ns, "");
 u64 bpf_jiffies(void) HELPER(jiffies64, "");
 u64 bpf_current_task(void) HELPER(get_current_task, "");
 u64 bpf_current_ids(void) HELPER(get_current_pid_tgid, "");
+
+/* These are the compiler's own. The first two are about the current task. */
 u64 bpf_task_field(s64 offset, s64 size) HELPER(task_field, "kk");
 u64 bpf_user_registers(void) HELPER(user_registers, "");
+/* Each takes a VARIABLE() that is per-CPU. The second gives how far any is moved for a CPU. */
+u64 bpf_this_cpu(s64 variable, s64 offset, s64 size) HELPER(this_cpu, "kkk");
+u64 bpf_per_cpu_offset(s64 variable, u64 cpu) HELPER(per_cpu_offset, "kn");
 /* In a handler of begin, end or error: lets the agent run. */
 s64 bpf_yield(void) HELPER(yield, "");
 

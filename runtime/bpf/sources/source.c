@@ -7,9 +7,10 @@
 
 /* In the order of arming. The scope must hear of a fork before any handler does. */
 static const struct event_source *const sources[] = {
-	&scope_service,	    &anchor_source,  &stacks_service,	  &counter_source,
-	&uprobe_source,	    &process_source, &kernel_code_source, &tracepoint_source,
-	&watchpoint_source, &syscall_source, &perf_source,	  &timer_source,
+	&scope_service,	    &threads_service,	&anchor_source,	 &stacks_service,
+	&counter_source,    &uprobe_source,	&process_source, &kernel_code_source,
+	&tracepoint_source, &watchpoint_source, &syscall_source, &perf_source,
+	&timer_source,
 };
 
 static bool is_prepared[ARRAY_SIZE(sources)];

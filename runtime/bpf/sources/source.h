@@ -79,8 +79,8 @@ void handlers_add_group(bool *handlers, const struct site_group *group);
 int group_refuse(struct site_groups *groups, struct site_group *group, const char *format, ...)
 	__printf(3, 4);
 
-extern const struct event_source scope_service, anchor_source, stacks_service, counter_source,
-	uprobe_source, process_source, kernel_code_source, tracepoint_source, watchpoint_source,
-	syscall_source, perf_source, timer_source;
+extern const struct event_source scope_service, threads_service, anchor_source, stacks_service,
+	counter_source, uprobe_source, process_source, kernel_code_source, tracepoint_source,
+	watchpoint_source, syscall_source, perf_source, timer_source;
 
 #endif
