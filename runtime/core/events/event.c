@@ -305,6 +305,8 @@ static const char *explain(const struct descent *d, int error)
 		return "too many files are open; raise ulimit -n";
 	case NO_ACCESS:
 	case NOT_PERMITTED:
+		if (d->opener->why_forbidden)
+			return d->opener->why_forbidden;
 		return "it is forbidden to this user; run as root or with --vm, or lower the sysctl "
 		       "kernel.perf_event_paranoid to 2";
 	case NOT_IN_THIS_RUNTIME:

@@ -78,6 +78,7 @@ struct sonde_event_opener {
 	int (*open)(struct sonde_event *event);
 	void (*close)(struct sonde_event *event);
 	u64 tick_ns;
+	const char *why_forbidden;  /* with a remedy, if the runtime knows better; or NULL */
 	struct sonde_event *latest; /* of the CPU's events that are open */
 };
 
