@@ -29,6 +29,7 @@ include translator/providers/local.mk
 include translator/build/local.mk
 include runtime/abi/local.mk
 include runtime/core/local.mk
+include runtime/syscalls/local.mk
 include runtime/embedded/local.mk
 include runtime/kernel/local.mk
 include runtime/user/local.mk

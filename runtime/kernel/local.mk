@@ -68,12 +68,8 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/support/loaded_module.h \
 	runtime/kernel/support/prealloc.c runtime/kernel/support/prealloc.h \
 	runtime/kernel/support/thread_data.c runtime/kernel/support/thread_data.h \
-	runtime/kernel/syscalls/constants.c \
 	runtime/kernel/syscalls/primitives.c \
-	runtime/kernel/syscalls/printer.h \
-	runtime/kernel/syscalls/structures.c \
 	runtime/kernel/syscalls/syscall.c runtime/kernel/syscalls/syscall.h \
-	runtime/kernel/syscalls/text.c runtime/kernel/syscalls/text.h \
 	runtime/kernel/tasks/pids.c runtime/kernel/tasks/pids.h \
 	runtime/kernel/tasks/process_filter.c runtime/kernel/tasks/process_filter.h \
 	runtime/kernel/tasks/process_walk.c runtime/kernel/tasks/process_walk.h \

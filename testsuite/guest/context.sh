@@ -96,7 +96,7 @@ test_a_task_is_seen_as_it_sees_itself() {
 test_ids_are_those_of_the_consoles_namespace() {
 	use_fixtures identity
 	save look "$LOOK"
-	run in_guest unshare --pid --fork --mount-proc setsid sonde -c "$IDENTITY" look.ko
+	run in_guest unshare --pid --fork --mount-proc setsid sonde -c "$IDENTITY" "look.$SAVED"
 	expect_look
 }
 
@@ -109,10 +109,10 @@ test_ids_in_the_namespaces_of_another_process() {
 	guest_shell <<-'EOF'
 		unshare --map-user=77 --map-group=88 --pid --fork --kill-child sleep 600 &
 		eventually pgrep -P $! -x sleep >child
-		sonde -x "$(<child)" --target-namespaces="$(<child)" inside.ko
+		sonde -x "$(<child)" --target-namespaces="$(<child)" "inside.$SAVED"
 		kill -KILL "$(<child)"
 		wait 2>/dev/null
-		sonde --target-namespaces=4194303 inside.ko
+		sonde --target-namespaces=4194303 "inside.$SAVED"
 	EOF
 	expect_status 1
 	expect_stdout '1 1 77 88 0 0 77'

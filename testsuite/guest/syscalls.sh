@@ -152,6 +152,7 @@ test_bad_pointers_32_bit_calls_and_odd_returns() {
 }
 
 test_changing_arguments_and_results() {
+	need_module 'way to change registers'
 	trace -g -c 'sh -c "echo abc; echo defg; echo hi 2>/dev/null || exit 0; exit 1"' '
 		probe nd_syscall.write { if (pid() == target() && count == 4) { buf_uaddr++; count-- } }
 		probe syscall.write { if (pid() == target() && $count == 3 && user_char($buf) == 104) $fd = -1 }

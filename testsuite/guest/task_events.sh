@@ -48,8 +48,8 @@ test_the_target_set_has_earlier_descendants() {
 		println(in_scope(stp_pid()), in_scope(1))
 	}'
 	guest_shell <<-'EOF'
-		sonde -x $$ members.ko
-		sonde members.ko
+		sonde -x $$ "members.$SAVED"
+		sonde "members.$SAVED"
 	EOF
 	expect_output 110 10 000 11
 }

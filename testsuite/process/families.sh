@@ -67,7 +67,7 @@ readonly LIVES='
 	probe process("./lives").thread.end { printdln(" ", "thread ends", who(), tid() != pid()) }
 	probe process("true").begin { printdln(" ", "true begins", ppid() == target()) }
 	probe process("true").end { println("true ends") }
-	%( runtime == "kernel" %?
+	%( runtime != "user" %?
 		probe process("true").syscall { if ($syscall == 231) printdln(" ", "exit", $arg1) }
 		probe process("./lives").syscall {
 			if ($syscall == 44)

@@ -15,7 +15,7 @@
 #include "translator/build/requirements.h"
 #include "translator/build/sources.h"
 
-static const char *const parts[] = { "abi", "core", "kernel" };
+static const char *const parts[] = { "abi", "core", "kernel", "syscalls" };
 
 /* Whenever a kernel is configured or built anew, one of these changes. */
 static const char *const kernel_files[] = {

@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * How programs make system calls on a CPU. Its port_syscall.h also defines
- * CPU_FIRST_TIME64_SYSCALL, the number from which the calls of 32-bit programs take 64-bit times.
- */
+/* How programs make system calls on a CPU. */
 #ifndef SONDE_KERNEL_CPU_SYSCALL_H
 #define SONDE_KERNEL_CPU_SYSCALL_H
 
@@ -10,9 +7,6 @@
 
 /* Whether the current task's call has the numbers and the types of 32-bit programs. */
 static __always_inline bool cpu_syscall_is_compat(void);
-
-/* Returns -1 if such programs have no such call. */
-static inline long cpu_syscall_number(enum sonde_syscall row, bool compat);
 
 /* The number of the call that is about to return. */
 static __always_inline long cpu_finished_syscall(const struct pt_regs *regs, bool compat);

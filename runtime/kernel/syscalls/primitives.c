@@ -1,41 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What handlers can ask about a system call. */
 #include "runtime/kernel/syscalls/syscall.h"
-#include "runtime/kernel/syscalls/text.h"
-
-#include "runtime/core/text/sink.h"
 
 static __always_inline const struct syscall_hit *current_call(struct sonde_ctx *c)
 {
 	if (likely(c->site->source == SONDE_SOURCE_SYSCALL))
 		return __this_cpu_read(syscall_hits);
-	sonde_fail(c, SONDE_ERROR_VALUE, "this probe is not on a system call", NULL);
-	return NULL;
+	return syscall_refuse(c);
+}
+
+const struct syscall_hit *host_syscall(struct sonde_ctx *c)
+{
+	return current_call(c);
 }
 
 static const struct syscall_hit *call_with_argument(struct sonde_ctx *c, s64 index)
 {
-	if (likely((u64)index < SONDE_SYSCALL_ARGS))
-		return current_call(c);
-	sonde_fail(c, SONDE_ERROR_VALUE, "a system call has six arguments at most", NULL);
-	return NULL;
+	return syscall_has_argument(c, index) ? current_call(c) : NULL;
 }
 
-static bool takes_two_registers(const struct syscall_hit *hit, u32 index)
-{
-	return hit->compat &&
-	       syscall_widths[sonde_syscalls[hit->row].formats[index]] == WIDTH_INT64;
-}
-
-/* The register with an argument or, if high, with its upper half; NULL if there is none. */
+/* NULL if there is none. */
 static unsigned long *register_of(const struct syscall_hit *hit, u32 index, bool high)
 {
-	u32 slot = index + high;
+	u32 slot = syscall_slot(hit, index, high);
 
-	if (high && !takes_two_registers(hit, index))
-		return NULL;
-	for (u32 i = 0; hit->compat && i < index; i++)
-		slot += takes_two_registers(hit, i);
 	if (slot >= SONDE_SYSCALL_ARGS)
 		return NULL;
 	return cpu_syscall_slot(hit->regs, hit->row, hit->compat, slot);
@@ -49,13 +37,6 @@ static s64 argument(const struct syscall_hit *hit, u32 index)
 	if (unlikely(high))
 		return *high << 32 | (u32)*low;
 	return low ? syscall_narrow(*low, sonde_syscalls[hit->row].formats[index], hit->compat) : 0;
-}
-
-static s64 result(const struct syscall_hit *hit)
-{
-	long value = regs_return_value(hit->regs);
-
-	return hit->compat && IS_ERR_VALUE((long)(s32)value) ? (s32)value : value;
 }
 
 s64 sonde_p_syscall_is_compat(struct sonde_ctx *c)
@@ -111,77 +92,5 @@ s64 sonde_p_syscall_result(struct sonde_ctx *c)
 {
 	const struct syscall_hit *hit = current_call(c);
 
-	return hit ? result(hit) : 0;
-}
-
-s64 sonde_p_syscall_result_format(struct sonde_ctx *c)
-{
-	const struct syscall_hit *hit = current_call(c);
-	u8 format = hit ? sonde_syscalls[hit->row].result : SONDE_AS_long;
-
-	return format == SONDE_AS_hex ? 2 : format == SONDE_AS_mode ? 3 : 1;
-}
-
-static bool open_printer(struct sonde_ctx *c, char *out, const struct syscall_hit *hit,
-			 struct syscall_printer *p)
-{
-	out[0] = 0;
-	if (!hit)
-		return false;
-	*p = (struct syscall_printer){
-		.sink = sonde_string_open(c, out),
-		.formats = sonde_syscalls[hit->row].formats,
-		.result = result(hit),
-		.time_size = hit->compat && hit->number < CPU_FIRST_TIME64_SYSCALL ? 4 : 8,
-		.compat = hit->compat,
-		.succeeded = hit->returned && !IS_ERR_VALUE(result(hit)),
-	};
-	for (u32 i = 0; i < SONDE_SYSCALL_ARGS; i++)
-		p->args[i] = argument(hit, i);
-	return true;
-}
-
-void sonde_p_syscall_text(struct sonde_ctx *c, char *out, s64 index)
-{
-	struct syscall_printer p;
-
-	if (!open_printer(c, out, call_with_argument(c, index), &p))
-		return;
-	syscall_show_argument(&p, index);
-	sonde_string_close(c, &p.sink);
-}
-
-void sonde_p_syscall_argstr(struct sonde_ctx *c, char *out)
-{
-	struct syscall_printer p;
-
-	if (!open_printer(c, out, current_call(c), &p))
-		return;
-	syscall_show_arguments(&p);
-	sonde_string_close(c, &p.sink);
-}
-
-void sonde_p_syscall_address(struct sonde_ctx *c, char *out, s64 index, s64 part)
-{
-	struct syscall_printer p;
-
-	if (!open_printer(c, out, call_with_argument(c, index), &p))
-		return;
-	syscall_show_address_part(&p, index, part);
-	sonde_string_close(c, &p.sink);
-}
-
-void sonde_p_syscall_decode(struct sonde_ctx *c, char *out, s64 number, s64 index, s64 value)
-{
-	struct syscall_printer p = {
-		.sink = sonde_string_open(c, out),
-		.formats = sonde_syscalls[sonde_syscall_find(number, false)].formats,
-		.time_size = 8,
-	};
-
-	if ((u64)index < SONDE_SYSCALL_ARGS) {
-		p.args[index] = syscall_narrow(value, p.formats[index], false);
-		syscall_show_argument(&p, index);
-	}
-	sonde_string_close(c, &p.sink);
+	return hit ? syscall_widen_result(regs_return_value(hit->regs), hit->compat) : 0;
 }

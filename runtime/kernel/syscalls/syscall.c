@@ -10,12 +10,7 @@
 #include "runtime/kernel/support/hook.h"
 #include "runtime/kernel/syscalls/syscall.h"
 #include "runtime/kernel/support/thread_data.h"
-
-enum duty {
-	RUN_AT_CALL = 1 << 0,
-	RUN_AT_RETURN = 1 << 1,
-	REMEMBER = 1 << 2, /* the return needs to know of the call */
-};
+#include "runtime/syscalls/duties.h"
 
 /* A thread is in one call at a time. */
 struct pending_call {
@@ -52,27 +47,6 @@ static void *remember(enum sonde_syscall row)
 	return call->saved;
 }
 
-/* Calls whose return looks like that of another. */
-static const struct disguise {
-	enum sonde_syscall call, returns_as;
-} disguises[] = {
-	/* Whichever call starts a program, the kernel returns as from execve. */
-	{ SONDE_SYSCALL_execveat, SONDE_SYSCALL_execve },
-	/* These wipe out their number too. */
-	{ SONDE_SYSCALL_uprobe, SONDE_SYSCALL_rt_sigreturn },
-	{ SONDE_SYSCALL_uretprobe, SONDE_SYSCALL_rt_sigreturn },
-};
-
-static noinline void unmask(struct syscall_hit *hit, enum sonde_syscall call)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(disguises); i++) {
-		if (disguises[i].call == call && disguises[i].returns_as == hit->row) {
-			hit->row = call;
-			hit->number = cpu_syscall_number(call, hit->compat);
-		}
-	}
-}
-
 /* NULL for a call that began before the run, and in a new thread's first return. */
 static void *recall(struct syscall_hit *hit)
 {
@@ -82,7 +56,7 @@ static void *recall(struct syscall_hit *hit)
 		return NULL;
 	call->unfinished = false;
 	if (unlikely(call->row != hit->row))
-		unmask(hit, call->row);
+		syscall_unmask(hit, call->row);
 	return call->row == hit->row ? call->saved : NULL;
 }
 
@@ -121,13 +95,6 @@ static noinline void hit_call(struct pt_regs *regs, long number, enum sonde_sysc
 	withdraw();
 }
 
-/* A new thread starts as if it returned from the call that made it. */
-static bool is_birth(enum sonde_syscall row, long result)
-{
-	return !result && (row == SONDE_SYSCALL_clone || row == SONDE_SYSCALL_clone3 ||
-			   row == SONDE_SYSCALL_fork || row == SONDE_SYSCALL_vfork);
-}
-
 static noinline void hit_return(struct pt_regs *regs, long number, enum sonde_syscall row,
 				bool compat)
 {
@@ -136,7 +103,7 @@ static noinline void hit_return(struct pt_regs *regs, long number, enum sonde_sy
 	const struct site_group *own = by_row[hit.row];
 
 	publish(&hit);
-	if (own && own->n_returns && !is_birth(hit.row, regs_return_value(regs)))
+	if (own && own->n_returns && !syscall_is_birth(hit.row, regs_return_value(regs)))
 		group_return(own, regs, saved ? saved + own_saved_offset : NULL);
 	if (any && any->n_returns)
 		group_return(any, regs, saved);
@@ -181,19 +148,9 @@ static u8 duties_of(const struct site_group *group)
 /* Returns all the duties that there are. */
 static u8 assign_duties(void)
 {
-	u8 all = 0;
-
 	for (u32 row = 0; row < SONDE_N_SYSCALLS; row++)
 		duties[row] = duties_of(any) | duties_of(by_row[row]);
-	for (const struct disguise *at = disguises; at < disguises + ARRAY_SIZE(disguises); at++)
-		if ((duties[at->call] | duties[at->returns_as]) & RUN_AT_RETURN)
-			duties[at->returns_as] |= RUN_AT_RETURN | REMEMBER;
-	for (const struct disguise *at = disguises; at < disguises + ARRAY_SIZE(disguises); at++)
-		if (duties[at->returns_as] & RUN_AT_RETURN)
-			duties[at->call] |= RUN_AT_RETURN | REMEMBER;
-	for (u32 row = 0; row < SONDE_N_SYSCALLS; row++)
-		all |= duties[row];
-	return all;
+	return syscall_complete_duties(duties);
 }
 
 static int place_groups(void)

@@ -7,14 +7,6 @@
 
 #include "runtime/kernel/cpu/syscall.h"
 
-struct syscall_hit {
-	struct pt_regs *regs;
-	long number;
-	enum sonde_syscall row;
-	bool compat;
-	bool returned;
-};
-
 /* NULL but while the handlers of SONDE_SOURCE_SYSCALL run. */
 DECLARE_PER_CPU(const struct syscall_hit *, syscall_hits);
 

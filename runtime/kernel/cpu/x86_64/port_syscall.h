@@ -7,22 +7,12 @@
 #include <linux/ptrace.h>
 #include <asm/unistd.h>
 
-#include "runtime/core/events/syscall_table.h"
-
-#define CPU_FIRST_TIME64_SYSCALL 403
+#include "runtime/syscalls/call.h"
 
 /* It is the way into the kernel that counts: a 64-bit program can use `int $0x80`. */
 static __always_inline bool cpu_syscall_is_compat(void)
 {
 	return in_ia32_syscall();
-}
-
-static inline long cpu_syscall_number(enum sonde_syscall row, bool compat)
-{
-	for (long number = 0; number < SONDE_SYSCALL_NUMBERS; number++)
-		if (sonde_syscall_find(number, compat) == row)
-			return number;
-	return -1;
 }
 
 /* A return from a signal handler wipes out its own number. */
@@ -31,7 +21,7 @@ static __always_inline long cpu_finished_syscall(const struct pt_regs *regs, boo
 	int number = regs->orig_ax;
 
 	if (unlikely(number == -1) && (long)regs->ax != -ENOSYS)
-		return cpu_syscall_number(SONDE_SYSCALL_rt_sigreturn, compat);
+		return syscall_number_of(SONDE_SYSCALL_rt_sigreturn, compat);
 	return number;
 }
 

@@ -1,13 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* How the formats in syscall_text.c write text, and read the program's memory. */
-#ifndef SONDE_KERNEL_SYSCALLS_PRINTER_H
-#define SONDE_KERNEL_SYSCALLS_PRINTER_H
+/* How the formats in text.c write text, and read the program's memory. */
+#ifndef SONDE_SYSCALLS_PRINTER_H
+#define SONDE_SYSCALLS_PRINTER_H
 
-#include <asm/byteorder.h>
+#include "runtime/syscalls/text.h"
 
 #include "runtime/core/host.h"
 #include "runtime/core/text/sink.h"
-#include "runtime/kernel/syscalls/text.h"
 
 static inline void put(struct syscall_printer *p, const char *text)
 {

@@ -1,55 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The names of the flags and other constants that system calls take. */
-#include <linux/eventfd.h>
-#include <linux/fadvise.h>
-#include <linux/falloc.h>
-#include <linux/fcntl.h>
-#include <linux/fs.h>
-#include <linux/in.h>
-#include <linux/in6.h>
-#include <linux/kexec.h>
-#include <linux/mman.h>
-#include <linux/module.h>
-#include <linux/net.h>
-#include <linux/pipe_fs_i.h>
-#include <linux/poll.h>
-#include <linux/ptrace.h>
-#include <linux/quota.h>
-#include <linux/random.h>
-#include <linux/resource.h>
-#include <linux/seccomp.h>
-#include <linux/signal.h>
-#include <linux/socket.h>
-#include <linux/sockios.h>
-#include <linux/splice.h>
-#include <linux/stat.h>
-#include <linux/swap.h>
-#include <linux/timerfd.h>
-#include <uapi/linux/bpf.h>
-#include <uapi/linux/eventpoll.h>
-#include <uapi/linux/fanotify.h>
-#include <uapi/linux/futex.h>
-#include <uapi/linux/inotify.h>
-#include <uapi/linux/ioprio.h>
-#include <uapi/linux/kcmp.h>
-#include <uapi/linux/membarrier.h>
-#include <uapi/linux/memfd.h>
-#include <uapi/linux/mempolicy.h>
-#include <uapi/linux/module.h>
-#include <uapi/linux/mount.h>
-#include <uapi/linux/msg.h>
-#include <uapi/linux/perf_event.h>
-#include <uapi/linux/prctl.h>
-#include <uapi/linux/reboot.h>
-#include <uapi/linux/sem.h>
-#include <uapi/linux/shm.h>
-#include <uapi/linux/signalfd.h>
-#include <uapi/linux/wait.h>
-#include <uapi/linux/xattr.h>
-#include <asm/ioctls.h>
-#include <asm/prctl.h>
-
-#include "runtime/kernel/syscalls/text.h"
+#include "runtime/syscalls/text.h"
 
 /* clang-format off */
 #define ENTRY_OF(mask, value, name) { (__force u32)(mask), (__force u32)(value), name }

@@ -1,42 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The arguments of system calls as text. Nothing here fails: what cannot be read is an address. */
-#ifndef SONDE_KERNEL_SYSCALLS_TEXT_H
-#define SONDE_KERNEL_SYSCALLS_TEXT_H
+#ifndef SONDE_SYSCALLS_TEXT_H
+#define SONDE_SYSCALLS_TEXT_H
 
-#include <linux/types.h>
+#include "runtime/syscalls/linux.h"
 
 #include "runtime/core/text/format.h"
-#include "runtime/core/events/syscall_table.h"
-
-enum syscall_width {
-	WIDTH_ULONG,
-	WIDTH_LONG,
-	WIDTH_UINT,
-	WIDTH_INT,
-	WIDTH_USHORT,
-	WIDTH_INT64, /* takes two registers in a 32-bit program */
-};
-
-extern const u8 syscall_widths[SONDE_N_SYSCALL_FORMATS];
-
-/* Drops the bits that the kernel would not look at, and extends the sign. */
-static inline s64 syscall_narrow(u64 value, enum sonde_syscall_format format, bool compat)
-{
-	switch (syscall_widths[format]) {
-	case WIDTH_ULONG:
-		return compat ? (u32)value : value;
-	case WIDTH_LONG:
-		return compat ? (s32)value : (s64)value;
-	case WIDTH_UINT:
-		return (u32)value;
-	case WIDTH_INT:
-		return (s32)value;
-	case WIDTH_USHORT:
-		return (u16)value;
-	default:
-		return value;
-	}
-}
+#include "runtime/syscalls/call.h"
 
 struct syscall_printer {
 	struct sonde_sink sink;

@@ -1,18 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The fields that argstr shows of the structures that system calls take. */
-#include <linux/fcntl.h>
-#include <linux/poll.h>
-#include <linux/signal.h>
-#include <linux/stat.h>
-#include <linux/sysinfo.h>
-#include <linux/times.h>
-#include <linux/timex.h>
-#include <linux/utime.h>
-#include <uapi/linux/eventpoll.h>
-#include <uapi/linux/sched/types.h>
-#include <asm/ldt.h>
-
-#include "runtime/kernel/syscalls/text.h"
+#include "runtime/syscalls/text.h"
 
 /* What the sigaction of 32-bit programs takes. */
 struct old_action {

@@ -1,16 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/fcntl.h>
-#include <linux/in.h>
-#include <linux/in6.h>
-#include <linux/kernel.h>
-#include <linux/mman.h>
-#include <linux/poll.h>
-#include <linux/signal.h>
-#include <linux/socket.h>
-#include <linux/un.h>
-#include <uapi/linux/futex.h>
-
-#include "runtime/kernel/syscalls/printer.h"
+#include "runtime/syscalls/printer.h"
 
 /* These bound the time that one hit takes, as well as its text. */
 #define MAX_BUFFER 50
@@ -216,7 +205,7 @@ static void show_fcntl_argument(struct syscall_printer *p, s64 value)
 static void put_quoted(struct syscall_printer *p, u64 address, u64 size, u64 limit, bool to_nul)
 {
 	const u64 room =
-		p->sink.size - min_t(u64, p->sink.size, SONDE_MAX_ESCAPE + strlen("\"..."));
+		p->sink.size - min_t(u64, p->sink.size, SONDE_MAX_ESCAPE + sizeof("\"...") - 1);
 	char escape[SONDE_MAX_ESCAPE];
 	u8 chunk[CHUNK];
 	u64 done;
@@ -314,9 +303,9 @@ static void put_iovec(struct syscall_printer *p, u64 array, u64 count)
 		u64 base = fetch_word(p, array, 2 * i), size = fetch_word(p, array, 2 * i + 1);
 
 		put(p, "{");
-		put_buffer(p, base, min(size, left));
+		put_buffer(p, base, min_t(u64, size, left));
 		put_number(p, ", %u}", size);
-		left -= min(size, left);
+		left -= min_t(u64, size, left);
 	}
 	put(p, "]");
 }
@@ -440,13 +429,55 @@ static void put_ipv4(struct syscall_printer *p, u64 address)
 		put_number(p, i ? ".%d" : "%d", (u8)(bytes >> 8 * i));
 }
 
+/* The first of the longest runs of two or more. Returns its length, or 0. */
+static u32 find_zeroes(const u16 *groups, u32 count, u32 *start)
+{
+	u32 longest = 0;
+
+	for (u32 i = 0, run = 0; i < count; i++) {
+		run = groups[i] ? 0 : run + 1;
+		if (run > 1 && run > longest) {
+			longest = run;
+			*start = i + 1 - run;
+		}
+	}
+	return longest;
+}
+
+/* Whether it is a mapped address, or one of ISATAP. */
+static bool ends_in_ipv4(const u16 *groups)
+{
+	if (groups[5] == 0xffff)
+		return !(groups[0] | groups[1] | groups[2] | groups[3] | groups[4]);
+	return groups[5] == 0x5efe && !(groups[4] & ~0x200);
+}
+
 static void put_ipv6(struct syscall_printer *p, u64 address)
 {
-	char text[sizeof("0000:0000:0000:0000:0000:0000:255.255.255.255")];
-	struct in6_addr host;
+	const char *separator = "";
+	u32 count, n_zeroes, first_zero = 0;
+	u16 groups[8];
 
-	if (fetch(p, &host, address, sizeof(host)))
-		sonde_sink_add(&p->sink, text, scnprintf(text, sizeof(text), "%pI6c", &host));
+	if (!fetch(p, groups, address, sizeof(groups)))
+		return;
+	for (u32 i = 0; i < ARRAY_SIZE(groups); i++)
+		groups[i] = swab16(groups[i]);
+	count = ends_in_ipv4(groups) ? 6 : 8;
+	n_zeroes = find_zeroes(groups, count, &first_zero);
+	for (u32 i = 0; i < count; i++) {
+		if (i - first_zero < n_zeroes) {
+			put(p, i == first_zero ? "::" : "");
+			separator = "";
+		} else {
+			put(p, separator);
+			put_number(p, "%x", groups[i]);
+			separator = ":";
+		}
+	}
+	if (count < ARRAY_SIZE(groups)) {
+		put(p, separator);
+		put_ipv4(p, address + count * sizeof(*groups));
+	}
 }
 
 static void put_address_part(struct syscall_printer *p, u64 address, enum sonde_address_part part)

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "runtime/bpf/sources/syscalls/hooks.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <sys/sysinfo.h>
+
+#define MAX_SPARE_SLOTS 16384
+#define MIN_SPARE_SLOTS 512
+#define ROOM_FOR_SPARE_SLOTS (2 * MIB)
+
+struct task_table task_table_plan(u64 data_size)
+{
+	struct task_table table = { .slot_size = sizeof(struct task_slot) + data_size,
+				    .n_slots = 1 };
+	u64 spare =
+		MIN(MAX(ROOM_FOR_SPARE_SLOTS / table.slot_size, MIN_SPARE_SLOTS), MAX_SPARE_SLOTS);
+	struct sysinfo machine = {};
+
+	sysinfo(&machine);
+	while (table.n_slots < MAX(spare, 2ULL * machine.procs))
+		table.n_slots *= 2;
+	return table;
+}
+
+int task_table_create(struct task_table *table)
+{
+	table->slots = hook_alloc(table->n_slots * table->slot_size);
+	return table->slots ? 0 : -1;
+}
+
+void *hook_alloc(u64 size)
+{
+	void *memory = heap_alloc(size);
+
+	if (!memory)
+		source_fail(NULL, "not enough memory to arm the probes");
+	return memory;
+}
+
+/* Whether the script calls anything that tells a hit with registers from one without. */
+static bool uses_registers(void)
+{
+	static const char *const primitives[] = {
+		"sonde_p_argument", "sonde_p_has_registers", "sonde_p_named_register",
+		"sonde_p_register", "sonde_p_user_mode",
+	};
+
+	vec_each(function, &bpf_linkage.script.functions)
+		for (size_t i = 0; !function.code.size && i < ARRAY_SIZE(primitives); i++)
+			if (streq(function.name, primitives[i]))
+				return true;
+	return THE_SCRIPT->uses & SONDE_USES_CALLS;
+}
+
+void hooks_prepare(void)
+{
+	bpf_define("uses_registers", uses_registers());
+}
+
+int hook_load(const struct hook *hook)
+{
+	const struct program_request request = {
+		{ ENTRY_HIT, hook->function, (u64)hook->key, .n_words = hook->n_words,
+		  .handlers = hook->handlers },
+		.type = BPF_PROG_TYPE_RAW_TRACEPOINT,
+	};
+	struct failure why;
+	int program = program_load(&request, &why);
+
+	return program < 0 ? source_fail_with(NULL, &why) : program;
+}
+
+int hook_attach(const struct hook *hook)
+{
+	int program = hook_load(hook), link;
+
+	if (program < 0)
+		return -1;
+	link = bpf_raw_tracepoint_open(hook->tracepoint, program);
+	if (link < 0 && errno == ENOENT && starts_with(hook->tracepoint, "sys_"))
+		return source_fail(
+			NULL, "cannot probe system calls: this kernel has no tracepoints for them");
+	if (link < 0)
+		return source_fail(NULL, "cannot attach to the tracepoint %s: %m",
+				   hook->tracepoint);
+	keep_attachment(link);
+	return 0;
+}
