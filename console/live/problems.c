@@ -25,6 +25,8 @@ static const struct loss {
 				  "skipped by the kernel while another BPF program ran on that CPU",
 				  NO_LIMIT,
 				  "put samples, watchpoints and kprobes in separate runs, or use the kernel runtime" },
+	[SONDE_LOST_MODULE_STARTS] = { "load", "of a module not seen from its start", NO_LIMIT,
+				       "load the module before the run, or use the kernel runtime" },
 	[SONDE_LOST_LOCK] = { "hit", "skipped after waiting too long for a global's lock",
 			      SONDE_MAXTRYLOCK, "wait longer" },
 	[SONDE_LOST_STACK] = { "hit", "skipped with too little kernel stack left",

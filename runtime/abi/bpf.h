@@ -73,7 +73,9 @@ void sonde_code_blame(struct sonde_ctx *c, u32 place);
 void sonde_code_fail(struct sonde_ctx *c, enum sonde_error error, u32 place);
 void sonde_code_stat_add(struct sonde_stat *stat, s64 value);
 void sonde_code_hist_log_add(u64 *buckets, s64 value);
-/* sonde_lock(), for a handler that needs no lock but that of its CPU. */
-void sonde_code_lock_own(struct sonde_ctx *c);
+/* sonde_lock(), for a handler that needs at most its CPU's lock and two globals', each -1 if not.
+ */
+#define SONDE_FEW_LOCKS 2
+void sonde_code_lock_few(struct sonde_ctx *c, bool own_cpu, s32 first, s32 second);
 
 #endif

@@ -82,7 +82,7 @@ int bpf_call_sleeping(const char *function, u64 key, u64 words[CALL_WORDS], stru
 int calls_prepare(struct failure *why)
 {
 	bool *own = handlers_create(), *live = handlers_create();
-	bool has_own = false, has_live = sonde_run_has_pool(bpf_run);
+	bool has_own = false, has_live = false;
 
 	for (const struct sonde_site *site = bpf_run->sites;
 	     site < bpf_run->sites + bpf_run->n_sites; site++) {
@@ -162,7 +162,13 @@ void call_live(int program, u64 key, void *data)
 
 void call_live_site(const struct sonde_site *site, void *data)
 {
-	if (live_program > 0)
+	struct failure why;
+
+	/* Without such sites, most runs never need it. */
+	live_program = live_program ?: call_load("run_live_site", NULL, &why);
+	if (live_program < 0)
+		source_fail_with(NULL, &why);
+	else
 		call_live(live_program, (u64)site, data);
 }
 

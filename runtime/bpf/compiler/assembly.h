@@ -9,6 +9,9 @@
 #define FRAME_REGISTER BPF_REG_8
 #define HEAP_REGISTER BPF_REG_9
 
+/* Where a subprogram keeps the address of its frame as a number, on the kernel's stack. */
+#define FRAME_NUMBER_SLOT (-8)
+
 /* The start of each frame. The homes of variables follow, and then its memory. */
 struct frame {
 	u32 resume_at; /* a part's number above 16 bits. Those below are 0 for a start, else odd */
@@ -110,6 +113,12 @@ void asm_end_program(struct assembly *a);
 
 /* lower.c */
 void lower_routine(struct assembly *a, const struct routine *routine);
+/*
+ * Writes a copy of the first part into the current subprogram, which has set the frame up, and has
+ * the arguments in place. It ends in a jump to one of the labels; to the second with what a
+ * suspended function returns.
+ */
+void lower_in_place(struct assembly *a, const struct routine *routine, u32 finished, u32 suspended);
 
 /* start.c: writes the program's first subprograms. */
 void write_start(struct assembly *a);

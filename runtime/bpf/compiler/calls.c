@@ -4,7 +4,7 @@
 
 /* In bytes of code. A call of a subprogram costs about thirty instructions. */
 #define TINY 40
-#define SMALL 360
+#define SMALL 600
 /* What is only small is inlined into the start of a hit, up to so many operations. */
 #define HOT_LENGTH 700
 #define MAX_INLINE_DEPTH 8
@@ -31,11 +31,28 @@ static bool is_being_decoded(const struct decoder *d, const struct wasm_function
 	return false;
 }
 
-/* What the library does not export has been kept out of line on purpose. */
+/* The primitives, and what most handlers call for their globals. */
+static bool is_called_often(const struct wasm_function *function)
+{
+	static const char *const prefixes[] = {
+		"sonde_p_",
+		"sonde_code_",
+		"sonde_map_get",
+		"sonde_map_find",
+		"sonde_percentiles_add",
+		"leading_zeroes",
+		"scope_shows_current",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+		if (starts_with(function->name, prefixes[i]))
+			return true;
+	return false;
+}
+
 static bool is_worth_inlining(const struct decoder *d, const struct wasm_function *callee)
 {
 	const struct compiler *compiler = d->compiler;
-	bool is_scripted = callee->module == &compiler->linkage->script;
 
 	if (callee == compiler->dispatcher || d->scope->depth >= MAX_INLINE_DEPTH ||
 	    is_being_decoded(d, callee))
@@ -44,7 +61,7 @@ static bool is_worth_inlining(const struct decoder *d, const struct wasm_functio
 		return true;
 	return compiler->entry->kind == ENTRY_HIT && d->routine == compiler->root &&
 	       d->routine->operations.n < HOT_LENGTH && callee->code.size <= SMALL &&
-	       (callee->is_exported || is_scripted);
+	       (callee->module == &compiler->linkage->script || is_called_often(callee));
 }
 
 static struct operation *add_call(struct decoder *d, enum operation_kind kind, u32 n_arguments,
@@ -79,8 +96,11 @@ static struct operand call_helper(struct decoder *d, const struct wasm_function 
 				  const struct operand *arguments)
 {
 	static const char *const own[] = {
-		[HELPER_TASK_FIELD] = "task_field ", [HELPER_USER_REGISTERS] = "user_registers ",
-		[HELPER_THIS_CPU] = "this_cpu ",     [HELPER_PER_CPU_OFFSET] = "per_cpu_offset ",
+		[HELPER_TASK_FIELD] = "task_field ",
+		[HELPER_USER_REGISTERS] = "user_registers ",
+		[HELPER_USER_REGISTER] = "user_register ",
+		[HELPER_THIS_CPU] = "this_cpu ",
+		[HELPER_PER_CPU_OFFSET] = "per_cpu_offset ",
 		[HELPER_YIELD] = "yield ",
 	};
 	const char *name = import->name + strlen(HELPER_PREFIX), *space = strchrnul(name, ' ');
@@ -194,8 +214,7 @@ static const struct wasm_function *find_dispatcher(struct decoder *d, const stru
 				&both,
 				"the choice of a handler",
 				{ arena_memdup(d->arena, code, sizeof(code)), sizeof(code) },
-				2,
-				false },
+				2 },
 			sizeof(struct wasm_function));
 	return d->compiler->dispatcher;
 }

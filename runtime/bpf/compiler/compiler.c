@@ -44,7 +44,7 @@ static void write_program(struct compiler *compiler)
 	}
 	write_start(&a);
 	vec_each(routine, &compiler->routines)
-		if (!routine->helper)
+		if (!routine->helper && (routine != compiler->root || routine->is_resumable))
 			lower_routine(&a, routine);
 	asm_end_program(&a);
 }

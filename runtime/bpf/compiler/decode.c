@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Decodes a function's blocks, branches and locals. */
+#include "runtime/bpf/common/context.h"
 #include "runtime/bpf/compiler/decoder.h"
 
 /* A function may move the start of its memory down by this much, to align it. */
@@ -378,6 +379,9 @@ void decode_routine(struct compiler *compiler, struct routine *routine)
 
 	for (u32 i = 0; i < n_params; i++)
 		params[i] = variable(new_variable(&d));
+	if (routine == compiler->root)
+		params[0] = (struct operand){ FRAME_START,
+					      .number = -(s64)offsetof(struct context, stack) };
 	if (routine == compiler->root && compiler->entry->kind == ENTRY_HIT &&
 	    !compiler->entry->key_is_cookie)
 		params[1] = constant((s64)compiler->entry->key);

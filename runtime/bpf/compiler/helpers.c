@@ -29,10 +29,14 @@ static void call_own(struct allocator *r, const struct operation *call)
 		load_field(a, operands);
 		break;
 	case HELPER_USER_REGISTERS:
+	case HELPER_USER_REGISTER:
 		asm_helper(a, BPF_FUNC_get_current_task_btf);
 		asm_move(a, BPF_REG_1, BPF_REG_0);
 		asm_helper(a, BPF_FUNC_task_pt_regs);
-		make_number(a, BPF_REG_0);
+		if (call->n_operands)
+			asm_load(a, 8, BPF_REG_0, BPF_REG_0, (s32)operands[0].number);
+		else
+			make_number(a, BPF_REG_0);
 		break;
 	case HELPER_THIS_CPU:
 		asm_variable_address(a, BPF_REG_1, (u32)operands[0].number);

@@ -13,9 +13,10 @@
 #define MAX_VARIABLES 3000
 #define MAX_OPERATIONS 400000
 
-/* Variables count from 1, the parameters first. These two stand in place of one. */
+/* Variables count from 1, the parameters first. These stand in place of one. */
 #define NO_VARIABLE 0U
 #define FRAME_MEMORY (~0U) /* the address of the locals that have one */
+#define FRAME_START (~1U)
 
 /* The sum of both. Only a move and an address may have a number beside a variable. */
 struct operand {
@@ -44,6 +45,7 @@ struct helper {
 		/* These are our own. runtime/bpf/inside/kernel.h describes them. */
 		HELPER_TASK_FIELD,
 		HELPER_USER_REGISTERS,
+		HELPER_USER_REGISTER,
 		HELPER_THIS_CPU,
 		HELPER_PER_CPU_OFFSET,
 		HELPER_YIELD,
@@ -121,7 +123,7 @@ static inline struct operand constant(s64 number)
 
 static inline bool is_variable(struct operand operand)
 {
-	return operand.variable != NO_VARIABLE && operand.variable != FRAME_MEMORY;
+	return operand.variable != NO_VARIABLE && operand.variable < FRAME_START;
 }
 
 static inline u32 count_parts(const struct routine *routine)

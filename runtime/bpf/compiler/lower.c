@@ -13,6 +13,7 @@ struct lowering {
 	u32 part, position;
 	u32 suspension; /* the label of what ends one, or 0 */
 	u32 loop_end;
+	u32 finished, suspended; /* labels in place of returns, in a copy that is never resumed */
 	bool is_reachable;
 	VEC(struct choice_case) resumptions;
 };
@@ -43,12 +44,20 @@ static void resume_here(struct lowering *l, u32 label)
 		 (struct choice_case){ resume_code(l, l->position), label });
 }
 
-/* r0 has the address of a frame. */
-static void return_suspended(struct assembly *a)
+static void pass_suspension_on(struct lowering *l)
 {
-	asm_alu_number(a, BPF_LSH, 8, BPF_REG_0, 32);
-	asm_alu_number(a, BPF_OR, 8, BPF_REG_0, SUSPENDED);
-	asm_exit(a);
+	if (l->suspended)
+		asm_jump(l->a, l->suspended);
+	else
+		asm_exit(l->a);
+}
+
+/* r0 has the address of a frame. */
+static void return_suspended(struct lowering *l)
+{
+	asm_alu_number(l->a, BPF_LSH, 8, BPF_REG_0, 32);
+	asm_alu_number(l->a, BPF_OR, 8, BPF_REG_0, SUSPENDED);
+	pass_suspension_on(l);
 }
 
 static void suspend(struct lowering *l, u32 code)
@@ -133,7 +142,7 @@ static void lower_label(struct lowering *l, struct label *label)
 {
 	if (l->is_reachable)
 		approach(l, label);
-	l->is_reachable = label->is_resumed || label->registers;
+	l->is_reachable = l->suspended ? label->start : label->is_resumed || label->registers;
 	if (!l->is_reachable)
 		return;
 	l->r.cache = *(label->registers ?: &nothing_cached);
@@ -276,8 +285,11 @@ static void call_through_driver(struct lowering *l, const struct operation *call
 	await_callee(l);
 	note_resumption(l, l->frame_size, call->callee->first_part << 16);
 	load_frame_number(l, BPF_REG_0, l->frame_size);
-	return_suspended(l->a);
-	resume_after_call(l);
+	return_suspended(l);
+	if (l->suspended)
+		l->is_reachable = false;
+	else
+		resume_after_call(l);
 }
 
 static void call_directly(struct lowering *l, const struct operation *call, u32 in_registers)
@@ -297,9 +309,11 @@ static void call_directly(struct lowering *l, const struct operation *call, u32 
 	a->section = SECTION_COLD;
 	asm_label(a, suspended);
 	await_callee(l);
-	asm_exit(a);
-	resume_after_call(l);
-	asm_jump(a, done);
+	pass_suspension_on(l);
+	if (!l->suspended) {
+		resume_after_call(l);
+		asm_jump(a, done);
+	}
 	a->section = SECTION_HOT;
 }
 
@@ -326,6 +340,11 @@ static void lower_return(struct lowering *l, struct operand result)
 {
 	struct assembly *a = l->a;
 
+	l->is_reachable = false;
+	if (l->finished) {
+		asm_jump(a, l->finished);
+		return;
+	}
 	copy_operand(&l->r, BPF_REG_0, result);
 	if (l->routine->is_resumable && (result.variable || (u32)result.number == SUSPENDED)) {
 		u32 ambiguous = asm_new_label(a);
@@ -338,7 +357,6 @@ static void lower_return(struct lowering *l, struct operand result)
 		a->section = SECTION_HOT;
 	}
 	asm_exit(a);
-	l->is_reachable = false;
 }
 
 static void lower_operation(struct lowering *l, const struct operation *operation)
@@ -447,24 +465,46 @@ static void lower_part(struct lowering *l)
 		l->a->section = SECTION_COLD;
 		asm_label(l->a, l->suspension);
 		load_frame_number(l, BPF_REG_0, 0);
-		return_suspended(l->a);
+		return_suspended(l);
 	}
-	write_head(l);
-	asm_end_subprogram(l->a,
-			   (struct subprogram){ .n_params = 1 + n_params, .is_global = true });
+	l->a->section = SECTION_HOT;
 }
 
-void lower_routine(struct assembly *a, const struct routine *routine)
+static struct lowering start_lowering(struct assembly *a, const struct routine *routine)
 {
-	s32 memory = (s32)(frame_size_of(routine) - routine->memory_size);
-	struct lowering l = {
-		.r = { a, .memory = memory },
+	vec_each_ref(operation, &routine->operations) {
+		if (operation->kind != DO_LABEL)
+			continue;
+		operation->label->start = 0;
+		operation->label->registers = NULL;
+	}
+	return (struct lowering){
+		.r = { a, .memory = (s32)(frame_size_of(routine) - routine->memory_size) },
 		.a = a,
 		.routine = routine,
 		.frame_size = (s32)frame_size_of(routine),
 		.is_reachable = true,
 	};
+}
 
-	for (; l.part < count_parts(routine); l.part++)
+void lower_routine(struct assembly *a, const struct routine *routine)
+{
+	u32 n_params = 1 + MIN(routine->source->type->n_params, REGISTER_ARGUMENTS);
+
+	for (struct lowering l = start_lowering(a, routine); l.part < count_parts(routine);
+	     l.part++) {
 		lower_part(&l);
+		write_head(&l);
+		asm_end_subprogram(a,
+				   (struct subprogram){ .n_params = n_params, .is_global = true });
+	}
+}
+
+void lower_in_place(struct assembly *a, const struct routine *routine, u32 finished, u32 suspended)
+{
+	struct lowering l = start_lowering(a, routine);
+
+	l.finished = finished;
+	l.suspended = suspended;
+	lower_part(&l);
 }

@@ -96,9 +96,9 @@ void copy_operand(struct allocator *r, u8 to, struct operand operand)
 		asm_number(r->a, to, operand.number);
 		return;
 	}
-	if (operand.variable == FRAME_MEMORY) {
+	if (!is_variable(operand)) {
 		asm_load(r->a, 8, to, BPF_REG_10, FRAME_NUMBER_SLOT);
-		operand.number += r->memory;
+		operand.number += operand.variable == FRAME_MEMORY ? r->memory : 0;
 	} else if (from != NO_REGISTER) {
 		asm_move(r->a, to, from);
 	} else {
@@ -141,8 +141,8 @@ u8 point_at(struct allocator *r, struct operand address, s32 *offset)
 	u8 reg;
 
 	*offset = (s32)address.number;
-	if (address.variable == FRAME_MEMORY) {
-		*offset += r->memory;
+	if (address.variable >= FRAME_START) {
+		*offset += address.variable == FRAME_MEMORY ? r->memory : 0;
 		return FRAME_REGISTER;
 	}
 	if (address.variable == NO_VARIABLE) {

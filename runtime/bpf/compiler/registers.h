@@ -9,8 +9,6 @@
 #include "runtime/bpf/compiler/assembly.h"
 
 #define N_CACHED 8
-/* Where a subprogram keeps the address of its frame as a number, on the kernel's stack. */
-#define FRAME_NUMBER_SLOT (-8)
 
 struct register_cache {
 	struct cached {

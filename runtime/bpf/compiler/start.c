@@ -13,47 +13,58 @@ struct drive {
 	void *kernel_context;
 };
 
-#define DRIVE (-(s32)sizeof(struct drive))
-#define AT(field) ((s32)offsetof(struct context, field))
+#define DRIVE (FRAME_NUMBER_SLOT - (s32)sizeof(struct drive))
+#define IN_DRIVE(field) (DRIVE + (s32)offsetof(struct drive, field))
+/* A context is reached from its first frame. */
+#define AT(field) ((s32)offsetof(struct context, field) - (s32)offsetof(struct context, stack))
 
-/* Of the start. */
+/* Of the start, until the entry's own code begins. */
 #define KERNEL_CONTEXT BPF_REG_6
-#define CONTEXT BPF_REG_7
-#define CONTEXT_NUMBER BPF_REG_8
+#define FRAME_NUMBER BPF_REG_7
 /* Of the driver. */
 #define STATE BPF_REG_6
 
-/* Goes to the label unless the context whose address is in CONTEXT_NUMBER has been claimed. */
-static void try_claim(struct assembly *a, u8 claim, u32 otherwise)
+static void point_at_frame(struct assembly *a)
 {
-	asm_move(a, CONTEXT, CONTEXT_NUMBER);
-	asm_confine(a, CONTEXT, 64);
+	asm_move(a, FRAME_REGISTER, FRAME_NUMBER);
+	asm_confine(a, FRAME_REGISTER, 64);
+}
+
+/* Goes to the label unless it has claimed the context of FRAME_NUMBER. */
+static void try_claim(struct assembly *a, u32 otherwise)
+{
+	point_at_frame(a);
 	asm_number(a, BPF_REG_0, 0);
-	asm_atomic(a, BPF_CMPXCHG, 8, CONTEXT, AT(kernel_stack), claim);
+	asm_atomic(a, BPF_CMPXCHG, 8, FRAME_REGISTER, AT(kernel_stack), BPF_REG_10);
 	asm_branch_number(a, BPF_JNE, 8, BPF_REG_0, 0, otherwise);
+}
+
+static s32 first_frame(const struct linkage *linkage, u32 context)
+{
+	return (s32)(linkage->contexts + context * linkage->context_size + sizeof(struct context));
 }
 
 /* A subprogram of its own, so that the verifier does not follow a hit from each context. */
 static void write_spare_search(struct assembly *a, u32 start)
 {
 	const struct linkage *linkage = a->compiler->linkage;
-	u32 first = linkage->contexts + linkage->n_cpu_contexts * linkage->context_size;
 	u32 again = asm_new_label(a), next = asm_new_label(a);
 
 	asm_label(a, start);
 	asm_heap_address(a, HEAP_REGISTER, 0);
-	asm_number(a, CONTEXT_NUMBER, first);
+	asm_number(a, FRAME_NUMBER, first_frame(linkage, linkage->n_cpu_contexts));
 	asm_label(a, again);
-	try_claim(a, BPF_REG_10, next);
+	try_claim(a, next);
 	asm_helper(a, BPF_FUNC_get_smp_processor_id);
-	asm_store(a, 4, CONTEXT, AT(processor), BPF_REG_0);
-	asm_move(a, BPF_REG_0, CONTEXT_NUMBER);
+	asm_store(a, 4, FRAME_REGISTER, AT(processor), BPF_REG_0);
+	asm_move(a, BPF_REG_0, FRAME_NUMBER);
 	asm_exit(a);
 
 	asm_label(a, next);
-	asm_alu_number(a, BPF_ADD, 8, CONTEXT_NUMBER, (s32)linkage->context_size);
-	asm_branch_number(a, BPF_JLT, 8, CONTEXT_NUMBER,
-			  (s32)(first + linkage->n_spare_contexts * linkage->context_size), again);
+	asm_alu_number(a, BPF_ADD, 8, FRAME_NUMBER, (s32)linkage->context_size);
+	asm_branch_number(a, BPF_JLT, 8, FRAME_NUMBER,
+			  first_frame(linkage, linkage->n_cpu_contexts + linkage->n_spare_contexts),
+			  again);
 	asm_number(a, BPF_REG_0, 1);
 	asm_atomic(a, BPF_ADD, 8, HEAP_REGISTER, offsetof(struct heap_header, unserved), BPF_REG_0);
 	asm_number(a, BPF_REG_0, 0);
@@ -67,53 +78,54 @@ static void claim_context(struct assembly *a, u32 search, u32 leave)
 	u32 spare = asm_new_label(a), claimed = asm_new_label(a);
 
 	asm_helper(a, BPF_FUNC_get_smp_processor_id);
+	asm_move(a, FRAME_NUMBER, BPF_REG_0);
+	asm_alu_number(a, BPF_MUL, 4, FRAME_NUMBER, (s32)linkage->context_size);
+	asm_alu_number(a, BPF_ADD, 4, FRAME_NUMBER, first_frame(linkage, 0));
+	/* Only now, so that the verifier knows no more of this context than of a spare one. */
 	asm_branch_number(a, BPF_JGE, 4, BPF_REG_0, (s32)linkage->n_cpu_contexts, spare);
-	asm_move(a, CONTEXT_NUMBER, BPF_REG_0);
-	asm_alu_number(a, BPF_MUL, 4, CONTEXT_NUMBER, (s32)linkage->context_size);
-	asm_alu_number(a, BPF_ADD, 4, CONTEXT_NUMBER, (s32)linkage->contexts);
-	try_claim(a, BPF_REG_10, spare);
+	try_claim(a, spare);
 	asm_label(a, claimed);
 
 	a->section = SECTION_COLD;
 	asm_label(a, spare);
 	asm_call(a, search);
 	asm_branch_number(a, BPF_JEQ, 8, BPF_REG_0, 0, leave);
-	asm_move(a, CONTEXT_NUMBER, BPF_REG_0);
-	asm_move(a, CONTEXT, BPF_REG_0);
-	asm_confine(a, CONTEXT, 64);
+	asm_move(a, FRAME_NUMBER, BPF_REG_0);
+	point_at_frame(a);
+	asm_store(a, 8, FRAME_REGISTER, AT(kernel_stack), BPF_REG_10);
 	asm_jump(a, claimed);
 	a->section = SECTION_HOT;
 }
 
-/* Leaves the key in r3. */
+/* These two leave the key in r3, unless the entry has been compiled with it. */
 static void take_hit(struct assembly *a, const struct entry *entry)
 {
 	for (u32 i = 0; i < entry->n_words; i++) {
 		asm_load(a, 8, BPF_REG_0, KERNEL_CONTEXT, (s32)(i * sizeof(u64)));
-		asm_store(a, 8, CONTEXT, AT(words) + (s32)(i * sizeof(u64)), BPF_REG_0);
+		asm_store(a, 8, FRAME_REGISTER, AT(words) + (s32)(i * sizeof(u64)), BPF_REG_0);
 	}
 	if (entry->gives_address)
-		asm_store(a, 8, CONTEXT, AT(words) + (s32)(entry->n_words * sizeof(u64)),
+		asm_store(a, 8, FRAME_REGISTER, AT(words) + (s32)(entry->n_words * sizeof(u64)),
 			  KERNEL_CONTEXT);
 	if (entry->key_is_cookie) {
 		asm_move(a, BPF_REG_1, KERNEL_CONTEXT);
 		asm_helper(a, BPF_FUNC_get_attach_cookie);
 		asm_move(a, BPF_REG_3, BPF_REG_0);
-	} else {
-		asm_number(a, BPF_REG_3, 0); /* the function has been compiled with its key */
 	}
 }
 
 static void take_call(struct assembly *a, u32 go_on)
 {
-	asm_load(a, 8, CONTEXT_NUMBER, KERNEL_CONTEXT, 0);
-	asm_move(a, CONTEXT, CONTEXT_NUMBER);
-	asm_confine(a, CONTEXT, 64);
+	asm_load(a, 8, FRAME_NUMBER, KERNEL_CONTEXT, 0);
+	asm_alu_number(a, BPF_ADD, 8, FRAME_NUMBER, sizeof(struct context));
+	point_at_frame(a);
 	asm_helper(a, BPF_FUNC_get_smp_processor_id);
-	asm_store(a, 4, CONTEXT, AT(processor), BPF_REG_0);
-	asm_store(a, 8, CONTEXT, AT(kernel_stack), BPF_REG_10);
-	asm_load(a, 4, BPF_REG_0, CONTEXT, AT(frame));
-	asm_branch_number(a, BPF_JNE, 8, BPF_REG_0, 0, go_on);
+	asm_store(a, 4, FRAME_REGISTER, AT(processor), BPF_REG_0);
+	asm_store(a, 8, FRAME_REGISTER, AT(kernel_stack), BPF_REG_10);
+	if (a->compiler->root->is_resumable) {
+		asm_load(a, 4, BPF_REG_0, FRAME_REGISTER, AT(frame));
+		asm_branch_number(a, BPF_JNE, 8, BPF_REG_0, 0, go_on);
+	}
 	asm_load(a, 8, BPF_REG_3, KERNEL_CONTEXT, sizeof(u64));
 }
 
@@ -126,7 +138,7 @@ static void run_driver(struct assembly *a, u32 driver, s32 steps)
 	asm_alu_number(a, BPF_ADD, 8, BPF_REG_3, DRIVE);
 	asm_number(a, BPF_REG_4, 0);
 	asm_helper(a, BPF_FUNC_loop);
-	asm_load(a, 8, BPF_REG_0, BPF_REG_10, DRIVE + (s32)offsetof(struct drive, frame));
+	asm_load(a, 8, BPF_REG_0, BPF_REG_10, IN_DRIVE(frame));
 }
 
 /*
@@ -137,13 +149,24 @@ static void finish_handler(struct assembly *a, u32 driver, u32 release, u32 leav
 {
 	run_driver(a, driver, MAX_STEPS);
 	asm_branch_number(a, BPF_JEQ, 8, BPF_REG_0, 0, release);
-	asm_load(a, 8, BPF_REG_0, CONTEXT, AT(cpu));
+	asm_load(a, 8, BPF_REG_0, FRAME_REGISTER, AT(cpu));
 	asm_confine(a, BPF_REG_0, 1);
 	asm_store_number(a, 8, BPF_REG_0, offsetof(struct sonde_ctx, actions), -1);
 	run_driver(a, driver, MAX_STEPS);
 	asm_branch_number(a, BPF_JEQ, 8, BPF_REG_0, 0, release);
-	asm_store(a, 4, CONTEXT, AT(frame), BPF_REG_0);
+	asm_store(a, 4, FRAME_REGISTER, AT(frame), BPF_REG_0);
 	asm_jump(a, leave);
+}
+
+static void finish_call(struct assembly *a, u32 driver, u32 release, u32 leave)
+{
+	if (a->compiler->entry->kind != ENTRY_SLICED_CALL) {
+		finish_handler(a, driver, release, leave);
+		return;
+	}
+	run_driver(a, driver, STEPS_IN_SLICE);
+	asm_store(a, 4, FRAME_REGISTER, AT(frame), BPF_REG_0);
+	asm_jump(a, release);
 }
 
 static void write_entry(struct assembly *a, u32 driver, u32 search)
@@ -153,6 +176,7 @@ static void write_entry(struct assembly *a, u32 driver, u32 search)
 	u32 release = asm_new_label(a), leave = asm_new_label(a);
 
 	asm_move(a, KERNEL_CONTEXT, BPF_REG_1);
+	asm_store(a, 8, BPF_REG_10, IN_DRIVE(kernel_context), KERNEL_CONTEXT);
 	asm_heap_address(a, HEAP_REGISTER, 0);
 	if (entry->kind == ENTRY_HIT) {
 		claim_context(a, search, leave);
@@ -160,30 +184,21 @@ static void write_entry(struct assembly *a, u32 driver, u32 search)
 	} else {
 		take_call(a, go_on);
 	}
-	asm_move(a, BPF_REG_1, CONTEXT_NUMBER);
-	asm_alu_number(a, BPF_ADD, 8, BPF_REG_1, AT(stack));
-	asm_move(a, BPF_REG_2, CONTEXT_NUMBER);
-	asm_call(a, a->compiler->root->start);
-	asm_branch_number(a, BPF_JEQ, 4, BPF_REG_0, SUSPENDED, suspended);
+	asm_store(a, 8, BPF_REG_10, FRAME_NUMBER_SLOT, FRAME_NUMBER);
+	lower_in_place(a, a->compiler->root, release, suspended);
 	asm_label(a, release);
-	asm_store_number(a, 8, CONTEXT, AT(kernel_stack), 0);
+	asm_store_number(a, 8, FRAME_REGISTER, AT(kernel_stack), 0);
 	asm_label(a, leave);
 	asm_number(a, BPF_REG_0, 0);
 	asm_exit(a);
 
 	a->section = SECTION_COLD;
-	asm_label(a, suspended);
-	asm_alu_number(a, BPF_RSH, 8, BPF_REG_0, 32);
-	asm_label(a, go_on);
-	asm_store(a, 8, BPF_REG_10, DRIVE + (s32)offsetof(struct drive, frame), BPF_REG_0);
-	asm_store(a, 8, BPF_REG_10, DRIVE + (s32)offsetof(struct drive, kernel_context),
-		  KERNEL_CONTEXT);
-	if (entry->kind == ENTRY_SLICED_CALL) {
-		run_driver(a, driver, STEPS_IN_SLICE);
-		asm_store(a, 4, CONTEXT, AT(frame), BPF_REG_0);
-		asm_jump(a, release);
-	} else {
-		finish_handler(a, driver, release, leave);
+	if (a->compiler->root->is_resumable) {
+		asm_label(a, suspended);
+		asm_alu_number(a, BPF_RSH, 8, BPF_REG_0, 32);
+		asm_label(a, go_on);
+		asm_store(a, 8, BPF_REG_10, IN_DRIVE(frame), BPF_REG_0);
+		finish_call(a, driver, release, leave);
 	}
 	asm_end_subprogram(a, (struct subprogram){});
 }
@@ -256,7 +271,6 @@ static void drive_parts(struct assembly *a, u32 returned, u32 finished)
 static void write_driver(struct assembly *a, u32 start)
 {
 	u32 returned = asm_new_label(a), finished = asm_new_label(a), over = asm_new_label(a);
-	bool any_resumes = false;
 
 	asm_label(a, start);
 	asm_move(a, STATE, BPF_REG_2);
@@ -274,15 +288,11 @@ static void write_driver(struct assembly *a, u32 start)
 			 (s32)(sizeof(struct frame) + i * sizeof(u64)));
 	drive_parts(a, returned, finished);
 
-	vec_each(routine, &a->compiler->routines)
-		any_resumes |= routine->is_resumable;
-	if (any_resumes) {
-		asm_label(a, returned);
-		asm_branch_number(a, BPF_JNE, 4, BPF_REG_0, SUSPENDED, finished);
-		asm_alu_number(a, BPF_RSH, 8, BPF_REG_0, 32);
-		asm_store(a, 8, STATE, offsetof(struct drive, frame), BPF_REG_0);
-		return_number(a, 0);
-	}
+	asm_label(a, returned);
+	asm_branch_number(a, BPF_JNE, 4, BPF_REG_0, SUSPENDED, finished);
+	asm_alu_number(a, BPF_RSH, 8, BPF_REG_0, 32);
+	asm_store(a, 8, STATE, offsetof(struct drive, frame), BPF_REG_0);
+	return_number(a, 0);
 	asm_label(a, finished);
 	asm_load(a, 4, BPF_REG_1, FRAME_REGISTER, offsetof(struct frame, caller));
 	asm_store(a, 8, STATE, offsetof(struct drive, frame), BPF_REG_1);
@@ -300,7 +310,8 @@ void write_start(struct assembly *a)
 	u32 driver = asm_new_label(a), search = asm_new_label(a);
 
 	write_entry(a, driver, search);
-	write_driver(a, driver);
+	if (a->compiler->root->is_resumable)
+		write_driver(a, driver);
 	if (a->compiler->entry->kind == ENTRY_HIT)
 		write_spare_search(a, search);
 }

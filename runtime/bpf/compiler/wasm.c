@@ -176,10 +176,8 @@ static void read_export(struct reader *r)
 		return;
 	}
 	function = take_function(r);
-	if (!function)
-		return;
-	function->is_exported = true;
-	table_set(r->arena, &r->module->exports, name, function);
+	if (function)
+		table_set(r->arena, &r->module->exports, name, function);
 }
 
 static void read_elements(struct reader *r)

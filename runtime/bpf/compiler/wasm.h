@@ -19,7 +19,6 @@ struct wasm_function {
 	const char *name;  /* in a script, the place where it is written */
 	struct bytes code; /* empty in an import */
 	u32 n_locals;	   /* with the parameters */
-	bool is_exported;
 };
 
 struct wasm_segment {

@@ -28,17 +28,38 @@ void sonde_code_hist_log_add(u64 *buckets, s64 value)
 	sonde_hist_log_add(buckets, value);
 }
 
-static OUT_OF_LINE void lock_slowly(struct sonde_ctx *c)
+/* Both words of the lock at once: nobody holds it, and nobody is next. */
+static ALWAYS_INLINE bool try_lock(struct lock *lock, u32 holder)
 {
-	sonde_lock(c);
+	u64 vacant = 0;
+
+	return __atomic_compare_exchange_n((u64 *)lock, &vacant, holder, false, __ATOMIC_ACQUIRE,
+					   __ATOMIC_RELAXED);
 }
 
-void sonde_code_lock_own(struct sonde_ctx *c)
+/* Lets go of those that it has got, and starts again. */
+static OUT_OF_LINE void lock_slowly(struct sonde_cpu *cpu, struct lock *own, struct lock *first)
 {
+	if (own)
+		lock_release(own);
+	if (first)
+		lock_release(first);
+	sonde_lock(&cpu->ctx);
+}
+
+void sonde_code_lock_few(struct sonde_ctx *c, bool own_cpu, s32 first, s32 second)
+{
+	struct sonde_cpu *cpu = cpu_of(c);
+	struct lock *own = own_cpu ? &cpu->lock : NULL, *locks = THE_RUN->locks;
+
 	if (c->locked)
 		return;
-	if (likely(lock_try(&cpu_of(c)->lock, LOCK_OWN_CPU)))
-		c->locked = true;
+	if (own_cpu && unlikely(!try_lock(own, LOCK_OWN_CPU)))
+		lock_slowly(cpu, NULL, NULL);
+	else if (first >= 0 && unlikely(!try_lock(&locks[first], cpu->cache.lock_id)))
+		lock_slowly(cpu, own, NULL);
+	else if (second >= 0 && unlikely(!try_lock(&locks[second], cpu->cache.lock_id)))
+		lock_slowly(cpu, own, &locks[first]);
 	else
-		lock_slowly(c);
+		c->locked = true;
 }

@@ -22,7 +22,7 @@ static bool is_inside_handler(const struct context *context)
 	return false;
 }
 
-bool admit_nested_hit(struct context *context)
+OUT_OF_LINE bool admit_nested_hit(struct context *context)
 {
 	if (!run_is_live())
 		return false;
@@ -32,49 +32,58 @@ bool admit_nested_hit(struct context *context)
 	return false;
 }
 
-static bool is_deaf(const struct group_member *member)
+/* A context has one countdown for all handlers, and hands it to the meter of the one that is due.
+ */
+OUT_OF_LINE bool run_timed_handler(struct context *context, const struct sonde_site *site,
+				   void *regs, void *data, bool at_entry)
 {
-	return member->site->flags & SONDE_SITE_GUARDS ||
-	       (unlikely(member->filter) && !filter_matches_current(member->filter));
+	struct meter *meter =
+		&context->cpu->load.meters[at_entry ? site->entry_handler : site->handler];
+	bool completed = true;
+
+	meter->countdown = 0;
+	meter->untimed = (u16)context->untimed;
+	if (at_entry)
+		completed = sonde_hit_site_entry(context->cpu, site, regs, data, 0);
+	else
+		sonde_hit_site(context->cpu, site, regs, data, 0);
+	context->countdown = context->untimed = meter->countdown;
+	return completed;
 }
 
-bool group_call(struct context *context, const struct site_group *group, void *regs, void *saved)
+OUT_OF_LINE bool end_unusual_handler(struct context *context)
+{
+	struct sonde_cpu *cpu = context->cpu;
+
+	if (cpu->ctx.actions < THE_RUN->few_actions_left) {
+		sonde_overload_watch(cpu);
+		context->countdown = context->untimed = 0;
+	}
+	return sonde_handler_end(cpu);
+}
+
+OUT_OF_LINE void members_hit(struct context *context, const struct site_group *group, void *regs,
+			     void *data)
+{
+	group_each(member, group)
+		hit_site(context, member->site, regs, data);
+}
+
+OUT_OF_LINE bool members_call(struct context *context, const struct site_group *group, void *regs,
+			      void *saved)
 {
 	bool awaited = false;
 
-	group_each(member, group) {
-		const struct sonde_site *site = member->site;
-
-		if (is_deaf(member))
-			continue;
-		if (!site_is_return(site)) {
-			hit_site(context, site, regs, NULL);
-		} else if (!site_saves_entry(site)) {
-			awaited = true;
-		} else if (saved) {
-			struct saved_entry *entry = (void *)((char *)saved + member->saved_offset);
-
-			entry->is_valid =
-				sonde_hit_site_entry(context->cpu, site, regs, entry->values, 0);
-			awaited |= entry->is_valid;
-		}
-	}
+	group_each(member, group)
+		awaited |= member_call(context, member, regs, saved);
 	return awaited;
 }
 
-void group_return(struct context *context, const struct site_group *group, void *regs, void *saved)
+OUT_OF_LINE void members_return(struct context *context, const struct site_group *group, void *regs,
+				void *saved)
 {
-	group_each(member, group) {
-		struct saved_entry *entry =
-			saved ? (void *)((char *)saved + member->saved_offset) : NULL;
-
-		if (!site_is_return(member->site) || is_deaf(member))
-			continue;
-		if (!site_saves_entry(member->site))
-			hit_site(context, member->site, regs, NULL);
-		else if (entry && entry->is_valid)
-			hit_site(context, member->site, regs, entry->values);
-	}
+	group_each(member, group)
+		member_return(context, member, regs, saved);
 }
 
 ENTRY(run_own_site, const struct sonde_site *site)
@@ -100,7 +109,7 @@ ENTRY(run_live_site, const struct sonde_site *site)
 		context->must_retry = true;
 	end_step(context);
 	if (site && !context->must_retry)
-		hit_site(context, site, NULL, (void *)context->words[0]);
+		sonde_hit_site(context->cpu, site, NULL, (void *)context->words[0], 0);
 }
 
 bool host_wait(void)

@@ -31,8 +31,6 @@ static inline bool filter_matches(const struct process_filter *filter, u64 task,
 	       (!filter->program || filter->program == program);
 }
 
-bool filter_matches_current(const struct process_filter *filter);
-
 /*
  * The scope is the target and all that descend from it or, in a run without a target, every
  * process. Until the target of -c executes its command, it is in the scope but is not shown.

@@ -104,6 +104,8 @@ static int give_out_memory(void)
 	if (!sonde_run_fix_pool(bpf_run, heap_alloc(pool), pool) || !contexts_create())
 		return source_fail(NULL, "not enough memory to arm the probes");
 	heap_fix(bpf_run->sites, bpf_run->n_sites * sizeof(*bpf_run->sites));
+	heap_fix(&bpf_run->handlers,
+		 offsetof(struct sonde_run, sites) - offsetof(struct sonde_run, handlers));
 	bpf_define("run", (s64)bpf_run);
 	return 0;
 }

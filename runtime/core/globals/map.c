@@ -106,7 +106,14 @@ struct sonde_map *sonde_map_create(struct sonde_run *run, u32 index, struct sond
 
 static u64 hash_number(u64 hash, s64 key)
 {
+#ifdef __wasm__
+	/* A table uses only the lower half, which takes one product where scramble() has two. */
+	hash ^= (u64)key;
+	hash = (hash ^ hash >> 32) * GOLDEN_RATIO;
+	return hash >> 32 | hash << 32;
+#else
 	return scramble(hash ^ (u64)key);
+#endif
 }
 
 static ALWAYS_INLINE u64 hash_string(u64 hash, const char *key)

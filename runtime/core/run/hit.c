@@ -90,15 +90,11 @@ static ALWAYS_INLINE void unlock(struct sonde_cpu *cpu)
 }
 
 /* Records are stamped under the handler's locks, so they come in the order of its effects. */
-static ALWAYS_INLINE bool run_handler(struct sonde_cpu *cpu)
+static ALWAYS_INLINE bool end_handler(struct sonde_cpu *cpu)
 {
-	struct sonde_ctx *c = &cpu->ctx;
 	bool completed = true;
 
-	c->depth = 0;
-	text_reset(&cpu->text);
-	cpu->handler->run(c);
-	if (unlikely(c->error)) {
+	if (unlikely(cpu->ctx.error)) {
 		sonde_handler_failed(cpu);
 		completed = false;
 	}
@@ -106,6 +102,19 @@ static ALWAYS_INLINE bool run_handler(struct sonde_cpu *cpu)
 		sonde_records_publish(cpu);
 	unlock(cpu);
 	return completed;
+}
+
+bool sonde_handler_end(struct sonde_cpu *cpu)
+{
+	return end_handler(cpu);
+}
+
+static ALWAYS_INLINE bool run_handler(struct sonde_cpu *cpu)
+{
+	cpu->ctx.depth = 0;
+	text_reset(&cpu->text);
+	cpu->handler->run(&cpu->ctx);
+	return end_handler(cpu);
 }
 
 static OUT_OF_LINE bool run_timed(struct sonde_cpu *cpu, struct meter *meter)

@@ -157,6 +157,9 @@ bool sonde_run_prepare(struct sonde_run *run);
 /* Carries out SONDE_MESSAGE_RUN. */
 void sonde_run_execute(struct sonde_run *run);
 
+/* For a host that has called cpu->handler itself. Returns whether that ended without an error. */
+bool sonde_handler_end(struct sonde_cpu *cpu);
+
 /* Runs the handler of a begin, end or error site. */
 void sonde_hit_own(struct sonde_run *run, const struct sonde_site *site);
 

@@ -68,6 +68,7 @@ struct coder {
 	struct emitter *emitter;
 	struct arena *arena;
 	struct function *function;
+	const struct handler *handler; /* NULL in a function */
 	struct body body;
 	struct spot *spots; /* of its variables; a string's has its address */
 	size_t *saved;	    /* the offsets of the @entry values */
@@ -77,7 +78,6 @@ struct coder {
 	/* A label is the depth of its block. */
 	uint32_t depth, out, on_error, on_break, on_continue;
 	bool needs_locks; /* on this path, they have yet to be taken */
-	bool has_only_own_lock;
 	bool counts_actions;
 	bool can_fail;
 };

@@ -133,7 +133,7 @@ struct body code_handler(struct object_code *object, struct handler *handler)
 
 	c.body.signature = "l:";
 	c.needs_locks = handler->own_cpu || handler->locks.n;
-	c.has_only_own_lock = !handler->all_cpus && !handler->locks.n;
+	c.handler = handler;
 	c.saved = arena_array(c.arena, size_t, saved->n);
 	vec_each(var, saved) {
 		c.saved[var->index] = offset;

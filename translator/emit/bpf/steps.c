@@ -173,7 +173,15 @@ void take_locks(struct coder *c)
 		return;
 	c->needs_locks = false;
 	push_context(c);
-	call_runtime(c, c->has_only_own_lock ? "sonde_code_lock_own" : "sonde_lock", "l:");
+	if (c->handler->all_cpus || c->handler->locks.n > SONDE_FEW_LOCKS) {
+		call_runtime(c, "sonde_lock", "l:");
+	} else {
+		push_small(c, c->handler->own_cpu);
+		for (uint32_t i = 0; i < SONDE_FEW_LOCKS; i++)
+			push_small(c,
+				   i < c->handler->locks.n ? c->handler->locks.v[i] : UINT32_MAX);
+		call_runtime(c, "sonde_code_lock_few", "liii:");
+	}
 	push_field(c, error);
 	jump_if(c, c->out);
 }
