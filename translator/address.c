@@ -196,6 +196,17 @@ static struct node *symbol_node(const struct builder *b, const struct node *argu
 	return address_node(b->program, b->loc, object, symbol->address, why);
 }
 
+int check_register(struct arena *arena, const struct backend *backend, const struct object *object,
+		   int64_t number, struct failure *why)
+{
+	if (backend_can(backend, SONDE_CAN_READ_VECTORS) ||
+	    !cpu_abi(object->cpu)->register_is_vector(number))
+		return 0;
+	failure_set(why, "the value is in a vector register, which the %s runtime cannot read",
+		    backend->name);
+	return remedy(why, "use the %s runtime", backends_that_can(arena, SONDE_CAN_READ_VECTORS));
+}
+
 static bool locate_symbol(struct node *node, void *context)
 {
 	const struct builder b = { context, node->loc };

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A uprobe can wait for a page that the program has yet to touch, but only by starting its handler
- * again, which it cannot do once that has used a global. So what the handler is going to read is
- * tried just before that.
+ * A uprobe can wait for a page that the program has yet to touch, but not once its handler has used
+ * a global, and so holds a lock. What the handler is going to read is tried just before that.
  */
 #include "translator/passes.h"
 
@@ -97,7 +96,7 @@ static void look_ahead_in(struct program *program, struct handler *handler)
 
 void look_ahead_for_pages(struct program *program)
 {
-	if (!program_can(program, SONDE_CAN_RESTART_HANDLER))
+	if (!program_can(program, SONDE_CAN_WAIT_FOR_PAGES))
 		return;
 	vec_each(handler, &program->handlers) {
 		if (!handler->sites.n || !site_is(handler->sites.v[0], IN_PROGRAM_CODE))

@@ -95,5 +95,7 @@ const char *place_return_hazard(const struct place *place);
  * The callee, which would find it there, is NULL if it is not known.
  */
 const char *leap_hazard(struct object *object, const char *callee);
+/* Whether it is a function of the C library that calls nothing of the program's. It may be NULL. */
+bool callee_is_harmless(const char *callee);
 
 #endif

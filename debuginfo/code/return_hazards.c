@@ -90,8 +90,7 @@ static const char *find_stack_reader(struct object *object)
 	return "";
 }
 
-/* Functions of the C library that call nothing of the program's. */
-static bool is_harmless(const char *callee)
+bool callee_is_harmless(const char *callee)
 {
 	static const char *const prefixes[] = {
 		"mem",	   "str",    "free",	       "malloc",	 "calloc",
@@ -114,7 +113,7 @@ const char *leap_hazard(struct object *object, const char *callee)
 		return "the dynamic linker finds its caller's library by the return address";
 	if (callee && returns_twice(callee))
 		return "the return address is kept, to return there again";
-	if (is_harmless(callee))
+	if (callee_is_harmless(callee))
 		return NULL;
 	data->stack_reader = data->stack_reader ?: find_stack_reader(object);
 	return *data->stack_reader ? data->stack_reader : NULL;

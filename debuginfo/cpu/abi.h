@@ -16,6 +16,7 @@ struct cpu_abi {
 	int pc_register, result_register, thread_register;
 	unsigned int (*stack_register)(unsigned int pointer_size);
 	bool (*register_is_readable)(int64_t number);
+	bool (*register_is_vector)(int64_t number);
 	/* The number that a register of a 32-bit program has in 64-bit code, or -1. */
 	int (*widen_register)(uint64_t number);
 

@@ -6,6 +6,7 @@
 #include "debuginfo/cpu/abi.h"
 #include "debuginfo/program/program.h"
 #include "lib/suggest.h"
+#include "translator/address.h"
 #include "translator/providers/process_files.h"
 #include "translator/providers/provider.h"
 
@@ -88,8 +89,10 @@ static const char *operand_code(struct arena *arena, const struct place *place,
 	return arena_printf(arena, "(%s & %#" PRIx64 ")", bits, UINT64_MAX >> unused_bits);
 }
 
-static void add_arguments(struct arena *arena, const struct mark *mark, struct site *site)
+static void add_arguments(const struct provider_env *env, const struct mark *mark,
+			  struct site *site)
 {
+	struct arena *arena = env->arena;
 	const char *rest = mark->arguments;
 	struct operand operand;
 	struct failure why;
@@ -98,11 +101,12 @@ static void add_arguments(struct arena *arena, const struct mark *mark, struct s
 	     number++) {
 		struct site_variable variable = {
 			.name = arena_printf(arena, "arg%u", number),
-			.code = operand_code(arena, &mark->place, &operand, &why),
 			.is_parameter = true,
 			.keeps_dollar = true,
 		};
 
+		if (!check_register(arena, env->backend, mark->place.object, operand.base, &why))
+			variable.code = operand_code(arena, &mark->place, &operand, &why);
 		if (!variable.code)
 			variable.unavailable = arena_strdup(arena, why.cause);
 		vec_push(arena, &site->variables, variable);
@@ -121,11 +125,11 @@ static int add_semaphore(struct provider_env *env, const struct mark *mark, stru
 	if (!mark->semaphore || mark->semaphore_offset)
 		return 0;
 	first_code = program_first_code(object);
-	if (!first_code) {
-		failure_set(
-			why,
-			"the semaphore of '%s' cannot be raised in %s, which runs no code as it loads",
-			mark->name, object_title(object));
+	if (!first_code || !backend_can(env->backend, SONDE_CAN_CHANGE_PROGRAM)) {
+		failure_set(why, "the semaphore of '%s' cannot be raised in %s, %s", mark->name,
+			    object_title(object),
+			    first_code ? "where the kernel would look for it in another segment" :
+					 "which runs no code as it loads");
 		return remedy(why, "link it with -Wl,-z,separate-loadable-segments");
 	}
 	guard.flags = SONDE_SITE_RAISES;
@@ -150,7 +154,7 @@ static int add_site(struct mark_query *query, const struct process_file *file,
 	if (!site || add_semaphore(query->env, mark, site, why))
 		return -1;
 	site->flags = is_glob(query->name) ? SONDE_SITE_OPTIONAL : 0;
-	add_arguments(arena, mark, site);
+	add_arguments(query->env, mark, site);
 	site_add_text(arena, site, "$name", mark->name);
 	site_add_text(arena, site, "$provider", mark->provider);
 	vec_push(arena, query->sites, site);

@@ -26,33 +26,71 @@ static const char *const unwinder_prefixes[] = { "libgcc_s", "libstdc++", "libc+
 						 "libstd-" };
 static const char *const usual_unwinders[] = { "libgcc_s.so.1", "libstdc++.so.6" };
 
-static const char *const stack_switchers[] = { "swapcontext", "jump_fcontext" };
+static const char *const stack_switchers[] = { "swapcontext", "jump_fcontext", NULL };
+/* A plugin may throw, and the kernel takes a call on a signal's stack for the end of others. */
+static const char *const stack_readers[] = { "_Unwind_RaiseException",
+					     "_Unwind_Resume",
+					     "_Unwind_Backtrace",
+					     "backtrace",
+					     "dlopen",
+					     "dlmopen",
+					     "sigaltstack",
+					     NULL };
 
-static bool names_stack_switcher(struct object *object)
+/* Returns the first of some functions that an object uses, or NULL. */
+static const char *find_use(struct object *object, const char *const *names)
 {
 	struct strings imports = {};
 
 	find_imports(object, &imports);
-	for (size_t i = 0; i < ARRAY_SIZE(stack_switchers); i++) {
-		const char *name = stack_switchers[i];
-
+	for (; *names; names++) {
 		vec_each(import, &imports)
-			if (streq(import, name))
-				return true;
-		if (!object->is_library && symtab_find(object_symtab(object), name))
-			return true;
+			if (streq(import, *names))
+				return *names;
+		if (!object->is_library && symtab_find(object_symtab(object), *names))
+			return *names;
 	}
+	return NULL;
+}
+
+static bool may_unwind(const struct object *library)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(unwinder_prefixes); i++)
+		if (starts_with(basename(library->name), unwinder_prefixes[i]))
+			return true;
 	return false;
+}
+
+/* Why something might come upon a replaced return address in the file's processes, or NULL. */
+static const char *find_reader(struct provider_env *env, const struct process_file *file)
+{
+	struct objects libraries = {};
+	struct failure ignored;
+	const char *name;
+
+	if (file->object->is_library)
+		return "any program may use a library";
+	name = find_use(file->object, stack_readers);
+	if (name)
+		return arena_printf(env->arena, "the program uses %s()", name);
+	process_file_libraries(env, file, "*", &libraries, &ignored);
+	vec_each(library, &libraries)
+		if (may_unwind(library) || find_use(library, stack_readers))
+			return arena_printf(env->arena, "the program uses %s",
+					    basename(library->name));
+	return NULL;
 }
 
 /* The kernel keeps one list of return addresses for a thread, whatever stack that runs on. */
 void process_returns_init(struct process_returns *returns, struct provider_env *env,
 			  const struct process_file *file)
 {
-	*returns = (struct process_returns){ env, file, false };
-	returns->imports_stack_switcher =
-		!backend_can(env->backend, SONDE_CAN_FOLLOW_STACKS) &&
-		(names_stack_switcher(file->object) || names_stack_switcher(file->program));
+	*returns = (struct process_returns){ .env = env, .file = file };
+	returns->imports_stack_switcher = !backend_can(env->backend, SONDE_CAN_FOLLOW_STACKS) &&
+					  (find_use(file->object, stack_switchers) ||
+					   find_use(file->program, stack_switchers));
+	if (!backend_can(env->backend, SONDE_CAN_RESTORE_RETURNS))
+		returns->reader = find_reader(env, file);
 }
 
 /* With -g, the user vouches for it. */
@@ -70,6 +108,12 @@ static const char *refuse_leap(const struct process_returns *returns, const char
 			returns->env->arena,
 			"the kernel loses track of that where stacks are switched; use --runtime=%s",
 			first_backend_that_can(SONDE_CAN_FOLLOW_STACKS)->name);
+	if (!hazard && returns->reader && !callee_is_harmless(callee))
+		hazard = arena_printf(
+			returns->env->arena,
+			"the %s runtime cannot put that back for an unwinder (%s); use the %s runtime",
+			returns->env->backend->name, returns->reader,
+			backends_that_can(returns->env->arena, SONDE_CAN_RESTORE_RETURNS));
 	if (!hazard || returns->env->guru)
 		return NULL;
 	return arena_printf(returns->env->arena,
@@ -216,14 +260,6 @@ static void guard_object(struct provider_env *env, const struct process_file *fi
 		site->flags = guarded[i].flag;
 		site_add_guard(env, site);
 	}
-}
-
-static bool may_unwind(const struct object *library)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(unwinder_prefixes); i++)
-		if (starts_with(basename(library->name), unwinder_prefixes[i]))
-			return true;
-	return false;
 }
 
 static void guard_libraries(struct provider_env *env, const struct process_file *file,

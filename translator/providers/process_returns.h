@@ -11,7 +11,13 @@
 struct process_returns {
 	struct provider_env *env;
 	const struct process_file *file;
-	bool imports_stack_switcher; /* a function that uretprobes cannot follow */
+	bool imports_stack_switcher;
+	const char *reader;
+		/* why a replaced address might be read, if nothing could guard it */ /* a function
+											 that
+											 uretprobes
+											 cannot
+											 follow */
 };
 
 void process_returns_init(struct process_returns *returns, struct provider_env *env,

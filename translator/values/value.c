@@ -53,6 +53,14 @@ static struct node *operation_node(struct lowering *lw, struct object *object,
 	return choice->otherwise ? choice : NULL;
 }
 
+static struct node *register_node(struct lowering *lw, const struct object *object, int64_t number)
+{
+	if (check_register(lw->program->arena, lw->program->options->backend, object, number,
+			   lw->why))
+		return NULL;
+	return make_primitive(lw, "__register", make_number(lw, number), NULL, NULL);
+}
+
 static struct node *formula_node(struct lowering *lw, struct object *object,
 				 const struct formula *formula)
 {
@@ -60,8 +68,7 @@ static struct node *formula_node(struct lowering *lw, struct object *object,
 	case FORMULA_CONSTANT:
 		return make_number(lw, formula->number);
 	case FORMULA_REGISTER:
-		return make_primitive(lw, "__register", make_number(lw, formula->number), NULL,
-				      NULL);
+		return register_node(lw, object, formula->number);
 	case FORMULA_ADDRESS:
 		return address_node(lw->program, lw->loc, object, formula->number, lw->why);
 	case FORMULA_PER_CPU:

@@ -27,6 +27,11 @@ static bool register_is_readable(int64_t number)
 	return number >= 0 && number <= XMM15;
 }
 
+static bool register_is_vector(int64_t number)
+{
+	return number >= XMM0 && number <= XMM15;
+}
+
 static bool relocation_is_relative(uint32_t type)
 {
 	return type == R_X86_64_PC32 || type == R_X86_64_PLT32;
@@ -57,6 +62,7 @@ const struct cpu_abi x86_64_abi = {
 	.thread_register = FS_BASE,
 	.stack_register = stack_register,
 	.register_is_readable = register_is_readable,
+	.register_is_vector = register_is_vector,
 	.widen_register = widen_register,
 	.place_parameters = x86_64_place_parameters,
 	.place_result = x86_64_place_result,
