@@ -65,6 +65,7 @@ core_x86_64_sources = \
 	runtime/core/cpu/x86_64/port_compat_syscalls.def \
 	runtime/core/cpu/x86_64/port_syscalls.def \
 	runtime/core/cpu/x86_64/port_unwind.h \
+	runtime/core/cpu/x86_64/port_uprobe.h \
 	runtime/core/cpu/x86_64/registers.c runtime/core/cpu/x86_64/registers.h
 
 # Every port is installed, since a module may be built for another CPU.

@@ -7,6 +7,16 @@
 
 struct sonde_ctx;
 
+#define ANCHOR_GUESSES 64
+
+/* The state of one. */
+struct file_anchor {
+	u64 inode;	  /* 0 if it cannot be used */
+	u64 mapped_inode; /* on an overlay, that of the file underneath */
+	bool is_other_build;
+	u64 guesses[ANCHOR_GUESSES]; /* where it has been found, by the ids of processes */
+};
+
 /* In the agent. Returns -1 after source_fail(). A file that is missing fails only those who ask. */
 int file_anchor_prepare(const struct sonde_site *site, void **state);
 

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Safe reads of the kernel's memory and of the current process's. */
-#include "runtime/bpf/inside/hit.h"
+#include "runtime/bpf/inside/memory.h"
+
+#include "runtime/bpf/inside/stacks/vma.h"
 
 #define NULL_PAGE 4096
+#define VM_DEVICE 0x10004400 /* VM_MIXEDMAP, VM_IO and VM_PFNMAP */
 
 static bool is_user_address(u64 address)
 {
@@ -31,6 +34,42 @@ const char *host_fault_cause(u64 address, bool user)
 	return user ? "not mapped, or not paged in" : "not mapped";
 }
 
+static u64 rest_of_page(u64 address)
+{
+	return CONSTANT("page_size") - (address & (CONSTANT("page_size") - 1));
+}
+
+/* Leaves alone devices, and memory that the program supplies itself, perhaps from this thread. */
+static bool may_wait_for(u64 address)
+{
+	u64 vma = find_span(CURRENT(mm), address).vma;
+
+	return vma && !(FIELD(vma, vm_area_struct, vm_flags) & VM_DEVICE) &&
+	       !(HAS(vm_area_struct, vm_userfaultfd_ctx.ctx) &&
+		 FIELD(vma, vm_area_struct, vm_userfaultfd_ctx.ctx));
+}
+
+/* From within one page, which the program may have yet to touch. */
+static OUT_OF_LINE bool read_in_page(struct sonde_ctx *c, void *to, u64 from, u64 size)
+{
+	if (host_read(to, from, (u32)size, true))
+		return true;
+	return IS_SLEEPABLE && !c->locked && may_wait_for(from) &&
+	       !bpf_copy_from_user(to, size, from);
+}
+
+static OUT_OF_LINE s64 retry_number(struct sonde_ctx *c, u64 address, u64 size, bool user)
+{
+	u64 value = 0, first = MIN(size, rest_of_page(address));
+
+	if (user && read_in_page(c, &value, address, first) &&
+	    (first == size ||
+	     read_in_page(c, (char *)&value + first, address + first, size - first)))
+		return (s64)value;
+	sonde_fail_read(c, address, user);
+	return 0;
+}
+
 static s64 read_number(struct sonde_ctx *c, u64 address, s64 size, bool user)
 {
 	u64 value = 0;
@@ -38,8 +77,9 @@ static s64 read_number(struct sonde_ctx *c, u64 address, s64 size, bool user)
 	if (size != 1 && size != 2 && size != 4 && size != 8)
 		sonde_fail(c, SONDE_ERROR_VALUE, "cannot access %d bytes at once",
 			   &(union sonde_value){ .l = size });
-	else if (!host_read(&value, address, (u32)size, user))
-		sonde_fail_read(c, address, user);
+	else if (user ? bpf_read_user(&value, size, address) :
+			bpf_read_kernel(&value, size, address))
+		return retry_number(c, address, size, user);
 	return (s64)value;
 }
 
@@ -58,24 +98,42 @@ s64 sonde_p_read(struct sonde_ctx *c, s64 address, s64 size)
 	return read_number(c, address, size, is_user_address(address));
 }
 
-/* A helper puts a NUL in the place of the last byte, so that one is read by itself. */
+static bool has_end(const char *text, u64 size)
+{
+	while (size && *text)
+		text++, size--;
+	return size;
+}
+
+/* Returns the bytes that it has copied, if the string's end is not among them; or else 0. */
+static OUT_OF_LINE u64 retry_string(struct sonde_ctx *c, char *out, u64 from, u64 size, bool user)
+{
+	for (u64 done = 0, part; done < size; done += part) {
+		part = MIN(size - done, rest_of_page(from + done));
+		if (user ? !read_in_page(c, out + done, from + done, part) :
+			   bpf_read_kernel(out + done, part, from + done)) {
+			out[0] = 0;
+			sonde_fail_read(c, from + done, user);
+			return 0;
+		}
+		if (has_end(out + done, part))
+			return 0;
+	}
+	return size;
+}
+
+/* A helper puts a NUL in the place of the last byte, so a string that gets there is read again. */
 static void read_string(struct sonde_ctx *c, char *out, u64 from, u64 max, bool user)
 {
-	u64 size = MIN(max, c->string_size), page = CONSTANT("page_size");
-	s64 length = size < 2 ? (s64)size :
-		     user     ? bpf_read_user_string(out, size, from) :
-				bpf_read_kernel_string(out, size, from);
-	char byte;
+	u64 size = MIN(max, c->string_size);
+	s64 length = user ? bpf_read_user_string(out, size, from) :
+			    bpf_read_kernel_string(out, size, from);
 
-	if (length < 0 ||
-	    (size && (u64)length == size && !host_read(&out[size - 1], from + size - 1, 1, user))) {
-		while (host_read(&byte, from, 1, user) && --size)
-			from = (from | (page - 1)) + 1;
-		out[0] = 0;
-		sonde_fail_read(c, from, user);
-	} else if ((u64)length == size && size < c->string_size) {
+	if (likely((u64)length < size) || retry_string(c, out, from, size, user) < size)
+		return;
+	if (size < c->string_size) {
 		out[size] = 0;
-	} else if ((u64)length == size && out[size - 1]) {
+	} else {
 		out[size - 1] = 0;
 		sonde_lose(c, SONDE_LOST_STRINGS);
 	}

@@ -167,7 +167,7 @@ static ALWAYS_INLINE struct stack_owner owner_of(struct sonde_ctx *c)
 	struct stack_owner owner = { .thread = host_thread(c) };
 
 	if (site_is(c->site, IN_PROGRAM_CODE) && c->site->flags & SONDE_SITE_RETURN)
-		owner.call = host_user_call();
+		owner.call = host_user_call(c);
 	owner.key = owner.call && unlikely(owner.call->frame.goroutine) ?
 			    goroutine_key(c, owner.call->frame.goroutine) :
 			    owner.thread;

@@ -16,6 +16,8 @@
 
 #define CALLS_PER_FRAME 64
 
+struct sonde_ctx;
+
 /* The same at a function's first instruction, at each tail call, and at the return. */
 struct user_frame {
 	u64 goroutine; /* or 0 */
@@ -137,6 +139,6 @@ calls_start(struct user_call **bucket, struct user_call *call, bool is_jump)
 }
 
 /* Each runtime has this: the call whose start or end the current hit is for, at a return site. */
-const struct user_call *host_user_call(void);
+const struct user_call *host_user_call(struct sonde_ctx *c);
 
 #endif

@@ -29,7 +29,4 @@ static inline unsigned long cpu_user_word_size(struct pt_regs *regs);
 /* Of the registers that a function must leave as it found them. */
 static inline u64 cpu_hash_preserved(struct pt_regs *regs);
 
-/* Whether a program would still do the same with a uprobe on this instruction. */
-bool cpu_uprobe_is_safe(const u8 code[CPU_INSTRUCTION_HEAD]);
-
 #endif

@@ -294,7 +294,7 @@ void calls_land(struct thread *thread)
 		end_calls(thread, call, sp);
 }
 
-const struct user_call *host_user_call(void)
+const struct user_call *host_user_call(struct sonde_ctx *c __attribute__((__unused__)))
 {
 	return this_thread()->call;
 }

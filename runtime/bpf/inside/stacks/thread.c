@@ -33,9 +33,3 @@ bool host_user_is_native(struct sonde_ctx *c)
 		return (u16)((const struct registers *)c->regs)->cs == USER_CS;
 	return read_user_registers(&regs) && (u16)regs.cs == USER_CS;
 }
-
-/* Unless return probes provide it. */
-__attribute__((__weak__)) u64 host_displaced_return(u64 sp UNUSED)
-{
-	return 0;
-}

@@ -96,35 +96,3 @@ bool cpu_may_call(const void *caller, const void *function)
 	}
 	return false;
 }
-
-static bool is_branch_or_nop(u8 opcode)
-{
-	switch (opcode) {
-	case 0x70 ... 0x7f:
-	case 0x90:
-	case 0x9a:
-	case 0x9d: /* popf is treated apart too */
-	case 0xc2 ... 0xc3:
-	case 0xca ... 0xcb:
-	case 0xe8 ... 0xeb:
-	case 0xff:
-		return true;
-	default:
-		return false;
-	}
-}
-
-/* uprobes overlook the prefixes of AVX, and so take some vector instructions for branches. */
-bool cpu_uprobe_is_safe(const u8 code[CPU_INSTRUCTION_HEAD])
-{
-	switch (code[0]) {
-	case 0xc5:
-		return !is_branch_or_nop(code[2]);
-	case 0xc4:
-		return !is_branch_or_nop(code[3]);
-	case 0x62:
-		return !is_branch_or_nop(code[4]);
-	default:
-		return true;
-	}
-}

@@ -54,6 +54,5 @@ static inline u64 cpu_hash_preserved(struct pt_regs *regs)
 }
 
 #define CPU_BREAKPOINT 0xcc
-#define CPU_INSTRUCTION_HEAD 5
 
 #endif

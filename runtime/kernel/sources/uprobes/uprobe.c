@@ -11,7 +11,8 @@
 #include "runtime/kernel/sources/uprobes/user_calls.h"
 #include "runtime/kernel/sources/uprobes/user_returns.h"
 #include "runtime/kernel/sources/uprobes/user_unwind.h"
-#include "runtime/kernel/cpu/code.h"
+
+#include "port_uprobe.h"
 
 /* The probes for one batch of sites. */
 struct probe_set {

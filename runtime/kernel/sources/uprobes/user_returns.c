@@ -10,7 +10,7 @@
 
 static DEFINE_PER_CPU(const struct user_call *, call_at_hand);
 
-const struct user_call *host_user_call(void)
+const struct user_call *host_user_call(struct sonde_ctx *c)
 {
 	return __this_cpu_read(call_at_hand);
 }
