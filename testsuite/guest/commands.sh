@@ -91,7 +91,7 @@ test_throttling_is_reported() {
 	use_workload
 	guest_shell <<-'EOF'
 		echo 250 >/proc/sys/kernel/perf_event_max_sample_rate
-		sonde fast.ko -c './workload split'
+		sonde "fast.$SAVED" -c './workload split'
 	EOF
 	expect_stdout 1
 	expect_match stderr 'pauses in sampling, where the kernel throttled the event'

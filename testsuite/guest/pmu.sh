@@ -1,12 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 # timeout: 600
-# The ways of real PMUs, on both runtimes, with a driver that stands in for them.
+# The ways of real PMUs, on each runtime, with a driver that stands in for them.
 # shellcheck disable=SC2119 # the driver needs no settings here
 
 # shellcheck source=testsuite/commands.sh
 source "$SOURCE/testsuite/commands.sh"
 
-readonly RUNTIMES=(kernel user)
+if on_bpf; then RUNTIMES=(bpf); else RUNTIMES=(kernel user); fi
+readonly RUNTIMES IN_KERNEL=${RUNTIMES[0]}
 
 # with_pmu PARAMETER...: from here on, commands run in a guest of the test's own that has it.
 with_pmu() {
@@ -19,13 +20,14 @@ with_pmu() {
 	export SONDE_GUESTS=$PWD/guests SONDE_GUEST_CPUS=2
 	sonde-guest serve "$KERNEL" >socket 2>console &
 	eventually test -s socket
-	in_guest insmod pmu.ko "$@"
+	in_guest insmod pmu.ko "$@" \
+		"overflow=0x$(in_guest grep -w perf_event_overflow /proc/kallsyms | cut -d' ' -f1)"
 }
 
 # on RUNTIME ARGUMENT...: runs sonde in the guest, as `run` does. What it needs is compiled here.
 on() {
 	echo "on the $1 runtime: ${*:2}" >&2
-	if [[ $1 == kernel ]]; then
+	if [[ $1 != user ]]; then
 		run sonde "${@:2}" --vm="$KERNEL"
 	else
 		sonde "${@:2}" --runtime=user -p4 >/dev/null
@@ -90,6 +92,7 @@ test_stacks_of_precise_samples() {
 		expect_equal "$(count_stacks ';vfs_read;read_zero[; ]')" \
 			"$(count_stacks "$start;read;.*entry_SYSCALL.*;vfs_read;read_zero[; ]")"
 	done
+	! on_bpf || return 0
 	on user -c ./busy -e 'probe perf.event("mem-loads") { print_ubacktrace() }'
 	expect_status 1
 	expect_match stderr 'only the kernel runtime can walk the stack of a precise sample'
@@ -118,7 +121,7 @@ test_hybrid_samples() {
 		expect_status 1
 		expect_match stderr 'only some of .* kinds of core.* cpu_core/LLC-loads/'
 	done
-	on kernel -c ./busy -e 'probe perf.type(4).config(0xc4) { println(1) }'
+	on "$IN_KERNEL" -c ./busy -e 'probe perf.type(4).config(0xc4) { println(1) }'
 	expect_status 1
 	expect_match stderr 'name it cpu_core/config=0xc4/'
 }
@@ -141,7 +144,7 @@ test_amd_loads_and_stores() {
 		expect_loads_and_stores "$runtime" precise-2 precise-2
 	done
 	# Precise cycles would take the one PMU that has loads, and which cannot leave out a mode.
-	on kernel -c ./busy -e 'global seen
+	on "$IN_KERNEL" -c ./busy -e 'global seen
 		probe perf.hw.cpu_cycles.process { seen[sample_precision(), 0, 0] = 1 }
 		probe perf.event("mem-loads:u").process { seen["load", user_mode(), sample_period()] = 1 }
 		probe end { foreach ([what+, user, period] in seen) println(what, " ", user, " ", period) }'
@@ -150,6 +153,7 @@ test_amd_loads_and_stores() {
 }
 
 test_amd_loads_and_stores_without_privilege() {
+	need_module 'part in what the user runtime does'
 	with_pmu model=amd swfilt=1
 	sonde --runtime=user -p4 -m loads -e 'global seen
 		probe perf.event("mem-loads") { seen[sample_event(), sample_mapping()]++ }
@@ -162,6 +166,7 @@ test_amd_loads_and_stores_without_privilege() {
 }
 
 test_root_counts_in_the_process_of_another_user() {
+	need_module 'part in what the user runtime does'
 	with_pmu model=hybrid
 	sonde --runtime=user -p4 -m counts -e 'probe begin { println("armed") }
 		probe perf.hw.cpu_cycles.counter("cycles") {}

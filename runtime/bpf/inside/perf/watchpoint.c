@@ -1,0 +1,10 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Hits of watchpoints, whose handlers run just after the access. */
+#include "runtime/bpf/inside/perf/overflows.h"
+
+ENTRY(on_access, const struct watchpoint *watchpoint)
+{
+	note_overflow(context, watchpoint->on);
+	if (hit_is_allowed(context))
+		hit_site(context, watchpoint->site, context->words, NULL);
+}
