@@ -129,6 +129,10 @@ static int learn(const char *name, struct failure *why)
 	if (starts_with(name, "symbol ")) {
 		status = kernel_symbol(name + strlen("symbol "), words, why);
 		value = (s64)words[0];
+	} else if (starts_with(name, "optional symbol ")) {
+		status = 0;
+		if (find_constant(name + strlen("optional "), &value, &(struct failure){}))
+			value = 0;
 	} else if (starts_with(name, "result ")) {
 		status = bpf_call(name + strlen("result "), 0, words, why);
 		value = (s64)words[0];

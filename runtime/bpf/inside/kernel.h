@@ -37,6 +37,7 @@
 #define VARIABLE(name) CONSTANT("variable " #name) /* its number, or 0 */
 /* An address in the kernel itself. */
 #define SYMBOL(name) CONSTANT("symbol " #name)
+#define OPTIONAL_SYMBOL(name) CONSTANT("optional symbol " #name) /* or 0 */
 
 /*
  * A letter for each argument:

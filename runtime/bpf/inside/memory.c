@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Safe reads of the kernel's memory and of the current process's. */
-#include "runtime/bpf/inside/memory.h"
-
-#include "runtime/bpf/inside/stacks/vma.h"
+#include "runtime/bpf/inside/uprobes/untouched.h"
 
 #define NULL_PAGE 4096
-#define VM_DEVICE 0x10004400 /* VM_MIXEDMAP, VM_IO and VM_PFNMAP */
 
 static bool is_user_address(u64 address)
 {
@@ -17,9 +14,30 @@ static bool is_kernel_address(u64 address)
 	return address >= -(u64)CONSTANT("user_end") - NULL_PAGE;
 }
 
+static u64 rest_of_page(u64 address)
+{
+	return CONSTANT("page_size") - (address & (CONSTANT("page_size") - 1));
+}
+
+/* Takes the pages one by one, and reaches those that the program has yet to touch. */
+static OUT_OF_LINE bool read_user_pages(char *to, u64 from, u64 size, bool may_wait)
+{
+	for (u64 part; size; to += part, from += part, size -= part) {
+		part = MIN(size, rest_of_page(from));
+		if (bpf_read_user(to, part, from) &&
+		    !(READS_UNTOUCHED && untouched_read(to, from, part)) &&
+		    !(IS_SLEEPABLE && may_wait && untouched_wait(to, from, part)))
+			return false;
+	}
+	return true;
+}
+
 bool host_read(void *to, u64 from, u32 size, bool user)
 {
-	return !(user ? bpf_read_user(to, size, from) : bpf_read_kernel(to, size, from));
+	if (!user)
+		return !bpf_read_kernel(to, size, from);
+	return !bpf_read_user(to, size, from) ||
+	       (READS_UNTOUCHED && read_user_pages(to, from, size, false));
 }
 
 const char *host_fault_cause(u64 address, bool user)
@@ -34,37 +52,11 @@ const char *host_fault_cause(u64 address, bool user)
 	return user ? "not mapped, or not paged in" : "not mapped";
 }
 
-static u64 rest_of_page(u64 address)
-{
-	return CONSTANT("page_size") - (address & (CONSTANT("page_size") - 1));
-}
-
-/* Leaves alone devices, and memory that the program supplies itself, perhaps from this thread. */
-static bool may_wait_for(u64 address)
-{
-	u64 vma = find_span(CURRENT(mm), address).vma;
-
-	return vma && !(FIELD(vma, vm_area_struct, vm_flags) & VM_DEVICE) &&
-	       !(HAS(vm_area_struct, vm_userfaultfd_ctx.ctx) &&
-		 FIELD(vma, vm_area_struct, vm_userfaultfd_ctx.ctx));
-}
-
-/* From within one page, which the program may have yet to touch. */
-static OUT_OF_LINE bool read_in_page(struct sonde_ctx *c, void *to, u64 from, u64 size)
-{
-	if (host_read(to, from, (u32)size, true))
-		return true;
-	return IS_SLEEPABLE && !c->locked && may_wait_for(from) &&
-	       !bpf_copy_from_user(to, size, from);
-}
-
 static OUT_OF_LINE s64 retry_number(struct sonde_ctx *c, u64 address, u64 size, bool user)
 {
-	u64 value = 0, first = MIN(size, rest_of_page(address));
+	u64 value = 0;
 
-	if (user && read_in_page(c, &value, address, first) &&
-	    (first == size ||
-	     read_in_page(c, (char *)&value + first, address + first, size - first)))
+	if (READS_UNTOUCHED && user && read_user_pages((char *)&value, address, size, !c->locked))
 		return (s64)value;
 	sonde_fail_read(c, address, user);
 	return 0;
@@ -110,7 +102,7 @@ static OUT_OF_LINE u64 retry_string(struct sonde_ctx *c, char *out, u64 from, u6
 {
 	for (u64 done = 0, part; done < size; done += part) {
 		part = MIN(size - done, rest_of_page(from + done));
-		if (user ? !read_in_page(c, out + done, from + done, part) :
+		if (user ? !read_user_pages(out + done, from + done, part, !c->locked) :
 			   bpf_read_kernel(out + done, part, from + done)) {
 			out[0] = 0;
 			sonde_fail_read(c, from + done, user);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "runtime/bpf/inside/uprobes/returns.h"
 
-#include "runtime/bpf/inside/memory.h"
 #include "runtime/bpf/inside/uprobes/calls.h"
+#include "runtime/bpf/inside/uprobes/untouched.h"
 #include "runtime/core/stacks/user_stack.h"
 
 #include "port_code.h"

@@ -73,6 +73,7 @@ static int prepare_syscalls(struct site_list sites)
 	if (plan->all_duties & REMEMBER && task_table_create(&pending_calls))
 		return -1;
 	plan->pending_calls = pending_calls;
+	bpf_define("reads_untouched", true);
 	groups_fix(&groups);
 	heap_fix(plan, sizeof(*plan));
 	hooks_prepare();

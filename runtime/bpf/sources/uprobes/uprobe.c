@@ -102,6 +102,7 @@ static int prepare_uprobes(struct site_list sites)
 
 	if (may_loop(sites) && !jumps)
 		return source_fail(NULL, "not enough memory to arm the probes");
+	bpf_define("reads_untouched", true);
 	bpf_define("user_jumps", (s64)jumps);
 	bpf_define("sees_catches", !!(THE_SCRIPT->uses & SONDE_USES_CALLS));
 	first_sites = sites;
