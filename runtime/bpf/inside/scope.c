@@ -27,13 +27,13 @@ bool scope_shows_task(u64 task)
 
 bool scope_shows_current(void)
 {
-	u32 id;
+	u64 ids;
 
 	if (!SCOPE)
 		return true;
-	id = (u32)CURRENT(tgid);
-	return scope_has_process(id) &&
-	       !(id == SETTING(scope_command) && CURRENT(flags) & PF_FORKNOEXEC);
+	ids = bpf_current_ids();
+	return scope_has_process((u32)(ids >> 32)) &&
+	       !((u32)ids == SETTING(scope_command) && CURRENT(flags) & PF_FORKNOEXEC);
 }
 
 /* Every new process sets or clears its bit, so one that ends need not. */
