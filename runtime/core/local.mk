@@ -36,6 +36,7 @@ generic_core_sources = \
 	runtime/core/run/site.c \
 	runtime/core/run/site_table.c \
 	runtime/core/run/site_text.c \
+	runtime/core/stacks/bulk.h \
 	runtime/core/stacks/cursor.c runtime/core/stacks/cursor.h \
 	runtime/core/stacks/eh_frame.c runtime/core/stacks/eh_frame.h \
 	runtime/core/stacks/image.c runtime/core/stacks/image.h \

@@ -1,17 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "runtime/core/stacks/cursor.h"
 
+#include "runtime/core/stacks/bulk.h"
+
 u64 sonde_take_unsigned(struct cursor *cursor, u32 size)
 {
-	u64 value = 0;
-
 	if (cursor->at > cursor->end || size > cursor->end - cursor->at) {
 		cursor->bad = true;
 		return 0;
 	}
-	for (u32 i = 0; i < size; i++)
-		value |= (u64)cursor->section->data[cursor->at++] << 8 * i;
-	return value;
+	cursor->at += size;
+	return bulk_number(cursor->section->data + cursor->at - size, size);
 }
 
 static s64 extend_sign(u64 value, u32 bits)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "runtime/core/stacks/eh_frame.h"
 
-#include "runtime/core/host.h"
 #include "runtime/core/search.h"
+#include "runtime/core/stacks/bulk.h"
 
 /* A function's entry, and what it has from the common one that it refers to. */
 struct entry {
@@ -126,13 +126,13 @@ static void sort_index(u64 *index, u32 count)
 	}
 }
 
-bool sonde_eh_frame_index(struct sonde_eh_frame *section)
+bool sonde_eh_frame_index(struct sonde_eh_frame *section, sonde_allocator *alloc)
 {
 	u32 count = list_functions(section, NULL);
 
 	if (!count)
 		return true;
-	section->index = host_alloc(count * sizeof(u64), false);
+	section->index = alloc(count * sizeof(u64), false);
 	if (!section->index)
 		return false;
 	section->n_functions = list_functions(section, section->index);
@@ -143,9 +143,10 @@ bool sonde_eh_frame_index(struct sonde_eh_frame *section)
 static bool find_entry(const struct sonde_eh_frame *section, u64 address, struct entry *entry)
 {
 	u32 low = COUNT_PASSING(i, section->n_functions,
-				section->index[i] >> 32 <= address - section->base);
+				BULK(u64, &section->index[i]) >> 32 <= address - section->base);
 
-	return low && read_entry(open_entry(section, (u32)section->index[low - 1]), entry) &&
+	return low &&
+	       read_entry(open_entry(section, (u32)BULK(u64, &section->index[low - 1])), entry) &&
 	       address - entry->start < entry->size;
 }
 

@@ -16,7 +16,7 @@ enum rule_kind {
 };
 
 /* Builds the index of a section whose data, address, size and base are set. */
-bool sonde_eh_frame_index(struct sonde_eh_frame *section);
+bool sonde_eh_frame_index(struct sonde_eh_frame *section, sonde_allocator *alloc);
 
 bool sonde_eh_frame_same_function(const struct sonde_eh_frame *section, u64 address, u64 other);
 
@@ -24,6 +24,7 @@ enum rules_result {
 	RULES_FOUND,
 	RULES_ABSENT,
 	RULES_BAD,
+	RULES_UNREAD,
 };
 
 /* Sets the unwinder's rules, and in_signal_frame, to those for an address. */

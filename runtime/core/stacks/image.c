@@ -185,21 +185,27 @@ void sonde_image_lay_out(struct sonde_image *image, const struct sonde_file *fil
 		read_layout(&elf, image);
 }
 
-static bool read_rules(const struct elf *elf, struct sonde_eh_frame *rules, u64 room)
+static sonde_allocator *allocator_of(const struct sonde_image *image)
 {
+	return image->alloc ?: host_alloc;
+}
+
+static bool read_rules(const struct elf *elf, struct sonde_image *image, u64 room)
+{
+	struct sonde_eh_frame *rules = &image->eh_frame;
 	struct sonde_segment found;
 
 	if (!(find_by_name(elf, ".eh_frame", &found) || find_by_header(elf, &found)) || !found.size)
 		return true;
 	if (found.size > MIN(room, MAX_EH_FRAME))
 		return false;
-	rules->data = host_alloc(found.size, false);
+	rules->data = allocator_of(image)(found.size, false);
 	if (!rules->data)
 		return false;
 	rules->size = (u32)found.size;
 	rules->address = found.address;
 	return !elf->file->read(elf->file, rules->data, found.offset, found.size) ||
-	       sonde_eh_frame_index(rules);
+	       sonde_eh_frame_index(rules, allocator_of(image));
 }
 
 bool sonde_image_init(struct sonde_image *image, const struct sonde_file *file, u64 room)
@@ -213,7 +219,7 @@ bool sonde_image_init(struct sonde_image *image, const struct sonde_file *file, 
 	if (elf.is_32_bit)
 		return true;
 	image->eh_frame.base = image->start;
-	if (!read_rules(&elf, &image->eh_frame, room))
+	if (!read_rules(&elf, image, room))
 		return false;
 	image->may_have_more_rules = find_by_name(&elf, ".debug_frame", &found) ||
 				     (image->eh_frame.n_functions <= RULES_OF_START_FILES &&
@@ -237,15 +243,15 @@ bool sonde_image_take_rules(struct sonde_image *image, const struct sonde_rules_
 	if (size < sizeof(*message) || message->size > MIN(size - sizeof(*message), MAX_EH_FRAME) ||
 	    !message->size || image->more_rules)
 		return false;
-	rules = host_alloc(sizeof(*rules), true);
+	rules = allocator_of(image)(sizeof(*rules), true);
 	if (!rules)
 		return false;
 	rules->base = image->start;
 	rules->size = message->size;
-	rules->data = host_alloc(message->size, false);
+	rules->data = allocator_of(image)(message->size, false);
 	if (rules->data) {
 		memcpy(rules->data, message->rules, message->size);
-		sonde_eh_frame_index(rules);
+		sonde_eh_frame_index(rules, allocator_of(image));
 	}
 	store_release(&image->more_rules, rules);
 	return rules->data;

@@ -17,8 +17,12 @@ struct sonde_eh_frame {
 	u64 *index; /* sorted: each function's distance from base, above the offset of its entry */
 };
 
+typedef void *sonde_allocator(u64 size, bool zeroed);
+
 struct sonde_image {
 	u32 id;
+	bool is_unread;		/* only its name is known, so it has no callers */
+	sonde_allocator *alloc; /* for a host that frees the rules itself; or NULL */
 	const char *name;
 	u64 start, end;
 	u32 n_segments;

@@ -2,6 +2,9 @@
 /* The names and lines of addresses, for handlers. */
 #include "runtime/core/stacks/symbol.h"
 
+#include "runtime/core/search.h"
+#include "runtime/core/stacks/bulk.h"
+
 static const char *table_strings(const struct sonde_table_message *table)
 {
 	return (const char *)(table->rows + table->n_symbols + table->n_lines);
@@ -24,48 +27,58 @@ bool sonde_table_is_valid(const struct sonde_table_message *table)
 	return true;
 }
 
-static const struct sonde_table_message *table_of(struct sonde_ctx *c, struct sonde_image *image)
+struct table_view {
+	const struct sonde_table_row *symbols, *lines;
+	u32 n_symbols, n_lines;
+	const char *strings;
+};
+
+/* Empty if there is none. */
+static struct table_view table_of(struct sonde_ctx *c, struct sonde_image *image)
 {
 	const struct sonde_table_message *table = image ? load_acquire(&image->table) : NULL;
+	struct table_view view = {};
 
-	if (image && !table) {
+	if (table) {
+		view.n_symbols = BULK(u32, &table->n_symbols);
+		view.n_lines = BULK(u32, &table->n_lines);
+		view.symbols = table->rows;
+		view.lines = view.symbols + view.n_symbols;
+		view.strings = (const char *)(view.lines + view.n_lines);
+	} else if (image) {
 		store_relaxed(&image->missed, true);
 		sonde_lose(c, SONDE_LOST_SYMBOLS);
 	}
-	return table;
+	return view;
 }
 
-/* The last row whose key is not above this one, or NULL. */
-static const struct sonde_table_row *row_before(const struct sonde_table_row *rows, u32 count,
-						u64 key)
+/* Finds the last row whose key is not above this one. */
+static bool find_row(const struct sonde_table_row *rows, u32 count, u64 key,
+		     struct sonde_table_row *row)
 {
-	u32 low = 0;
+	u32 low = COUNT_PASSING(i, count, BULK(u64, &rows[i].key) <= key);
 
-	while (low < count) {
-		u32 middle = low + (count - low) / 2;
-
-		if (rows[middle].key <= key)
-			low = middle + 1;
-		else
-			count = middle;
-	}
-	return low ? &rows[low - 1] : NULL;
+	if (low)
+		bulk_copy(row, &rows[low - 1], sizeof(*row));
+	return low;
 }
 
 static void find_symbol(struct sonde_ctx *c, u64 address, u32 layer,
 			const struct sonde_locator *locator, struct sonde_spot *spot)
 {
-	const struct sonde_table_message *table;
-	const struct sonde_table_row *row;
+	struct sonde_table_row row;
+	struct table_view table;
 
 	*spot = (struct sonde_spot){};
 	locator->locate(c, address, layer, spot);
-	table = spot->symbol ? NULL : table_of(c, spot->image);
-	row = table ? row_before(table->rows, table->n_symbols, spot->key) : NULL;
-	if (row && spot->key - row->key < MAX(row->number, 1)) {
-		spot->symbol = table_strings(table) + row->text;
-		spot->offset = spot->key - row->key;
-		spot->size = row->number;
+	if (spot->symbol)
+		return;
+	table = table_of(c, spot->image);
+	if (find_row(table.symbols, table.n_symbols, spot->key, &row) &&
+	    spot->key - row.key < MAX(row.number, 1)) {
+		spot->symbol = bulk_text(c, table.strings + row.text);
+		spot->offset = spot->key - row.key;
+		spot->size = row.number;
 	}
 }
 
@@ -122,17 +135,15 @@ void sonde_spot_describe(struct sonde_sink *sink, u64 address, const struct sond
 static bool add_line(struct sonde_ctx *c, struct sonde_sink *sink, const struct sonde_spot *spot,
 		     s64 part)
 {
-	const struct sonde_table_message *table = table_of(c, spot->image);
-	const struct sonde_table_row *row =
-		table ? row_before(table->rows + table->n_symbols, table->n_lines, spot->key) :
-			NULL;
+	const struct table_view table = table_of(c, spot->image);
+	struct sonde_table_row row;
 
-	if (!row || !row->number)
+	if (!find_row(table.lines, table.n_lines, spot->key, &row) || !row.number)
 		return false;
 	if (part != SONDE_SYMBOL_LINE)
-		sonde_sink_puts(sink, table_strings(table) + row->text);
+		sonde_sink_puts(sink, bulk_text(c, table.strings + row.text));
 	if (part != SONDE_SYMBOL_FILE)
-		sonde_sink_number(sink, part == SONDE_SYMBOL_LINE ? "%d" : ":%d", row->number);
+		sonde_sink_number(sink, part == SONDE_SYMBOL_LINE ? "%d" : ":%d", row.number);
 	return true;
 }
 

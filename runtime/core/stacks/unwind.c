@@ -263,6 +263,8 @@ static enum rules_result find_rules(struct sonde_unwinder *unwinder, struct sond
 	enum rules_result result = sonde_eh_frame_rules(&image->eh_frame, address, unwinder);
 
 	*section = &image->eh_frame;
+	if (image->is_unread)
+		return RULES_UNREAD;
 	if (result != RULES_ABSENT || !image->may_have_more_rules)
 		return result;
 	*section = load_acquire(&image->more_rules);
@@ -300,7 +302,8 @@ bool sonde_unwind_next(struct sonde_unwinder *unwinder, const struct sonde_proce
 								      SONDE_FRAME_RETURN,
 				       mapping.layer };
 	unwinder->exact = is_signal;
-	unwinder->had_rules = result == RULES_FOUND;
+	unwinder->had_rules = result == RULES_FOUND || result == RULES_UNREAD;
+	unwinder->is_cut |= result == RULES_UNREAD;
 	if (!(result == RULES_FOUND ? step_by_rules(unwinder, section) :
 				      result == RULES_ABSENT && step_by_frame_pointer(unwinder)))
 		unwinder->registers.known = 0;

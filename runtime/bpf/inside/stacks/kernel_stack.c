@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The kernel's stacks, from its own unwinder, as they would be without BPF. */
 #include "runtime/bpf/inside/registers.h"
+#include "runtime/bpf/inside/stacks/files.h"
 #include "runtime/bpf/inside/stacks/symbols.h"
 #include "runtime/bpf/inside/tasks.h"
 #include "runtime/core/events/event.h"
@@ -15,7 +16,20 @@ struct trace {
 	enum code_role last; /* of the one that was taken last */
 };
 
+static void locate_with_image(struct sonde_ctx *c, u64 address, u32 layer, struct sonde_spot *spot)
+{
+	const struct known_file *file;
+
+	symbols_locate(c, address, layer, spot);
+	file = SETTING(has_kernel_lines) && spot->symbol ? file_of_module(spot->object) : NULL;
+	if (!file)
+		return;
+	spot->image = load_acquire(&file->image);
+	spot->key = sonde_symbol_key(spot->symbol, spot->offset);
+}
+
 static const struct sonde_locator kernel_symbols = { .locate = symbols_locate };
+static const struct sonde_locator kernel_lines = { .locate = locate_with_image };
 
 static u64 take(struct sonde_ctx *c, struct trace *trace)
 {
@@ -182,6 +196,11 @@ void sonde_p_print_syms(struct sonde_ctx *c, const char *addresses)
 void sonde_p_ksymbol(struct sonde_ctx *c, char *out, s64 address, s64 part)
 {
 	sonde_symbol(c, out, address, part, &kernel_symbols);
+}
+
+void sonde_p_source_line(struct sonde_ctx *c, char *out, s64 address, s64 part)
+{
+	sonde_symbol(c, out, address, part, &kernel_lines);
 }
 
 /* A thread's user-mode registers lie at the top of its stack. */
