@@ -146,7 +146,7 @@ bool job_allows(const struct job *job, const struct backend *backend)
 	if (options->release)
 		needs |= SONDE_CAN_BUILD_FOR_KERNEL;
 	if (options->module_name)
-		needs |= SONDE_CAN_LOAD_MODULE;
+		needs |= SONDE_CAN_BUILD_FOR_KERNEL;
 	if (options->signing_key || (options->sign && job->last_pass == PASS_COMPILE))
 		needs |= SONDE_CAN_SIGN;
 	return backend_can(backend, needs);

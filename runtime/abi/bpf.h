@@ -73,6 +73,14 @@ void sonde_code_blame(struct sonde_ctx *c, u32 place);
 void sonde_code_fail(struct sonde_ctx *c, enum sonde_error error, u32 place);
 void sonde_code_stat_add(struct sonde_stat *stat, s64 value);
 void sonde_code_hist_log_add(u64 *buckets, s64 value);
+/* Quicker than those of script.h. A string that is copied is not a part of its buffer. */
+void sonde_code_string_copy(struct sonde_ctx *c, char *to, const char *from);
+void sonde_code_string_append(struct sonde_ctx *c, char *to, const char *from);
+int sonde_code_string_compare(const char *a, const char *b);
+/* sonde_map_get(), for a map that has one key. */
+struct sonde_element *sonde_code_map_get_long(struct sonde_ctx *c, struct sonde_map *map, s64 key);
+struct sonde_element *sonde_code_map_get_string(struct sonde_ctx *c, struct sonde_map *map,
+						const char *key);
 /* sonde_lock(), for a handler that needs at most its CPU's lock and two globals', each -1 if not.
  */
 #define SONDE_FEW_LOCKS 2

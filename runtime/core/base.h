@@ -62,13 +62,47 @@ typedef unsigned __int128 u128;
 /* Orders memory accesses as an interrupt on this CPU sees them. */
 #define interrupt_fence() __asm__ volatile("" ::: "memory")
 
+#ifdef __wasm__
+#define ON_BPF
+
+/* A loop's turn is dear there, and no read can fault. So strings are read by the word. */
+static inline u64 word_at(const char *s)
+{
+	u64 word;
+
+	memcpy(&word, s, sizeof(word));
+	return word;
+}
+
+/* The lowest bit of this is the highest of the first NUL. */
+static inline u64 end_in(u64 word)
+{
+	return (word - 0x0101010101010101ULL) & ~word & 0x8080808080808080ULL;
+}
+
+/* A mask of the bytes up to that NUL, which the word must have. */
+static inline u64 up_to_end(u64 word)
+{
+	return end_in(word) ^ (end_in(word) - 1);
+}
+#endif
+
 static inline u32 string_length(const char *s)
 {
 	u32 len = 0;
 
+#ifdef ON_BPF
+	while (!end_in(word_at(s + len)))
+		len += sizeof(u64);
+	/* The product adds up a bit of each byte. */
+	return len + (u32)((up_to_end(word_at(s + len)) >> 8 & 0x0101010101010101ULL) *
+				   0x0101010101010101ULL >>
+			   56);
+#else
 	while (s[len])
 		len++;
 	return len;
+#endif
 }
 
 static inline u64 magnitude(s64 value)
@@ -81,7 +115,7 @@ static inline u64 magnitude(s64 value)
 /* Spreads each bit of value over the result. */
 static inline u64 scramble(u64 value)
 {
-#ifdef __wasm__
+#ifdef ON_BPF
 	/* BPF has no upper half of a product. */
 	u64 product = (value ^ value >> 32) * GOLDEN_RATIO;
 

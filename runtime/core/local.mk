@@ -13,6 +13,7 @@ generic_core_sources = \
 	runtime/core/events/sample.c \
 	runtime/core/events/syscall_table.c runtime/core/events/syscall_table.h \
 	runtime/core/globals/globals.c runtime/core/globals/globals.h \
+	runtime/core/globals/keys.h \
 	runtime/core/globals/lock.c runtime/core/globals/lock.h \
 	runtime/core/globals/map.c \
 	runtime/core/globals/patience.c \

@@ -19,8 +19,7 @@ enum context_kind {
 };
 
 struct context {
-	u64 kernel_stack; /* an address on that of the hit which has claimed it; 0 while it is free
-			   */
+	u64 kernel_stack; /* the frame pointer of the program that has claimed it, or 0 */
 	u32 processor;
 	u32 kind;
 	struct sonde_cpu *cpu;

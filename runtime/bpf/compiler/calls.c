@@ -37,8 +37,7 @@ static bool is_called_often(const struct wasm_function *function)
 	static const char *const prefixes[] = {
 		"sonde_p_",
 		"sonde_code_",
-		"sonde_map_get",
-		"sonde_map_find",
+		"sonde_map_find_long",
 		"sonde_percentiles_add",
 		"leading_zeroes",
 		"scope_shows_current",

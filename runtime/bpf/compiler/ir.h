@@ -78,7 +78,7 @@ struct label {
 	u64 *live;
 	/* For lower.c. */
 	u32 start, again;
-	struct register_cache *registers;
+	struct edge *edges; /* the jumps that wait for the label to choose its registers */
 };
 
 /* A function, as one program has it. */

@@ -13,9 +13,17 @@ struct lowering {
 	u32 part, position;
 	u32 suspension; /* the label of what ends one, or 0 */
 	u32 loop_end;
+	u32 n_calls; /* on the way here. The way with the fewest is taken to be the usual one */
 	u32 finished, suspended; /* labels in place of returns, in a copy that is never resumed */
 	bool is_reachable;
 	VEC(struct choice_case) resumptions;
+};
+
+struct edge {
+	struct edge *next;
+	struct register_cache cache;
+	u32 n_calls;
+	u32 start; /* the label that its jump goes to */
 };
 
 static const struct register_cache nothing_cached;
@@ -75,11 +83,13 @@ static u32 start_of(struct lowering *l, struct label *label)
 /* Takes the way to a label. Returns what is left to jump to, or 0. */
 static u32 approach(struct lowering *l, struct label *label)
 {
-	if (!label->is_resumed && !label->registers) {
-		label->registers = arena_memdup(l->a->arena, &l->r.cache, sizeof(l->r.cache));
-		keep_live(label->registers, label->live);
+	if (!label->is_resumed) {
+		struct edge edge = { label->edges, l->r.cache, l->n_calls, asm_new_label(l->a) };
+
+		label->edges = arena_memdup(l->a->arena, &edge, sizeof(edge));
+		return edge.start;
 	}
-	conform(&l->r, label->registers ?: &nothing_cached, label->live);
+	conform(&l->r, &nothing_cached, label->live);
 	if (label->position / PART_LENGTH == l->part && label->position >= l->position)
 		return start_of(l, label);
 	if (label->turns > 1) {
@@ -138,18 +148,57 @@ static void lower_branch(struct lowering *l, const struct operation *branch)
 	l->r.pinned = 0;
 }
 
-static void lower_label(struct lowering *l, struct label *label)
+/* An edge that has to change registers does so out of line. */
+static void join_edge(struct lowering *l, const struct edge *edge, struct label *label,
+		      const struct register_cache *wanted)
 {
-	if (l->is_reachable)
-		approach(l, label);
-	l->is_reachable = l->suspended ? label->start : label->is_resumed || label->registers;
-	if (!l->is_reachable)
-		return;
-	l->r.cache = *(label->registers ?: &nothing_cached);
-	if (!label->is_resumed) {
-		asm_label(l->a, start_of(l, label));
+	struct assembly *a = l->a;
+	u32 before = a->lines[SECTION_COLD].n;
+
+	a->section = SECTION_COLD;
+	asm_label(a, edge->start);
+	l->r.cache = edge->cache;
+	conform(&l->r, wanted, label->live);
+	if (a->lines[SECTION_COLD].n == before + 1) {
+		a->lines[SECTION_COLD].n = before;
+		a->section = SECTION_HOT;
+		asm_label(a, edge->start);
 		return;
 	}
+	asm_jump(a, start_of(l, label));
+	a->section = SECTION_HOT;
+}
+
+static void join_edges(struct lowering *l, struct label *label)
+{
+	struct edge usual = { .cache = l->r.cache, .n_calls = l->is_reachable ? l->n_calls : ~0U };
+
+	for (const struct edge *edge = label->edges; edge; edge = edge->next)
+		if (edge->n_calls < usual.n_calls)
+			usual = *edge;
+	keep_live(&usual.cache, label->live);
+	if (l->is_reachable)
+		conform(&l->r, &usual.cache, label->live);
+	for (const struct edge *edge = label->edges; edge; edge = edge->next)
+		join_edge(l, edge, label, &usual.cache);
+	asm_label(l->a, start_of(l, label));
+	l->r.cache = usual.cache;
+	l->n_calls = usual.n_calls;
+	l->is_reachable |= label->edges != NULL;
+}
+
+static void lower_label(struct lowering *l, struct label *label)
+{
+	if (!label->is_resumed) {
+		join_edges(l, label);
+		return;
+	}
+	if (l->is_reachable)
+		approach(l, label);
+	l->is_reachable = !l->suspended || label->start;
+	if (!l->is_reachable)
+		return;
+	l->r.cache = nothing_cached;
 	resume_here(l, start_of(l, label));
 	if (label->turns > 1) {
 		label->again = asm_new_label(l->a);
@@ -321,6 +370,7 @@ static void lower_call(struct lowering *l, const struct operation *call)
 {
 	u32 in_registers = call->is_driven ? 0 : MIN(call->n_operands, REGISTER_ARGUMENTS);
 
+	l->n_calls++;
 	for (u32 i = in_registers; i < call->n_operands; i++) {
 		struct operand home = { FRAME_MEMORY,
 					.number = l->frame_size + home_of(i + 1) - l->r.memory };
@@ -476,7 +526,7 @@ static struct lowering start_lowering(struct assembly *a, const struct routine *
 		if (operation->kind != DO_LABEL)
 			continue;
 		operation->label->start = 0;
-		operation->label->registers = NULL;
+		operation->label->edges = NULL;
 	}
 	return (struct lowering){
 		.r = { a, .memory = (s32)(frame_size_of(routine) - routine->memory_size) },

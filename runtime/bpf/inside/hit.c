@@ -7,6 +7,8 @@
 
 /* Interrupts have stacks of their own, and each stack is aligned to its size, at least this. */
 #define KERNEL_STACK_BITS 14
+/* More than core has, since a timed hit costs more here. One more than this is a prime. */
+#define UNTIMED_HITS 250
 
 /* Whether a handler has called the probed code itself. */
 static bool is_inside_handler(const struct context *context)
@@ -47,7 +49,7 @@ OUT_OF_LINE bool run_timed_handler(struct context *context, const struct sonde_s
 		completed = sonde_hit_site_entry(context->cpu, site, regs, data, 0);
 	else
 		sonde_hit_site(context->cpu, site, regs, data, 0);
-	context->countdown = context->untimed = meter->countdown;
+	context->countdown = context->untimed = meter->countdown ? UNTIMED_HITS : 0;
 	return completed;
 }
 

@@ -166,10 +166,16 @@ static ALWAYS_INLINE void group_return(struct context *context, const struct sit
 /* Fails the handler if there can be no such CPU. */
 bool is_processor(struct sonde_ctx *c, s64 cpu);
 
-/* The address of the task that a hit is about. One that begins is not running yet. */
+/* Whether the hit is about the current task. One that begins is not running yet. */
+static ALWAYS_INLINE bool is_current(const struct sonde_ctx *c)
+{
+	return !SETTING(gives_tasks) || !site_is(c->site, GIVEN_TASK);
+}
+
+/* The address of the task that a hit is about. */
 static inline u64 hit_task(struct sonde_ctx *c)
 {
-	return unlikely(site_is(c->site, GIVEN_TASK)) ? context_of(c)->task : bpf_current_task();
+	return is_current(c) ? bpf_current_task() : context_of(c)->task;
 }
 
 #endif

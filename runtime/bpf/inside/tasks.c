@@ -11,8 +11,6 @@
 #define AGENT_LEVEL (CONSTANT("is_in_first_pid_namespace") ? 0 : RESULT_OF(find_own_pid_level))
 #define AGENT_NAMESPACE RESULT_OF(find_own_pid_namespace)
 
-s64 bpf_current_name(char *to, u64 size) HELPER(get_current_comm, "bz");
-
 static u64 number_at(u64 pid, u64 level)
 {
 	return pid + OFFSET_OF(pid, numbers) + level * SIZE_OF(upid, );
@@ -70,19 +68,14 @@ static OUT_OF_LINE s64 thread_id_of(u64 task)
 	return AGENT_LEVEL ? translate(FIELD(task, task_struct, thread_pid), global) : (s64)global;
 }
 
-static ALWAYS_INLINE bool ids_are_plain(struct sonde_ctx *c)
-{
-	return !AGENT_LEVEL && (!SETTING(gives_tasks) || !site_is(c->site, GIVEN_TASK));
-}
-
 s64 sonde_p_pid(struct sonde_ctx *c)
 {
-	return ids_are_plain(c) ? (s64)CURRENT(tgid) : process_id_of(hit_task(c));
+	return !AGENT_LEVEL && is_current(c) ? (s64)CURRENT(tgid) : process_id_of(hit_task(c));
 }
 
 s64 sonde_p_tid(struct sonde_ctx *c)
 {
-	return ids_are_plain(c) ? (s64)CURRENT(pid) : thread_id_of(hit_task(c));
+	return !AGENT_LEVEL && is_current(c) ? (s64)CURRENT(pid) : thread_id_of(hit_task(c));
 }
 
 /* 0 for a task that has been released. */
@@ -145,12 +138,19 @@ static OUT_OF_LINE void copy_name(struct sonde_ctx *c, char *out, u64 task)
 	sonde_string_copy(c, out, name);
 }
 
+/* Its last byte is always a NUL. */
 void sonde_p_execname(struct sonde_ctx *c, char *out)
 {
-	if (c->string_size >= TASK_COMM_LEN && !site_is(c->site, GIVEN_TASK))
-		bpf_current_name(out, TASK_COMM_LEN);
-	else
+	u64 name[2];
+
+	if (THE_RUN->script->limits[SONDE_MAXSTRINGLEN] < TASK_COMM_LEN || !is_current(c)) {
 		copy_name(c, out, hit_task(c));
+		return;
+	}
+	name[0] = bpf_task_field(OFFSET_OF(task_struct, comm), sizeof(u64));
+	name[1] =
+		end_in(name[0]) ? 0 : bpf_task_field(OFFSET_OF(task_struct, comm) + 8, sizeof(u64));
+	memcpy(out, name, sizeof(name));
 }
 
 void sonde_p_pexecname(struct sonde_ctx *c, char *out)

@@ -14,10 +14,8 @@
 #define PF_KTHREAD 0x200000
 
 /* Of the task that a hit is about. */
-#define HIT_FIELD(c, member)                                       \
-	(unlikely(site_is((c)->site, GIVEN_TASK)) ?                \
-		 FIELD(context_of(c)->task, task_struct, member) : \
-		 CURRENT(member))
+#define HIT_FIELD(c, member) \
+	(is_current(c) ? CURRENT(member) : FIELD(context_of(c)->task, task_struct, member))
 
 s64 process_id_of(u64 task);
 /* The task with an id that scripts see, or 0. */

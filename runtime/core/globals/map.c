@@ -2,6 +2,7 @@
 /* Associative arrays: their keys, their values, and the memory for both. */
 #include "runtime/core/globals/globals.h"
 #include "runtime/core/globals/reserve.h"
+#include "runtime/core/globals/keys.h"
 #include "runtime/core/globals/shards.h"
 #include "runtime/core/stats/stats.h"
 
@@ -104,25 +105,6 @@ struct sonde_map *sonde_map_create(struct sonde_run *run, u32 index, struct sond
 	return map;
 }
 
-static u64 hash_number(u64 hash, s64 key)
-{
-#ifdef __wasm__
-	/* A table uses only the lower half, which takes one product where scramble() has two. */
-	hash ^= (u64)key;
-	hash = (hash ^ hash >> 32) * GOLDEN_RATIO;
-	return hash >> 32 | hash << 32;
-#else
-	return scramble(hash ^ (u64)key);
-#endif
-}
-
-static ALWAYS_INLINE u64 hash_string(u64 hash, const char *key)
-{
-	for (const u8 *p = (const u8 *)key; *p; p++)
-		hash = (hash ^ *p) * GOLDEN_RATIO;
-	return scramble(hash);
-}
-
 static u64 hash_keys(const struct sonde_map *map, const union sonde_value *keys)
 {
 	u64 hash = map->seed;
@@ -131,14 +113,6 @@ static u64 hash_keys(const struct sonde_map *map, const union sonde_value *keys)
 		hash = is_string_key(map, i) ? hash_string(hash, keys[i].s) :
 					       hash_number(hash, keys[i].l);
 	return hash;
-}
-
-static ALWAYS_INLINE bool same_string(const char *a, const char *b)
-{
-	for (u64 i = 0; a[i] == b[i]; i++)
-		if (!a[i])
-			return true;
-	return false;
 }
 
 static ALWAYS_INLINE bool has_keys(const struct sonde_map *map, const struct sonde_element *element,

@@ -9,7 +9,7 @@ void copy_string(struct coder *c, struct spot to, struct spot from, bool append)
 	push_context(c);
 	push_spot(c, to);
 	push_spot(c, from);
-	call_runtime(c, append ? "sonde_string_append" : "sonde_string_copy", "lll:");
+	call_runtime(c, append ? "sonde_code_string_append" : "sonde_code_string_copy", "lll:");
 }
 
 struct spot new_string_spot(struct coder *c)
@@ -147,7 +147,7 @@ static void push_sides(struct coder *c, struct node *node)
 	sides = spots_of(c, &(struct nodes){ node->kids, .n = 2 }, 0);
 	push_spot(c, sides[0]);
 	push_spot(c, sides[1]);
-	call_runtime(c, "sonde_string_compare", "ll:i");
+	call_runtime(c, "sonde_code_string_compare", "ll:i");
 	step(c, WASM_I64_EXTEND_I32_S);
 	push_number(c, 0);
 }

@@ -102,12 +102,15 @@ static struct spot look_up(struct coder *c, const struct var *var, const struct 
 	if (create)
 		push_context(c);
 	push_variable(c, var);
-	if (by_number)
+	if (by_number || (create && var->n_keys == 1))
 		push_spot(c, keys[0]);
 	else
 		push_frame(c, store_values(c, keys, var->n_keys));
-	if (create)
-		call_runtime(c, by_number ? "sonde_map_get_long" : "sonde_map_get", "lll:l");
+	if (create && var->n_keys == 1)
+		call_runtime(c, by_number ? "sonde_code_map_get_long" : "sonde_code_map_get_string",
+			     "lll:l");
+	else if (create)
+		call_runtime(c, "sonde_map_get", "lll:l");
 	else
 		call_runtime(c, by_number ? "sonde_map_find_long" : "sonde_map_find", "ll:l");
 	return keep_top(c);
@@ -329,7 +332,28 @@ static struct spot assign_number(struct coder *c, const struct node *node, struc
 	return node->postfix ? old : value;
 }
 
-void run_assignment(struct coder *c, struct node *node, bool used)
+static bool find_variable(struct node *node, void *context)
+{
+	const struct var **wanted = context;
+
+	if (node->kind == NODE_NAME && node->var == *wanted)
+		*wanted = NULL;
+	return *wanted;
+}
+
+/* Whether a local's new string can be built right there: nothing will see it half made. */
+static bool can_build_in_place(const struct coder *c, struct node *node)
+{
+	const struct var *var = node_var(node->left);
+
+	if (var->type != TYPE_STRING || !is_local(var) || node->op != OP_NONE ||
+	    c->on_error != c->out)
+		return false;
+	node_walk(node->right, find_variable, &var);
+	return var;
+}
+
+static void assign(struct coder *c, struct node *node, bool used)
 {
 	const struct var *var = node_var(node->left);
 	/* Making room in an array that wraps can drop the element that a string lies in. */
@@ -360,4 +384,12 @@ void run_assignment(struct coder *c, struct node *node, bool used)
 	}
 	if (used)
 		push_spot(c, value);
+}
+
+void run_assignment(struct coder *c, struct node *node, bool used)
+{
+	if (!used && can_build_in_place(c, node))
+		build_string(c, node->right, c->spots[node_var(node->left)->index]);
+	else
+		assign(c, node, used);
 }
