@@ -196,12 +196,14 @@ static struct node *symbol_node(const struct builder *b, const struct node *argu
 	return address_node(b->program, b->loc, object, symbol->address, why);
 }
 
-int check_register(struct arena *arena, const struct backend *backend, const struct object *object,
-		   int64_t number, struct failure *why)
+bool can_read_register(const struct backend *backend, const struct object *object, int64_t number)
 {
-	if (backend_can(backend, SONDE_CAN_READ_VECTORS) ||
-	    !cpu_abi(object->cpu)->register_is_vector(number))
-		return 0;
+	return backend_can(backend, SONDE_CAN_READ_VECTORS) ||
+	       !cpu_abi(object->cpu)->register_is_vector(number);
+}
+
+int refuse_register(struct arena *arena, const struct backend *backend, struct failure *why)
+{
 	failure_set(why, "the value is in a vector register, which the %s runtime cannot read",
 		    backend->name);
 	return remedy(why, "use the %s runtime", backends_that_can(arena, SONDE_CAN_READ_VECTORS));

@@ -22,8 +22,8 @@ struct node *per_cpu_node(struct program *program, struct loc loc, struct object
 struct node *thread_node(struct program *program, struct loc loc, struct object *object,
 			 uint64_t offset, struct failure *why);
 
-/* Fails for a register that the back end cannot read. */
-int check_register(struct arena *arena, const struct backend *backend, const struct object *object,
-		   int64_t number, struct failure *why);
+bool can_read_register(const struct backend *backend, const struct object *object, int64_t number);
+/* Says why one cannot be read. Returns -1. */
+int refuse_register(struct arena *arena, const struct backend *backend, struct failure *why);
 
 #endif

@@ -105,8 +105,10 @@ static void add_arguments(const struct provider_env *env, const struct mark *mar
 			.keeps_dollar = true,
 		};
 
-		if (!check_register(arena, env->backend, mark->place.object, operand.base, &why))
+		if (can_read_register(env->backend, mark->place.object, operand.base))
 			variable.code = operand_code(arena, &mark->place, &operand, &why);
+		else
+			refuse_register(arena, env->backend, &why);
 		if (!variable.code)
 			variable.unavailable = arena_strdup(arena, why.cause);
 		vec_push(arena, &site->variables, variable);

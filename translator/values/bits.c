@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Gets at the bits of a scalar, wherever its parts lie. The machine is little-endian. */
+#include "translator/address.h"
 #include "translator/values/values.h"
 
 /* Some bits of one part. */
@@ -28,6 +29,9 @@ static int find_field(struct lowering *lw, const struct value *value, uint64_t o
 			offset -= part->bit_size;
 			continue;
 		}
+		if (part->kind == PIECE_ABSENT && part->reg != NO_REGISTER)
+			return refuse_register(lw->program->arena, lw->program->options->backend,
+					       lw->why);
 		if (part->kind == PIECE_ABSENT)
 			break;
 		*field = (struct field){ part, offset, wanted };

@@ -55,10 +55,12 @@ static struct node *operation_node(struct lowering *lw, struct object *object,
 
 static struct node *register_node(struct lowering *lw, const struct object *object, int64_t number)
 {
-	if (check_register(lw->program->arena, lw->program->options->backend, object, number,
-			   lw->why))
-		return NULL;
-	return make_primitive(lw, "__register", make_number(lw, number), NULL, NULL);
+	const struct backend *backend = lw->program->options->backend;
+
+	if (can_read_register(backend, object, number))
+		return make_primitive(lw, "__register", make_number(lw, number), NULL, NULL);
+	refuse_register(lw->program->arena, backend, lw->why);
+	return NULL;
 }
 
 static struct node *formula_node(struct lowering *lw, struct object *object,
@@ -103,11 +105,12 @@ int value_of_variable(struct lowering *lw, struct object *object, const struct v
 		*part = (struct part){ piece.kind, piece.bit_size, NULL, NO_REGISTER };
 		if (piece.kind == PIECE_ABSENT)
 			continue;
-		part->node = formula_node(lw, object, piece.formula);
-		if (!part->node)
-			return -1;
 		if (piece.formula->kind == FORMULA_REGISTER)
 			part->reg = (int)piece.formula->number;
+		if (!can_read_register(lw->program->options->backend, object, part->reg))
+			part->kind = PIECE_ABSENT;
+		else if (!(part->node = formula_node(lw, object, piece.formula)))
+			return -1;
 	}
 	return pass_reference(lw, value);
 }
