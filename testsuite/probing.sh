@@ -36,7 +36,13 @@ expect_output() {
 
 # translate ARGUMENT...: sonde for the same runtime, where nothing is to be run.
 translate() {
-	if on_user_runtime; then sonde --runtime=user "$@"; else sonde -r "$KERNEL" "$@"; fi
+	if on_user_runtime; then
+		sonde --runtime=user "$@"
+	elif on_bpf; then
+		sonde --runtime=bpf -r "$KERNEL" "$@"
+	else
+		sonde -r "$KERNEL" "$@"
+	fi
 }
 
 # save NAME SCRIPT: leaves NAME.$SAVED, for sonde to run in a guest_shell.

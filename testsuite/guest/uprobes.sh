@@ -8,7 +8,7 @@ test_without_a_target_every_process_is_covered() {
 	use_fixtures family
 	save counter "$FAMILY"
 	guest_shell <<-'EOF'
-		start sonde counter.ko
+		start sonde "counter.$SAVED"
 		eventually grep -q armed stdout
 		eventually sh -c './family --code | grep -q cc'
 		./family && ./family
@@ -41,7 +41,7 @@ test_exception_after_the_run() {
 		probe process("./throw").function("late").return { println("returned") }
 		probe process("./throw").function("await_file") { exit() }'
 	guest_shell <<-'EOF'
-		start sonde early.ko
+		start sonde "early.$SAVED"
 		eventually grep -q armed stdout
 		./throw gate &
 		finish
@@ -61,7 +61,7 @@ test_one_process_whose_file_is_hidden() {
 	start ./t 1 1 released
 	eventually grep -q ready stdout
 	rm t
-	run sonde -r "$KERNEL" -p4 -m hidden -x "$pid" -e '
+	run translate -p4 -m hidden -x "$pid" -e '
 		global all, hits, raw, ends
 		probe process.function("hit") { all++ }
 		probe process($1).function("hit") { hits++ }
@@ -86,7 +86,7 @@ test_one_process_whose_file_is_hidden() {
 		unshare -m sh twin >ready &
 		eventually awk 'END { exit NR != 2 }' ready
 		nsenter -m -w -t "$1" sh -c 'rm private/t && cp fib private/t'
-		start sonde hidden.ko -x "$1"
+		start sonde hidden.*o -x "$1"
 		eventually test -s stdout -o -s stderr
 		touch gate
 		wait "$1"

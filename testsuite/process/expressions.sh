@@ -72,6 +72,7 @@ test_text() {
 }
 
 test_writing() {
+	need_module 'writes to a program'
 	trace_shapes -g '
 		probe process("./shapes").function("draw") {
 			i = 1

@@ -106,6 +106,10 @@ test_ifunc_and_symbol_version() {
 }
 
 test_exceptions_and_overloads() {
+	local stubs='probe process("./throw-shared").plt("__cxa_*").return { returns[$$name]++ }' caught=150
+
+	# BPF replaces no return address in a program that throws.
+	! on_bpf || stubs='' caught=0
 	build throw-shared throw.cc
 	build throw-static throw.cc -static-libgcc -static-libstdc++
 	trace -c './throw-shared && ./throw-static' '
@@ -115,7 +119,7 @@ test_exceptions_and_overloads() {
 		      process("./throw-*").function("run").return {
 			returns[ppfunc()] += @entry(1)
 		}
-		probe process("./throw-shared").plt("__cxa_*").return { returns[$$name]++ }
+		'"$stubs"'
 		probe process("./throw-shared").function("ns::Box::area").return {
 			printdln(" ", ppfunc(), $return)
 		}
@@ -124,7 +128,7 @@ test_exceptions_and_overloads() {
 			printdln(" ", returns["check"], returns["wrap"], returns["run"],
 				 returns["__cxa_throw"], returns["__cxa_begin_catch"])
 		}'
-	expect_output 'ns::Box::area 9' overload 'ns::Box::area 20' '150 150 2 0 150'
+	expect_output 'ns::Box::area 9' overload 'ns::Box::area 20' "150 150 2 0 $caught"
 }
 
 test_switched_stacks() {

@@ -23,6 +23,11 @@ build_without_fibers() {
 	compile gcc frames frames.c -D_GNU_SOURCE -DNO_FIBERS -pthread
 }
 
+# The fixture can load plugins and take backtraces, so BPF must be told that it will not.
+trace_leaps() {
+	if on_bpf; then trace -g "$@"; else trace "$@"; fi
+}
+
 test_a_fiber_that_changes_threads() {
 	use_fixtures frames
 	trace -c './frames migrating' "$(matching yield)"
@@ -44,9 +49,9 @@ test_only_the_user_runtime_replaces_an_address_among_fibers() {
 
 test_tail_calls_of_each_kind() {
 	build_without_fibers
-	trace -c './frames tails' "$(matching direct through imported)"
+	trace_leaps -c './frames tails' "$(matching direct through imported)"
 	expect_output 'direct 2 2' 'imported 1 1' 'through 2 2'
-	trace -c './frames tails' "$(matching direct through plain)"
+	trace_leaps -c './frames tails' "$(matching direct through plain)"
 	expect_output 'direct 2 2' 'plain 4 4' 'through 2 2'
 }
 
@@ -54,12 +59,14 @@ test_a_backtrace_is_whole() {
 	build_without_fibers
 	trace -c './frames walking' "$(matching look_back)"
 	expect_output "$(./frames walking)" 'look_back 1 1'
+	! on_bpf || return 0 # it refuses the rest
 	trace -c './frames walking' "$(matching through)"
 	expect_stdout "$(./frames walking)"
 	expect_match stderr '1 return given up, as the program'
 }
 
 test_a_plugin_throws_through_a_program_in_c() {
+	need_module 'way to put a return address back'
 	need g++
 	build_without_fibers
 	compile g++ thrower.so thrower.cc -shared -fPIC
@@ -97,7 +104,7 @@ test_a_table_of_tail_calls_and_parts_that_no_jump_leads_to() {
 	need clang
 	compile gcc t-table frames.c -D_GNU_SOURCE -DNO_FIBERS -pthread -fno-pie -no-pie
 	compile clang t-parts frames.c -D_GNU_SOURCE -DNO_FIBERS -pthread -fbasic-block-sections=all
-	trace -c './t-table interpreting && ./t-parts interpreting' '
+	trace_leaps -c './t-table interpreting && ./t-parts interpreting' '
 		global returns
 		probe process("./t-*").{function("count_down"),function("choose")}.return { returns[ppfunc()]++ }
 		probe end { println(returns["count_down"], " ", returns["choose"]) }'

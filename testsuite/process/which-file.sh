@@ -88,7 +88,7 @@ test_a_library_that_was_replaced() {
 		target=\$!
 		eventually test -s ready
 		mv new.so usual/libwork.so.1
-		start sonde $(by_runtime --runtime=user --runtime=kernel) -x "\$target" \\
+		start sonde --runtime=$(on_bpf && echo bpf || by_runtime user kernel) -x "\$target" \\
 			-e 'probe begin { println("armed") } $SUM'
 		eventually eval 'grep -q armed stdout || is_gone "\$pid"'
 		touch gate

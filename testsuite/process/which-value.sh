@@ -71,6 +71,7 @@ test_a_program_of_32_bits() {
 test_semaphores_under_each_linker() {
 	local linker
 
+	need_module 'way to raise a semaphore that the kernel cannot find'
 	need ld.lld mold
 	for linker in lld mold; do
 		compile gcc "by-$linker" meant/guarded.c "-fuse-ld=$linker"
