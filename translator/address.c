@@ -102,6 +102,7 @@ struct node *address_node(struct program *program, struct loc loc, struct object
 	int64_t distance;
 
 	if (object->kind != OBJECT_PROGRAM && !program_can(program, SONDE_CAN_READ_KERNEL)) {
+		program->env.lacks |= SONDE_CAN_READ_KERNEL;
 		failure_set(why, "the variables of %s need the %s runtime", anchor.point,
 			    backends_that_can(program->arena, SONDE_CAN_READ_KERNEL));
 		failure_set_remedy(why, "run as root, or in a guest with --vm");

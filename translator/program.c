@@ -75,6 +75,7 @@ void program_refuse(struct program *program, struct loc loc, uint64_t needs, con
 	const char *able = backends_that_can(program->arena, needs);
 	bool guest_helps = first_backend_that_can(needs | SONDE_CAN_RUN_IN_GUEST);
 
+	program->env.lacks |= needs;
 	if (!blocker) {
 		diag_error(program->diag, loc, "%s needs the %s runtime", what, able);
 		diag_help(program->diag, "leave out --runtime=%s%s",

@@ -209,6 +209,11 @@ int program_elaborate(struct program *program)
 	return status(program);
 }
 
+uint64_t program_lacks(const struct program *program)
+{
+	return program->env.lacks;
+}
+
 int program_list(struct program *program, bool variables, struct strbuf *out)
 {
 	program->env.listing = true;

@@ -50,6 +50,8 @@ void program_print_parsed(const struct program *program, struct strbuf *out);
 
 /* Pass 2. */
 int program_elaborate(struct program *program);
+/* After that has failed: the capabilities that the script needs and its back end lacks, if any. */
+uint64_t program_lacks(const struct program *program);
 void program_print_elaborated(const struct program *program, struct strbuf *out);
 /* In place of pass 2: a line for each place that the script's probe points match. */
 int program_list(struct program *program, bool variables, struct strbuf *out);

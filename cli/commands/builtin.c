@@ -61,8 +61,7 @@ static void choose_cheaper_backend(struct job *job)
 {
 	const struct backend *cheaper = first_backend_that_can(SONDE_CAN_PATCH_JUMPS);
 
-	if (job_allows(job, cheaper) && !job->options->question.all_processes &&
-	    target_can_be_entered(job))
+	if (job_can_use(job, cheaper) && target_can_be_entered(job))
 		job->translate.backend = cheaper;
 }
 
@@ -73,10 +72,6 @@ static int prepare(struct job *job, struct failure *why)
 
 	if (job_choose_backend(job, why))
 		return -1;
-	if (job->options->question.all_processes && !job_can(job, SONDE_CAN_SEE_ALL_PROCESSES))
-		return fail(why, "--all-processes needs the %s runtime, but %s",
-			    backends_that_can(job->arena, SONDE_CAN_SEE_ALL_PROCESSES),
-			    job->passed_over.cause);
 	if (plan_command(&plan, why))
 		return -1;
 	if (plan.prefers_jumps)

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cli/doctor/doctor.h"
 
+#include <linux/capability.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "cli/doctor/trial.h"
 #include "cli/doctor/user.h"
+#include "cli/run/job.h"
 #include "cli/run/signing.h"
 #include "lib/cache.h"
 #include "lib/file.h"
@@ -17,7 +19,6 @@
 #include "machine/machine.h"
 #include "translator/build/build.h"
 
-#define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 #define MIB (1024.0 * 1024)
 
 struct checkup {
@@ -38,7 +39,9 @@ enum way {
 	GUEST = 1 << 2,
 	COMMAND = 1 << 3,
 	PROCESS = 1 << 4,
-	ALL_WAYS = USER | KERNEL | GUEST | COMMAND | PROCESS,
+	BPF = 1 << 5,
+	COMPILED_WAYS = USER | KERNEL | GUEST | COMMAND | PROCESS,
+	ALL_WAYS = COMPILED_WAYS | BPF,
 };
 
 static const char *own_file(struct checkup *m, const char *folder, const char *name,
@@ -133,6 +136,15 @@ static const char *check_btf(struct checkup *m __maybe_unused, struct failure *w
 	return NULL;
 }
 
+static const char *check_bpf(struct checkup *m, struct failure *why)
+{
+	if (machine_check_bpf(&m->here, why))
+		return NULL;
+	return has_capability(CAP_SYS_ADMIN) ?
+		       "this user may load it" :
+		       "this user may load it; kprobes, uprobes and perf events may also take CAP_SYS_ADMIN";
+}
+
 static const char *check_guest(struct checkup *m, struct failure *why)
 {
 	const struct machine guest = guest_machine(m->here.cpu);
@@ -178,28 +190,34 @@ static const struct check {
 	{ "tapsets", check_tapsets, ALL_WAYS },
 	{ "agent", check_agent, ALL_WAYS },
 	{ "cache", check_cache, 0 },
-	{ "compiler", check_compiler, ALL_WAYS },
+	{ "compiler", check_compiler, COMPILED_WAYS },
 	{ "memory", check_shared_memory, USER | COMMAND | PROCESS },
 	{ "ptrace", check_ptrace, COMMAND | PROCESS },
 	{ "attach", check_attach, PROCESS },
 	{ "modules", check_modules, KERNEL },
 	{ "headers", check_headers, KERNEL },
 	{ "key", check_key, KERNEL },
-	{ "BTF", check_btf, 0 },
+	{ "BTF", check_btf, BPF },
+	{ "BPF", check_bpf, BPF },
 	{ "guest", check_guest, GUEST },
 	{ "kernels", check_guest_kernels, 0 },
 };
 
 static const struct attempt {
 	enum way way;
+	uint64_t needs; /* of the back end */
 	const char *text;
 	doctor_trial_fn *run;
 } attempts[] = {
-	{ KERNEL, "in this kernel (--runtime=kernel)", try_script_in_kernel },
-	{ GUEST, "in a guest's kernel (--vm)", try_script_in_guest },
-	{ USER, "in user space (--runtime=user)", try_script_in_user_space },
-	{ COMMAND, "inside a command (--runtime=user -c)", try_script_in_command },
-	{ PROCESS, "inside a running process (--runtime=user -x)", try_script_in_process },
+	{ KERNEL, SONDE_CAN_LOAD_MODULE, "in this kernel (--runtime=kernel)",
+	  try_script_in_kernel },
+	{ BPF, SONDE_CAN_LOAD_BPF, "as BPF in this kernel (--runtime=bpf)", try_script_as_bpf },
+	{ GUEST, SONDE_CAN_RUN_IN_GUEST, "in a guest's kernel (--vm)", try_script_in_guest },
+	{ USER, SONDE_CAN_PATCH_JUMPS, "in user space (--runtime=user)", try_script_in_user_space },
+	{ COMMAND, SONDE_CAN_PATCH_JUMPS, "inside a command (--runtime=user -c)",
+	  try_script_in_command },
+	{ PROCESS, SONDE_CAN_PATCH_JUMPS, "inside a running process (--runtime=user -x)",
+	  try_script_in_process },
 };
 
 void doctor_print_row(const char *verdict, const char *name, const char *text)
@@ -222,14 +240,15 @@ static bool run_check(struct checkup *m, const struct check *check)
 }
 
 /* A download, a boot and the use of the owner's key each wait for the option that asks for them. */
-static const char *option_wanted(const struct checkup *m, enum way way)
+static const char *option_wanted(struct checkup *m, const struct attempt *attempt)
 {
+	const struct backend *backend = first_backend_that_can(attempt->needs);
+	enum way way = attempt->way;
+
 	if (way == GUEST)
 		return m->options->vm ? NULL : "--vm";
-	if (m->options->backend &&
-	    !backend_can(m->options->backend,
-			 way == KERNEL ? SONDE_CAN_LOAD_MODULE : SONDE_CAN_PATCH_JUMPS))
-		return way == KERNEL ? "--runtime=kernel" : "--runtime=user";
+	if (m->options->backend ? m->options->backend != backend : !auto_may_take(backend))
+		return arena_printf(&m->arena, "--runtime=%s", backend->name);
 	if (way == KERNEL && !m->options->sign && signatures_enforced())
 		return "--sign-module";
 	return NULL;
@@ -238,7 +257,7 @@ static const char *option_wanted(const struct checkup *m, enum way way)
 /* Returns whether a script has run. */
 static bool run_attempt(struct checkup *m, const struct attempt *attempt, bool is_possible)
 {
-	const char *option = option_wanted(m, attempt->way);
+	const char *option = option_wanted(m, attempt);
 	struct failure why = {};
 
 	if (is_possible && option) {

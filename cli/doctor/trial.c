@@ -44,9 +44,24 @@ int try_script_in_kernel(struct arena *arena, const struct options *options, str
 	return try_script(arena, &here, KERNEL_SCRIPT, workload_option(arena), why);
 }
 
+int try_script_as_bpf(struct arena *arena, const struct options *options __maybe_unused,
+		      struct failure *why)
+{
+	const struct options here = { .backend = first_backend_that_can(SONDE_CAN_LOAD_BPF) };
+
+	return try_script(arena, &here, KERNEL_SCRIPT, workload_option(arena), why);
+}
+
 int try_script_in_guest(struct arena *arena, const struct options *options, struct failure *why)
 {
-	const struct options guest = { .vm = true, .release = options->release };
+	const struct options guest = {
+		.vm = true,
+		.release = options->release,
+		.backend =
+			options->backend && backend_can(options->backend, SONDE_CAN_RUN_IN_GUEST) ?
+				options->backend :
+				NULL
+	};
 
 	return try_script(arena, &guest, KERNEL_SCRIPT, workload_option(arena), why);
 }

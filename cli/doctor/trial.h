@@ -8,7 +8,7 @@
 typedef int doctor_trial_fn(struct arena *arena, const struct options *options,
 			    struct failure *why);
 
-doctor_trial_fn try_script_in_kernel, try_script_in_guest;
+doctor_trial_fn try_script_in_kernel, try_script_as_bpf, try_script_in_guest;
 doctor_trial_fn try_script_in_user_space, try_script_in_command, try_script_in_process;
 
 #endif

@@ -186,7 +186,9 @@ static int take_value(struct arena *arena, struct options *options, int option, 
 		break;
 	case 'm':
 		options->module_name = arena_strndup(
-			arena, value, strlen(value) - (ends_with(value, ".ko") ? 3 : 0));
+			arena, value,
+			strlen(value) -
+				(ends_with(value, ".ko") || ends_with(value, ".bo") ? 3 : 0));
 		return build_check_name(options->module_name, why);
 	case OPTION_SIGN_MODULE:
 		if (!*value)

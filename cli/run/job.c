@@ -105,22 +105,28 @@ static int find_signer(struct job *job, struct failure *why)
 /* Whether all that is needed to get as far as the last pass is here. */
 static int check_usable(struct job *job, const struct backend *backend, struct failure *why)
 {
+	bool is_module = backend_can(backend, SONDE_CAN_LOAD_MODULE),
+	     runs = job->last_pass == PASS_RUN;
+
 	if (job->last_pass < PASS_COMPILE)
 		return 0;
-	if (job->last_pass == PASS_RUN && backend_can(backend, SONDE_CAN_LOAD_MODULE) &&
-	    machine_check_modules(&job->machine, job->options->sign, why))
+	if (backend_can(backend, SONDE_CAN_LOAD_BPF))
+		return runs ? machine_check_bpf(&job->machine, why) : 0;
+	if (runs && is_module && machine_check_modules(&job->machine, job->options->sign, why))
 		return -1;
-	if (job->last_pass == PASS_RUN && backend_can(backend, SONDE_CAN_LOAD_BPF) &&
-	    machine_check_bpf(&job->machine, why))
-		return -1;
-	if (backend_can(backend, SONDE_CAN_LOAD_MODULE) &&
-	    build_check(job->arena, &job->machine.kernel, why))
+	if (build_check(job->arena, is_module ? &job->machine.kernel : NULL, why))
 		return -1;
 	return backend_can(backend, SONDE_CAN_SIGN) ? find_signer(job, why) : 0;
 }
 
-/* $SONDE_RUNTIMES keeps `auto` to some, which it names with commas between them. */
-static bool auto_may_take(const struct backend *backend)
+bool job_can_use(struct job *job, const struct backend *backend)
+{
+	struct failure ignored;
+
+	return job_allows(job, backend) && !check_usable(job, backend, &ignored);
+}
+
+bool auto_may_take(const struct backend *backend)
 {
 	autofree char *names = xstrdup(getenv("SONDE_RUNTIMES") ?: "");
 	char *rest = names;
@@ -145,6 +151,8 @@ bool job_allows(const struct job *job, const struct backend *backend)
 		needs |= SONDE_CAN_RUN_IN_GUEST;
 	if (options->release)
 		needs |= SONDE_CAN_BUILD_FOR_KERNEL;
+	if (options->question.all_processes)
+		needs |= SONDE_CAN_SEE_ALL_PROCESSES;
 	if (options->module_name)
 		needs |= SONDE_CAN_BUILD_FOR_KERNEL;
 	if (options->signing_key || (options->sign && job->last_pass == PASS_COMPILE))
@@ -161,8 +169,10 @@ static bool has_untried(struct job *job)
 
 static void pass_over(struct job *job, const struct failure *why)
 {
-	if (!job->translate.passed_over)
+	if (!job->translate.passed_over) {
+		job->first_choice = job->translate.backend;
 		job->passed_over = *why;
+	}
 	job->translate.passed_over = &job->passed_over;
 }
 
@@ -176,6 +186,24 @@ int job_choose_backend(struct job *job, struct failure *why)
 		pass_over(job, why);
 	}
 	return -1;
+}
+
+bool job_give_way_for(struct job *job, uint64_t needs, struct failure *why)
+{
+	*why = (struct failure){};
+	for (const struct backend *backend = job->untried; backend->name; backend++) {
+		struct failure cause;
+
+		if (!job_allows(job, backend) || !backend_can(backend, needs))
+			continue;
+		if (!check_usable(job, backend, &cause)) {
+			job->untried = backend;
+			return true;
+		}
+		failure_set(why, "nor can the %s runtime be used: %s", backend->name, cause.cause);
+		failure_set_remedy(why, "%s", cause.remedy);
+	}
+	return false;
 }
 
 bool job_give_way(struct job *job, const struct failure *why)

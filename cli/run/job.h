@@ -23,20 +23,33 @@ struct job {
 	struct file_watches watches;
 
 	const struct backend *untried; /* the first that job_choose_backend() has yet to consider */
-	struct failure passed_over;    /* why the first was, if it has a cause */
-	bool gave_way;		       /* it was, after an attempt with it */
+	const struct backend *first_choice;
+	struct failure passed_over; /* why the first was, if it has a cause */
+	bool gave_way;		    /* it was, after an attempt with it */
 };
 
 /* Finds the machine and its kernel. The job points into itself from then on. */
 int job_init(struct job *job, struct arena *arena, const struct options *options,
 	     struct failure *why);
 
+/* $SONDE_RUNTIMES keeps `auto` to some, which it names with commas between them. */
+bool auto_may_take(const struct backend *backend);
+
 /* Whether the options let it be that one. */
 bool job_allows(const struct job *job, const struct backend *backend);
+/* Whether they do, and all that it needs is there. */
+bool job_can_use(struct job *job, const struct backend *backend);
+
 /* Takes the next back end that the options allow, and that can be used there. */
 int job_choose_backend(struct job *job, struct failure *why);
 /* After a failure that is no fault of the script: whether another back end is left to try. */
 bool job_give_way(struct job *job, const struct failure *why);
+
+/*
+ * After a refusal: whether a later back end has what this one lacks, and can be used. If one has it
+ * but cannot, why says so; otherwise its cause is empty.
+ */
+bool job_give_way_for(struct job *job, uint64_t needs, struct failure *why);
 
 /* In place of job_init() and job_choose_backend(), for a module that was built earlier. */
 int job_init_for_module(struct job *job, struct arena *arena, const struct options *options,

@@ -17,6 +17,8 @@ struct attempt {
 	struct job *job;
 	struct arena arena; /* holds the compilation, and is freed before the run */
 	struct diag diag;
+	char *held; /* its diagnostics, while another back end may yet take over */
+	size_t held_size;
 	struct program *program;
 	struct translation translation;
 	struct strbuf report; /* what the last pass prints */
@@ -39,7 +41,7 @@ static void report_both(const struct job *job, const struct failure *why)
 	if (first && !(why && streq(why->cause, first->cause))) {
 		struct failure also;
 
-		failure_set(&also, "nor can the %s runtime be used: %s", backends[0].name,
+		failure_set(&also, "nor can the %s runtime be used: %s", job->first_choice->name,
 			    first->cause);
 		failure_set_remedy(&also, "%s", first->remedy);
 		failure_report(&also);
@@ -109,6 +111,36 @@ int parse_script(struct arena *arena, const struct job *job, struct program *pro
 	return 0;
 }
 
+static void hold_diagnostics(struct attempt *attempt)
+{
+	attempt->diag.out = open_memstream(&attempt->held, &attempt->held_size) ?: stderr;
+}
+
+static void release_diagnostics(struct attempt *attempt, bool show)
+{
+	if (attempt->diag.out == stderr)
+		return;
+	fclose(attempt->diag.out);
+	attempt->diag.out = stderr;
+	if (show)
+		fputs(attempt->held, stderr);
+	free(attempt->held);
+}
+
+/* A script that is too much for one back end goes to the next without a word. */
+static int fail_to_elaborate(struct attempt *attempt)
+{
+	uint64_t lacks = program_lacks(attempt->program);
+	struct failure why = {};
+	bool gives_way =
+		lacks && attempt->diag.out != stderr && job_give_way_for(attempt->job, lacks, &why);
+
+	release_diagnostics(attempt, !gives_way);
+	if (gives_way)
+		return GAVE_WAY;
+	return why.cause[0] ? report_failure(&why) : -1;
+}
+
 static int parse(struct attempt *attempt)
 {
 	struct job *job = attempt->job;
@@ -130,7 +162,8 @@ static int elaborate(struct attempt *attempt)
 		return program_list(attempt->program, attempt->job->options->list_variables,
 				    &attempt->report);
 	if (program_elaborate(attempt->program))
-		return -1;
+		return fail_to_elaborate(attempt);
+	release_diagnostics(attempt, true);
 	if (attempt->job->last_pass == PASS_ELABORATE)
 		program_print_elaborated(attempt->program, &attempt->report);
 	return 0;
@@ -330,7 +363,10 @@ int job_attempt(struct job *job)
 		.hide_places = job->run.hides_script,
 	};
 	attempt.program = program_create(&attempt.arena, &attempt.diag, &job->translate);
+	if (job->translate.passed_over)
+		hold_diagnostics(&attempt);
 	result = run_passes(&attempt);
+	release_diagnostics(&attempt, true);
 	finish_compilation(&attempt);
 	strbuf_deinit(&attempt.report);
 	free(attempt.module);
@@ -346,8 +382,10 @@ int run_script(struct arena *arena, const struct options *options)
 	if (job_init(&job, arena, options, &why))
 		return -report_failure(&why);
 	do {
-		if (job_choose_backend(&job, &why))
-			return -report_failure(&why);
+		if (job_choose_backend(&job, &why)) {
+			report_both(&job, &why);
+			return EXIT_FAILURE;
+		}
 		status = job_attempt(&job);
 	} while (status == GAVE_WAY);
 	return status;

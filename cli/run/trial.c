@@ -15,14 +15,6 @@ const char *trial_command(struct arena *arena, const char *work)
 	return arena_printf(arena, "%s %s", command.data, work);
 }
 
-static const char *runtime_option(struct arena *arena, const struct options *options)
-{
-	if (options->vm)
-		return options->release ? arena_printf(arena, "--vm=%s", options->release) : "--vm";
-	return arena_printf(arena, "--runtime=%s",
-			    options->backend ? options->backend->name : "auto");
-}
-
 int trial_run_sonde(struct arena *arena, const struct options *options, const char *const *words,
 		    struct strbuf *output, struct failure *why)
 {
@@ -34,7 +26,13 @@ int trial_run_sonde(struct arena *arena, const struct options *options, const ch
 	vec_push(arena, &argv, "/proc/self/exe");
 	for (; *words; words++)
 		vec_push(arena, &argv, *words);
-	vec_push(arena, &argv, runtime_option(arena, options));
+	vec_push(arena, &argv,
+		 arena_printf(arena, "--runtime=%s",
+			      options->backend ? options->backend->name : "auto"));
+	if (options->vm)
+		vec_push(arena, &argv,
+			 options->release ? arena_printf(arena, "--vm=%s", options->release) :
+					    "--vm");
 	if (options->signing_key && can_sign)
 		vec_push(arena, &argv,
 			 arena_printf(arena, "--sign-module=%s", options->signing_key));

@@ -44,6 +44,7 @@ static int add_file(struct function_query *query, const struct process_file *fil
 		return 0;
 	if (!backend_can(query->env->backend, SONDE_CAN_PROBE_32_BIT) &&
 	    object_is_narrow(file->object) && !query->env->listing) {
+		query->env->lacks |= SONDE_CAN_PROBE_32_BIT;
 		failure_set(why, "%s is 32-bit code, which the %s runtime cannot probe",
 			    object_title(file->object), query->env->backend->name);
 		return remedy(why, "use the %s runtime, or --vm",

@@ -21,6 +21,7 @@ struct provider_env {
 	const struct kernel *kernel;
 	const struct target_facts *target;
 	const struct backend *backend;
+	uint64_t lacks; /* the capabilities for whose lack something has been refused */
 	bool guru;
 	bool listing;		   /* the sites are only shown */
 	bool is_optional;	   /* the point at hand has a `?`, or comes from one that has */
