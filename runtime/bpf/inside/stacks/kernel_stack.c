@@ -3,6 +3,7 @@
 #include "runtime/bpf/inside/registers.h"
 #include "runtime/bpf/inside/stacks/files.h"
 #include "runtime/bpf/inside/stacks/symbols.h"
+#include "runtime/bpf/inside/stacks/task_stack.h"
 #include "runtime/bpf/inside/tasks.h"
 #include "runtime/core/events/event.h"
 
@@ -201,6 +202,55 @@ void sonde_p_ksymbol(struct sonde_ctx *c, char *out, s64 address, s64 part)
 void sonde_p_source_line(struct sonde_ctx *c, char *out, s64 address, s64 part)
 {
 	sonde_symbol(c, out, address, part, &kernel_lines);
+}
+
+/* One that its own id leads back to is real. */
+static bool is_task(u64 task)
+{
+	return peek(FIELD(task, task_struct, thread_pid) + OFFSET_OF(pid, tasks), 8) ==
+	       task + OFFSET_OF(task_struct, pid_links);
+}
+
+/* Changes whenever it has run. */
+static u64 switches_of(u64 task)
+{
+	return FIELD(task, task_struct, nvcsw) + FIELD(task, task_struct, nivcsw);
+}
+
+static bool is_on_processor(u64 task)
+{
+	return HAS(task_struct, on_cpu) && FIELD(task, task_struct, on_cpu);
+}
+
+/* A task that runs meanwhile has no stack to show, nor has one that has begun to exit. */
+static void walk_task(struct sonde_ctx *c, u64 task)
+{
+	u64 addresses[MAX_TRACE], switches = switches_of(task);
+	struct trace trace = { addresses, addresses, CODE_PLAIN };
+
+	if (is_on_processor(task) || FIELD(task, task_struct, flags) & PF_EXITING)
+		return;
+	trace.end += unwind_task(c, task, addresses, MAX_TRACE);
+	if (!is_on_processor(task) && switches_of(task) == switches && push_frames(c, &trace) &&
+	    trace.end == addresses + MAX_TRACE)
+		sonde_stack_cut(c, SONDE_LOST_FRAMES);
+}
+
+void sonde_p_task_backtrace(struct sonde_ctx *c, char *out, s64 task)
+{
+	sonde_stack_start(c, -1);
+	if ((u64)task == bpf_current_task())
+		walk(c, -1);
+	else if (!is_task(task))
+		sonde_fail(c, SONDE_ERROR_VALUE, "there is no task at %p",
+			   &(union sonde_value){ .l = task });
+	else if (can_unwind_tasks())
+		walk_task(c, task);
+	else
+		sonde_fail(c, SONDE_ERROR_VALUE,
+			   "the stack of another task takes CAP_SYSLOG here, or the kernel runtime",
+			   NULL);
+	sonde_stack_addresses(c, out);
 }
 
 /* A thread's user-mode registers lie at the top of its stack. */
