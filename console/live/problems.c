@@ -83,7 +83,7 @@ static const struct loss {
 				     "leave out what signal handlers call, or use the user runtime" },
 	[SONDE_LOST_CALLERS] = { "user stack", "cut short, where the callers could not be read",
 				 NO_LIMIT,
-				 "those are swapped out, of 32-bit code, or beyond what the user runtime copies for a sample" },
+				 "those are swapped out, of 32-bit code, behind a file that BPF had not read, or beyond what the user runtime copies for a sample" },
 	[SONDE_LOST_COMMAND_LINES] = { "read",
 				       "left empty, of a command line or an environment that was not paged in",
 				       NO_LIMIT, "use execname(), which is always there" },

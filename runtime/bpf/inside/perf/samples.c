@@ -2,6 +2,7 @@
 /* Hits of perf events. Their handlers get the registers of the interrupted code. */
 #include "runtime/bpf/inside/perf/interrupted.h"
 #include "runtime/bpf/inside/perf/overflows.h"
+#include "runtime/bpf/inside/stacks/waits.h"
 
 /* Of enum perf_event_sample_format. */
 #define HAS_ADDRESS (1 << 3)
@@ -48,6 +49,8 @@ ENTRY(on_sample, const struct perf_site *perf)
 	u64 source = 0;
 
 	note_overflow(context, perf->on);
+	if (awaits_file())
+		return;
 	if (!sonde_event_is_clock(event->type, event->config))
 		source = describe_data(words, &sample);
 	if (event->of_cpu)

@@ -20,6 +20,7 @@
 struct file_table *file_table;
 u32 images_uses;
 
+static bool follows_all; /* and not only the processes in the scope */
 static bool can_wait;
 static bool has_late_sites;
 
@@ -76,11 +77,11 @@ static void *define_memory(const char *name, u64 size)
 static int prepare_stacks(struct site_list sites __maybe_unused)
 {
 	images_uses = uses_of(bpf_run);
+	follows_all = images_uses & SONDE_USES_PROCESSES && any_site(bpf_run, fires_outside_scope);
 	bpf_define("max_trace", kernel_setting("perf_event_max_stack") ?: S64_MAX);
 	bpf_define("has_timers", any_site(bpf_run, is_timer));
 	bpf_define("has_kernel_lines", images_uses & SONDE_USES_KERNEL_LINES);
-	bpf_define("follows_all",
-		   images_uses & SONDE_USES_PROCESSES && any_site(bpf_run, fires_outside_scope));
+	bpf_define("follows_all", follows_all);
 	if (!define_memory("kernel_memos", sizeof(struct kernel_memos)) ||
 	    (images_uses & SONDE_USES_PROCESSES &&
 	     !define_memory("placements", sizeof(struct placement_table))))
@@ -103,12 +104,14 @@ static int scan_process(pid_t id, bool keep)
 	return 0;
 }
 
-/* The target of -c is still a copy of the agent, whose C library it is likely to need. */
+/*
+ * The target of -c is still a copy of the agent. Its files matter if sites fire there or, since it
+ * is likely to need the same C library, if it cannot wait for its own.
+ */
 static bool is_worth_scanning(pid_t id)
 {
 	return id > 0 && id != getpid() &&
-	       !(can_wait && sonde_run_has_target(bpf_run, id) &&
-		 task_status(id, "PPid", 0) == getpid());
+	       (follows_all || !can_wait || task_status(id, "PPid", 0) != getpid());
 }
 
 static int scan_processes(void)
