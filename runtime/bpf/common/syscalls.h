@@ -10,6 +10,7 @@
 
 struct syscall_plan {
 	const struct site_group *any;
+	const struct site_group *sole; /* the group for a single call, if there is no other */
 	/* By the task's address. The tag is the row, and the data are for `any` and then the row.
 	 */
 	struct task_table pending_calls;

@@ -23,7 +23,7 @@ const u16 sonde_syscall_rows[2][SONDE_SYSCALL_NUMBERS] = {
 	},
 };
 
-static const char compat_names[][29] = {
+static const char compat_names[][sizeof(struct sonde_syscall_row)] = {
 #define COMPAT(number, name, row) [number] = #name,
 #include "port_compat_syscalls.def"
 };
@@ -40,9 +40,23 @@ static const char *name_of(u64 number, bool compat)
 	return compat_names[number];
 }
 
+/* Each name starts as many bytes as a row has, which are quicker to copy than to measure. */
+static ALWAYS_INLINE void copy_name(struct sonde_ctx *c, char *out, const char *name)
+{
+	if (likely(c->string_size >= sizeof(struct sonde_syscall_row)))
+		memcpy(out, name, sizeof(struct sonde_syscall_row));
+	else
+		sonde_string_copy(c, out, name);
+}
+
+void sonde_syscall_name(struct sonde_ctx *c, char *out, enum sonde_syscall row)
+{
+	copy_name(c, out, sonde_syscalls[row].name);
+}
+
 void sonde_p_syscall_to_name(struct sonde_ctx *c, char *out, s64 number, s64 compat)
 {
-	sonde_string_copy(c, out, name_of(number, compat) ?: "unknown");
+	copy_name(c, out, name_of(number, compat) ?: sonde_syscalls[SONDE_SYSCALL_unknown].name);
 }
 
 s64 sonde_p_syscall_from_name(struct sonde_ctx *c, const char *wanted, s64 compat)

@@ -24,4 +24,6 @@ static inline enum sonde_syscall sonde_syscall_find(u64 number, bool compat)
 	return sonde_syscall_rows[compat][number];
 }
 
+void sonde_syscall_name(struct sonde_ctx *c, char *out, enum sonde_syscall row);
+
 #endif

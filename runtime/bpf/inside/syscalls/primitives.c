@@ -53,7 +53,7 @@ void sonde_p_syscall_row_name(struct sonde_ctx *c, char *out)
 {
 	const struct syscall_hit *hit = host_syscall(c);
 
-	sonde_string_copy(c, out, hit ? sonde_syscalls[hit->row].name : "");
+	sonde_syscall_name(c, out, hit ? hit->row : SONDE_SYSCALL_unknown);
 }
 
 s64 sonde_p_syscall_regs(struct sonde_ctx *c)

@@ -41,6 +41,13 @@ static ALWAYS_INLINE struct task_slot *remember(const struct syscall_plan *plan,
 	return call;
 }
 
+/* That one is a constant, as one from a table is not, and so is compiled to far less. */
+static ALWAYS_INLINE bool is_for_sole_group(const struct syscall_plan *plan,
+					    const struct syscall_hit *hit)
+{
+	return plan->sole && group_site(plan->sole)->offset == hit->row;
+}
+
 /* Returns whether any site awaits the return. */
 static ALWAYS_INLINE bool run_at_call(struct context *context, const struct site_group *group,
 				      u8 duties, void *regs, void *saved)
@@ -70,6 +77,7 @@ ENTRY(syscall_on_call, const struct syscall_plan *plan)
 	struct syscall_hit hit;
 	u64 task = 0;
 	bool awaited;
+	void *saved;
 
 	if (!may_have_duty(plan, number, RUN_AT_CALL | REMEMBER))
 		return;
@@ -83,30 +91,43 @@ ENTRY(syscall_on_call, const struct syscall_plan *plan)
 	context->detail = &hit;
 	regs = copy_syscall_registers(context, &copy);
 	awaited = run_at_call(context, plan->any, plan->all_duties, regs, saved_in(call, 0));
-	if (plan->own_duties & (RUN_AT_CALL | REMEMBER))
-		awaited |= run_at_call(context, plan->by_row[hit.row], plan->own_duties, regs,
-				       saved_in(call, plan->own_saved_offset));
+	saved = saved_in(call, plan->own_saved_offset);
+	if (!plan->sole && plan->own_duties & (RUN_AT_CALL | REMEMBER))
+		awaited |=
+			run_at_call(context, plan->by_row[hit.row], plan->own_duties, regs, saved);
+	else if (is_for_sole_group(plan, &hit))
+		awaited |= run_at_call(context, plan->sole, plan->own_duties, regs, saved);
 	if (call && !is_worth_keeping(hit.row, awaited))
 		task_slot_release(&plan->pending_calls, call, task);
 }
 
+static ALWAYS_INLINE void run_at_return(struct context *context, const struct site_group *group,
+					void *regs, void *saved)
+{
+	if (group && group->n_returns)
+		group_return(context, group, regs, saved);
+}
+
 /* call is NULL for one that began before the run, and in a new thread's first return. */
-static ALWAYS_INLINE void run_at_return(struct context *context, const struct syscall_plan *plan,
-					struct syscall_hit *hit, struct task_slot *call)
+static ALWAYS_INLINE void hit_return(struct context *context, const struct syscall_plan *plan,
+				     struct syscall_hit *hit, struct task_slot *call)
 {
 	struct registers copy, *regs = copy_syscall_registers(context, &copy);
-	const struct site_group *own;
+	void *saved;
 
 	if (call && unlikely(call->tag != hit->row)) {
 		syscall_unmask(hit, call->tag);
 		call = call->tag == hit->row ? call : NULL;
 	}
 	context->detail = hit;
-	own = plan->own_duties & RUN_AT_RETURN ? plan->by_row[hit->row] : NULL;
-	if (own && own->n_returns && !syscall_is_birth(hit->row, (s64)context->words[WORD_RESULT]))
-		group_return(context, own, regs, saved_in(call, plan->own_saved_offset));
-	if (plan->any && plan->any->n_returns)
-		group_return(context, plan->any, regs, saved_in(call, 0));
+	saved = saved_in(call, plan->own_saved_offset);
+	if (!syscall_is_birth(hit->row, (s64)context->words[WORD_RESULT])) {
+		if (!plan->sole && plan->own_duties & RUN_AT_RETURN)
+			run_at_return(context, plan->by_row[hit->row], regs, saved);
+		else if (is_for_sole_group(plan, hit))
+			run_at_return(context, plan->sole, regs, saved);
+	}
+	run_at_return(context, plan->any, regs, saved_in(call, 0));
 }
 
 static OUT_OF_LINE s64 number_of_signal_return(void)
@@ -133,7 +154,7 @@ ENTRY(syscall_on_return, const struct syscall_plan *plan)
 		call = task_slot_find(&plan->pending_calls, task);
 	}
 	if (hit_is_allowed(context))
-		run_at_return(context, plan, &hit, call);
+		hit_return(context, plan, &hit, call);
 	if (call)
 		task_slot_release(&plan->pending_calls, call, task);
 }

@@ -48,6 +48,7 @@ static int place_groups(void)
 			plan->own_saved_offset = group->saved_size;
 		} else {
 			plan->by_row[row] = group;
+			plan->sole = plan->own_duties ? NULL : group;
 			plan->own_duties |= duties_of(group);
 		}
 	}

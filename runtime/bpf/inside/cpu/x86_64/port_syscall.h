@@ -5,7 +5,7 @@
 
 #define NO_SUCH_CALL (-38)
 
-#define USER_REGISTER(name) peek(bpf_user_registers() + offsetof(struct registers, name), 8)
+#define USER_REGISTER(name) bpf_user_register(offsetof(struct registers, name))
 
 static ALWAYS_INLINE s64 cpu_syscall_number(void)
 {
