@@ -120,33 +120,39 @@ test_ids_in_the_namespaces_of_another_process() {
 }
 
 test_what_is_not_there() {
-	trace -m absent '
+	trace '
 		@define failure(call) %( try { println(@call) } catch (why) { println(why) } %)
 		probe oneshot {
 			none = 4194303
 			printdln("|", pid2task(none), pid2task(-1), pid2task((1 << 32) + 1), pid2execname(none),
 				 task_utime(none), task_start_time(none), proc_mem_rss(none))
 			printdln(" ", pid2execname(2), task_exe_file(pid2task(2)), proc_mem_string(2))
-			printdln(" ", addr_to_node(task_current()), addr_to_node(task_current()->mm->arg_start),
-				 addr_to_node(0), addr_to_node(1 << 60))
 			@failure(d_name(0))
 			@failure(task_rlimit(task_current(), "NOFILE"))
 			@failure(get_loadavg_index(3))
 			@failure(pnlabel())
-			printdln(" ", module_name(), module_size() =~ "^[1-9][0-9]*data/[1-9][0-9]*text kb$",
-				 sprint_loadavg() =~ "^([0-9]+[.][0-9][0-9] ?){3}$")
+			println(sprint_loadavg() =~ "^([0-9]+[.][0-9][0-9] ?){3}$")
 		}'
 	sed -i 's/ at 0x.*//' stdout
 	expect_output <<-'EOF'
 		0|0|0||0|0|0
 		kthreadd 0 size:     0, rss:     0, shr:     0, txt:     0, data:     0
-		0 0 -1 -1
 		read fault
 		there is no resource limit named "NOFILE"
 		there is no load average 3; they are 0, 1 and 2
 		pnlabel() is only for probes on a label
-		absent 1 1
+		1
 	EOF
+}
+
+test_the_module_and_the_nodes_of_addresses() {
+	need_module 'module to name, nor a way to find nodes'
+	trace -m named 'probe oneshot {
+		printdln(" ", addr_to_node(task_current()), addr_to_node(task_current()->mm->arg_start),
+			 addr_to_node(0), addr_to_node(1 << 60))
+		printdln(" ", module_name(), module_size() =~ "^[1-9][0-9]*data/[1-9][0-9]*text kb$")
+	}'
+	expect_output '0 0 -1 -1' 'named 1'
 }
 
 test_begin_and_end_run_in_a_leader() {

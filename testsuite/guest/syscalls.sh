@@ -151,6 +151,37 @@ test_bad_pointers_32_bit_calls_and_odd_returns() {
 	EOF
 }
 
+test_ipv6_addresses() {
+	local hosts=(:: ::1 1:: 1:0:2:3:4:5:6:7 1::2:0:0:3:4 1:0:0:2::3 ::ffff:10.0.0.1 fe80::5efe:10.0.0.2
+		1:2:3:4:200:5efe:10.0.0.3 abcd:ef01:2:3:4:5:6:7)
+
+	cat >connect.c <<-'EOF'
+		#include <arpa/inet.h>
+		int main(int argc, char **argv)
+		{
+			struct sockaddr_in6 address = { AF_INET6 };
+
+			while (*++argv && inet_pton(AF_INET6, *argv, &address.sin6_addr))
+				connect(-1, (void *)&address, sizeof(address));
+		}
+	EOF
+	gcc -o connect connect.c
+	trace -c "./connect ${hosts[*]}" 'probe syscall.connect { if (sockfd == -1) println(uaddr_ip) }'
+	expect_output "${hosts[@]}"
+}
+
+# The thread takes over the id of the first one.
+test_an_exec_by_a_second_thread() {
+	use_fixtures successor
+	trace -c './successor /bin/true' '
+		probe process.{begin,end}, process("./successor").thread.{begin,end} {
+			printdln(" ", pp() =~ "thread" ? "thread" : "process", pp() =~ "end$", execname())
+		}
+		probe syscall.execveat.return { printdln(" ", @entry(tid() == target()), tid() == target()) }'
+	expect_output 'process 0 successor' 'thread 0 successor' 'thread 1 true' 'process 1 true' \
+		'process 0 true' '0 1' 'process 1 true'
+}
+
 test_changing_arguments_and_results() {
 	need_module 'way to change registers'
 	trace -g -c 'sh -c "echo abc; echo defg; echo hi 2>/dev/null || exit 0; exit 1"' '

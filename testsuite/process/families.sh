@@ -140,7 +140,8 @@ test_attaching_covers_the_family_and_no_other() {
 		eventually test -s ready
 		start sonde "counter.$SAVED" -x "$target"
 		eventually grep -q armed stdout
-		[[ $(./family --code) != cc ]] || fail 'a stranger got a breakpoint'
+		# BPF cannot follow a family with its breakpoints, so it passes over a stranger's hits.
+		on_bpf || [[ $(./family --code) != cc ]] || fail 'a stranger got a breakpoint'
 		./family
 		touch gate
 		wait "$target"

@@ -46,8 +46,10 @@
  *	k  a constant		f  a literal string		m  a map's descriptor, a constant
  *	w  a word in the heap
  *	c  anything: the helper gets the kernel's context, at the cost of a trip to the driver
+ *
+ * Two calls must not be merged, or their constants would become a variable.
  */
-#define HELPER(name, letters) __asm__("helper " #name " " letters)
+#define HELPER(name, letters) __asm__("helper " #name " " letters) __attribute__((__nomerge__))
 
 s64 bpf_read_kernel(void *to, u64 size, u64 from) HELPER(probe_read_kernel, "bzn");
 s64 bpf_read_user(void *to, u64 size, u64 from) HELPER(probe_read_user, "bzn");

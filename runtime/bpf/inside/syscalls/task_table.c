@@ -14,15 +14,14 @@ OUT_OF_LINE struct task_slot *task_slot_search(const struct task_table *table, u
 
 OUT_OF_LINE struct task_slot *task_slot_displace(const struct task_table *table, u64 key)
 {
-	struct task_slot *slot = task_slot_find(table, key);
+	struct task_slot *home = task_slot_at(table, key, 0), *slot = task_slot_find(table, key);
 
-	for (u32 i = 0; !slot && i < MAX_ATTEMPTS; i++) {
-		if (!task_slot_try(task_slot_at(table, key, i), key))
-			continue;
-		if (i)
-			__atomic_fetch_add(&task_slot_at(table, key, 0)->n_displaced, 1,
-					   __ATOMIC_RELAXED);
-		slot = task_slot_at(table, key, i);
-	}
+	if (slot)
+		return slot;
+	for (u32 i = 0; !slot && i < MAX_ATTEMPTS; i++)
+		if (task_slot_try(task_slot_at(table, key, i), key))
+			slot = task_slot_at(table, key, i);
+	if (slot && slot != home)
+		__atomic_fetch_add(&home->n_displaced, 1, __ATOMIC_RELAXED);
 	return slot;
 }

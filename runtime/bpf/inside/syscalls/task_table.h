@@ -9,10 +9,10 @@
 static ALWAYS_INLINE struct task_slot *task_slot_at(const struct task_table *table, u64 key,
 						    u32 attempt)
 {
-	u64 hash = key * GOLDEN_RATIO;
-	u64 index = ((hash >> 40) + attempt * (hash >> 20 | 1)) & (table->n_slots - 1);
+	u64 hash = attempt ? scramble(key * GOLDEN_RATIO + attempt) : key * GOLDEN_RATIO >> 40;
 
-	return (struct task_slot *)(table->slots + index * table->slot_size);
+	return (struct task_slot *)(table->slots +
+				    (hash & (table->n_slots - 1)) * table->slot_size);
 }
 
 struct task_slot *task_slot_search(const struct task_table *table, u64 key);

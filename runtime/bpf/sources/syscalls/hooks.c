@@ -3,11 +3,21 @@
 
 #include <bpf/bpf.h>
 #include <errno.h>
-#include <sys/sysinfo.h>
+
+#include "lib/file.h"
 
 #define MAX_SPARE_SLOTS 16384
 #define MIN_SPARE_SLOTS 512
-#define ROOM_FOR_SPARE_SLOTS (2 * MIB)
+#define ROOM_FOR_SPARE_SLOTS (4 * MIB)
+
+/* Of the whole machine, even in a container. */
+static u64 count_threads(void)
+{
+	struct strbuf text __cleanup(strbuf_deinit) = {};
+	const char *slash = file_read("/proc/loadavg", &text, KIB) ? NULL : strchr(text.data, '/');
+
+	return slash ? strtoull(slash + 1, NULL, 10) : 0;
+}
 
 struct task_table task_table_plan(u64 data_size)
 {
@@ -15,10 +25,9 @@ struct task_table task_table_plan(u64 data_size)
 				    .n_slots = 1 };
 	u64 spare =
 		MIN(MAX(ROOM_FOR_SPARE_SLOTS / table.slot_size, MIN_SPARE_SLOTS), MAX_SPARE_SLOTS);
-	struct sysinfo machine = {};
+	u64 wanted = 2 * count_threads();
 
-	sysinfo(&machine);
-	while (table.n_slots < MAX(spare, 2ULL * machine.procs))
+	while (table.n_slots < MAX(spare, wanted))
 		table.n_slots *= 2;
 	return table;
 }
