@@ -17,6 +17,13 @@ lacking() {
 	rows_of_what_lacks | grep '| $' | grep -oP '[\w.]+' | sort -u
 }
 
+# Leaves out the lines that name what only a module has, if the runtime is BPF.
+for_runtime() {
+	local functions='set_\w+|raise|printk|ftrace|panic|[um]delay|addr_to_node|module_(name|size)|_*json_\w+'
+
+	if on_bpf; then grep -vE "\b($functions)\(|^(netfilter\.|json_data$|prometheus$)"; else cat; fi
+}
+
 # Prints a call of each public function, with a value of the right type for each parameter.
 calls() {
 	cat "$SOURCE"/tapset/*/*.stp | tr '\n\t' '@ ' | grep -oP '(?<=@)function \K[^)]*\)( = @console)?' |
@@ -32,7 +39,7 @@ aliases() {
 test_every_function_and_system_call_builds() {
 	calls >called
 	expect_equal "$(wc -l <called)" "$(cat "$SOURCE"/tapset/*/*.stp | grep -c '^function ')"
-	sed 's/.*/probe kernel.function("vfs_read") { & }/' called >all.stp
+	for_runtime <called | sed 's/.*/probe kernel.function("vfs_read") { & }/' >all.stp
 	printf 'probe %s {}\n' {,nd_}'syscall.*'{,.return} >>all.stp
 	run sonde -r "$KERNEL" -g -u -W -p4 all.stp
 	expect_status 0
@@ -43,7 +50,7 @@ test_every_alias_builds() {
 	local alias variables variable skipped
 
 	rows_of_what_lacks >rows
-	aliases | comm -23 - <(lacking) >wanted
+	aliases | for_runtime | comm -23 - <(lacking) >wanted
 	expect_match wanted '^scheduler\.ctxswitch$'
 	sonde -g -r "$KERNEL" -L "$(paste -s -d , wanted)" | sed 's/ \$.*//; s/:[a-z]*//g' >listed
 	# An alias whose points are all optional would build even if it led nowhere.

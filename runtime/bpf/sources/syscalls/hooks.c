@@ -13,7 +13,7 @@
 /* Of the whole machine, even in a container. */
 static u64 count_threads(void)
 {
-	struct strbuf text __cleanup(strbuf_deinit) = {};
+	STRBUF(text);
 	const char *slash = file_read("/proc/loadavg", &text, KIB) ? NULL : strchr(text.data, '/');
 
 	return slash ? strtoull(slash + 1, NULL, 10) : 0;
