@@ -70,8 +70,7 @@ static uint32_t prototype_named(const struct btf_file *btf, const struct place *
 	return is_ambiguous(place, name) ? 0 : find_own(btf, name, BTF_KIND_FUNC);
 }
 
-/* The BTF_KIND_FUNC of an entry, by any of the names that it has; or 0. */
-static uint32_t prototype_at(const struct place *place)
+uint32_t prototype_at(const struct place *place)
 {
 	const struct btf_file *btf = object_btf_if_any(place->object);
 	const struct symtab *symtab = object_symtab(place->object);

@@ -68,6 +68,9 @@ struct variables {
  */
 int place_variables(const struct place *place, struct variables *variables, struct failure *why);
 
+/* The BTF_KIND_FUNC of an entry, by any of the names that it has; or 0. */
+uint32_t prototype_at(const struct place *place);
+
 /* What the function that starts at a place has returned, just after it has. Fails for void. */
 int place_result(const struct place *place, struct variable *result, struct failure *why);
 

@@ -26,6 +26,10 @@ enum sonde_guard_param {
 	SONDE_PARAM_DISTANCE = 2, /* from the site to the semaphore, in memory */
 };
 
+/* At the start of a kernel function: its type in the kernel's BTF, if that is beyond doubt; or 0.
+ */
+#define SONDE_PARAM_BTF_ID 3
+
 /* A process that executes a program ends, and begins again. Its first thread has no events. */
 enum sonde_process_event {
 	SONDE_PROCESS_BEGIN,

@@ -2,6 +2,8 @@
 /* Functions and statements of the kernel and its modules, which run on kprobes. */
 #include <inttypes.h>
 
+#include "debuginfo/btf/btf.h"
+#include "debuginfo/variables/variable.h"
 #include "translator/providers/function_sites.h"
 
 static const char *head_of(const struct function_query *query, const struct object *object,
@@ -111,6 +113,21 @@ static int resolve_absolute(struct provider_env *env, const struct point *point,
 	return 0;
 }
 
+/* BPF attaches to the symbol that a type is named after, and saves the registers that it lists. */
+static void add_btf_id(struct site *site)
+{
+	const struct place *place = site->place;
+	const struct btf_file *btf = object_btf_if_any(place->object);
+	uint32_t id = site->build_id && !place->tail_call ? prototype_at(place) : 0;
+	const struct symtab_entry *symbol =
+		id ? symtab_find(object_symtab(place->object),
+				 btf_string(btf, btf_type(btf, id)->name_off)) :
+		     NULL;
+
+	if (symbol && symbol->address == place->address)
+		site->param[SONDE_PARAM_BTF_ID] = id;
+}
+
 static int resolve(struct provider_env *env, const struct point *point, struct sites *sites,
 		   struct failure *why)
 {
@@ -123,13 +140,19 @@ static int resolve(struct provider_env *env, const struct point *point, struct s
 		.any_object =
 			module && is_glob(module->arg->text) && !strchr(module->arg->text, '/'),
 	};
+	const uint32_t first = sites->n;
 
 	if (point_component(point, "absolute"))
 		return resolve_absolute(env, point, sites, why);
 	if (function_query_parse(&query, why))
 		return -1;
-	return module ? resolve_in_modules(&query, module->arg->text, why) :
-			resolve_in_kernel(&query, why);
+	if (module ? resolve_in_modules(&query, module->arg->text, why) :
+		     resolve_in_kernel(&query, why))
+		return -1;
+	if (backend_can(env->backend, SONDE_CAN_LOAD_BPF) && !env->listing)
+		for (uint32_t i = first; i < sites->n; i++)
+			add_btf_id(sites->v[i]);
+	return 0;
 }
 
 static const char *const forms[] = {

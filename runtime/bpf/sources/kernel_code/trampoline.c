@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Arms functions by fentry and fexit, which is the cheapest for a hit and has room for any number
+ * of unfinished calls. But each function takes programs of its own, and is slow to be let go.
+ */
+#include <bpf/bpf.h>
+#include <bpf/btf.h>
+
+#include "runtime/bpf/sources/kernel_code/probe.h"
+
+/* How many functions are worth it for their calls alone, and for their returns. */
+#define FEW_CALLS 8
+#define FEW_RETURNS 64
+
+static const struct btf_type *strip(const struct btf *btf, u32 id)
+{
+	return btf__type_by_id(btf, MAX(btf__resolve_type(btf, id), 0));
+}
+
+static bool fits_register(const struct btf_type *type)
+{
+	return btf_is_ptr(type) ||
+	       ((btf_is_int(type) || btf_is_any_enum(type)) && type->size <= sizeof(u64));
+}
+
+static bool is_opaque(const struct btf *btf, const struct btf_type *type)
+{
+	const struct btf_type *target = btf_is_ptr(type) ? strip(btf, type->type) : NULL;
+
+	return btf_is_void(type) ||
+	       (target && !btf_is_void(target) && !btf_is_int(target) && !btf_is_composite(target));
+}
+
+static struct argument_type argument_type(const struct btf_type *type)
+{
+	if (btf_is_ptr(type))
+		return (struct argument_type){ .bits = 64 };
+	return (struct argument_type){ type->size * 8,
+				       btf_is_int(type) ? btf_int_encoding(type) & BTF_INT_SIGNED :
+							  btf_kflag(type) };
+}
+
+/* The types are those of its words. */
+static struct trampoline_context lay_out(const struct btf *btf, u32 needs, u32 n_words,
+					 const struct btf_type *const *types)
+{
+	struct trampoline_context context = { needs, n_words };
+
+	for (u32 i = 0; i < n_words; i++)
+		context.is_opaque |= is_opaque(btf, types[i]);
+	return context;
+}
+
+/* Returns false unless the trampoline saves all the registers that the handlers read. */
+static bool describe_function(const struct btf *btf, u32 id, const struct code_probe *probe)
+{
+	const struct btf_type *function = btf__type_by_id(btf, id), *prototype;
+	const struct btf_type *types[REGISTER_ARGUMENTS + 1];
+	u32 at_call = probe->needs[AT_CALL], at_return = probe->needs[AT_RETURN], count;
+	struct code_place *place = probe->place;
+
+	if (!function || !btf_is_func(function))
+		return false;
+	prototype = btf__type_by_id(btf, function->type);
+	count = place->n_arguments = btf_vlen(prototype);
+	if (count > REGISTER_ARGUMENTS || at_call & ~(NEEDS_IP | NEEDS_SP | ((1U << count) - 1)) ||
+	    at_return & ~(NEEDS_IP | NEEDS_SP | NEEDS_RESULT))
+		return false;
+	for (u32 i = 0; i < count; i++) {
+		types[i] = strip(btf, btf_params(prototype)[i].type);
+		if (!fits_register(types[i]))
+			return false;
+		place->arguments[i] = argument_type(types[i]);
+	}
+	types[count] = strip(btf, prototype->type);
+	place->contexts[AT_CALL] =
+		lay_out(btf, at_call, bit_length((at_call & NEEDS_ARGUMENTS) << 1 | 1) - 1, types);
+	place->contexts[AT_RETURN] =
+		lay_out(btf, at_return, at_return & NEEDS_RESULT ? count + 1 : 0, types);
+	return btf_is_void(types[count]) || fits_register(types[count]);
+}
+
+/* Returns the link, or -1. */
+static int attach(struct code_probe *probe, enum moment moment)
+{
+	const struct trampoline_context *context = &probe->place->contexts[moment];
+	const struct program_request request = {
+		{ ENTRY_HIT, moment == AT_CALL ? "on_fentry" : "on_fexit", (u64)probe->place,
+		  .n_words = context->is_opaque ? 0 : context->n_words,
+		  .gives_address = probe->returns || context->is_opaque },
+		.type = BPF_PROG_TYPE_TRACING,
+		.attach_type = moment == AT_CALL ? BPF_TRACE_FENTRY : BPF_TRACE_FEXIT,
+		.attach_btf_id = (u32)probe->site->param[SONDE_PARAM_BTF_ID],
+	};
+	struct sharer *sharer = &probe->sharers[moment];
+	struct failure ignored;
+
+	if (sharers_load((struct sharers){ &sharer, 1 }, request, &ignored))
+		return -1;
+	return bpf_raw_tracepoint_open(NULL, sharer->program);
+}
+
+static bool find_ip_if_needed(struct code_probe *probe)
+{
+	struct failure ignored;
+
+	if (!((probe->needs[AT_CALL] | probe->needs[AT_RETURN]) & (NEEDS_IP | NEEDS_SP)))
+		return true;
+	if (!probe->address &&
+	    !kernel_symbol(site_text(probe->site->symbol), &probe->address, &ignored))
+		probe->address += probe->site->offset;
+	return probe_find_ftrace_call(probe);
+}
+
+static void try_function(struct code_probe *probe)
+{
+	autoclose int at_return = -1, at_call = -1;
+
+	if (!find_ip_if_needed(probe))
+		return;
+	if (probe->returns && (at_return = attach(probe, AT_RETURN)) < 0)
+		return;
+	at_call = attach(probe, AT_CALL);
+	if (at_call < 0)
+		return;
+	if (probe->returns)
+		keep_attachment(take_fd(&at_return));
+	keep_attachment(take_fd(&at_call));
+	probe->is_settled = true;
+}
+
+static bool may_suit(const struct code_probe *probe)
+{
+	return !probe->is_settled && site_is_in(probe->site, NULL) &&
+	       !(probe->place->flags & LOOP_FLAGS) && probe->site->param[SONDE_PARAM_BTF_ID];
+}
+
+int trampolines_arm(struct code_probes probes)
+{
+	bool has_choice = kprobes_are_allowed() || kprobe_multi_exists();
+	u32 n_calls = 0, n_returns = 0;
+	struct failure why;
+	const struct btf *btf = kernel_btf(&why);
+
+	if (!btf)
+		return source_fail_with(NULL, &why);
+	vec_each_ref(probe, &probes) {
+		n_returns += may_suit(probe) && probe->returns;
+		n_calls += may_suit(probe) && !probe->returns;
+	}
+	vec_each_ref(probe, &probes) {
+		bool is_worth_it = probe->returns ?
+					   n_returns <= FEW_RETURNS || probe->site->param[0] :
+					   n_calls <= FEW_CALLS;
+
+		if (may_suit(probe) && (is_worth_it || !has_choice) &&
+		    describe_function(btf, (u32)probe->site->param[SONDE_PARAM_BTF_ID], probe))
+			try_function(probe);
+	}
+	return 0;
+}
