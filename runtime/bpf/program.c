@@ -165,6 +165,13 @@ static bool fits_stack(const struct bpf_code *code)
 	       bpf_linkage.context_size;
 }
 
+void programs_add(int fd)
+{
+	BPF_LOCKED;
+
+	vec_push(&bpf_arena, &programs, fd);
+}
+
 int program_load(const struct program_request *request, struct failure *why)
 {
 	struct arena arena __cleanup(arena_deinit) = {};
@@ -185,7 +192,7 @@ int program_load(const struct program_request *request, struct failure *why)
 	if (fd < 0)
 		fd = explain_refusal(&arena, request, &code, why);
 	else
-		vec_push(&bpf_arena, &programs, fd);
+		programs_add(fd);
 	if (texts)
 		close_fd(&texts);
 	return fd;

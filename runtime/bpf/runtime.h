@@ -87,6 +87,8 @@ int program_load(const struct program_request *request, struct failure *why);
 /* A set for entry.handlers. */
 bool *handlers_create(void);
 void handlers_add_site(bool *handlers, const struct sonde_site *site);
+/* For one that has been loaded in another way, so that its misses count. */
+void programs_add(int fd);
 /* The hits that the kernel has counted as missed, by all programs. */
 u64 programs_count_misses(void);
 

@@ -1,55 +1,133 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Sites on tracepoints, each group with a program of its own. */
+/* Sites on the tracepoints of the kernel, and of its modules as they come. */
 #include <bpf/bpf.h>
 #include <errno.h>
 
-#include "runtime/bpf/sources/source.h"
+#include "runtime/bpf/sources/kernel_code/modules.h"
+#include "runtime/bpf/sources/kernel_code/sharing.h"
+#include "runtime/bpf/sources/kernel_code/stubs.h"
+
+/* So many get programs of their own, which are faster to hit and much slower to load. */
+#define FEW_TRACEPOINTS 12
 
 static struct site_groups groups;
+static struct sharer *sharers; /* one for each group, if they have stubs */
+
+static u64 tracepoints_need(const struct sonde_run *run __maybe_unused, struct site_list sites)
+{
+	return stubs_need() + sites.n * MODULE_WATCH_NEED;
+}
 
 static int prepare_tracepoints(struct site_list sites)
 {
 	if (groups_create(&groups, sites, false))
 		return -1;
 	groups_fix(&groups);
-	return 0;
+	return groups.n > FEW_TRACEPOINTS ? stubs_prepare(groups.n) : 0;
 }
 
-static int arm_group(struct site_group *group)
+static int load_shared(void)
 {
-	bool *handlers = handlers_create();
+	const struct program_request request = {
+		{ ENTRY_HIT, "on_tracepoint_stub", .gives_address = true },
+		.type = BPF_PROG_TYPE_RAW_TRACEPOINT,
+	};
+	struct sharers all = {};
+	struct failure why;
+	BPF_LOCKED;
+
+	sharers = arena_array(&bpf_arena, struct sharer, groups.n);
+	for (u32 i = 0; i < groups.n; i++) {
+		group_each(member, &groups.v[i])
+			sharer_add_handler(&sharers[i], member->site->handler);
+		vec_push(&bpf_arena, &all, &sharers[i]);
+	}
+	return sharers_load(all, request, &why) ? source_fail_with(NULL, &why) : 0;
+}
+
+static u32 count_arguments(const struct site_group *group)
+{
+	u32 count = 0;
+
+	group_each(member, group)
+		count = MAX(count, (u32)member->site->param[0]);
+	return count;
+}
+
+/* Returns the program to attach, or -1 after source_fail(). */
+static int load_for_group(const struct site_group *group)
+{
 	struct program_request request = {
-		{ ENTRY_HIT, "on_tracepoint", (u64)group, .handlers = handlers },
+		{ ENTRY_HIT, "on_tracepoint", (u64)group, .n_words = count_arguments(group) },
 		.type = BPF_PROG_TYPE_RAW_TRACEPOINT,
 	};
 	struct failure why;
+	int program;
+
+	if (sharers) {
+		program =
+			stub_load(group, request.entry.n_words, sharers[group - groups.v].program);
+		if (program < 0)
+			failure_set_errno(&why, "cannot load a BPF program for the tracepoint");
+	} else {
+		bool *handlers = handlers_create();
+
+		handlers_add_group(handlers, group);
+		request.entry.handlers = handlers;
+		program = program_load(&request, &why);
+	}
+	return program < 0 ? source_fail_with(group_site(group), &why) : program;
+}
+
+static int arm_group(struct site_group *group, const struct kernel_module *module)
+{
 	int program, link;
 
-	handlers_add_group(handlers, group);
-	group_each(member, group)
-		request.entry.n_words = MAX(request.entry.n_words, (u32)member->site->param[0]);
-	program = program_load(&request, &why);
+	if (is_of_other_build(group_site(group), module))
+		return group_refuse_build(&groups, group);
+	program = load_for_group(group);
 	if (program < 0)
-		return source_fail_with(group_site(group), &why);
+		return -1;
 	link = bpf_raw_tracepoint_open(site_text(group_site(group)->symbol), program);
 	if (link < 0)
-		return group_refuse(&groups, group, "%s",
-				    errno == ENOENT ? "there is no such tracepoint now" :
-						      strerror(errno));
+		return group_refuse(
+			&groups, group, "%s",
+			errno == ENOENT ?
+				"there is no such tracepoint now, or none that BPF can attach to" :
+				strerror(errno));
 	keep_attachment(link);
 	return 0;
 }
 
-static int arm_tracepoints(void)
+static int arm_object(const struct kernel_module *module)
 {
 	vec_each_ref(group, &groups)
-		if (arm_group(group))
+		if (site_is_in(group_site(group), module) && arm_group(group, module))
+			return -1;
+	return 0;
+}
+
+/*
+ * A link keeps its module from being removed. But one whose init function fails is freed all the
+ * same, and would leave the link dangling.
+ */
+static int arm_tracepoints(void)
+{
+	static const struct module_follower follower = { arm_object, .waits_for_init = true };
+
+	if ((groups.n > FEW_TRACEPOINTS && load_shared()) || arm_object(NULL))
+		return -1;
+	vec_each_ref(group, &groups)
+		if (!site_is_in(group_site(group), NULL) &&
+		    module_follow(site_text(group_site(group)->object), &follower))
 			return -1;
 	return 0;
 }
 
 const struct event_source tracepoint_source = {
 	.id = SONDE_SOURCE_TRACEPOINT,
+	.need = tracepoints_need,
 	.prepare = prepare_tracepoints,
 	.arm = arm_tracepoints,
+	.poll = modules_poll,
 };

@@ -66,7 +66,7 @@ static int prepare_anchors(struct site_list sites)
 
 static int arm_anchors(void)
 {
-	static const struct module_follower follower = { locate_in_module };
+	static const struct module_follower follower = { .arrive = locate_in_module };
 
 	for (const struct anchor *anchor = anchors; anchor < anchors + n_anchors; anchor++)
 		if (anchor->in_module && module_follow(anchor->in_module->watch->name, &follower))

@@ -205,7 +205,7 @@ static int arm_module(const struct kernel_module *module)
 
 static int arm_code(void)
 {
-	static const struct module_follower follower = { arm_module };
+	static const struct module_follower follower = { .arrive = arm_module };
 
 	vec_each_ref(probe, &probes)
 		if (site_is_in(probe->site, NULL) && locate_in_kernel(probe))

@@ -13,8 +13,10 @@
  */
 #define UNFINISHED_CALLS 4096
 
-struct batch {
-	VEC_FIELDS(struct code_probe *);
+/* Some of the probes. */
+struct subset {
+	struct code_probe **v;
+	u32 n;
 };
 
 static bool kernel_has(const char *member)
@@ -43,10 +45,10 @@ static bool suits(const struct code_probe *probe, bool has_all_registers)
 	       (!probe->returns && !(probe->needs[AT_CALL] & ~(NEEDS_ARGUMENTS | NEEDS_IP)));
 }
 
-static int create_link(struct batch batch, enum moment moment)
+static int create_link(struct subset subset, enum moment moment)
 {
 	u32 least = moment == AT_RETURN ? UNFINISHED_CALLS / 2 / bpf_linkage.n_cpu_contexts : 0;
-	u32 count = MAX(batch.n, least);
+	u32 count = MAX(subset.n, least);
 	autofree unsigned long *addresses = xzalloc(count * sizeof(*addresses));
 	autofree u64 *cookies = xzalloc(count * sizeof(*cookies));
 	LIBBPF_OPTS(bpf_link_create_opts, options,
@@ -54,10 +56,10 @@ static int create_link(struct batch batch, enum moment moment)
 				      .addrs = addresses, .cookies = cookies });
 
 	for (u32 i = 0; i < count; i++) {
-		addresses[i] = batch.v[i % batch.n]->address;
-		cookies[i] = (u64)batch.v[i % batch.n]->place;
+		addresses[i] = subset.v[i % subset.n]->address;
+		cookies[i] = (u64)subset.v[i % subset.n]->place;
 	}
-	return bpf_link_create(batch.v[0]->sharers[moment].program, 0, BPF_TRACE_KPROBE_MULTI,
+	return bpf_link_create(subset.v[0]->sharers[moment].program, 0, BPF_TRACE_KPROBE_MULTI,
 			       &options);
 }
 
@@ -71,28 +73,28 @@ static int keep_link(int link, enum sonde_loss loss)
  * Of two links the later runs first, and so still finds the true return address. One function that
  * ftrace does not know fails a whole link, so that is halved to find it.
  */
-static int arm_batch(struct batch batch)
+static int arm_subset(struct subset subset)
 {
-	bool has_returns = batch.v[0]->returns;
-	autoclose int at_return = has_returns ? create_link(batch, AT_RETURN) : -1;
-	int at_call = has_returns && at_return < 0 ? -1 : create_link(batch, AT_CALL);
-	u32 half = batch.n / 2;
+	bool has_returns = subset.v[0]->returns;
+	autoclose int at_return = has_returns ? create_link(subset, AT_RETURN) : -1;
+	int at_call = has_returns && at_return < 0 ? -1 : create_link(subset, AT_CALL);
+	u32 half = subset.n / 2;
 
 	if (at_call < 0 && errno == EINVAL && half) {
 		close_fd(&at_return);
-		return arm_batch((struct batch){ batch.v, half }) ?:
-			       arm_batch((struct batch){ batch.v + half, batch.n - half });
+		return arm_subset((struct subset){ subset.v, half }) ?:
+			       arm_subset((struct subset){ subset.v + half, subset.n - half });
 	}
 	if (at_call < 0)
 		return 0;
-	vec_each(probe, &batch)
+	vec_each(probe, &subset)
 		probe->is_settled = true;
 	return keep_link(at_call, SONDE_LOST_REENTRY) ?:
 		       has_returns ? keep_link(take_fd(&at_return), SONDE_LOST_KERNEL_RETURNS) :
 				     0;
 }
 
-static int load_programs(struct arena *arena, struct batch all, enum moment moment)
+static int load_programs(struct arena *arena, struct subset all, enum moment moment)
 {
 	const struct program_request request = {
 		{ ENTRY_HIT, moment == AT_CALL ? "on_kprobe_multi" : "on_kretprobe",
@@ -121,20 +123,21 @@ int kprobe_multi_arm(struct code_probes probes)
 {
 	struct arena arena __cleanup(arena_deinit) = {};
 	bool has_all_registers = kernel_has("fprobe.rethook");
-	struct batch all = {};
+	VEC(struct code_probe *) all = {};
 
 	if (!kprobe_multi_exists())
 		return 0;
 	vec_each_ref(probe, &probes)
 		if (suits(probe, has_all_registers) && probe_find_ftrace_call(probe))
 			vec_push(&arena, &all, probe);
-	if (load_programs(&arena, all, AT_CALL) || load_programs(&arena, all, AT_RETURN))
+	if (load_programs(&arena, (struct subset){ all.v, all.n }, AT_CALL) ||
+	    load_programs(&arena, (struct subset){ all.v, all.n }, AT_RETURN))
 		return -1;
 	vec_sort(&all, compare_programs);
 	for (u32 first = 0, end = 0; first < all.n; first = end) {
 		while (end < all.n && !compare_programs(&all.v[first], &all.v[end]))
 			end++;
-		if (arm_batch((struct batch){ all.v + first, end - first }))
+		if (arm_subset((struct subset){ all.v + first, end - first }))
 			return -1;
 	}
 	return 0;

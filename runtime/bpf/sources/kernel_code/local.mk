@@ -1,6 +1,7 @@
 runtime_bpf_libbpfhost_a_SOURCES += \
 	runtime/bpf/common/kernel_code.h \
 	runtime/bpf/common/modules.h \
+	runtime/bpf/common/tracepoint.h \
 	runtime/bpf/cpu/code.h \
 	runtime/bpf/sources/kernel_code/anchor.c \
 	runtime/bpf/sources/kernel_code/kernel_code.c \
@@ -17,6 +18,8 @@ runtime_bpf_libbpfhost_a_SOURCES += \
 	runtime/bpf/sources/kernel_code/probe.h \
 	runtime/bpf/sources/kernel_code/sharing.c \
 	runtime/bpf/sources/kernel_code/sharing.h \
+	runtime/bpf/sources/kernel_code/stubs.c \
+	runtime/bpf/sources/kernel_code/stubs.h \
 	runtime/bpf/sources/kernel_code/trampoline.c
 
 if CPU_X86_64

@@ -19,7 +19,7 @@ int misses_follow(const char *entry, int fd, enum sonde_loss loss)
 
 	if (bpf_call(entry, fd, words, &why))
 		return source_fail_with(NULL, &why);
-	vec_push(&bpf_arena, &counts, (struct miss_count){ words[0], loss });
+	vec_push(&bpf_arena, &counts, (struct miss_count){ words[0], .loss = loss });
 	return 0;
 }
 

@@ -74,7 +74,7 @@ static bool has_news(const struct watched_module *module)
 static s64 tell_followers(struct watched_module *watched_module)
 {
 	struct module_watch *watch = watched_module->watch;
-	struct kernel_module module __cleanup(kernel_module_deinit) = { watch };
+	struct kernel_module module __cleanup(kernel_module_deinit) = { .watch = watch };
 	u64 n_loads = load_acquire(&watch->n_loads), n_late = 0;
 
 	if (kernel_module_read(&module))
@@ -118,7 +118,7 @@ int module_follow(const char *name, const struct module_follower *follower)
 			return 0;
 	if (bpf_call("find_module", (u64)module->watch, (u64[CALL_WORDS]){}, &why))
 		return source_fail_with(NULL, &why);
-	vec_push(&bpf_arena, &module->followings, (struct following){ follower });
+	vec_push(&bpf_arena, &module->followings, (struct following){ .follower = follower });
 	module->watch->holds_loader |= !follower->waits_for_init;
 	return has_news(module) && tell_followers(module) < 0 ? -1 : 0;
 }

@@ -25,7 +25,7 @@ void probe_init(struct code_probe *probe, struct code_place *place, struct site_
 		struct site_group *returns)
 {
 	*place = (struct code_place){ calls, returns, .salt = scramble((u64)place) };
-	*probe = (struct code_probe){ place, calls, returns, group_site(returns ?: calls) };
+	*probe = (struct code_probe){ place, calls, returns, .site = group_site(returns ?: calls) };
 	place->returns_first = calls && returns && returns < calls;
 	probe->sharers[AT_CALL].key = probe->sharers[AT_RETURN].key = (u64)place;
 	if (calls)

@@ -33,8 +33,9 @@ static int load_halves(struct sharers all, struct program_request request, struc
 {
 	u32 half = all.n / 2;
 
-	return sharers_load((struct sharers){ all.v, half }, request, why) ?:
-		       sharers_load((struct sharers){ all.v + half, all.n - half }, request, why);
+	return sharers_load((struct sharers){ all.v, .n = half }, request, why) ?:
+		       sharers_load((struct sharers){ all.v + half, .n = all.n - half }, request,
+				    why);
 }
 
 int sharers_load(struct sharers sharers, struct program_request request, struct failure *why)

@@ -44,7 +44,7 @@ static struct argument_type argument_type(const struct btf_type *type)
 static struct trampoline_context lay_out(const struct btf *btf, u32 needs, u32 n_words,
 					 const struct btf_type *const *types)
 {
-	struct trampoline_context context = { needs, n_words };
+	struct trampoline_context context = { needs, .n_words = n_words };
 
 	for (u32 i = 0; i < n_words; i++)
 		context.is_opaque |= is_opaque(btf, types[i]);
@@ -95,7 +95,7 @@ static int attach(struct code_probe *probe, enum moment moment)
 	struct sharer *sharer = &probe->sharers[moment];
 	struct failure ignored;
 
-	if (sharers_load((struct sharers){ &sharer, 1 }, request, &ignored))
+	if (sharers_load((struct sharers){ &sharer, .n = 1 }, request, &ignored))
 		return -1;
 	return bpf_raw_tracepoint_open(NULL, sharer->program);
 }
