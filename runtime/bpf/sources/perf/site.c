@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "runtime/bpf/sources/perf/site.h"
 
-#include <errno.h>
-
 #include "runtime/user/common/encoding.h"
 
 /* Those of counters, and those of samplers. */
@@ -40,22 +38,12 @@ static struct perf_event_attr describe(const struct sonde_event *event, u32 pmu)
 	};
 }
 
-/* These would take pointers into the agent's memory, or programs of another type. */
-static bool is_foreign(const struct sonde_event *event, u32 type)
-{
-	return type == PERF_TYPE_BREAKPOINT || (type == PERF_TYPE_TRACEPOINT && event->period) ||
-	       (type >= PERF_TYPE_MAX && !event->of_cpu);
-}
-
 static int open_event(struct sonde_event *event)
 {
 	struct cpu_event *cpus = cpu_event_of(event);
 
-	for (u32 i = 0; i < event->n_pmus; i++) {
-		if (is_foreign(event, event->on[i].type))
-			return -EOPNOTSUPP;
+	for (u32 i = 0; i < event->n_pmus; i++)
 		cpus->attrs[i] = describe(event, i);
-	}
 	cpus->n_attrs = event->n_pmus;
 	cpus->is_confined = event->traits & SONDE_ENCODING_CONFINED;
 	cpus->is_interrupting = is_interrupting(event);
