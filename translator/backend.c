@@ -64,13 +64,15 @@ const struct backend *first_backend_that_can(uint64_t needs)
 
 const char *backends_that_can(struct arena *arena, uint64_t needs)
 {
-	const char *names = "";
+	const char *others = "", *last = "";
 
-	each_backend(backend)
-		if (backend_can(backend, needs))
-			names = arena_printf(arena, "%s%s%s", names, *names ? " or " : "",
-					     backend->name);
-	return names;
+	each_backend(backend) {
+		if (!backend_can(backend, needs))
+			continue;
+		others = *others ? arena_printf(arena, "%s, %s", others, last) : last;
+		last = backend->name;
+	}
+	return *others ? arena_printf(arena, "%s or %s", others, last) : last;
 }
 
 const char *capability_words(uint64_t capabilities)

@@ -33,7 +33,7 @@ static inline bool backend_can(const struct backend *backend, uint64_t needs)
 	return (backend->can & needs) == needs;
 }
 
-/* For messages: the names of all that can, as "kernel" or "kernel or user". */
+/* For messages: the names of all that can, as "kernel" or "kernel, user or bpf". */
 const char *backends_that_can(struct arena *arena, uint64_t needs);
 
 /* What follows "can" or "cannot" for the first capability of a set, which must have one. */

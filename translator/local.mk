@@ -15,6 +15,7 @@ translator_libtranslator_a_SOURCES = \
 	translator/entry.c \
 	translator/expand.c \
 	translator/fold.c \
+	translator/keys.c \
 	translator/library.c translator/library.h \
 	translator/limits.c translator/limits.h \
 	translator/list.c \

@@ -88,6 +88,9 @@ void plan_locks(struct program *program);
 
 /* bursts.c: finds the arrays that one hit can fill. */
 void find_bursts(struct program *program);
+/* keys.c: whether any array gets keys from data, as opposed to a few names and ids. */
+bool may_have_many_keys(struct program *program);
+
 /* Whether any handler has output, other than those of begin, end and error. */
 bool hits_have_output(const struct program *program);
 

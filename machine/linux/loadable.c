@@ -100,8 +100,9 @@ int bpf_loadable(struct failure *why)
 {
 	if (check_bpf_capabilities(why))
 		return -1;
-	/* There is no such command, which only a kernel that would take others says. */
-	if (syscall(SYS_bpf, -1, NULL, 0) && errno != EINVAL) {
+	/* There is no such command, so all that can come of it is the kind of the refusal. */
+	if (syscall(SYS_bpf, -1, NULL, 0) &&
+	    (errno == ENOSYS || errno == EPERM || errno == EACCES)) {
 		failure_set_errno(why, "this kernel, or a seccomp filter, allows no BPF");
 		return remedy(why, USE_A_GUEST);
 	}

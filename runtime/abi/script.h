@@ -101,7 +101,8 @@ enum sonde_script_flag {
 	SONDE_SILENT_HITS = 1 << 2, /* only begin, end and error handlers have output */
 	/* Only the BPF runtime, which allocates all its memory at once, is told of these. */
 	SONDE_RECURSES = 1 << 3,
-	SONDE_ASKS_FOR_MEMORY = 1 << 4, /* an array has a size, or a limit on arrays was given */
+	SONDE_MANY_KEYS = 1 << 4,	/* an array may well be filled */
+	SONDE_ASKS_FOR_MEMORY = 1 << 5, /* -D has set STP_MAXMEMORY or MAXSTRINGLEN */
 };
 
 struct sonde_script {

@@ -94,7 +94,6 @@ bool contexts_create(void)
 		context->cpu = &bpf_run->cpus[i];
 		context->cpu->host = context;
 	}
-	bpf_define("n_processors", bpf_linkage.n_cpu_contexts);
 	return bpf_linkage.contexts;
 }
 

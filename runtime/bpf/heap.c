@@ -70,7 +70,7 @@ static int lack_memory(u64 size, struct failure *why)
 	return remedy(why, "lower -s or -DSTP_MAXMEMORY, or use the kernel runtime");
 }
 
-static u64 available_memory(void)
+u64 available_memory(void)
 {
 	return (u64)memory_status("MemAvailable") * KIB;
 }

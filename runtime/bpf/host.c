@@ -12,11 +12,15 @@
 #include "machine/linux/loadable.h"
 #include "runtime/bpf/bpf.h"
 #include "runtime/bpf/sources/source.h"
+#include "runtime/core/globals/globals.h"
 
 /* Handlers wake nobody, so the run's thread looks for their records so often. */
 #define POLL_NS 4000000
-/* Unless the script asks for more, arrays get this and what rounding up leaves over. */
-#define USUAL_POOL (16 * MIB)
+/* Arrays get at least this if they can use it, and what rounding the heap up leaves over. */
+#define LEAST_POOL (12 * MIB)
+/* With all the shorter sizes, core then counts some 300 bytes for each string. */
+#define USUAL_STRING 96
+#define USUAL_HEAP (128 * MIB)
 /* For what sources allocate without saying so beforehand. */
 #define SMALL_ALLOCATIONS (512 * KIB)
 
@@ -162,23 +166,41 @@ static void pass_requests_on(void)
 	bpf_wake_run();
 }
 
+static u64 power_of_two(u64 size)
+{
+	return 1ULL << bit_length(size - 1);
+}
+
+/* Shards are not counted, since they are added up once memory is short. */
+static u64 choose_heap_size(void)
+{
+	u64 fixed = heap_counted(), most = trial->reserve.most + trial->reserve.most / 8;
+	u64 least = power_of_two(fixed + MIN(most, LEAST_POOL)), usual = fixed;
+
+	if (THE_SCRIPT->flags & SONDE_ASKS_FOR_MEMORY)
+		return power_of_two(fixed + most);
+	for (u32 i = 0; THE_SCRIPT->flags & SONDE_MANY_KEYS && i < THE_SCRIPT->n_globals; i++)
+		usual += sonde_global_need(&THE_SCRIPT->globals[i], 0, USUAL_STRING);
+	usual = MIN(power_of_two(usual), USUAL_HEAP);
+	while (usual > least && usual > available_memory() / 2)
+		usual /= 2;
+	return MAX(least, usual);
+}
+
 /* Returns the bytes that it will take besides core's and the pool's, or 0. */
 static u64 create_heap(const struct sonde_run_message *settings, struct failure *why)
 {
-	u64 others, pool;
+	u64 others;
 
 	contexts_describe(trial);
 	trial->settings = *settings;
 	others = contexts_need() + SMALL_ALLOCATIONS + sources_need(trial);
 	if (!sonde_run_prepare(trial) || !heap_alloc(others)) {
-		failure_set(why, "the script needs more memory than BPF allows");
+		failure_set(why, "there is not enough room in the 512 MiB that BPF allows");
 		failure_set_remedy(why, "lower -s or -DMAXSTRINGLEN, or use the kernel runtime");
 		return 0;
 	}
-	pool = trial->reserve.most + trial->reserve.most / 8;
-	if (!(THE_SCRIPT->flags & SONDE_ASKS_FOR_MEMORY))
-		pool = MIN(pool, USUAL_POOL);
-	return heap_create(1ULL << bit_length(heap_counted() + pool - 1), why) ? 0 : others;
+	return heap_create(choose_heap_size(), why) ? 0 : others;
 }
 
 static int run(const struct sonde_header *message)

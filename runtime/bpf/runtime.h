@@ -42,6 +42,7 @@ int heap_reserve(struct failure *why);
 u64 heap_counted(void);
 int heap_create(u64 size, struct failure *why);
 u64 heap_left(void);
+u64 available_memory(void); /* of the machine */
 /* Zeroed, and aligned to a cache line; or NULL. */
 void *heap_alloc(u64 size);
 /* Promises that these bytes stay as they are, so that programs can have them as constants. */

@@ -42,7 +42,7 @@ test_names_that_match_nothing() {
 	refuses 1 "no code from 'other.c'" stat other.c:1-other.c:5 --runtime=user -c ./regions
 	refuses 1 "did you mean 'page-faults'" profile -e page-fault --runtime=user -c ./fib
 	refuses 1 'give a program with -c or -x' latency fib --runtime=user
-	refuses 1 'needs the kernel runtime' profile --off-cpu --runtime=user -c ./fib
+	refuses 1 'needs the kernel or bpf runtime' profile --off-cpu --runtime=user -c ./fib
 }
 
 test_a_function_of_a_library() {

@@ -21,7 +21,7 @@ test_options_and_their_values() {
 	offers '--suppress-handler-errors --suppress-time-limits' --sup
 	offers --format= profile --form
 	offers svg profile --format = s
-	offers 'auto kernel user' --runtime =
+	offers 'auto kernel user bpf' --runtime =
 	offers 'MAXACTION= MAXACTION_INTERRUPTIBLE=' -D MAXA
 	offers '' -T ''
 }

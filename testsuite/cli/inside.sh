@@ -367,7 +367,7 @@ test_refusals() {
 	expect_match stderr 'embedded C cannot run inside another program'
 	inside -c "$FIXTURES/fib" 'probe process.function("fib") { println(kernel_long($n)) }'
 	expect_status 1
-	expect_match stderr "'kernel_long' needs the kernel runtime"
+	expect_match stderr "'kernel_long' needs the kernel or bpf runtime"
 }
 
 # The threads die wherever they are, while the tracer wants their lock for a handler of its own.

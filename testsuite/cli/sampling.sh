@@ -154,6 +154,6 @@ test_other_memory_is_refused() {
 		function name(address) { return user_string(address) }
 		probe perf.sw.cpu_clock { println(name(register("rdi"))) }'
 	expect_status 1
-	expect_match stderr "^<input>:2:35: error: reaching a program's memory .* needs the kernel runtime"
+	expect_match stderr "^<input>:2:35: error: reaching a program's memory .* needs the kernel or bpf runtime"
 	[[ ! -e ran ]] || fail 'the command was started'
 }

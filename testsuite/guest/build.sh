@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
+# needs-module: it is about building one
 # shellcheck shell=bash
 # Building modules. Compiling a runtime is slow, so one test tries all that needs an empty cache.
 
@@ -196,9 +197,9 @@ test_running_kernel_without_headers() {
 	run in_guest unshare -m sh -c 'mount -t tmpfs none /lib/modules && exec "$@"' - \
 		sonde -e 'probe kernel.trace("sched_switch") { exit() }'
 	expect_status 1
-	expect_match stderr "needs the kernel runtime, but the headers of kernel ${release/+/.} are not installed$"
+	expect_match stderr "needs the kernel or bpf runtime, but the headers of kernel ${release/+/.} are not installed$"
 	expect_match stderr "help: install them: apt install linux-headers-${release/+/.}$"
 	run in_guest sonde --runtime=user -e 'probe begin { println(@var("jiffies")) }'
 	expect_status 1
-	expect_match stderr 'error: the variables of the kernel need the kernel runtime$'
+	expect_match stderr 'error: the variables of the kernel need the kernel or bpf runtime$'
 }

@@ -2,12 +2,10 @@
 # The console and its agent with a kernel module: through --vm, and inside the guest.
 # shellcheck disable=SC2016
 
-readonly FRAME='probe begin { println("begin") } probe end { println("end") }'
+# shellcheck source=testsuite/probing.sh
+source "$SOURCE/testsuite/probing.sh"
 
-# save NAME SCRIPT
-save() {
-	sonde -r "$(kernel_file build)" -p4 -m "$1" -e "$2" >/dev/null
-}
+readonly FRAME='probe begin { println("begin") } probe end { println("end") }'
 
 test_ctrl_c_ends_a_flood_with_the_end_output_last() {
 	start sonde --vm="$KERNEL" -DSTP_NO_OVERLOAD -e \
@@ -51,6 +49,7 @@ test_status_and_output_file_reach_the_host() {
 }
 
 test_one_script_runs_twice_at_once() {
+	need_module 'modules'
 	save twice "$FRAME"
 	start sonde --vm="$KERNEL" twice.ko
 	eventually test -s stdout
@@ -63,6 +62,7 @@ test_one_script_runs_twice_at_once() {
 }
 
 test_no_module_outlasts_a_kill() {
+	need_module 'modules'
 	save killed 'probe begin { println(pid()) }'
 	run in_guest bash -ec '
 		loaded() { grep -c "^killed.* $1 - Live" /proc/modules; }
@@ -86,6 +86,7 @@ test_no_module_outlasts_a_kill() {
 }
 
 test_obstacles_to_loading_are_named() {
+	need_module 'modules'
 	save refused "$FRAME"
 	run in_guest setpriv --bounding-set=-sys_module sonde refused.ko
 	expect_status 1

@@ -109,6 +109,7 @@ test_cpus_that_come_later_lose_nothing() {
 
 # The script has memory ready for its loop, and the program needs that.
 test_a_program_gets_the_memory_that_a_script_does_not_use() {
+	need_module 'memory that grows and shrinks'
 	on_small_machine
 	trace -c 'dd if=/dev/zero of=/dev/null bs=150M count=1 status=none && echo survived' "$HISTOGRAMS"'
 		probe kernel.function("vfs_read") { for (i = 0; i < 3; i++) h[i] <<< 2 }'
@@ -116,6 +117,7 @@ test_a_program_gets_the_memory_that_a_script_does_not_use() {
 }
 
 test_a_script_ends_before_the_machine_is_full() {
+	need_module 'memory that grows and shrinks'
 	on_small_machine
 	trace -DSTP_NO_OVERLOAD -DSTP_MAXMEMORY=1000000 -DMAXSTRINGLEN=65536 '
 		global a, n, text
@@ -128,6 +130,7 @@ test_a_script_ends_before_the_machine_is_full() {
 }
 
 test_a_script_gives_way_to_a_program() {
+	need_module 'memory that grows and shrinks'
 	use_fixtures keys
 	on_small_machine
 	translate -p4 -m large -DSTP_NO_OVERLOAD -e "$CALLS $HISTOGRAMS"'

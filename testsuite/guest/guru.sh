@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
+# needs-module: embedded C, and writes to the kernel
 # Embedded C that uses the kernel's headers.
 # shellcheck source=testsuite/probing.sh
 source "$SOURCE/testsuite/probing.sh"

@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
+# needs-module: files in /proc
 # Files that a script serves under /proc/systemtap.
 
 # shellcheck source=testsuite/probing.sh

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# A run on the kernel runtime: its timers, its output, and the ways in which it starts and ends.
+# A run in the kernel: its timers, its output, and the ways in which it starts and ends.
 
 # shellcheck source=testsuite/probing.sh
 source "$SOURCE/testsuite/probing.sh"
@@ -79,7 +79,7 @@ killing() {
 	save killed "$EVERY_SOURCE"
 	VICTIM=$1 guest_shell <<-'EOF'
 		traced() { grep -c getppid /sys/kernel/tracing/enabled_functions || :; }
-		unloaded() { ! grep -q ^killed /proc/modules; }
+		unloaded() { ! grep -qs -e ^killed -e _sonde.*bpf /proc/modules /proc/kallsyms; }
 		inert() { unloaded || grep -q '^killed[^ ]* [0-9]* 0 ' /proc/modules; }
 		breakpoints() {
 			local start offset=$((0x$(nm family | sed -n 's/ t work$//p')))
@@ -92,7 +92,7 @@ killing() {
 		./family gate >ready &
 		target=$!
 		eventually test -s ready
-		start sonde killed.ko -x "$target"
+		start sonde "killed.$SAVED" -x "$target"
 		eventually grep -q tick stdout
 		echo "$(traced) $(breakpoints)"
 		victim=$pid
@@ -101,7 +101,7 @@ killing() {
 		finish 2>/dev/null
 		eventually inert
 		echo "$(traced) $(breakpoints)"
-		[[ $VICTIM == console ]] || sonde killed.ko -c true >/dev/null
+		[[ $VICTIM == console ]] || sonde "killed.$SAVED" -c true >/dev/null
 		eventually unloaded
 		touch gate
 		wait "$target"
@@ -119,6 +119,7 @@ test_killed_agent_leaves_an_inert_module_for_the_next_run() {
 }
 
 test_control_file_is_for_root_and_one_opener() {
+	need_module 'control file'
 	save guarded 'probe begin { println("ran") }'
 	guest_shell <<-'EOF'
 		try() { "$@" 2>&1 | sed 's/.*: //'; }
@@ -146,7 +147,7 @@ test_ids_agree_in_a_pid_namespace() {
 		probe $GETPPID { if (pid() == target()) n[tid() - pid()]++ }
 		probe process(\"./threads\").function(\"hit\") { n[0] += pid() == target() && pid() < 10 }
 		probe end { foreach (thread+ in n) println(thread > 0, \" \", n[thread]) }"
-	run in_guest unshare --pid --fork --mount-proc sonde ids.ko -c './threads 2 10'
+	run in_guest unshare --pid --fork --mount-proc sonde "ids.$SAVED" -c './threads 2 10'
 	expect_output '0 20' '1 10' '1 10'
 }
 

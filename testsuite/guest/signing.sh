@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
+# needs-module: BPF is not signed
 # timeout: 600
 # Signed modules, in guests of their own that enforce signatures.
 
@@ -141,7 +142,7 @@ test_auto_goes_on_when_the_module_is_refused() {
 
 	run in_guest sonde --sign-module -e 'probe syscall.read {}'
 	expect_status 1
-	expect_match stderr 'needs the kernel runtime, but no key for signing modules was found'
+	expect_match stderr 'needs the kernel or bpf runtime, but no key for signing modules was found'
 }
 
 sign() {

@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
+# needs-module: it is about the guest, with any runtime
 # The guest itself: what a command sees in it, and how it is joined to the host.
 
 # shellcheck disable=SC2119 # use_driver takes settings, not the arguments of its caller

@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
+# needs-module: it is about the user runtime
 # The user runtime where Yama restricts ptrace.
 
 # shellcheck source=testsuite/probing.sh

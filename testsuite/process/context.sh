@@ -35,6 +35,6 @@ test_what_needs_the_kernel_is_refused_by_name_on_user() {
 		trace -g -c './nap 1 1' "probe process.function(\"nap\") { $call }"
 		expect_status 1
 		call=${call#print(}
-		expect_match stderr "error: '${call%%(*}' needs the kernel runtime"
+		expect_match stderr "error: '${call%%(*}' needs the kernel or bpf runtime"
 	done
 }

@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
+# needs-module: the first release had no BPF
 # The modules that commit 1587e5e saved still run. The first test on a new kernel builds them.
 # timeout: 1800
 

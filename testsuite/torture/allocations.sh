@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
+# needs-module: it makes the module's allocations fail
 # Runs for which the kernel has no memory.
 
 # shellcheck source=testsuite/torture.sh

@@ -33,7 +33,7 @@ readonly COUNT='NF != 3 || $1 != $3 || length($2) != 100 + $1 % 100 { torn++ } E
 
 test_slow_reader() {
 	guest_shell <<-EOF
-		sonde flood.ko -s 1 -c './threads 2 $calls' |
+		sonde flood.$SAVED -s 1 -c './threads 2 $calls' |
 			{ while sleep 0.2 && head -c 4096 && pgrep -x threads >/dev/null; do :; done; cat; } |
 			awk '$COUNT'
 	EOF
@@ -42,7 +42,7 @@ test_slow_reader() {
 
 test_stopped_console_and_agent() {
 	guest_shell <<-EOF
-		start sonde flood.ko -s 1 -c './threads 2 $calls gate' -o out
+		start sonde flood.$SAVED -s 1 -c './threads 2 $calls gate' -o out
 		eventually grep -q ready stdout
 		agent=\$(pgrep -P "\$pid")
 		target=\$(pgrep -P "\$agent")
@@ -60,7 +60,7 @@ test_stopped_console_and_agent() {
 test_full_disk() {
 	guest_shell <<-EOF
 		mkdir small && mount -t tmpfs -o size=64k none small
-		run sonde flood.ko -c './threads 2 1000000000' -o small/out
+		run sonde flood.$SAVED -c './threads 2 1000000000' -o small/out
 		umount small
 		expect_status 1
 		expect_match stderr 'cannot write to small/out: No space left on device'

@@ -32,9 +32,9 @@ static void refusals_name_all_that_can(void **state __maybe_unused)
 	struct arena arena __cleanup(arena_deinit) = {};
 
 	assert_string_equal(backends_that_can(&arena, sonde_source_needs(SONDE_SOURCE_KPROBE)),
-			    "kernel");
+			    "kernel or bpf");
 	assert_string_equal(backends_that_can(&arena, sonde_source_needs(SONDE_SOURCE_UPROBE)),
-			    "kernel or user");
+			    "kernel, user or bpf");
 }
 
 /* sonde_source_has() has three ways to answer, by the shape of the set. */

@@ -99,6 +99,7 @@ static struct operand call_helper(struct decoder *d, const struct wasm_function 
 		[HELPER_USER_REGISTERS] = "user_registers ",
 		[HELPER_USER_REGISTER] = "user_register ",
 		[HELPER_THIS_CPU] = "this_cpu ",
+		[HELPER_PER_CPU] = "per_cpu ",
 		[HELPER_PER_CPU_OFFSET] = "per_cpu_offset ",
 		[HELPER_YIELD] = "yield ",
 	};

@@ -22,7 +22,7 @@ static void call_own(struct allocator *r, const struct operation *call)
 	const struct operand *operands = call->operands;
 	struct assembly *a = r->a;
 
-	pass_arguments(r, call, BPF_REG_1, call->helper->kind == HELPER_PER_CPU_OFFSET ? 2 : 0);
+	pass_arguments(r, call, BPF_REG_1, strchr(call->helper->arguments, 'n') ? 2 : 0);
 	switch (call->helper->kind) {
 	case HELPER_TASK_FIELD:
 		asm_helper(a, BPF_FUNC_get_current_task_btf);
@@ -47,6 +47,8 @@ static void call_own(struct allocator *r, const struct operation *call)
 		asm_variable_address(a, BPF_REG_1, (u32)operands[0].number);
 		asm_helper(a, BPF_FUNC_per_cpu_ptr);
 		make_number(a, BPF_REG_0);
+		if (call->helper->kind == HELPER_PER_CPU)
+			break;
 		asm_variable_address(a, BPF_REG_1, (u32)operands[0].number);
 		make_number(a, BPF_REG_1);
 		asm_alu(a, BPF_SUB, 8, BPF_REG_0, BPF_REG_1);

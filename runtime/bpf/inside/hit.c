@@ -5,8 +5,6 @@
 #include "runtime/bpf/inside/lock.h"
 #include "runtime/bpf/inside/tasks.h"
 
-/* Interrupts have stacks of their own, and each stack is aligned to its size, at least this. */
-#define KERNEL_STACK_BITS 14
 /* More than core has, since a timed hit costs more here. One more than this is a prime. */
 #define UNTIMED_HITS 250
 
@@ -17,8 +15,7 @@ static bool is_inside_handler(const struct context *context)
 		const struct context *other = THE_RUN->cpus[i].host;
 
 		if (other != context &&
-		    !((load_relaxed(&other->kernel_stack) ^ context->kernel_stack) >>
-		      KERNEL_STACK_BITS))
+		    is_same_stack(load_relaxed(&other->kernel_stack), context->kernel_stack))
 			return true;
 	}
 	return false;

@@ -65,8 +65,9 @@ u64 bpf_current_ids(void) HELPER(get_current_pid_tgid, "");
 u64 bpf_task_field(s64 offset, s64 size) HELPER(task_field, "kk");
 u64 bpf_user_registers(void) HELPER(user_registers, "");
 u64 bpf_user_register(s64 offset) HELPER(user_register, "k");
-/* Each takes a VARIABLE() that is per-CPU. The second gives how far any is moved for a CPU. */
+/* Each takes a VARIABLE() that is per-CPU. The last gives how far any is moved for a CPU. */
 u64 bpf_this_cpu(s64 variable, s64 offset, s64 size) HELPER(this_cpu, "kkk");
+u64 bpf_per_cpu(s64 variable, u64 cpu) HELPER(per_cpu, "kn");
 u64 bpf_per_cpu_offset(s64 variable, u64 cpu) HELPER(per_cpu_offset, "kn");
 /* In a handler of begin, end or error: lets the agent run. */
 s64 bpf_yield(void) HELPER(yield, "");

@@ -6,13 +6,19 @@
  */
 #include "runtime/bpf/inside/lock.h"
 
+#include "runtime/bpf/inside/preempt.h"
+
 /* The waiter that is next may be held up itself. */
 #define SPINS_BEFORE_JUMPING_QUEUE 256
 /* For the agent's handlers, which run with interrupts off. */
 #define TIMER_PATIENCE_NS 200000
-/* Two hits may each have come on top of the one that the other waits for. */
-#define NESTED_PATIENCE_NS 20000000
-#define PREEMPTING_PATIENCE_NS 200000000
+/*
+ * For a holder that has been interrupted or preempted. What has come on top of it may be waiting
+ * for a lock of the kernel's, which the waiter's CPU holds. A plain thread can afford to wait
+ * longer.
+ */
+#define STALL_PATIENCE_NS 4000000
+#define THREAD_PATIENCE_NS 200000000
 
 static struct context *context_of_holder(const struct lock *lock, u32 holder)
 {
@@ -35,25 +41,40 @@ bool memory_is_within_reach(const struct context *context)
 				     !is_held_beneath(&THE_RUN->litter_lock, context));
 }
 
-static bool is_nested(const struct context *context)
+/* As opposed to slow, or on a virtual CPU that is not running. */
+static bool is_held_up(const struct context *holder)
 {
-	const struct context *first;
+	u64 task = FIELD(bpf_per_cpu(VARIABLE(runqueues), holder->processor), rq, curr);
+	u64 count = preempt_count_of(holder->processor),
+	    stack = load_relaxed(&holder->kernel_stack);
 
-	if (context->kind != CONTEXT_SPARE || context->processor >= SETTING(n_processors))
+	if (!stack || holder->kind == CONTEXT_OF_TIMERS)
 		return false;
-	first = THE_RUN->cpus[context->processor].host;
-	return load_relaxed(&first->kernel_stack);
+	if (is_same_stack(stack, FIELD(task, task_struct, stack)))
+		return count & (HARDIRQS | SERVING_SOFTIRQ);
+	return !(count & INTERRUPTS) || (count & HARDIRQS && count & SERVING_SOFTIRQ);
 }
 
-static bool must_give_way(const struct lock *lock, const struct context *context, u64 waited_ns)
+/* A tracepoint or a kprobe turns preemption off once by itself. */
+static bool is_plain_thread(const struct context *context)
 {
-	if (lock == &THE_RUN->pool.lock)
+	return context->can_wait || (preempt_count() & (PREEMPT_DEPTH | INTERRUPTS)) <= 1;
+}
+
+static OUT_OF_LINE bool must_give_way(const struct lock *lock, const struct context *context,
+				      u64 waited_ns)
+{
+	u32 holder = load_relaxed(&lock->held);
+
+	if (!holder || lock == &THE_RUN->pool.lock)
 		return false;
-	if (is_held_beneath(lock, context))
-		return !context->can_wait || waited_ns > PREEMPTING_PATIENCE_NS;
+	if (is_held_beneath(lock, context) && !context->can_wait)
+		return true;
 	if (context->kind == CONTEXT_OF_TIMERS)
 		return waited_ns > TIMER_PATIENCE_NS;
-	return !context->can_wait && waited_ns > NESTED_PATIENCE_NS && is_nested(context);
+	return waited_ns > STALL_PATIENCE_NS &&
+	       (waited_ns > THREAD_PATIENCE_NS || !is_plain_thread(context)) &&
+	       is_held_up(context_of_holder(lock, holder));
 }
 
 /* A handler that has its own locks goes on without this one, which was for tidying up. */

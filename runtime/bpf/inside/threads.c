@@ -1,13 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the CPU is doing, and when the threads that are in a followed call leave it. */
+#include "runtime/bpf/inside/preempt.h"
 #include "runtime/bpf/inside/tasks.h"
 #include "runtime/core/calls/call_stack.h"
-
-/* Of the count that keeps a CPU from being preempted. */
-#define SERVING_SOFTIRQ 0x100
-#define ONE_HARDIRQ 0x10000
-#define HARDIRQS 0xf0000
-#define NMIS 0xf00000
 
 #define TASK_RUNNING 0
 #define TASK_DEAD 0x80
@@ -20,16 +15,6 @@ enum {
 };
 
 s64 bpf_signal_thread(u64 signal) HELPER(send_signal_thread, "n");
-
-/* Some kernels keep the count in a structure. A real-time one serves softirqs in threads. */
-static u64 preempt_count(void)
-{
-	u64 count = VARIABLE(pcpu_hot) ? bpf_this_cpu(VARIABLE(pcpu_hot),
-						      OFFSET_OF(pcpu_hot, preempt_count), 4) :
-					 bpf_this_cpu(VARIABLE(__preempt_count), 0, 4);
-
-	return HAS(task_struct, softirq_disable_cnt) ? count | CURRENT(softirq_disable_cnt) : count;
-}
 
 u32 host_interrupt_level(void)
 {
@@ -45,7 +30,7 @@ s64 sonde_p_in_interrupt(struct sonde_ctx *c)
 
 	if (site_is(c->site, A_SAMPLE))
 		return (count & HARDIRQS) > ONE_HARDIRQ || count & SERVING_SOFTIRQ;
-	return !!(count & (NMIS | HARDIRQS | SERVING_SOFTIRQ));
+	return !!(count & INTERRUPTS);
 }
 
 /* An interrupt that comes on top of a handler may find the thread's calls half changed. */

@@ -5,6 +5,8 @@
 #include <bpf/bpf.h>
 #include <unistd.h>
 
+#include "runtime/core/run/error.h"
+
 /* In the order of arming. The scope must hear of a fork before any handler does. */
 static const struct event_source *const sources[] = {
 	&scope_service,	    &threads_service,	&anchor_source,	 &stacks_service,
@@ -185,6 +187,21 @@ int sources_obey(const struct sonde_header *message)
 	return status > 0 ? SONDE_INVALID : status;
 }
 
+/* The error names the limit, which is not what was reached. */
+static void explain_small_pool(struct sonde_run *run)
+{
+	autofree char *text =
+		xasprintf("BPF takes all its memory at the start, and had %llu MiB for arrays; %s",
+			  run->pool.limit / MIB,
+			  THE_SCRIPT->flags & SONDE_ASKS_FOR_MEMORY ?
+				  "the kernel runtime can grow further" :
+				  "it takes more where -DSTP_MAXMEMORY is given");
+
+	if (fatal_error(run) == SONDE_ERROR_MEMORY &&
+	    run->pool.limit < run_limit(run, SONDE_STP_MAXMEMORY) * KIB)
+		sonde_run_report(run, SONDE_OK, NULL, text);
+}
+
 void host_disarm(struct sonde_run *run)
 {
 	run_stop(run);
@@ -197,6 +214,7 @@ void host_disarm(struct sonde_run *run)
 			sources[i]->disarm();
 	while (attachments.n)
 		close(attachments.v[--attachments.n]);
+	explain_small_pool(run);
 	if (failure)
 		sonde_run_report(run, SONDE_ERROR_ARMING, failure_site, failure);
 }

@@ -157,15 +157,14 @@ static void add_code(struct builder *b)
 	b->script.handlers = pointer(add_data(object, b->handlers.data, b->handlers.len));
 }
 
-/* The heap is allocated at once, so only what the user has asked for makes it large. */
-static bool asks_for_memory(const struct program *program)
+/* The heap is allocated at once, so it is large only where there is a reason. */
+static uint32_t memory_flags(struct program *program)
 {
 	const bool *given = program->options->limits.given;
 
-	vec_each(var, &program->globals)
-		if (var->decl->capacity && !is_in(var->loc, ORIGIN_SYSTEM))
-			return true;
-	return given[SONDE_STP_MAXMEMORY] || given[SONDE_MAXMAPENTRIES];
+	if (given[SONDE_STP_MAXMEMORY] || given[SONDE_MAXSTRINGLEN])
+		return SONDE_ASKS_FOR_MEMORY;
+	return given[SONDE_MAXMAPENTRIES] || may_have_many_keys(program) ? SONDE_MANY_KEYS : 0;
 }
 
 int emit_bpf(struct program *program, struct translation *translation)
@@ -177,8 +176,7 @@ int emit_bpf(struct program *program, struct translation *translation)
 	strbuf_repeat(&b.object.data, '\0', DESCRIPTION_ROOM);
 	add_globals(&b);
 	add_code(&b);
-	b.script.flags |=
-		script_flags(program) | (asks_for_memory(program) ? SONDE_ASKS_FOR_MEMORY : 0);
+	b.script.flags |= script_flags(program) | memory_flags(program);
 	b.script.uses = b.object.emitter.uses | program->env.uses;
 	b.script.frames_size = frames_size(&b.object.emitter);
 	for (int i = 0; i < SONDE_N_LIMITS; i++)
