@@ -4,6 +4,7 @@
 #define SONDE_BPF_COMMON_PERF_H
 
 #include "runtime/bpf/common/group.h"
+#include "runtime/bpf/common/modules.h"
 #include "runtime/core/calls/slot_table.h"
 #include "runtime/core/events/event.h"
 #include "runtime/core/base.h"
@@ -42,6 +43,17 @@ struct thread_counts {
 struct watchpoint {
 	const struct sonde_site *site;
 	struct local_event *on;
+	const struct module_watch *watch; /* NULL in the kernel itself */
+	u64 load;			  /* of the module that it is set in, from 1; or 0 */
 };
+
+/* The memory of a module that is gone may be another's by now. */
+static inline bool watchpoint_is_valid(const struct watchpoint *watchpoint)
+{
+	const struct module_watch *watch = watchpoint->watch;
+
+	return !watch || (load_acquire(&watch->module) &&
+			  load_acquire(&watch->n_loads) == load_acquire(&watchpoint->load));
+}
 
 #endif

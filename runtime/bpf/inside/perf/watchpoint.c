@@ -5,6 +5,6 @@
 ENTRY(on_access, const struct watchpoint *watchpoint)
 {
 	note_overflow(context, watchpoint->on);
-	if (hit_is_allowed(context))
+	if (watchpoint_is_valid(watchpoint) && hit_is_allowed(context))
 		hit_site(context, watchpoint->site, context->words, NULL);
 }

@@ -82,11 +82,8 @@ static int open_on(struct cpu_event *event, int cpu)
 
 	close_on(event, cpu);
 	for (u32 i = 0; i < event->n_attrs && error == -ENOENT; i++) {
-		struct perf_event_attr attr = event->attrs[i];
-
-		attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-		event->fds[cpu] =
-			(int)syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+		event->fds[cpu] = (int)syscall(SYS_perf_event_open, &event->attrs[i], -1, cpu, -1,
+					       PERF_FLAG_FD_CLOEXEC);
 		error = event->fds[cpu] < 0 ? -errno : 0;
 	}
 	event->on[cpu].is_of_other_kind = error == -ENOENT && event->is_confined;
@@ -130,6 +127,9 @@ int cpu_event_open(struct cpu_event *event)
 	event->fds = xzalloc(possible_processors() * sizeof(*event->fds));
 	for (u32 cpu = 0; cpu < possible_processors(); cpu++)
 		event->fds[cpu] = -1;
+	for (u32 i = 0; i < event->n_attrs; i++)
+		event->attrs[i].read_format =
+			PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	error = open_on_all(event);
 	event->opened_ns = host_now_ns();
 	if (error)
@@ -206,6 +206,20 @@ int cpu_event_start(struct cpu_event *event, const struct sonde_site *site)
 					   cpu);
 	vec_push(&bpf_arena, &started, event);
 	return watch_hotplug();
+}
+
+int cpu_event_move(struct cpu_event *event, u64 address)
+{
+	struct perf_event_attr attr;
+
+	event->attrs->bp_addr = address;
+	attr = *event->attrs;
+	attr.disabled = false;
+	for (u32 cpu = 0; cpu < possible_processors(); cpu++)
+		if (event->fds[cpu] >= 0 &&
+		    ioctl(event->fds[cpu], PERF_EVENT_IOC_MODIFY_ATTRIBUTES, &attr))
+			return -errno;
+	return 0;
 }
 
 /* An event is dead once its CPU has been offline, and its time stands still. */

@@ -37,6 +37,8 @@ struct local_event *local_events_create(void);
 int cpu_event_open(struct cpu_event *event);
 /* Connects it to its program or its map. Returns -1 after source_fail(). */
 int cpu_event_start(struct cpu_event *event, const struct sonde_site *site);
+/* For a breakpoint that has been started. Returns 0 or a negative errno. */
+int cpu_event_move(struct cpu_event *event, u64 address);
 /* Counts the hits that the kernel has skipped, if that is left to do. It need not be open. */
 void cpu_event_close(struct cpu_event *event);
 /* The nanoseconds that it has been enabled and has had a counter, over all CPUs. */

@@ -6,7 +6,16 @@
 
 #include "machine/linux/loadable.h"
 #include "runtime/bpf/cpu/cpu.h"
+#include "runtime/bpf/sources/kernel_code/modules.h"
 #include "runtime/bpf/sources/perf/cpu_event.h"
+
+/*
+ * To open or close a breakpoint takes a grace period, which a module's loader would hold up. So one
+ * is moved instead, and without its module it watches this address, which nothing ever touches.
+ */
+#define PARKED (-4096ULL)
+
+#define OTHER_BUILD "it belongs to another build than the script was compiled for"
 
 static struct watchpoint *watchpoints;
 static struct cpu_event *events;
@@ -14,7 +23,19 @@ static u32 n_watchpoints;
 
 static u64 watchpoints_need(const struct sonde_run *run __maybe_unused, struct site_list sites)
 {
-	return sites.n * (sizeof(struct watchpoint) + cpu_event_need());
+	return sites.n * (sizeof(struct watchpoint) + cpu_event_need() + MODULE_WATCH_NEED);
+}
+
+static int prepare_watchpoint(u32 index, const struct sonde_site *site)
+{
+	struct watchpoint *watchpoint = &watchpoints[index];
+	const char *module = site_text(site->object);
+
+	watchpoint->site = site;
+	watchpoint->on = events[index].on = local_events_create();
+	watchpoint->watch = module[0] ? module_watch(module) : NULL;
+	heap_fix(watchpoint, offsetof(struct watchpoint, load));
+	return !watchpoint->on || (module[0] && !watchpoint->watch) ? -1 : 0;
 }
 
 static int prepare_watchpoints(struct site_list sites)
@@ -24,13 +45,9 @@ static int prepare_watchpoints(struct site_list sites)
 		return source_fail(NULL, "not enough memory to arm the probes");
 	events = arena_array(&bpf_arena, struct cpu_event, sites.n);
 	n_watchpoints = sites.n;
-	vec_each(site, &sites) {
-		events[site_index].on = local_events_create();
-		if (!events[site_index].on)
+	vec_each(site, &sites)
+		if (prepare_watchpoint(site_index, site))
 			return -1;
-		watchpoints[site_index] = (struct watchpoint){ site, events[site_index].on };
-	}
-	heap_fix(watchpoints, sites.n * sizeof(*watchpoints));
 	return 0;
 }
 
@@ -61,54 +78,102 @@ static const char *explain(int error)
 	}
 }
 
-static int arm_at(u32 index, u64 base)
+static int open_at(struct cpu_event *event, const struct sonde_site *site, u64 address)
 {
-	const struct sonde_site *site = watchpoints[index].site;
-	struct cpu_event *event = &events[index];
-	int error;
-
-	if (base + site->offset < cpu_user_end())
-		return refuse(site, "it is at no address of the kernel's");
 	event->n_attrs = 1;
 	event->attrs[0] = (struct perf_event_attr){
 		.size = sizeof(struct perf_event_attr),
 		.type = PERF_TYPE_BREAKPOINT,
-		.bp_addr = base + site->offset,
+		.bp_addr = address,
 		.bp_len = site->param[0],
 		.bp_type = site->flags & SONDE_SITE_WRITE ? HW_BREAKPOINT_W : HW_BREAKPOINT_RW,
 		.sample_period = 1,
 		.pinned = true,
 		.disabled = true,
 	};
-	error = cpu_event_open(event);
-	return error ? refuse(site, explain(error)) : cpu_event_start(event, site);
+	return cpu_event_open(event);
+}
+
+static int arm_at(u32 index, u64 address)
+{
+	const struct sonde_site *site = watchpoints[index].site;
+	struct cpu_event *event = &events[index];
+	bool *handlers = handlers_create();
+	int error;
+
+	if (address < cpu_user_end())
+		return refuse(site, "it is at no address of the kernel's");
+	error = open_at(event, site, address);
+	if (error)
+		return refuse(site, explain(error));
+	handlers_add_site(handlers, site);
+	event->program = load_overflow_program(site, "on_access", &watchpoints[index], handlers);
+	return event->program < 0 ? -1 : cpu_event_start(event, site);
+}
+
+static int move_into(u32 index, const struct kernel_module *module)
+{
+	const struct sonde_site *site = watchpoints[index].site;
+	u64 base = module_symbol(module, site_text(site->symbol));
+	int error;
+
+	if (is_of_other_build(site, module))
+		return refuse(site, OTHER_BUILD);
+	if (!base)
+		return refuse(site, "the module keeps no symbol for it");
+	error = cpu_event_move(&events[index], base + site->offset);
+	if (error)
+		return refuse(site, explain(error));
+	store_release(&watchpoints[index].load, load_acquire(&module->watch->n_loads));
+	return 0;
+}
+
+static int arm_in_module(const struct kernel_module *module)
+{
+	for (u32 i = 0; i < n_watchpoints; i++)
+		if (watchpoints[i].watch == module->watch && events[i].fds && move_into(i, module))
+			return -1;
+	return 0;
 }
 
 static int arm_watchpoint(u32 index)
 {
 	const struct sonde_site *site = watchpoints[index].site;
-	bool *handlers = handlers_create();
 	struct failure why;
 	u64 base = 0;
 
-	handlers_add_site(handlers, site);
-	events[index].program =
-		load_overflow_program(site, "on_access", &watchpoints[index], handlers);
-	if (events[index].program < 0)
-		return -1;
-	if (site_text(site->object)[0])
-		return refuse(site, "BPF cannot watch a module's data; use the kernel runtime");
+	if (watchpoints[index].watch)
+		return arm_at(index, PARKED);
+	if (is_of_other_build(site, NULL))
+		return refuse(site, OTHER_BUILD);
 	if (site_text(site->symbol)[0] && kernel_symbol(SONDE_KERNEL_ANCHOR, &base, &why))
 		return source_fail_with(site, &why);
-	return arm_at(index, base);
+	return arm_at(index, base + site->offset);
 }
 
 static int arm_watchpoints(void)
 {
+	static const struct module_follower follower = { .arrive = arm_in_module };
+
 	for (u32 i = 0; i < n_watchpoints; i++)
 		if (arm_watchpoint(i))
 			return -1;
+	for (u32 i = 0; i < n_watchpoints; i++)
+		if (watchpoints[i].watch && module_follow(watchpoints[i].watch->name, &follower))
+			return -1;
 	return 0;
+}
+
+static u64 poll_watchpoints(void)
+{
+	for (u32 i = 0; i < n_watchpoints; i++) {
+		if (watchpoints[i].load && !watchpoint_is_valid(&watchpoints[i])) {
+			store_release(&watchpoints[i].load, 0);
+			cpu_event_move(&events[i], PARKED);
+		}
+	}
+	modules_poll();
+	return cpu_events_poll();
 }
 
 static void disarm_watchpoints(void)
@@ -122,6 +187,6 @@ const struct event_source watchpoint_source = {
 	.need = watchpoints_need,
 	.prepare = prepare_watchpoints,
 	.arm = arm_watchpoints,
-	.poll = cpu_events_poll,
+	.poll = poll_watchpoints,
 	.disarm = disarm_watchpoints,
 };
