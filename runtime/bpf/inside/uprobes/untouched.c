@@ -78,12 +78,21 @@ bool untouched_read(void *to, u64 from, u64 size)
 	       find_folio(cache, index) == folio;
 }
 
+/* Its server may hit a probe, and in some kernels must then wait for the hit that waits for it. */
+static bool is_on_fuse(u64 file)
+{
+	u64 type = FIELD(FIELD(FIELD(file, file, f_inode), inode, i_sb), super_block, s_type);
+
+	return peek(FIELD(type, file_system_type, name), sizeof(u32)) == *(const u32 *)"fuse";
+}
+
 /* Leaves alone devices, and memory that the program supplies itself, perhaps from this thread. */
 bool untouched_wait(void *to, u64 from, u64 size)
 {
 	u64 vma = find_span(CURRENT(mm), from).vma;
 
 	if (!vma || FIELD(vma, vm_area_struct, vm_flags) & VM_DEVICE ||
+	    is_on_fuse(FIELD(vma, vm_area_struct, vm_file)) ||
 	    (HAS(vm_area_struct, vm_userfaultfd_ctx.ctx) &&
 	     FIELD(vma, vm_area_struct, vm_userfaultfd_ctx.ctx)))
 		return false;
