@@ -307,5 +307,6 @@ void sonde_bpf_abandon(void)
 /* Nothing is pinned, so all goes with the agent's descriptors. */
 int sonde_bpf_unload(struct failure *why __maybe_unused)
 {
+	closers_finish();
 	return 0;
 }

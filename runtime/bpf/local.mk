@@ -61,6 +61,7 @@ runtime_bpf_libbpfhost_a_SOURCES = \
 	runtime/bpf/compiler/values.c \
 	runtime/bpf/compiler/wasm.c runtime/bpf/compiler/wasm.h \
 	runtime/bpf/cpu/cpu.h \
+	runtime/bpf/sources/closers.c \
 	runtime/bpf/sources/group.c \
 	runtime/bpf/sources/scope.c \
 	runtime/bpf/sources/source.c runtime/bpf/sources/source.h \

@@ -83,6 +83,20 @@ test_calls_are_forgotten_with_their_process_and_counted_beyond_the_room() {
 		fail 'some returns are neither seen nor counted'
 }
 
+test_more_handlers_than_one_program_can_have() {
+	local i script='global texts'
+
+	for i in {1..300}; do
+		echo "__attribute__((noipa)) void f$i(void) {}" >>many.c
+		echo "f$i();" >>calls.h
+		script+=" probe process.function(\"f$i\") { texts[sprintf(\"%d $i\", tid())] += $i }"
+	done
+	printf 'int main(void) {\n#include "calls.h"\n}\n' >>many.c
+	gcc -O1 -o many many.c
+	trace -c ./many "$script probe end { foreach (text in texts) sum += texts[text]; println(sum) }"
+	expect_output 45150
+}
+
 test_nothing_is_left_by_a_killed_run() {
 	use_fixtures family
 	save counter "$FAMILY"

@@ -215,6 +215,7 @@ void host_disarm(struct sonde_run *run)
 	while (attachments.n)
 		close(attachments.v[--attachments.n]);
 	explain_small_pool(run);
+	closers_start();
 	if (failure)
 		sonde_run_report(run, SONDE_ERROR_ARMING, failure_site, failure);
 }

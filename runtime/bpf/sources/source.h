@@ -54,6 +54,12 @@ u64 sources_need(const struct sonde_run *run);
 u64 sources_poll(void);
 int sources_obey(const struct sonde_header *message);
 
+/* closers.c: the same as keep_attachment(), for one that takes long to close and can stay a while.
+ */
+void keep_slow_attachment(int fd);
+void closers_start(void);
+void closers_finish(void);
+
 /* scope.c: for the prepare() of each source that needs the scope. */
 int scope_prepare(void);
 /* Returns NULL after a failure. An optional site whose process or program is gone is for nobody. */

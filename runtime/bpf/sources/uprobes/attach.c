@@ -4,7 +4,6 @@
 #include <bpf/bpf.h>
 #include <errno.h>
 #include <linux/perf_event.h>
-#include <pthread.h>
 #include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -16,8 +15,6 @@
 #define PMU_RETURNS 1
 #define PMU_SEMAPHORE_SHIFT 32
 #define MULTI_RETURNS 1
-/* Each link waits for grace periods as it is closed, and some of those can be shared. */
-#define CLOSERS 8
 
 /* From Linux 6.6 on, this is part of union bpf_attr. */
 struct multi_link {
@@ -32,9 +29,6 @@ struct attaching {
 	int program;
 	bool lands; /* the program is to run where the replaced return address is reached */
 };
-
-static struct arena arena;
-static VEC(int) links;
 
 enum bpf_attach_type uprobes_attach_type(void)
 {
@@ -140,7 +134,7 @@ static int attach_range(const struct attaching *how, struct site_group **groups,
 	else if (count == 1)
 		link = link_one(how, *groups);
 	if (link >= 0) {
-		vec_push(&arena, &links, link);
+		keep_slow_attachment(link);
 		return 0;
 	}
 	if (count == 1)
@@ -168,25 +162,4 @@ int uprobes_attach(struct site_groups *all, struct group_list list, const struct
 				   "use --runtime=user");
 	return attach_some(&(struct attaching){ all, file, program, true }, list) ?:
 		       attach_some(&(struct attaching){ all, file, program, false }, list);
-}
-
-static void *close_links(void *next)
-{
-	for (u32 i; (i = __atomic_fetch_add((u32 *)next, 1, __ATOMIC_RELAXED)) < links.n;)
-		close(links.v[i]);
-	return NULL;
-}
-
-void uprobes_detach(void)
-{
-	pthread_t closers[CLOSERS];
-	u32 next = 0, started = 0;
-
-	while (started + 1 < MIN(links.n, CLOSERS) &&
-	       !pthread_create(&closers[started], NULL, close_links, &next))
-		started++;
-	close_links(&next);
-	while (started)
-		pthread_join(closers[--started], NULL);
-	links.n = 0;
 }

@@ -15,10 +15,8 @@ struct group_list {
 /* What a program must be loaded for. */
 enum bpf_attach_type uprobes_attach_type(void);
 
-/* The listed groups are all in the file, and are some of all. One thread at a time may call these.
- */
+/* The listed groups are all in the file, and are some of all. */
 int uprobes_attach(struct site_groups *all, struct group_list list, const struct probed_file *file,
 		   int program);
-void uprobes_detach(void);
 
 #endif

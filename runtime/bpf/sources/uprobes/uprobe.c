@@ -19,7 +19,7 @@ static struct site_groups first_groups;
 /* It can run any site. Where that would be too large, this is -1, and each has fewer. */
 static int common_program;
 
-/* Guards the attachments and all below. It comes before bpf_lock. */
+/* Held while later sites are armed. It comes before bpf_lock. */
 static pthread_mutex_t arming = PTHREAD_MUTEX_INITIALIZER;
 static const struct sonde_site_batch *last_batch; /* NULL unless more may be armed */
 
@@ -268,7 +268,6 @@ static void disarm_uprobes(void)
 {
 	pthread_mutex_lock(&arming);
 	last_batch = NULL;
-	uprobes_detach();
 	pthread_mutex_unlock(&arming);
 }
 
