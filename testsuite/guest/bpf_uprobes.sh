@@ -61,9 +61,9 @@ test_pages_are_waited_for_but_not_under_a_lock() {
 	trace -c './plain pages' "$ATTEMPT"'
 		global pages
 		probe process.function("lend") {
-			@attempt(user_long($pages))
+			@attempt(user_long_error($pages))
 			pages = $pages
-			@attempt(user_long(pages + 8192))
+			@attempt(user_long_error(pages + 8192))
 		}
 		probe end { println(pages > 0) }'
 	expect_output 0 'read fault at X: not mapped, or not paged in' 1
