@@ -31,4 +31,12 @@ enum rules_result {
 enum rules_result sonde_eh_frame_rules(const struct sonde_eh_frame *section, u64 address,
 				       struct sonde_unwinder *unwinder);
 
+/* The same. Reading rules costs BPF so much that it remembers the answers. */
+#ifdef __wasm__
+enum rules_result bulk_rules(const struct sonde_eh_frame *section, u64 address,
+			     struct sonde_unwinder *unwinder);
+#else
+#define bulk_rules sonde_eh_frame_rules
+#endif
+
 #endif

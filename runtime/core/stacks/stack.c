@@ -141,9 +141,19 @@ s64 sonde_stack_at(struct sonde_ctx *c, s64 level)
 
 static void add_address(struct sonde_sink *sink, const struct sonde_frame *frame)
 {
-	sonde_sink_puts(sink, "0x");
-	sonde_sink_repeat(sink, '0', frame->layer);
-	sonde_sink_number(sink, "%x ", (s64)frame->address);
+	char text[sizeof("0x") + SONDE_MAX_LAYER + 2 * sizeof(u64)];
+	char *const end = text + sizeof(text), *at = end;
+	u64 rest = frame->address;
+
+	*--at = ' ';
+	do
+		*--at = "0123456789abcdef"[rest % 16];
+	while (rest /= 16);
+	for (u32 i = 0; i < MIN(frame->layer, SONDE_MAX_LAYER); i++)
+		*--at = '0';
+	*--at = 'x';
+	*--at = '0';
+	sonde_sink_add(sink, at, (u64)(end - at));
 }
 
 static void add_name(struct sonde_ctx *c, struct sonde_sink *sink, const struct sonde_frame *frame,

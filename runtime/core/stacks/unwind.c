@@ -236,9 +236,28 @@ void sonde_unwind_start(struct sonde_unwinder *unwinder, bool exact)
 {
 	unwinder->registers.saved = 0;
 	unwinder->copy_start = unwinder->copy_size = 0;
+	unwinder->n_mappings = 0;
 	unwinder->is_cut = false;
 	unwinder->budget = BUDGET;
 	unwinder->exact = exact;
+}
+
+static bool find_mapping(struct sonde_unwinder *unwinder, const struct sonde_process *process,
+			 u64 address, struct sonde_mapping *mapping)
+{
+	for (u32 i = 0; i < unwinder->n_mappings; i++) {
+		const struct sonde_mapping *met = &unwinder->mappings[i];
+
+		if (address - met->bias - met->image->start < met->image->end - met->image->start) {
+			*mapping = *met;
+			return true;
+		}
+	}
+	if (!process->find(address, mapping))
+		return false;
+	if (unwinder->n_mappings < UNWIND_MAX_MAPPINGS)
+		unwinder->mappings[unwinder->n_mappings++] = *mapping;
+	return true;
 }
 
 /* Code in no image may be a return probe's trampoline, which stands for the real caller. */
@@ -247,20 +266,20 @@ static bool find_code(struct sonde_unwinder *unwinder, const struct sonde_proces
 {
 	u64 sp, displaced;
 
-	if (process->find(*pc, mapping))
+	if (find_mapping(unwinder, process, *pc, mapping))
 		return true;
 	displaced = get_register(unwinder, UNWIND_SP, &sp) ? process->displaced(sp) : 0;
 	if (!displaced)
 		return false;
 	*pc = displaced;
 	unwinder->exact = false;
-	return process->find(*pc, mapping);
+	return find_mapping(unwinder, process, *pc, mapping);
 }
 
 static enum rules_result find_rules(struct sonde_unwinder *unwinder, struct sonde_image *image,
 				    u64 address, const struct sonde_eh_frame **section)
 {
-	enum rules_result result = sonde_eh_frame_rules(&image->eh_frame, address, unwinder);
+	enum rules_result result = bulk_rules(&image->eh_frame, address, unwinder);
 
 	*section = &image->eh_frame;
 	if (image->is_unread)
@@ -269,7 +288,7 @@ static enum rules_result find_rules(struct sonde_unwinder *unwinder, struct sond
 		return result;
 	*section = load_acquire(&image->more_rules);
 	if (*section)
-		return sonde_eh_frame_rules(*section, address, unwinder);
+		return bulk_rules(*section, address, unwinder);
 	store_relaxed(&image->missed, true);
 	return result;
 }

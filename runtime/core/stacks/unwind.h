@@ -45,11 +45,14 @@ struct unwind_rules {
 };
 
 #define UNWIND_MAX_REMEMBERED 4
+#define UNWIND_MAX_MAPPINGS 6
 
 /* Too large for a handler's own stack. */
 struct sonde_unwinder {
 	struct unwind_registers registers, next;
 	struct unwind_rules rules, initial, remembered[UNWIND_MAX_REMEMBERED];
+	struct sonde_mapping mappings[UNWIND_MAX_MAPPINGS]; /* the first that this stack has met */
+	u32 n_mappings;
 	u64 copy_start, copy_size; /* all that may be read, unless the size is 0 */
 	bool is_cut;		   /* the caller that the rules speak of could not be read */
 	bool had_rules;

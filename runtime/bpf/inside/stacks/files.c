@@ -2,8 +2,6 @@
 #include "runtime/bpf/inside/stacks/files.h"
 
 #include "runtime/bpf/inside/tasks.h"
-#include "runtime/core/stacks/bulk.h"
-#include "runtime/core/stacks/stack.h"
 
 #include "port_vdso.h"
 
@@ -184,16 +182,6 @@ struct known_file *file_of_module(const char *name)
 		send(&request, name);
 	}
 	return known;
-}
-
-const char *bulk_text(struct sonde_ctx *c, const char *text)
-{
-	char *buffer = sonde_stack_of(c)->buffer;
-
-	if (bpf_read_kernel_string(buffer, SONDE_NAME_BUFFER, (u64)text) == SONDE_NAME_BUFFER &&
-	    c->string_size >= SONDE_NAME_BUFFER)
-		sonde_lose(c, SONDE_LOST_STRINGS);
-	return buffer;
 }
 
 static u64 own_file(u64 fd)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "runtime/bpf/inside/stacks/symbols.h"
 
-#include "runtime/bpf/common/symbols.h"
+#include "runtime/bpf/common/memos.h"
 #include "runtime/bpf/inside/hit.h"
 
 #define MEMOS ((struct kernel_memos *)SETTING(kernel_memos))
@@ -56,26 +56,20 @@ static bool recall(const struct symbol_memo *memo, u64 address, struct symbol_me
 	u32 version = load_acquire(&memo->version);
 
 	*copy = *memo;
-	interrupt_fence();
-	return address && copy->address == address && version % 2 == 0 &&
-	       load_acquire(&memo->version) == version;
+	return memo_is_unchanged(&memo->version, version) && address && copy->address == address;
 }
 
 /* BPF programs come and go, though they are in no module. */
 static void remember(struct symbol_memo *memo, u64 address, const struct sonde_spot *spot)
 {
-	u32 version = load_relaxed(&memo->version) & ~1U;
-
 	if (spot->object != the_kernel || string_length(spot->symbol) >= sizeof(memo->name) ||
-	    starts_with(spot->symbol, "bpf_") ||
-	    !__atomic_compare_exchange_n(&memo->version, &version, version + 1, false,
-					 __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
+	    starts_with(spot->symbol, "bpf_") || !memo_open(&memo->version))
 		return;
 	memo->address = address;
 	memo->offset = (u32)spot->offset;
 	memo->size = (u32)spot->size;
 	memcpy(memo->name, spot->symbol, sizeof(memo->name));
-	store_release(&memo->version, version + 2);
+	memo_close(&memo->version);
 }
 
 void symbols_locate(struct sonde_ctx *c, u64 address, u32 layer UNUSED, struct sonde_spot *spot)

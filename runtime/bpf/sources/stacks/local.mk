@@ -1,6 +1,6 @@
 runtime_bpf_libbpfhost_a_SOURCES += \
 	runtime/bpf/common/files.h \
-	runtime/bpf/common/symbols.h \
+	runtime/bpf/common/memos.h \
 	runtime/bpf/sources/stacks/bulk.c \
 	runtime/bpf/sources/stacks/files.c \
 	runtime/bpf/sources/stacks/hooks.c \

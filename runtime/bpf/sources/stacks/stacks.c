@@ -8,10 +8,12 @@
 #include "lib/file.h"
 #include "lib/proc.h"
 #include "runtime/abi/event.h"
-#include "runtime/bpf/common/symbols.h"
+#include "runtime/bpf/common/memos.h"
 
 #define USES_FILES (SONDE_USES_PROCESSES | SONDE_USES_LATE_SITES)
 #define USES_IMAGES (USES_FILES | SONDE_USES_KERNEL_LINES)
+
+#define RULE_MEMOS_SIZE (N_RULE_MEMOS * sizeof(struct rule_memo))
 
 /* The lines of a whole kernel take a while. */
 #define MAX_START_WAIT_NS (120 * SONDE_SECOND)
@@ -61,7 +63,8 @@ static u64 stacks_need(const struct sonde_run *run, struct site_list sites __may
 {
 	return sizeof(struct kernel_memos) +
 	       (uses_of(run) & USES_IMAGES ? sizeof(struct file_table) : 0) +
-	       (uses_of(run) & SONDE_USES_PROCESSES ? sizeof(struct placement_table) : 0);
+	       (uses_of(run) & SONDE_USES_PROCESSES ? sizeof(struct placement_table) : 0) +
+	       (uses_of(run) & SONDE_USES_WALKS ? RULE_MEMOS_SIZE : 0);
 }
 
 static void *define_memory(const char *name, u64 size)
@@ -83,6 +86,7 @@ static int prepare_stacks(struct site_list sites __maybe_unused)
 	bpf_define("has_kernel_lines", images_uses & SONDE_USES_KERNEL_LINES);
 	bpf_define("follows_all", follows_all);
 	if (!define_memory("kernel_memos", sizeof(struct kernel_memos)) ||
+	    (images_uses & SONDE_USES_WALKS && !define_memory("rule_memos", RULE_MEMOS_SIZE)) ||
 	    (images_uses & SONDE_USES_PROCESSES &&
 	     !define_memory("placements", sizeof(struct placement_table))))
 		return -1;
