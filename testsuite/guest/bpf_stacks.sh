@@ -75,18 +75,18 @@ test_the_trampolines_of_other_probes_are_left_out() {
 	save returns 'global n probe kernel.function("ksys_read").return { n++ }
 		probe begin { println("armed") }'
 	save stacks "$NAMES"'
-		global reader
-		probe kernel.function("vfs_read") { if (pid() == target() && execname() == "head") {
-			reader = __task()
-			stack = sprint_backtrace()
-		} if (stack != "") seen["own" . names(stack, "_read+") . names(stack, "bpf")] = 1 }
-		probe timer.ms(50) { if (reader) {
-			stack = sprint_syms(task_backtrace(reader))
+		global reader, seen
+		function note(what, stack) {
 			if (isinstr(stack, "pipe_read"))
-				seen["asleep" . names(stack, "s_read+") . names(stack, "bpf")] = 1
-		} }
+				seen[what . names(stack, "s_read+") . names(stack, "bpf")] = 1
+		}
+		probe kernel.function("pipe_read")?, kernel.function("fifo_pipe_read")? {
+			if (pid() != target()) next
+			reader = __task()
+			note("own", sprint_backtrace())
+		}
+		probe timer.ms(100) { if (reader) note("asleep", sprint_syms(task_backtrace(reader))) }
 		probe process.end { reader = 0 }
-		global seen
 		probe end { foreach (line+ in seen) println(line) }'
 	guest_shell <<-'EOF'
 		start sonde returns.bo

@@ -113,7 +113,7 @@ static inline void *file_pool_alloc(struct file_table *table, u32 size)
 
 static inline u64 key_of_module(const char *name)
 {
-	return scramble(sonde_symbol_key(name, 0));
+	return sonde_symbol_key(name, 0) >> (SONDE_KEY_OFFSET_BITS - 1);
 }
 
 #endif
