@@ -7,12 +7,12 @@ source "$SOURCE/testsuite/probing.sh"
 
 readonly SKIPPED_HITS='([0-9]+) hits? skipped by the kernel while another BPF program ran'
 
-# beside_a_kprobe SCRIPT: ten calls take 30 ms each. A handler that has a stack needs a kprobe.
+# beside_a_kprobe SCRIPT: ten calls take 30 ms each. A handler that names a register needs a kprobe.
 beside_a_kprobe() {
 	use_fixtures threads
 	trace -DMAXACTION=10000000 -DSTP_NO_OVERLOAD -c './threads 1 10' "$1"'
 		probe kernel.function("__x64_sys_getppid") {
-			if (pid() == target() && backtrace() != "")
+			if (pid() == target() && register("rip"))
 				for (until = ktime_get_ns() + 30000000; ktime_get_ns() < until;) {}
 		}'
 }

@@ -39,6 +39,7 @@ test_all_tracepoints_at_once() {
 }
 
 test_driver_tracepoint_and_watchpoint_follow_the_driver() {
+	need_module 'way to a tracepoint without a trace event'
 	use_driver
 	# The loader may not set watchpoints itself.
 	trace -c 'for n in 7 8; do
@@ -115,18 +116,25 @@ test_places_within_a_driver() {
 		'kprobe 1' 'label 5' 'last 5' 'nearest 1' 'range 7' 'spans fixture_public 1'
 }
 
-test_tail_calls_clones_and_inlined_copies() {
+test_tail_calls_and_clones() {
 	use_driver
 	trace -c 'insmod fixture.ko; echo oddly 20 >/proc/fixture; rmmod fixture' "
-		global all, calls
 		probe $DRIVER.function(\"fixture_tail\").return, $DRIVER.function(\"fixture_double\").return {
 			println(ppfunc(), \" \", @entry(\$x), \" \", \$return)
 		}
-		probe $DRIVER.function(\"fixture_pick\") { println(ppfunc(), \" \", \$x) }
+		probe $DRIVER.function(\"fixture_pick\") { println(ppfunc(), \" \", \$x) }"
+	expect_output 'fixture_double 21 42' 'fixture_tail 20 42' 'fixture_pick 20'
+}
+
+test_function_that_is_both_inlined_and_called() {
+	need_module 'probes on the called copy of an inline function'
+	use_driver
+	trace -c 'insmod fixture.ko; echo oddly 20 >/proc/fixture; rmmod fixture' "
+		global all, calls
 		probe $DRIVER.function(\"fixture_both\") { all += \$amount }
 		probe $DRIVER.function(\"fixture_both\").call { calls += \$amount }
 		probe end { println(all, \" \", calls) }"
-	expect_output 'fixture_double 21 42' 'fixture_tail 20 42' 'fixture_pick 20' '6 2'
+	expect_output '6 2'
 }
 
 test_callees_count_only_for_their_caller() {

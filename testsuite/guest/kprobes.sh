@@ -58,8 +58,9 @@ test_calls_beyond_maxactive_are_counted() {
 		global n
 		probe $DRIVER.function(\"fixture_recurse\").return.maxactive(7) { n++ }
 		probe end { println(n) }"
-	expect_stdout 7
-	expect_match stderr '\<23\>'
+	# BPF cannot tell a kretprobe how much room to have. With a few CPUs, it has 10.
+	expect_stdout "$(on_bpf && echo 10 || echo 7)"
+	expect_match stderr "\\<$((30 - $(<stdout)))\\>"
 	expect_match stderr maxactive
 }
 
@@ -76,6 +77,7 @@ test_driver_that_is_loaded_already() {
 }
 
 test_driver_that_comes_and_goes() {
+	need_module 'probes on functions that are __exit'
 	use_driver
 	trace -c 'for n in 10 200; do insmod fixture.ko; echo steps $n >/proc/fixture; rmmod fixture; done' "
 		global calls, returns
@@ -88,6 +90,7 @@ test_driver_that_comes_and_goes() {
 
 # An odd number of zeros then follows the module's last function. Only 6.1 has memory after those.
 test_function_that_the_kernel_would_overrun() {
+	need_module 'probes on functions that are __exit'
 	use_driver KCFLAGS=-DONE_MORE_BYTE
 	trace -c 'insmod fixture.ko; rmmod fixture' "
 		probe $DRIVER.{function(\"fixture_init\"), function(\"fixture_exi[t]\")} { println(ppfunc()) }"
@@ -97,6 +100,7 @@ test_function_that_the_kernel_would_overrun() {
 test_glob_takes_in_the_init_function() {
 	local script="probe $DRIVER.function(\"fixture_??it\") { println(ppfunc()) }"
 
+	need_module 'probes on functions that are __exit'
 	use_driver
 	in_guest insmod fixture.ko
 	trace -c 'rmmod fixture; insmod fixture.ko; rmmod fixture' "$script"
@@ -135,12 +139,15 @@ test_driver_of_another_build_is_refused() {
 }
 
 test_glob_covers_each_function() {
+	local depth=20
+
+	! on_bpf || depth=10 # all that a kretprobe has room for
 	use_driver
-	trace -c 'insmod fixture.ko; echo recurse 20 >/proc/fixture; echo sleep 1 >/proc/fixture; rmmod fixture' "
+	trace -c "insmod fixture.ko; echo recurse $depth >/proc/fixture; echo sleep 1 >/proc/fixture; rmmod fixture" "
 		global n
 		probe $DRIVER.function(\"fixture_[rs]*\").return { n[ppfunc()]++ }
 		probe end { foreach (name+ in n) println(name, \" \", n[name]) }"
-	expect_output 'fixture_recurse 20' 'fixture_sleep 1' 'fixture_step 3' 'fixture_steps 1'
+	expect_output "fixture_recurse $depth" 'fixture_sleep 1' 'fixture_step 3' 'fixture_steps 1'
 }
 
 # A sleep is never short; only a stalled guest makes it long, and never every one.
@@ -194,6 +201,7 @@ test_dangerous_site_works() {
 }
 
 test_function_that_handlers_call_is_no_loop() {
+	need_module 'call of that function'
 	use_fixtures threads
 	trace -DMAXSKIPPED=1000000000 -c './threads 1 100' "
 		global n
@@ -206,6 +214,7 @@ test_function_that_handlers_call_is_no_loop() {
 }
 
 test_recursion_stops_short_of_each_stack() {
+	need_module "frames on the kernel's stack"
 	use_driver
 	trace -DMAXNESTING=1000 -c 'insmod fixture.ko; echo interrupts 2 >/proc/fixture; rmmod fixture' "
 		function descend(n) { return n ? descend(n - 1) + descend(0) + 1 : 0 }
@@ -227,9 +236,9 @@ test_ftrace_cannot_be_switched_off_in_silence() {
 	save traced "probe $GETPPID { println(1) }"
 	guest_shell <<-'EOF'
 		switch=/proc/sys/kernel/ftrace_enabled
-		sonde traced.ko -c "! echo 0 2>/dev/null >$switch" >/dev/null
+		sonde "traced.$SAVED" -c "! echo 0 2>/dev/null >$switch" >/dev/null
 		echo 0 2>/dev/null >$switch || exit 0 # since 7.3 nobody can
-		run sonde traced.ko -c true
+		run sonde "traced.$SAVED" -c true
 		echo 1 >$switch
 		expect_status 1
 		expect_match stderr 'ftrace is off.*ftrace_enabled=1'
@@ -248,7 +257,7 @@ test_runs_do_not_hit_each_other_without_end() {
 		probe end { println(n >= 100) }'
 	guest_shell <<-'EOF'
 		for i in {1..6}; do
-			sonde clock.ko -c 'until test -e gate; do sleep 0.5; done' >"out.$i" 2>/dev/null &
+			sonde "clock.$SAVED" -c 'until test -e gate; do sleep 0.5; done' >"out.$i" 2>/dev/null &
 		done
 		until test "$(cat out.* | grep -c armed)" = 6; do sleep 0.5; done
 		./threads 1 100
@@ -261,12 +270,13 @@ test_runs_do_not_hit_each_other_without_end() {
 
 # With room for one call, a sleeper whose return is hooked leaves none for the target. Any call
 # takes that room while its filter runs, so the target waits until the other is asleep.
+# Under BPF, the sleeper's wchan is a trampoline.
 test_returns_of_other_processes_are_not_hooked() {
 	local filter
 
 	for filter in 'if (pid() == target() && $return >= 0) n++' 'if (target() != pid()) next; n += @entry(1)'; do
 		trace -c 'setpriv --pdeathsig KILL sleep 1000 &
-			until grep -q nanosleep /proc/$!/wchan; do :; done
+			until grep -q "nanosleep\|trampoline" /proc/$!/wchan; do :; done
 			exec sleep 0.1' "
 			global n
 			probe kernel.function(\"do_nanosleep\").return.maxactive(1) { $filter }

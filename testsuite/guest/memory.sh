@@ -7,26 +7,36 @@ source "$SOURCE/testsuite/probing.sh"
 
 test_address_spaces_and_kernel_arguments() {
 	use_fixtures memory
-	trace -g -c 'sh -c "./memory device >/dev/null; dmesg | grep -c \"sonde says $$\" >&2"' "$ATTEMPT"'
+	trace -c 'sh -c "./memory device >/dev/null"' "$ATTEMPT"'
 	probe process("./memory").function("show") {
 		@attempt(kernel_string(pointer_arg(2)))
-		@attempt(sprint(set_kernel_char(pointer_arg(2), 0) + 0))
 		@attempt(user_string(pointer_arg(5) + 4))
 		@attempt(user_char_error(pointer_arg(6)))
-		printk(6, sprintf("sonde says %d", target()))
 	}
 	probe kernel.function("do_futex") {
 		if (execname() == "memory" && uint_arg(7) == 0x5eed)
 			printdln(" ", int_arg(3), user_mode(), __user_register(9) == 0x5eed,
 				 register("rip") - __symbol("do_futex") <= 4)
 	}'
-	expect_status 0
-	expect_stderr 1
-	expect_stdout {read,write}' fault at X: a user address, where a kernel one is needed' \
+	expect_output 'read fault at X: a user address, where a kernel one is needed' \
 		'read fault at X: not mapped, or not paged in' 'read fault at X: device memory' '1 0 1 1'
 }
 
+test_writing_to_the_kernel_from_a_program() {
+	need_module 'way to change the kernel'
+	use_fixtures memory
+	trace -g -c 'sh -c "./memory device >/dev/null; dmesg | grep -c \"sonde says $$\" >&2"' "$ATTEMPT"'
+	probe process("./memory").function("show") {
+		@attempt(sprint(set_kernel_char(pointer_arg(2), 0) + 0))
+		printk(6, sprintf("sonde says %d", target()))
+	}'
+	expect_status 0
+	expect_stderr 1
+	expect_stdout 'write fault at X: a user address, where a kernel one is needed'
+}
+
 test_writing_to_the_kernels_logs() {
+	need_module "way to write to the kernel's logs"
 	allow_in_kernel_log 'Comm: sync, stack at ' '\]  \w+\+0x\w+/0x\w+ \[kernel\]'
 	trace -g -c 'sh -c "sync; dmesg | grep -A 1 Comm:.sync, | tail -n 2 >&2
 		grep -o \"from $$.*\" /sys/kernel/tracing/trace >&2"' '

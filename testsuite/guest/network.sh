@@ -201,6 +201,7 @@ test_sockets_devices_and_counters() {
 }
 
 test_netfilter() {
+	need_module 'netfilter probes'
 	trace_workload -g "$NOTES $SAY"'
 		probe netfilter.ip.* {
 			if (dport == 4002 && length == 32 || dport == 4006 && syn || daddr == "192.0.2.8" && length == 20)

@@ -38,6 +38,7 @@ enum module_stage {
 
 struct module_anchor {
 	const struct module_watch *watch;
+	u64 load; /* which of them the rest is about */
 	u64 address;
 	bool is_other_build;
 };

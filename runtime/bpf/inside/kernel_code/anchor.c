@@ -11,7 +11,7 @@ static u64 find_in_module(const struct module_anchor *anchor, const char **probl
 {
 	const struct module_watch *watch = anchor->watch;
 
-	if (!load_acquire(&watch->module) || load_acquire(&watch->n_served) != watch->n_loads) {
+	if (!load_acquire(&watch->module) || load_acquire(&anchor->load) != watch->n_loads) {
 		*problem = "is not loaded";
 		return 0;
 	}

@@ -10,8 +10,8 @@
 #define WATCHES ((struct module_watches *)SETTING(module_watches))
 
 /* How long a loader waits for a sign of the agent's work, and how long in all. */
-#define PATIENCE_NS 1000000000
-#define LONGEST_HOLD_NS 5000000000
+#define PATIENCE_NS 2000000000
+#define LONGEST_HOLD_NS 8000000000
 /* The driver takes only so many steps. */
 #define MAX_TURNS (1 << 22)
 #define READINGS_IN_TURN 32

@@ -22,6 +22,7 @@ static int locate_in_module(const struct kernel_module *module)
 		state->address = state->is_other_build ?
 					 0 :
 					 module_symbol(module, site_text(anchor->site->symbol));
+		store_release(&state->load, module->load);
 	}
 	return 0;
 }

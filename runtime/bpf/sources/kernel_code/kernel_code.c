@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Sites in the code of the kernel and of its modules. */
+#include "lib/file.h"
+#include "lib/proc.h"
 #include "runtime/bpf/cpu/code.h"
 #include "runtime/bpf/sources/kernel_code/modules.h"
 #include "runtime/bpf/sources/kernel_code/probe.h"
@@ -161,18 +163,6 @@ static void find_return_hook(void)
 	}
 }
 
-/*
- * To see whether a jump can replace the breakpoint, the kernel decodes the whole function. It takes
- * a module's last one to reach to the end of the page, and may oops by reading on beyond that.
- */
-static bool is_hazardous(struct code_probe *probe, const struct kernel_module *module)
-{
-	bool uses_ftrace =
-		module_has_symbol_at(module, probe->address) && probe_find_ftrace_call(probe);
-
-	return !uses_ftrace && module_may_end_at(module, probe->address);
-}
-
 static int arm_in_module(struct code_probe *probe, const struct kernel_module *module)
 {
 	const struct sonde_site *site = probe->site;
@@ -186,21 +176,36 @@ static int arm_in_module(struct code_probe *probe, const struct kernel_module *m
 	if (!base)
 		return probe_refuse(probe, "there is no such symbol now");
 	probe->address = base + site->offset;
-	if (is_hazardous(probe, module))
-		return probe_refuse(
-			probe,
-			"the kernel may crash over a kprobe within a module's last function");
-	return kprobe_arm(probe);
+	return kprobe_arm(probe, module);
 }
 
-/* The kernel turns the kprobes of a module off as that goes. They are closed with all others. */
-static int arm_module(const struct kernel_module *module)
+static int arm_part_of_module(const struct kernel_module *module, bool starts)
 {
 	vec_each_ref(probe, &probes)
-		if (!probe->is_settled && site_is_in(probe->site, module) &&
-		    arm_in_module(probe, module))
+		if (!probe->is_settled && !probe->site->offset == starts &&
+		    site_is_in(probe->site, module) && arm_in_module(probe, module))
 			return -1;
 	return 0;
+}
+
+/*
+ * The starts of functions come first, as any other kprobe wakes the kernel's optimizer. The kernel
+ * turns the kprobes of a module off as that goes, and they are closed with all others.
+ */
+static int arm_module(const struct kernel_module *module)
+{
+	if (module->stage == MODULE_IS_LIVE)
+		trampolines_arm_module(probes, module);
+	return arm_part_of_module(module, true) ?: arm_part_of_module(module, false);
+}
+
+/* A kprobe that goes through ftrace is then silent. Only a trampoline keeps it turned on. */
+static int check_ftrace(void)
+{
+	if (kernel_setting("ftrace_enabled") || !file_exists("/proc/sys/kernel/ftrace_enabled"))
+		return 0;
+	return source_fail(probes.v->site,
+			   "ftrace is off; turn it on with `sysctl kernel.ftrace_enabled=1`");
 }
 
 static int arm_code(void)
@@ -210,7 +215,7 @@ static int arm_code(void)
 	vec_each_ref(probe, &probes)
 		if (site_is_in(probe->site, NULL) && locate_in_kernel(probe))
 			return -1;
-	if (trampolines_arm(probes))
+	if (check_ftrace() || trampolines_arm(probes))
 		return -1;
 	find_return_hook();
 	if (kprobe_multi_arm(probes) || kprobes_prepare(probes))
@@ -219,10 +224,17 @@ static int arm_code(void)
 		const char *module = site_text(probe->site->object);
 
 		if (!probe->is_settled &&
-		    (module[0] ? module_follow(module, &follower) : kprobe_arm(probe)))
+		    (module[0] ? module_follow(module, &follower) : kprobe_arm(probe, NULL)))
 			return -1;
 	}
 	return 0;
+}
+
+static void disarm_code(void)
+{
+	misses_count();
+	if (probes.n)
+		check_ftrace();
 }
 
 const struct event_source kernel_code_source = {
@@ -232,5 +244,5 @@ const struct event_source kernel_code_source = {
 	.arm = arm_code,
 	.start = misses_start,
 	.poll = modules_poll,
-	.disarm = misses_count,
+	.disarm = disarm_code,
 };

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One kprobe for a place, by way of a perf event. It fits anywhere, but is slow to be let go. */
 #include <bpf/bpf.h>
+#include <bpf/btf.h>
 #include <errno.h>
 #include <linux/capability.h>
 #include <linux/perf_event.h>
@@ -75,7 +76,7 @@ static const char *explain(const struct code_probe *probe, int error)
 	case EADDRNOTAVAIL:
 		return "the kernel has several symbols of that name";
 	case EINVAL:
-		return "the kernel forbids it, as unsafe to probe or as code that ftrace does not know";
+		return "the kernel forbids it, as unsafe to probe or as part of a function that is notrace";
 	case EILSEQ:
 		return "no instruction starts there";
 	case EBUSY:
@@ -118,10 +119,46 @@ static int attach(const struct code_probe *probe, enum moment moment)
 	return misses_follow("find_kprobe_misses", event, SONDE_LOST_REENTRY);
 }
 
-/* Of two kprobes the later runs first, and so still finds the true return address. */
-int kprobe_arm(struct code_probe *probe)
+/* The kernel would say so in its log, for each. It lets a part of a function go with the whole. */
+static bool is_untraceable(struct code_probe *probe)
 {
-	int error = (probe->returns ? attach(probe, AT_RETURN) : 0) ?: attach(probe, AT_CALL);
+	static s32 check;
+	struct failure ignored;
 
+	if (!probe->address || !probe->site->symbol || probe->site->offset ||
+	    strchr(site_text(probe->site->symbol), '.') || probe_find_ftrace_call(probe))
+		return false;
+	check = check ?:
+			btf__find_by_name_kind(kernel_btf(&ignored), "__within_notrace_func",
+					       BTF_KIND_FUNC);
+	return check > 0;
+}
+
+/*
+ * To see whether a jump can replace the breakpoint, the kernel decodes the whole function. It takes
+ * a module's last one to reach to the end of the page, and may oops by reading on beyond that.
+ */
+static bool is_hazardous(struct code_probe *probe, const struct kernel_module *module)
+{
+	bool uses_ftrace =
+		module_has_symbol_at(module, probe->address) && probe_find_ftrace_call(probe);
+
+	return !uses_ftrace && module_may_end_at(module, probe->address);
+}
+
+/* Of two kprobes the later runs first, and so still finds the true return address. */
+int kprobe_arm(struct code_probe *probe, const struct kernel_module *module)
+{
+	int error;
+
+	if (is_untraceable(probe))
+		return probe_refuse(
+			probe,
+			"the kernel forbids it to BPF, as a function that is notrace, inline or __exit; use the kernel runtime");
+	if (module && is_hazardous(probe, module))
+		return probe_refuse(
+			probe,
+			"a kprobe within a module's last function can crash the kernel; use the kernel runtime");
+	error = (probe->returns ? attach(probe, AT_RETURN) : 0) ?: attach(probe, AT_CALL);
 	return error > 0 ? probe_refuse(probe, explain(probe, error)) : error;
 }

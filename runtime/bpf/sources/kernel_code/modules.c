@@ -74,8 +74,8 @@ static bool has_news(const struct watched_module *module)
 static s64 tell_followers(struct watched_module *watched_module)
 {
 	struct module_watch *watch = watched_module->watch;
-	struct kernel_module module __cleanup(kernel_module_deinit) = { .watch = watch };
 	u64 n_loads = load_acquire(&watch->n_loads), n_late = 0;
+	struct kernel_module module __cleanup(kernel_module_deinit) = { watch, .load = n_loads };
 
 	if (kernel_module_read(&module))
 		return -1;

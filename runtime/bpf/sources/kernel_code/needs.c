@@ -20,7 +20,7 @@ static const struct reader {
 	u32 needs;
 } readers[] = {
 	{ "addr", NEEDS_IP },
-	{ "backtrace", NEEDS_OTHERS },
+	{ "backtrace", NEEDS_IP },
 	{ "call_begin", NEEDS_SP },
 	{ "call_begin_pruning", NEEDS_SP },
 	{ "call_end", NEEDS_SP },
@@ -29,12 +29,11 @@ static const struct reader {
 	{ "call_left", NEEDS_SP },
 	{ "call_switch", NEEDS_SP },
 	{ "named_register", NEEDS_OTHERS },
-	{ "print_backtrace", NEEDS_OTHERS },
-	{ "sprint_backtrace", NEEDS_OTHERS },
-	{ "stack", NEEDS_OTHERS },
-	{ "stack_size", NEEDS_SP },
+	{ "print_backtrace", NEEDS_IP },
+	{ "sprint_backtrace", NEEDS_IP },
+	{ "stack", NEEDS_IP },
 	{ "stack_unused", NEEDS_SP },
-	{ "task_backtrace", NEEDS_OTHERS },
+	{ "task_backtrace", NEEDS_IP },
 };
 
 static u32 primitive_needs(const char *name, s64 last_argument)

@@ -10,6 +10,7 @@
 
 struct kernel_module {
 	const struct module_watch *watch;
+	u64 load; /* its number, as the watch counts them */
 	enum module_stage stage;
 	const char *build_id; /* NULL if it is not shown */
 	VEC(Elf64_Sym) symbols;
@@ -21,7 +22,7 @@ struct kernel_module {
 /* Returns false at the first page that cannot be read. */
 bool kernel_read(void *to, u64 from, u64 size);
 
-/* Fills in all but the watch. Returns -1 after source_fail(). */
+/* Fills in all but the first two. Returns -1 after source_fail(). */
 int kernel_module_read(struct kernel_module *module);
 void kernel_module_deinit(struct kernel_module *module);
 

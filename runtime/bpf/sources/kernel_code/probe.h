@@ -46,9 +46,15 @@ void misses_count(void);
 /* These return -1 after source_fail(). The first two leave what they cannot take to the next. */
 int trampolines_arm(struct code_probes probes);
 int kprobe_multi_arm(struct code_probes probes);
+/*
+ * A trampoline keeps its module from being removed. So only returns get one, in a module that is in
+ * use anyway or where a site asks for room.
+ */
+void trampolines_arm_module(struct code_probes probes, const struct kernel_module *module);
 /* Loads the programs for all that are left. */
 int kprobes_prepare(struct code_probes probes);
-int kprobe_arm(struct code_probe *probe);
+/* A NULL module stands for the kernel. */
+int kprobe_arm(struct code_probe *probe, const struct kernel_module *module);
 
 /* Whether this process may have the kernel make kprobes, one by one. */
 bool kprobes_are_allowed(void);

@@ -6,11 +6,17 @@
 #include <bpf/bpf.h>
 #include <bpf/btf.h>
 
+#include "lib/file.h"
 #include "runtime/bpf/sources/kernel_code/probe.h"
 
 /* How many functions are worth it for their calls alone, and for their returns. */
 #define FEW_CALLS 8
 #define FEW_RETURNS 64
+
+static u32 btf_id_of(const struct code_probe *probe)
+{
+	return (u32)probe->site->param[SONDE_PARAM_BTF_ID];
+}
 
 static const struct btf_type *strip(const struct btf *btf, u32 id)
 {
@@ -52,9 +58,9 @@ static struct trampoline_context lay_out(const struct btf *btf, u32 needs, u32 n
 }
 
 /* Returns false unless the trampoline saves all the registers that the handlers read. */
-static bool describe_function(const struct btf *btf, u32 id, const struct code_probe *probe)
+static bool describe_function(const struct btf *btf, const struct code_probe *probe)
 {
-	const struct btf_type *function = btf__type_by_id(btf, id), *prototype;
+	const struct btf_type *function = btf__type_by_id(btf, btf_id_of(probe)), *prototype;
 	const struct btf_type *types[REGISTER_ARGUMENTS + 1];
 	u32 at_call = probe->needs[AT_CALL], at_return = probe->needs[AT_RETURN], count;
 	struct code_place *place = probe->place;
@@ -81,7 +87,7 @@ static bool describe_function(const struct btf *btf, u32 id, const struct code_p
 }
 
 /* Returns the link, or -1. */
-static int attach(struct code_probe *probe, enum moment moment)
+static int attach(const struct code_probe *probe, enum moment moment, int btf_fd)
 {
 	const struct trampoline_context *context = &probe->place->contexts[moment];
 	const struct program_request request = {
@@ -90,14 +96,16 @@ static int attach(struct code_probe *probe, enum moment moment)
 		  .gives_address = probe->returns || context->is_opaque },
 		.type = BPF_PROG_TYPE_TRACING,
 		.attach_type = moment == AT_CALL ? BPF_TRACE_FENTRY : BPF_TRACE_FEXIT,
-		.attach_btf_id = (u32)probe->site->param[SONDE_PARAM_BTF_ID],
+		.attach_btf_id = btf_id_of(probe),
+		.attach_btf_fd = btf_fd,
 	};
-	struct sharer *sharer = &probe->sharers[moment];
+	struct sharer sharer = probe->sharers[moment];
 	struct failure ignored;
 
-	if (sharers_load((struct sharers){ &sharer, .n = 1 }, request, &ignored))
+	if (sharers_load((struct sharers){ &(struct sharer *){ &sharer }, .n = 1 }, request,
+			 &ignored))
 		return -1;
-	return bpf_raw_tracepoint_open(NULL, sharer->program);
+	return bpf_raw_tracepoint_open(NULL, sharer.program);
 }
 
 static bool find_ip_if_needed(struct code_probe *probe)
@@ -112,15 +120,16 @@ static bool find_ip_if_needed(struct code_probe *probe)
 	return probe_find_ftrace_call(probe);
 }
 
-static void try_function(struct code_probe *probe)
+/* The descriptor is that of a module's BTF, or 0. */
+static void try_function(struct code_probe *probe, const struct btf *btf, int btf_fd)
 {
 	autoclose int at_return = -1, at_call = -1;
 
-	if (!find_ip_if_needed(probe))
+	if (!describe_function(btf, probe) || !find_ip_if_needed(probe))
 		return;
-	if (probe->returns && (at_return = attach(probe, AT_RETURN)) < 0)
+	if (probe->returns && (at_return = attach(probe, AT_RETURN, btf_fd)) < 0)
 		return;
-	at_call = attach(probe, AT_CALL);
+	at_call = attach(probe, AT_CALL, btf_fd);
 	if (at_call < 0)
 		return;
 	if (probe->returns)
@@ -129,33 +138,98 @@ static void try_function(struct code_probe *probe)
 	probe->is_settled = true;
 }
 
-static bool may_suit(const struct code_probe *probe)
+static bool may_suit(const struct code_probe *probe, const struct kernel_module *module)
 {
-	return !probe->is_settled && site_is_in(probe->site, NULL) &&
-	       !(probe->place->flags & LOOP_FLAGS) && probe->site->param[SONDE_PARAM_BTF_ID];
+	return !probe->is_settled && site_is_in(probe->site, module) && btf_id_of(probe) &&
+	       !(probe->place->flags & (LOOP_FLAGS | SONDE_SITE_AT_LOAD));
+}
+
+static u32 count_suited(struct code_probes probes, const struct kernel_module *module, bool returns)
+{
+	u32 count = 0;
+
+	vec_each_ref(probe, &probes)
+		count += may_suit(probe, module) && !probe->returns == !returns;
+	return count;
+}
+
+static bool asks_for_room(const struct code_probe *probe)
+{
+	if (probe->returns)
+		group_each(member, probe->returns)
+			if (member->site->param[0])
+				return true;
+	return false;
 }
 
 int trampolines_arm(struct code_probes probes)
 {
-	bool has_choice = kprobes_are_allowed() || kprobe_multi_exists();
-	u32 n_calls = 0, n_returns = 0;
+	bool takes_calls = count_suited(probes, NULL, false) <= FEW_CALLS;
+	bool takes_returns = count_suited(probes, NULL, true) <= FEW_RETURNS;
+	bool takes_all = !kprobes_are_allowed() && !kprobe_multi_exists();
 	struct failure why;
 	const struct btf *btf = kernel_btf(&why);
 
 	if (!btf)
 		return source_fail_with(NULL, &why);
 	vec_each_ref(probe, &probes) {
-		n_returns += may_suit(probe) && probe->returns;
-		n_calls += may_suit(probe) && !probe->returns;
-	}
-	vec_each_ref(probe, &probes) {
-		bool is_worth_it = probe->returns ?
-					   n_returns <= FEW_RETURNS || probe->site->param[0] :
-					   n_calls <= FEW_CALLS;
+		bool is_worth_it =
+			probe->returns ? takes_returns || asks_for_room(probe) : takes_calls;
 
-		if (may_suit(probe) && (is_worth_it || !has_choice) &&
-		    describe_function(btf, (u32)probe->site->param[SONDE_PARAM_BTF_ID], probe))
-			try_function(probe);
+		if (may_suit(probe, NULL) && (is_worth_it || takes_all))
+			try_function(probe, btf, 0);
 	}
 	return 0;
+}
+
+/* Returns a descriptor, or -1. */
+static int open_module_btf(const char *module, u32 *id)
+{
+	for (*id = 0; !bpf_btf_get_next_id(*id, id);) {
+		autoclose int fd = bpf_btf_get_fd_by_id(*id);
+		char name[MODULE_NAME_SIZE] = "";
+		struct bpf_btf_info info = { .name = (u64)name, .name_len = sizeof(name) };
+
+		if (!bpf_obj_get_info_by_fd(fd, &info, &(u32){ sizeof(info) }) && info.kernel_btf &&
+		    streq(name, module))
+			return take_fd(&fd);
+	}
+	return -1;
+}
+
+static bool is_in_use(const struct kernel_module *module)
+{
+	autofree char *path = xasprintf("/sys/module/%s/refcnt", module->watch->name);
+	STRBUF(count);
+
+	return file_read(path, &count, KIB) || strtol(count.data, NULL, 10) > 0;
+}
+
+/* The script may have been compiled with other BTF than the module has been loaded with. */
+static void try_in_module(struct code_probe *probe, const struct kernel_module *module,
+			  const struct btf *btf, int btf_fd)
+{
+	const struct btf_type *function = btf__type_by_id(btf, btf_id_of(probe));
+
+	probe->address =
+		module_symbol(module, site_text(probe->site->symbol)) + probe->site->offset;
+	if (function && !is_of_other_build(probe->site, module) &&
+	    module_symbol(module, btf__name_by_offset(btf, function->name_off)) == probe->address)
+		try_function(probe, btf, btf_fd);
+}
+
+void trampolines_arm_module(struct code_probes probes, const struct kernel_module *module)
+{
+	u32 count = count_suited(probes, module, true), id = 0;
+	bool takes_returns = count <= FEW_RETURNS && is_in_use(module);
+	autoclose int btf_fd = count ? open_module_btf(module->watch->name, &id) : -1;
+	struct failure ignored;
+	struct btf *btf =
+		btf_fd < 0 ? NULL : btf__load_from_kernel_by_id_split(id, kernel_btf(&ignored));
+
+	vec_each_ref(probe, &probes)
+		if (btf && probe->returns && may_suit(probe, module) &&
+		    (takes_returns || asks_for_room(probe)))
+			try_in_module(probe, module, btf, btf_fd);
+	btf__free(btf);
 }
