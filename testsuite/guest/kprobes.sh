@@ -236,7 +236,14 @@ test_ftrace_cannot_be_switched_off_in_silence() {
 	save traced "probe $GETPPID { println(1) }"
 	guest_shell <<-'EOF'
 		switch=/proc/sys/kernel/ftrace_enabled
-		sonde "traced.$SAVED" -c "! echo 0 2>/dev/null >$switch" >/dev/null
+		# A module forbids it. BPF cannot, and ends the run.
+		run sonde "traced.$SAVED" -c "! echo 0 2>/dev/null >$switch"
+		if on_bpf && [[ $(<"$switch") == 0 ]]; then
+			expect_match stderr 'ftrace is off'
+		else
+			expect_status 0
+			expect_stderr </dev/null
+		fi
 		echo 0 2>/dev/null >$switch || exit 0 # since 7.3 nobody can
 		run sonde "traced.$SAVED" -c true
 		echo 1 >$switch

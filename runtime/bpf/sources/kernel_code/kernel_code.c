@@ -199,7 +199,7 @@ static int arm_module(const struct kernel_module *module)
 	return arm_part_of_module(module, true) ?: arm_part_of_module(module, false);
 }
 
-/* A kprobe that goes through ftrace is then silent. Only a trampoline keeps it turned on. */
+/* Probes at the start of a function are silent while it is off, and BPF cannot keep it on. */
 static int check_ftrace(void)
 {
 	if (kernel_setting("ftrace_enabled") || !file_exists("/proc/sys/kernel/ftrace_enabled"))
@@ -230,6 +230,17 @@ static int arm_code(void)
 	return 0;
 }
 
+static u64 poll_code(void)
+{
+	static u64 next_check;
+
+	if (host_now_ns() > next_check) {
+		next_check = host_now_ns() + SONDE_SECOND;
+		check_ftrace();
+	}
+	return modules_poll();
+}
+
 static void disarm_code(void)
 {
 	misses_count();
@@ -243,6 +254,6 @@ const struct event_source kernel_code_source = {
 	.prepare = prepare_code,
 	.arm = arm_code,
 	.start = misses_start,
-	.poll = modules_poll,
+	.poll = poll_code,
 	.disarm = disarm_code,
 };
