@@ -60,6 +60,21 @@ int send_all(int fd, const void *data, size_t size)
 	return 0;
 }
 
+int read_all_at(int fd, void *to, size_t size, off_t offset)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t got = TEMP_FAILURE_RETRY(
+			pread(fd, (char *)to + done, size - done, offset + (off_t)done));
+
+		if (!got)
+			errno = ENODATA;
+		if (got <= 0)
+			return -1;
+		done += got;
+	}
+	return 0;
+}
+
 int write_all(int fd, const void *data, size_t size)
 {
 	for (size_t done = 0; done < size;) {

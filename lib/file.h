@@ -12,6 +12,9 @@
 int read_all(int fd, struct strbuf *contents, size_t limit);
 int file_read(const char *path, struct strbuf *contents, size_t limit);
 
+/* Some file systems return less than there is. The end of the file comes as ENODATA. */
+int read_all_at(int fd, void *to, size_t size, off_t offset);
+
 /* Pauses if errno tells of a lack of memory, during which a socket still polls as writable. */
 bool waited_for_memory(void);
 

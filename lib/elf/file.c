@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "lib/file.h"
+
 #define MAX_COPY_SIZE (256 << 20)
 
 static void *map_copy(int fd, const struct stat *status)
@@ -17,7 +19,7 @@ static void *map_copy(int fd, const struct stat *status)
 
 	if (data == MAP_FAILED)
 		return data;
-	if (read(fd, data, status->st_size) == status->st_size && !fstat(fd, &after) &&
+	if (!read_all_at(fd, data, status->st_size, 0) && !fstat(fd, &after) &&
 	    !memcmp(&after.st_mtim, &status->st_mtim, sizeof(after.st_mtim)))
 		return data;
 	munmap(data, status->st_size);

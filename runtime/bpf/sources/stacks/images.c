@@ -152,7 +152,7 @@ static struct sonde_image read_image(const char *name, const struct sonde_file *
 
 static bool read_file(const struct sonde_file *file, void *to, u64 offset, u64 size)
 {
-	return pread(*(const int *)file->context, to, size, (off_t)offset) == (ssize_t)size;
+	return !read_all_at(*(const int *)file->context, to, size, (off_t)offset);
 }
 
 static struct image *load_file(const struct file_request *request)
