@@ -13,6 +13,13 @@ expect_clean_run() {
 }
 
 test_kernel_stacks_from_probes_returns_tracepoints_and_interrupts() {
+	local event="$DRIVER.trace(\"fixture_event\")" raiser='event raise_event fixture_write vfs_write'
+
+	# BPF has no way to the driver's tracepoint, which has no trace event.
+	if on_bpf; then
+		event='kernel.trace("module_free")'
+		raiser='event'
+	fi
 	# shellcheck disable=SC2119 # it takes settings, not our arguments
 	use_driver
 	trace -c 'insmod fixture.ko; for c in "recurse 3" "interrupts 1" "event 1"; do
@@ -38,7 +45,7 @@ test_kernel_stacks_from_probes_returns_tracepoints_and_interrupts() {
 			say(\"interrupt\")
 			println(probefunc(), \" \", probemod(), \" \", modname(addr()), \" \", modname(stack(1)))
 		}
-		probe $DRIVER.trace(\"fixture_event\") { say(\"event\") }"
+		probe $event { say(\"event\") }"
 	sed -i 's/ raise_interrupts//' stdout
 	expect_output \
 		'call fixture_recurse fixture_write vfs_write' \
@@ -49,7 +56,7 @@ test_kernel_stacks_from_probes_returns_tracepoints_and_interrupts() {
 		'return fixture_write vfs_write' \
 		'interrupt fixture_interrupt fixture_write vfs_write' \
 		'fixture_interrupt fixture fixture kernel' \
-		'event raise_event fixture_write vfs_write'
+		"$raiser"
 }
 
 test_kernel_lines_and_the_stacks_of_timers_and_other_tasks() {
@@ -82,11 +89,12 @@ test_kernel_lines_and_the_stacks_of_timers_and_other_tasks() {
 		}
 		probe end { println(asleep, idle, woken) }"
 	generalise
+	# Only BPF can unwind a task that is waking inside a call whose return is probed.
 	expect_output \
 		" N : fixture_steps+N/N [fixture] at fixture.c:$(line_of $file 'fixture_step(i)')" ' N' \
 		"$(line_of $file 'fixture_step(i)') fixture.c:$(line_of $file 'fixture_step(i)')" \
 		'fixture_step+N/N [fixture] N N' 'no module is loaded at N' \
-		'the stack has no frame at level 1000' 'there is no task at N' 111
+		'the stack has no frame at level 1000' 'there is no task at N' "11$(on_bpf && echo 0 || echo 1)"
 }
 
 test_user_stacks_through_every_kind_of_frame_and_return_probes() {
