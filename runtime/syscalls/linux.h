@@ -54,7 +54,6 @@
 #include <linux/membarrier.h>
 #include <linux/memfd.h>
 #include <linux/mempolicy.h>
-#include <linux/module.h>
 #include <linux/mount.h>
 #include <linux/msg.h>
 #include <linux/perf_event.h>
