@@ -14,7 +14,7 @@ by_runtime() {
 # shellcheck disable=SC2034
 readonly NOTES='
 	global notes
-	function note(text) { notes[pn() . " " . text] = 1 }
+	function note(text) { notes[pn() . " " . text]++ }
 	probe end { foreach (line+ in notes) println(line) }'
 
 # trace OPTION... SCRIPT: runs a script, as `run` does.
@@ -25,6 +25,11 @@ trace() {
 # Debian's kernels forbid them to all but root, by default.
 skip_if_perf_is_forbidden() {
 	((EUID == 0)) || ! grep -q 'forbidden to this user' stderr || skip 'perf events are forbidden here'
+}
+
+# An interrupt can come on top of a BPF handler, and its own hit may then have to give way.
+allow_hits_that_give_way() {
+	! on_bpf || sed -i '/ hits\? skipped inside another handler/,+1d' stderr
 }
 
 # expect_output [LINE...]: the run went well, lost nothing, and printed this.

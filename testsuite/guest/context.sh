@@ -60,8 +60,10 @@ readonly LOOK='
 				     proc_mem_txt(), 0, proc_mem_data(pid()), 0))
 		printdln("|", cmdline_str(), cmdline_arg(2), cmdline_args(1, 3, ","), cmdline_arg(4))
 		printdln("|", env_var("A"), env_var("AB"), env_var("ABC"), env_var("B"))
-		printdln(" ", probe_type(), is_return(), task_stime() == task_stime(tid()),
-			 task_time_string() == task_time_string_tid(tid()))
+		# On BPF, a tick may come between two readings.
+		for (tries = 0; tries < 10 && !agree; tries++)
+			agree = task_stime() == task_stime(tid()) && task_time_string() == task_time_string_tid(tid())
+		printdln(" ", probe_type(), is_return(), agree)
 	}
 	probe kernel.function("__x64_sys_getppid").return {
 		if (execname() == "looker") printdln(" ", probe_type(), is_return())
@@ -80,7 +82,7 @@ expect_look() {
 		0 7 27
 		./identity one  t w o||one,,t w o|
 		x=y|2||
-		kprobe 0 1 1
+		kprobe 0 1
 		kretprobe 1
 	EOF
 }

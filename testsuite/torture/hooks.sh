@@ -41,8 +41,9 @@ test_tracepoints_that_others_use_too() {
 
 	save shared "global seen probe end { foreach (name+ in seen) println(name) }
 		probe process.begin, syscall.read { if (target() < 0) exit() }
-		probe $(printf 'kernel.trace("%s")\n' "${names[@]}" | paste -s -d ,) { seen[\$\$name] = 1 }"
+		probe $(printf 'kernel.trace("%s")\n' "${names[@]}" | paste -s -d ,) { seen[\$\$name]++ }"
 	run in_guest sonde "shared.$SAVED" -c "sonde shared.$SAVED -c 'sleep 0.01' >/dev/null"
+	allow_hits_that_give_way
 	expect_output "${names[@]}"
 }
 
