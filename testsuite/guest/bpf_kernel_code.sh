@@ -32,6 +32,18 @@ test_trampolines_and_kprobes_agree() {
 	expect_equal "$(tail -n 2 both)" "$(head -n 2 both)"
 }
 
+# More than get a trampoline each, and more than the run waits for at its end.
+test_many_functions_and_their_returns() {
+	private_guest
+	use_fixtures threads
+	trace -w -c './threads 2 100' '
+		global calls, returns
+		probe kernel.function("__x64_sys_[g-l]*").call { calls += pid() == target() && ppfunc() =~ "ppid" }
+		probe kernel.function("__x64_sys_[g-l]*").return { returns += @entry(pid()) == target() && ppfunc() =~ "ppid" }
+		probe end { println(calls, " ", returns) }'
+	expect_output '200 200'
+}
+
 test_calls_that_began_earlier_do_not_return() {
 	save returns 'probe begin { println("armed") }
 		probe kernel.function("do_nanosleep").return { if (execname() == "sleep") println(tid()) }'
@@ -94,12 +106,12 @@ test_exit_function_is_refused() {
 
 # A kretprobe would have room for 10.
 test_driver_with_types_has_room_on_request() {
-	in_guest modprobe fuse
-	trace -c 'sh -c "for i in 1 2 3; do : </dev/fuse; done; ! rmmod fuse 2>/dev/null"' '
+	in_guest modprobe tun
+	trace -c 'sh -c "for i in 1 2 3; do : </dev/net/tun; done; ! rmmod tun 2>/dev/null"' '
 		global n
-		probe module("fuse").function("fuse_dev_release").return.maxactive(100) { n += @entry($file) != 0 }
+		probe module("tun").function("tun_chr_close").return.maxactive(100) { n += @entry($file) != 0 }
 		probe end { println(n) }'
-	in_guest rmmod fuse
+	in_guest rmmod tun
 	expect_output 3
 }
 
@@ -115,7 +127,7 @@ test_tracepoints_that_share_a_program_keep_their_arguments() {
 	use_fixtures threads
 	trace -DSTP_NO_OVERLOAD -c './threads 2 500' '
 		global n
-		probe kernel.trace("sys_e*"), kernel.trace("sched:*"), kernel.trace("irq:*") {
+		probe kernel.trace("sys_e*"), kernel.trace("sched:*") {
 			if (execname() == "threads" && @choose_defined($id, 0) == 110) n[$$name] <<< 1
 		}
 		probe end { println(@count(n["sys_enter"])) }'

@@ -277,13 +277,12 @@ test_runs_do_not_hit_each_other_without_end() {
 
 # With room for one call, a sleeper whose return is hooked leaves none for the target. Any call
 # takes that room while its filter runs, so the target waits until the other is asleep.
-# Under BPF, the sleeper's wchan is a trampoline.
 test_returns_of_other_processes_are_not_hooked() {
 	local filter
 
 	for filter in 'if (pid() == target() && $return >= 0) n++' 'if (target() != pid()) next; n += @entry(1)'; do
 		trace -c 'setpriv --pdeathsig KILL sleep 1000 &
-			until grep -q "nanosleep\|trampoline" /proc/$!/wchan; do :; done
+			until grep -q nanosleep /proc/$!/stack; do :; done
 			exec sleep 0.1' "
 			global n
 			probe kernel.function(\"do_nanosleep\").return.maxactive(1) { $filter }

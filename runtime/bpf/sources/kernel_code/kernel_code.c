@@ -244,6 +244,7 @@ static u64 poll_code(void)
 static void disarm_code(void)
 {
 	misses_count();
+	links_close();
 	if (probes.n)
 		check_ftrace();
 }

@@ -113,7 +113,7 @@ static int attach(const struct code_probe *probe, enum moment moment)
 
 	if (link < 0)
 		return errno;
-	keep_attachment(link);
+	links_keep(link);
 	if (moment == AT_RETURN)
 		return misses_follow("find_kretprobe_misses", event, SONDE_LOST_KERNEL_RETURNS);
 	return misses_follow("find_kprobe_misses", event, SONDE_LOST_REENTRY);

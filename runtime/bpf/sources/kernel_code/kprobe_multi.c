@@ -35,7 +35,11 @@ bool kprobe_multi_exists(void)
 	return kernel_has("bpf_kprobe_multi_link.fp.nmissed");
 }
 
-/* Where the function graph tracer is behind it, a program gets but some of the registers. */
+bool kprobe_multi_has_registers(void)
+{
+	return kprobe_multi_exists() && kernel_has("fprobe.rethook");
+}
+
 static bool suits(const struct code_probe *probe, bool has_all_registers)
 {
 	if (probe->is_settled || !probe->address || !site_is_in(probe->site, NULL) ||
@@ -122,7 +126,7 @@ static int compare_programs(const void *left, const void *right)
 int kprobe_multi_arm(struct code_probes probes)
 {
 	struct arena arena __cleanup(arena_deinit) = {};
-	bool has_all_registers = kernel_has("fprobe.rethook");
+	bool has_all_registers = kprobe_multi_has_registers();
 	VEC(struct code_probe *) all = {};
 
 	if (!kprobe_multi_exists())

@@ -7,6 +7,7 @@ runtime_bpf_libbpfhost_a_SOURCES += \
 	runtime/bpf/sources/kernel_code/kernel_code.c \
 	runtime/bpf/sources/kernel_code/kprobe.c \
 	runtime/bpf/sources/kernel_code/kprobe_multi.c \
+	runtime/bpf/sources/kernel_code/links.c \
 	runtime/bpf/sources/kernel_code/misses.c \
 	runtime/bpf/sources/kernel_code/modules.c \
 	runtime/bpf/sources/kernel_code/modules.h \

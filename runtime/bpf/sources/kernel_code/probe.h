@@ -38,6 +38,10 @@ static inline bool probe_has(const struct code_probe *probe, enum moment moment)
 	return moment == AT_CALL || probe->returns;
 }
 
+/* links.c: where there are many, a process of its own closes them after the run has ended. */
+void links_keep(int link);
+void links_close(void);
+
 /* misses.c: has the entry find the kernel's count for an attachment, which is to be a loss. */
 int misses_follow(const char *entry, int fd, enum sonde_loss loss);
 void misses_start(void);
@@ -59,5 +63,7 @@ int kprobe_arm(struct code_probe *probe, const struct kernel_module *module);
 /* Whether this process may have the kernel make kprobes, one by one. */
 bool kprobes_are_allowed(void);
 bool kprobe_multi_exists(void);
+/* Where the function graph tracer is behind it, a program gets but some of the registers. */
+bool kprobe_multi_has_registers(void);
 
 #endif

@@ -9,8 +9,8 @@
 #include "lib/file.h"
 #include "runtime/bpf/sources/kernel_code/probe.h"
 
-/* How many functions are worth it for their calls alone, and for their returns. */
-#define FEW_CALLS 8
+/* How many functions are worth it; the second where they would otherwise get kretprobes. */
+#define FEW_FUNCTIONS 8
 #define FEW_RETURNS 64
 
 static u32 btf_id_of(const struct code_probe *probe)
@@ -133,8 +133,8 @@ static void try_function(struct code_probe *probe, const struct btf *btf, int bt
 	if (at_call < 0)
 		return;
 	if (probe->returns)
-		keep_attachment(take_fd(&at_return));
-	keep_attachment(take_fd(&at_call));
+		links_keep(take_fd(&at_return));
+	links_keep(take_fd(&at_call));
 	probe->is_settled = true;
 }
 
@@ -164,8 +164,9 @@ static bool asks_for_room(const struct code_probe *probe)
 
 int trampolines_arm(struct code_probes probes)
 {
-	bool takes_calls = count_suited(probes, NULL, false) <= FEW_CALLS;
-	bool takes_returns = count_suited(probes, NULL, true) <= FEW_RETURNS;
+	bool takes_calls = count_suited(probes, NULL, false) <= FEW_FUNCTIONS;
+	bool takes_returns = count_suited(probes, NULL, true) <=
+			     (kprobe_multi_has_registers() ? FEW_FUNCTIONS : FEW_RETURNS);
 	bool takes_all = !kprobes_are_allowed() && !kprobe_multi_exists();
 	struct failure why;
 	const struct btf *btf = kernel_btf(&why);
