@@ -89,6 +89,8 @@ test_kernel_lines_and_the_stacks_of_timers_and_other_tasks() {
 		}
 		probe end { println(asleep, idle, woken) }"
 	generalise
+	# On BPF, timers wait while the probes of a new module are armed.
+	! on_bpf || sed -i '/of a timer left out/,+1d' stderr
 	# Only BPF can unwind a task that is waking inside a call whose return is probed.
 	expect_output \
 		" N : fixture_steps+N/N [fixture] at fixture.c:$(line_of $file 'fixture_step(i)')" ' N' \

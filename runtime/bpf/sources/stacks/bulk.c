@@ -53,10 +53,10 @@ void *bulk_store(const void *data, u64 size)
 	struct array own = {}, *array = size < SHARED_SIZE / 4 ? &shared : &own;
 	u64 room = ROUND_UP(size + 1, sizeof(u64));
 
-	if (array->left < room && !create_array(array, array == &own ? room : SHARED_SIZE))
+	if ((!array->here || array->left < room) &&
+	    !create_array(array, array == &own ? room : SHARED_SIZE))
 		return NULL;
 	array->left -= room;
-	if (size)
-		memcpy(array->here + array->left, data, size);
+	memcpy(array->here + array->left, data, size);
 	return array->in_kernel + array->left;
 }
