@@ -43,6 +43,16 @@ test_a_counter_goes_on_after_its_cpu_was_offline() {
 	expect_stdout '1 1'
 }
 
+test_a_watchpoint_moves_into_each_load_of_a_driver() {
+	# shellcheck disable=SC2119 # the driver needs no settings here
+	use_driver
+	trace -c 'insmod fixture.ko; rmmod fixture; insmod fixture.ko; rmmod fixture' '
+		probe module("./fixture.ko").data("total").length(8).write {
+			println(__kread(__symbol("./fixture.ko:total"), 8))
+		}'
+	expect_output 0 1 3 0 1 3
+}
+
 test_the_missing_capability_is_named() {
 	private_guest
 	save samples 'probe timer.profile { println("sampled"); exit() }'
