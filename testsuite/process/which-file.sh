@@ -81,6 +81,10 @@ test_programs_in_front() {
 }
 
 test_a_library_that_was_replaced() {
+	local runtime
+
+	runtime=$(by_runtime user kernel)
+	! on_bpf || runtime=bpf
 	build_caller
 	build_work new.so 5
 	guest_shell <<-EOF
@@ -88,7 +92,7 @@ test_a_library_that_was_replaced() {
 		target=\$!
 		eventually test -s ready
 		mv new.so usual/libwork.so.1
-		start sonde --runtime=$(on_bpf && echo bpf || by_runtime user kernel) -x "\$target" \\
+		start sonde --runtime=$runtime -x "\$target" \\
 			-e 'probe begin { println("armed") } $SUM'
 		eventually eval 'grep -q armed stdout || is_gone "\$pid"'
 		touch gate
