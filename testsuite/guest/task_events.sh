@@ -101,7 +101,10 @@ test_the_scheduler() {
 			left[cpu()] = task_prev
 			note(sprintd(" ", idle, task_prev == task_current(), task_next != task_prev))
 		}
-		probe scheduler.cpu_on { if (cpu() in left) note(sprintd(" ", idle, task_prev == left[cpu()])) }
+		probe scheduler.cpu_on {
+			if (cpu() in left) note(sprintd(" ", idle, task_prev == left[cpu()]))
+			delete left[cpu()]
+		}
 		probe scheduler.tick { note(sprint(idle == !tid())) }
 		probe scheduler.balance { note(name) }
 		probe scheduler.signal_send { if (child && pid == child) note(sprint(signal_number)) }
