@@ -12,32 +12,28 @@
 
 #define TASK_DEAD 0x80
 
-struct reading {
-	u64 count, enabled_ns, running_ns;
-};
-
-s64 bpf_read_event(s64 map, u64 index, struct reading *reading, u64 size)
-	HELPER(perf_event_read_value, "mnbz");
+/* Gives a count, or a negative errno. Some kernels keep its newer sibling from tracepoints. */
+s64 bpf_read_event(s64 map, u64 index) HELPER(perf_event_read, "mn");
 
 /* Returns false if it should count on this processor, and does not. */
 static bool count_since_switch(u32 processor, u32 index, u64 *count, bool restart)
 {
 	const struct perf_site *counter = &COUNTERS[index];
 	struct local_event *local;
-	struct reading now;
+	u64 now;
 
 	*count = 0;
 	if (!counter->on)
 		return false;
 	local = &counter->on[processor];
-	if (bpf_read_event(SETTING(counter_map), processor * N_COUNTERS + index, &now, sizeof(now)))
+	now = bpf_read_event(SETTING(counter_map), processor * N_COUNTERS + index);
+	if ((s64)now < 0)
 		return local->is_of_other_kind;
 	/* A processor that has been offline counts from 0 again. */
 	if (perf_site_covers_current(counter))
-		*count = now.count -
-			 (now.count < local->count_at_switch ? 0 : local->count_at_switch);
+		*count = now - (now < local->count_at_switch ? 0 : local->count_at_switch);
 	if (restart)
-		local->count_at_switch = now.count;
+		local->count_at_switch = now;
 	return true;
 }
 
