@@ -4,7 +4,9 @@
 #define SONDE_BPF_COMMON_KERNEL_CODE_H
 
 #include "runtime/bpf/common/group.h"
-#include "runtime/core/cpu/x86_64/registers.h"
+
+/* The most that a function with a trampoline may have. They are passed in registers. */
+#define TRAMPOLINE_ARGUMENTS 6
 
 #define LOOP_FLAGS (SONDE_SITE_LOOP_HEAD | SONDE_SITE_LOOPS)
 
@@ -17,7 +19,7 @@ enum moment {
 
 /* What handlers read of the registers. The arguments have the lowest bits. */
 enum register_need {
-	NEEDS_ARGUMENTS = (1 << REGISTER_ARGUMENTS) - 1,
+	NEEDS_ARGUMENTS = (1 << TRAMPOLINE_ARGUMENTS) - 1,
 	NEEDS_RESULT = 1 << 8,
 	NEEDS_IP = 1 << 9,
 	NEEDS_SP = 1 << 10,
@@ -43,7 +45,7 @@ struct code_place {
 	struct argument_type {
 		u8 bits;
 		bool is_signed;
-	} arguments[REGISTER_ARGUMENTS];
+	} arguments[TRAMPOLINE_ARGUMENTS];
 };
 
 /* A slot in the table of unfinished calls. */

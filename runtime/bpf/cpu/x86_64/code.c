@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "runtime/bpf/common/kernel_code.h"
+#include "runtime/core/cpu/x86_64/registers.h"
 
 #define CALL 0xe8
 #define JUMP 0xe9
@@ -28,9 +29,9 @@ int cpu_ftrace_call(const u8 code[CPU_FUNCTION_HEAD])
 
 u32 cpu_register_need(s64 number)
 {
-	static const u8 arguments[REGISTER_ARGUMENTS] = { 5, 4, 1, 2, 8, 9 };
+	static const u8 arguments[TRAMPOLINE_ARGUMENTS] = { 5, 4, 1, 2, 8, 9 };
 
-	for (u32 i = 0; i < REGISTER_ARGUMENTS; i++)
+	for (u32 i = 0; i < TRAMPOLINE_ARGUMENTS; i++)
 		if (number == arguments[i])
 			return 1U << i;
 	switch (number) {

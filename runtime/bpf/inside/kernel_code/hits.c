@@ -76,7 +76,7 @@ ENTRY(on_fentry, const struct code_place *place)
 	if (layout->is_opaque)
 		bpf_read_kernel(context->words, layout->n_words * sizeof(u64), stack);
 #pragma unroll
-	for (u32 n = 0; n < REGISTER_ARGUMENTS; n++)
+	for (u32 n = 0; n < TRAMPOLINE_ARGUMENTS; n++)
 		take_argument(context, place, n);
 	if (layout->needs & NEEDS_IP)
 		regs->ip = place->ip;

@@ -40,11 +40,9 @@ static __noreturn void outlast_parent(int pipe)
 
 void links_close(void)
 {
-	autoclose int writer = -1;
-	int ends[2];
+	int ends[2] = { -1, -1 };
 
 	if (links.n > FEW_LINKS && !pipe2(ends, O_CLOEXEC)) {
-		writer = ends[1];
 		links_keep(ends[0]);
 		vec_sort(&links, compare_descriptors);
 		if (!fork())
@@ -52,4 +50,5 @@ void links_close(void)
 	}
 	while (links.n)
 		close(links.v[--links.n]);
+	close_fd(&ends[1]);
 }

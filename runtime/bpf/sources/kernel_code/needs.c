@@ -41,7 +41,7 @@ static u32 primitive_needs(const char *name, s64 last_argument)
 	if (streq(name, "register"))
 		return cpu_register_need(last_argument);
 	if (streq(name, "argument"))
-		return last_argument >= 1 && last_argument <= REGISTER_ARGUMENTS ?
+		return last_argument >= 1 && last_argument <= TRAMPOLINE_ARGUMENTS ?
 			       1U << (last_argument - 1) :
 			       NEEDS_OTHERS;
 	for (size_t i = 0; i < ARRAY_SIZE(readers); i++)

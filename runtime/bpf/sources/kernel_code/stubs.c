@@ -73,7 +73,7 @@ static void with_register(struct stub *stub, u8 operation, u8 to, u8 from)
 
 static void load_map(struct stub *stub, u8 to, u8 kind, int fd, u64 offset)
 {
-	add(stub, BPF_LD | BPF_DW | BPF_IMM, to, kind, 0, fd);
+	add(stub, BPF_LD | BPF_DW, to, kind, 0, fd);
 	add(stub, 0, 0, 0, 0, (s32)offset);
 }
 

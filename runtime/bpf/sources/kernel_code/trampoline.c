@@ -61,15 +61,16 @@ static struct trampoline_context lay_out(const struct btf *btf, u32 needs, u32 n
 static bool describe_function(const struct btf *btf, const struct code_probe *probe)
 {
 	const struct btf_type *function = btf__type_by_id(btf, btf_id_of(probe)), *prototype;
-	const struct btf_type *types[REGISTER_ARGUMENTS + 1];
-	u32 at_call = probe->needs[AT_CALL], at_return = probe->needs[AT_RETURN], count;
+	const struct btf_type *types[TRAMPOLINE_ARGUMENTS + 1];
+	u32 at_call = probe->needs[AT_CALL], at_return = probe->needs[AT_RETURN], count, n_read = 0;
 	struct code_place *place = probe->place;
 
 	if (!function || !btf_is_func(function))
 		return false;
 	prototype = btf__type_by_id(btf, function->type);
 	count = place->n_arguments = btf_vlen(prototype);
-	if (count > REGISTER_ARGUMENTS || at_call & ~(NEEDS_IP | NEEDS_SP | ((1U << count) - 1)) ||
+	if (count > TRAMPOLINE_ARGUMENTS ||
+	    at_call & ~(NEEDS_IP | NEEDS_SP | ((1U << count) - 1)) ||
 	    at_return & ~(NEEDS_IP | NEEDS_SP | NEEDS_RESULT))
 		return false;
 	for (u32 i = 0; i < count; i++) {
@@ -77,10 +78,11 @@ static bool describe_function(const struct btf *btf, const struct code_probe *pr
 		if (!fits_register(types[i]))
 			return false;
 		place->arguments[i] = argument_type(types[i]);
+		if (at_call >> i & 1)
+			n_read = i + 1;
 	}
 	types[count] = strip(btf, prototype->type);
-	place->contexts[AT_CALL] =
-		lay_out(btf, at_call, bit_length((at_call & NEEDS_ARGUMENTS) << 1 | 1) - 1, types);
+	place->contexts[AT_CALL] = lay_out(btf, at_call, n_read, types);
 	place->contexts[AT_RETURN] =
 		lay_out(btf, at_return, at_return & NEEDS_RESULT ? count + 1 : 0, types);
 	return btf_is_void(types[count]) || fits_register(types[count]);
