@@ -130,6 +130,8 @@ test_disks_and_interrupts() {
 	# On a real-time kernel, the first handler only wakes a thread.
 	! kernel_has PREEMPT_RT || handler=irq_default_primary_handler result=2
 	allow_in_kernel_log 'scsi_debug: trim poll_queues' 'Power-on or device reset occurred'
+	# BPF can attach to a module's tracepoints only once that has started.
+	! on_bpf || in_guest modprobe sd_mod
 	# The disk has one partition, which starts at sector 32.
 	cat >workload <<-'EOF'
 		set -e
