@@ -50,6 +50,9 @@ static bool is_held_up(const struct context *holder)
 
 	if (!stack || holder->kind == CONTEXT_OF_TIMERS)
 		return false;
+	/* At sched_switch, the runqueue has the next task already. */
+	if (!FIELD(task, task_struct, on_cpu))
+		return false;
 	if (is_same_stack(stack, FIELD(task, task_struct, stack)))
 		return count & (HARDIRQS | SERVING_SOFTIRQ);
 	return !(count & INTERRUPTS) || (count & HARDIRQS && count & SERVING_SOFTIRQ);
