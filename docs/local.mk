@@ -1,5 +1,6 @@
 dist_doc_DATA = \
 	docs/architecture.md \
+	docs/bpf.md \
 	docs/building.md \
 	docs/cache.md \
 	docs/commands.md \
