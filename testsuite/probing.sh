@@ -50,12 +50,12 @@ translate() {
 	fi
 }
 
-# save NAME SCRIPT: leaves NAME.$SAVED, for sonde to run in a guest_shell.
+# save NAME SCRIPT [OPTION...]: leaves NAME.$SAVED, for sonde to run in a guest_shell.
 save() {
 	export SAVED
 	SAVED=$(by_runtime so ko)
 	! on_bpf || SAVED=bo
-	translate -p4 -m "$1" -e "$2" >/dev/null
+	translate -p4 -m "$1" "${@:3}" -e "$2" >/dev/null
 }
 
 # guest_shell: runs the commands on stdin in the guest, as `run` does, with lib.sh's helpers. The

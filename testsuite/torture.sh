@@ -40,7 +40,7 @@ readonly EVERYTHING='
 	probe perf.sw.page_faults.counter("faults") {}
 	probe begin { println("armed") }
 	probe kernel.function("vfs_write"), kernel.trace("sched_switch"), syscall.read, timer.ms(50),
-	      process.begin, netfilter.ip.local_out { hits[probe_type()]++ }
+	      process.begin { hits[probe_type()]++ }
 	probe kernel.function("vfs_read").return { times <<< ktime_get_ns() - @entry(ktime_get_ns()) }
 	probe process("./threads").function("hit").return {
 		hits["faults"] += @perf("faults")
@@ -49,8 +49,10 @@ readonly EVERYTHING='
 	probe timer.profile.freq.hz(10) { stacks[backtrace(), ubacktrace()] = in_target() }
 	probe end { println("counted") }'
 
-# save_everything [OPTION...]: leaves all.ko, which shows no globals at its end.
+# save_everything [OPTION...]: leaves all.$SAVED, which shows no globals at its end.
 save_everything() {
-	translate -p4 -m all -DSTP_NO_OVERLOAD -DMAXSKIPPED=1000000 --no-global-var-display "$@" \
-		-e "$EVERYTHING" >/dev/null
+	local more='probe netfilter.ip.local_out { hits[probe_type()]++ }'
+
+	! on_bpf || more=
+	save all "$EVERYTHING $more" -DSTP_NO_OVERLOAD -DMAXSKIPPED=1000000 --no-global-var-display "$@"
 }

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# Random scripts say the same with and without the optimiser, and in both runtimes.
+# Random scripts say the same with and without the optimiser, and in all runtimes.
 
 # shellcheck source=testsuite/torture.sh
 source "$SOURCE/testsuite/torture.sh"

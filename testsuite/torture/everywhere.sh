@@ -77,7 +77,7 @@ test_code_that_is_copied_or_starts_a_cpu() {
 	guest_shell <<-'EOF'
 		for jumps in 0 1; do
 			echo $jumps >/proc/sys/debug/kprobes-optimization
-			sonde early.ko -c 'sleep 0.2; for on in 0 1; do echo $on >/sys/devices/system/cpu/cpu1/online; done'
+			sonde "early.$SAVED" -c 'sleep 0.2; for on in 0 1; do echo $on >/sys/devices/system/cpu/cpu1/online; done'
 		done
 	EOF
 	expect_status 0

@@ -20,10 +20,10 @@ test_killed_at_each_phase() {
 	guest_shell <<-EOF
 		steps=$(by_length 6 100)
 		began=\${EPOCHREALTIME/./}
-		sonde all.ko -c './threads 2 100' >/dev/null
+		sonde all.$SAVED -c './threads 2 100' >/dev/null
 		span=\$((\${EPOCHREALTIME/./} - began))
 		for ((step = 0; step < steps; step++)); do
-			start sonde all.ko -c './threads 2 100'
+			start sonde all.$SAVED -c './threads 2 100'
 			sleep "\$((span * step / steps))e-6"
 			victims=\$pid
 			((step % 2)) && victims="\$pid \$(pgrep -P "\$pid" || :)"
@@ -31,7 +31,7 @@ test_killed_at_each_phase() {
 			finish 2>/dev/null
 		done
 		until ! pgrep -x sonde-agent >/dev/null; do sleep 0.1; done
-		sonde all.ko -c true
+		sonde all.$SAVED -c true
 		expect_no_match /proc/modules ^all
 		expect_no_match /sys/kernel/tracing/enabled_functions vfs_
 		expect_no_match /sys/kernel/debug/kprobes/list .
@@ -44,7 +44,7 @@ test_ten_runs_at_once() {
 	save_everything -DSTP_MAXMEMORY=16384
 	guest_shell <<-EOF
 		for ((i = 0; i < 10; i++)); do
-			sonde all.ko -c 'until test -e gate; do sleep 1; done; ./threads 2 20' >out.\$i &
+			sonde all.$SAVED -c 'until test -e gate; do sleep 1; done; ./threads 2 20' >out.\$i &
 			pids+=(\$!)
 		done
 		for i in "\${!pids[@]}"; do
@@ -61,7 +61,7 @@ test_ten_runs_at_once() {
 # Slabs and vmalloc are counted once the first runs have filled the kernel's own caches.
 test_cycles_leak_nothing() {
 	guest_shell <<-EOF
-		cycle() { for ((i = 0; i < \$1; i++)); do sonde all.ko -c './threads 2 5' >/dev/null 2>&1; done; }
+		cycle() { for ((i = 0; i < \$1; i++)); do sonde all.$SAVED -c './threads 2 5' >/dev/null 2>&1; done; }
 		used() {
 			sleep 1; echo 3 >/proc/sys/vm/drop_caches; sleep 1
 			awk '/^(SUnreclaim|VmallocUsed|Percpu):/ { kib += \$2 } END { print kib }' /proc/meminfo
@@ -83,7 +83,7 @@ test_cpus_go_and_come() {
 	guest_shell <<-EOF
 		online=/sys/devices/system/cpu/cpu1/online
 		echo 0 >\$online
-		start sonde all.ko
+		start sonde all.$SAVED
 		eventually grep -q armed stdout
 		for ((i = 0; i < $(by_length 2 50); i++)); do
 			echo 1 >\$online
@@ -118,7 +118,7 @@ test_the_driver_goes_and_comes_while_runs_do() {
 			echo sleep 20 >/proc/fixture & echo event 1 >/proc/fixture; echo interrupts 3 >/proc/fixture
 			wait; eventually rmmod fixture 2>/dev/null
 		done &
-		for ((i = 0; i < $rounds; i++)); do sonde driver.ko -T 0.3 2>/dev/null; done | grep -c '^ended after '
+		for ((i = 0; i < $rounds; i++)); do sonde driver.$SAVED -T 0.3 2>/dev/null; done | grep -c '^ended after '
 		touch enough
 		wait \$!
 	EOF
@@ -127,6 +127,7 @@ test_the_driver_goes_and_comes_while_runs_do() {
 
 # The kernel takes a while to undo a probe that it has made a jump. The driver goes meanwhile.
 test_the_driver_goes_as_a_run_ends() {
+	need_module 'kprobe where fentry will do'
 	# shellcheck disable=SC2119
 	use_driver
 	compile gcc unload unload.c
@@ -134,7 +135,7 @@ test_the_driver_goes_as_a_run_ends() {
 	guest_shell <<-EOF
 		for ((i = 0; i < $(by_length 3 30); i++)); do
 			insmod fixture.ko
-			start sonde driver.ko
+			start sonde driver.$SAVED
 			until grep -q OPTIMIZED /sys/kernel/debug/kprobes/list; do kill -0 "\$pid"; sleep 0.1; done
 			./unload fixture | { read -r _ && kill -INT "\$pid"; }
 			finish
@@ -147,7 +148,7 @@ test_the_driver_goes_as_a_run_ends() {
 
 test_the_target_is_killed_in_its_probes() {
 	guest_shell <<-EOF
-		start sonde all.ko
+		start sonde all.$SAVED
 		eventually grep -q armed stdout
 		for ((i = 0; i < $(by_length 5 200); i++)); do
 			timeout -s KILL 0.\$((RANDOM % 3 + 1)) ./threads 4 1000000000 || :
@@ -167,10 +168,10 @@ test_a_mapped_file_that_cannot_be_read() {
 		./stall slow/threads >ready &
 		holder=$!
 		eventually test -s ready
-		sonde all.ko -c true || :
+		sonde all.$SAVED -c true || :
 		kill "$holder"
 		umount -l slow
-		eventually sh -c 'sonde all.ko -c true >/dev/null 2>&1 && ! grep -q ^all /proc/modules'
+		eventually sh -c 'sonde all.$SAVED -c true >/dev/null 2>&1 && ! grep -q ^all /proc/modules'
 	EOF
 	expect_status 0
 	expect_stdout armed counted
@@ -189,7 +190,7 @@ test_no_return_is_hooked_during_suspend() {
 	guest_shell <<-'EOF'
 		echo 0 >/sys/module/suspend/parameters/pm_test_delay
 		echo freezer >/sys/power/pm_test
-		sonde sleepy.ko -c 'echo mem >/sys/power/state'
+		sonde sleepy.$SAVED -c 'echo mem >/sys/power/state'
 	EOF
 	expect_stdout '1 10'
 	expect_match stderr ' 1 hit skipped .* during suspend'

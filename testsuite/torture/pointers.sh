@@ -15,10 +15,11 @@ list_calls() {
 		sed -E 'p; s/, p/, 8/g' | sort -u
 }
 
+# write_script CALLS
 write_script() {
 	{
 		echo 'global tried function attempt(n, p) {'
-		awk '{ print "if (n == " NR - 1 ") " $0 }' calls
+		awk '{ print "if (n == " NR - 1 ") " $0 }' "$1"
 		echo "} probe $OFFER { tried++; try { attempt(uint_arg(1), long_arg(2)) } catch {} }"
 		echo 'probe end { warn(sprint(tried)) }'
 	} >script.stp
@@ -28,7 +29,7 @@ write_script() {
 drop_what_does_not_compile() {
 	local lines
 
-	until write_script && translate -u -p2 script.stp >/dev/null 2>errors; do
+	until write_script calls && translate -u -p2 script.stp >/dev/null 2>errors; do
 		lines=$(sed -n 's/^script.stp:\([0-9]*\):.* error: .*/\1/p' errors | awk '{ printf "%dd;", $1 - 1 }')
 		[[ -n $lines ]] || fail "$(<errors)"
 		sed -i "$lines" calls
@@ -39,12 +40,17 @@ test_every_function() {
 	use_tormentor
 	list_calls >calls
 	drop_what_does_not_compile
-	count=$(wc -l <calls)
-	((count > 300)) || fail "only $count calls are left"
-	run sonde --vm="$KERNEL" -u -o /dev/null -DMAXERRORS=100000 -DSTP_NO_OVERLOAD script.stp \
-		-c "insmod tormentor.ko; for context in process interrupt nmi; do echo \$context $count >/proc/tormentor; done
-			rmmod tormentor"
-	expect_match stderr "^WARNING: $((3 * count * N_POINTERS))\$"
+	(($(wc -l <calls) > 300)) || fail "only $(wc -l <calls) calls are left"
+	# One BPF program cannot have that many functions.
+	split -l "$(on_bpf && echo 40 || echo 10000)" calls part.
+	for part in part.*; do
+		write_script "$part"
+		count=$(wc -l <"$part")
+		run sonde --vm="$KERNEL" -u -o /dev/null -DMAXERRORS=100000 -DSTP_NO_OVERLOAD script.stp \
+			-c "insmod tormentor.ko; for context in process interrupt nmi; do echo \$context $count >/proc/tormentor; done
+				rmmod tormentor"
+		expect_match stderr "^WARNING: $((3 * count * N_POINTERS))\$"
+	done
 }
 
 # An NMI finds its own CPU in a handler, or another one holding the locks that it wants.
