@@ -33,6 +33,7 @@ struct program *program_create(struct arena *arena, struct diag *diag,
 		.target = &options->target,
 		.guru = options->guru,
 		.backend = options->backend,
+		.name = options->name,
 	};
 	return program;
 }

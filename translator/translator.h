@@ -17,6 +17,7 @@ struct translate_options {
 	struct strings args;
 	struct strings recipe; /* for SONDE_TABLE_RECIPE, in a module that is to be saved */
 	struct limits limits;
+	const char *name; /* of -m, or NULL */
 	const char *compatible;
 	struct target_facts target;
 	/* Gives a file that has the types of "<a.h><b.h>". The kernel is NULL for a program's. */

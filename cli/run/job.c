@@ -26,6 +26,7 @@ static void start_from(struct job *job, struct arena *arena, const struct option
 	if (options->question.show_script)
 		job->last_pass = PASS_PARSE;
 	job->translate.kernel = &job->machine.kernel;
+	job->translate.name = options->module_name;
 	job->run.machine = &job->machine;
 	job->run.context = job;
 	job->run.reporter.view.is_screen =

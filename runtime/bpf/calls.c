@@ -18,6 +18,8 @@
 
 static struct table services; /* from an entry's name to its program */
 static int own_program, live_program;
+static struct sonde_site_text *text_copy;
+static u32 text_room;
 
 static int load_call(const char *function, enum entry_kind kind, const bool *handlers,
 		     bool may_sleep, struct failure *why)
@@ -138,29 +140,35 @@ static int other_processor(void)
 	return other;
 }
 
-void call_live(int program, u64 key, void *data)
+/* Returns whether the handler has given way, and is to be tried again. */
+static bool try_live(int program, u64 key, void *data, u32 tries)
 {
+	BPF_LOCKED;
 	struct context *context = context_of_timers();
+	int processor = tries % TRIES_ELSEWHERE ? other_processor() : HERE;
 
-	for (u32 tries = 1; sonde_run_is_live(bpf_run); tries++) {
-		BPF_LOCKED;
-		int processor = tries % TRIES_ELSEWHERE ? other_processor() : HERE;
-
-		context->words[0] = (u64)data;
-		context->must_retry = false;
-		/* The other one may have gone offline. */
-		if (run_program(program, context, key, processor) &&
-		    run_program(program, context, key, HERE))
-			return;
-		if (context->frame)
-			source_fail(NULL, "a handler does not come to an end");
-		if (!context->must_retry)
-			return;
+	if (!sonde_run_is_live(bpf_run))
+		return false;
+	context->words[0] = (u64)data;
+	context->must_retry = false;
+	/* The other one may have gone offline. */
+	if (run_program(program, context, key, processor) &&
+	    run_program(program, context, key, HERE))
+		return false;
+	if (context->frame)
+		source_fail(NULL, "a handler does not come to an end");
+	if (context->must_retry)
 		usleep(RETRY_US);
-	}
+	return context->must_retry;
 }
 
-void call_live_site(const struct sonde_site *site, void *data)
+void call_live(int program, u64 key, void *data)
+{
+	for (u32 tries = 1; try_live(program, key, data, tries); tries++)
+		;
+}
+
+void call_live_site(const struct sonde_site *site)
 {
 	struct failure why;
 
@@ -169,23 +177,35 @@ void call_live_site(const struct sonde_site *site, void *data)
 	if (live_program < 0)
 		source_fail_with(NULL, &why);
 	else
-		call_live(live_program, (u64)site, data);
+		call_live(live_program, (u64)site, NULL);
 }
 
-/* For input sites, whose text may lie outside the heap. */
+int texts_reserve(u32 size)
+{
+	if (size <= text_room)
+		return 0;
+	text_room = size;
+	text_copy = heap_alloc(sizeof(*text_copy) + size);
+	return text_copy ? 0 : source_fail(NULL, "not enough memory to arm the probes");
+}
+
+/* For sites with a text. Each try gets a fresh copy of that, in the heap. */
 void host_hit(const struct sonde_site *site, void *data)
 {
-	static struct {
-		struct sonde_site_text text;
-		char byte[8];
-	} * copy;
-	const struct sonde_site_text *text = data;
+	BPF_LOCKED;
+	struct sonde_site_text *text = data;
+	u32 tries = 0;
 
-	copy = copy ?: heap_alloc(sizeof(*copy));
-	copy->text = *text;
-	if (text->size <= sizeof(copy->byte))
-		copy->text.data = memcpy(copy->byte, text->data, text->size);
-	call_live_site(site, &copy->text);
+	if (texts_reserve(MAX(text->size, (u32)run_limit(bpf_run, SONDE_MAXSTRINGLEN))))
+		return;
+	do {
+		*text_copy = *text;
+		text_copy->data = memcpy(text_copy + 1, text->data, text->length + 1);
+	} while (try_live(live_program, (u64)site, text_copy, ++tries));
+	text->length = MIN(text_copy->length, text->size - 1);
+	text->cut = text_copy->cut;
+	memcpy(text->data, text_copy + 1, text->length);
+	text->data[text->length] = '\0';
 	if (sonde_run_readable(bpf_run))
 		host_wake_reader();
 }

@@ -234,6 +234,8 @@ static int obey(const struct sonde_header *message)
 	case SONDE_MESSAGE_RUN:
 		return trial && trial->sites ? run(message) : SONDE_INVALID;
 	case SONDE_MESSAGE_STOP:
+		if (load_acquire(&bpf_run))
+			sources_obey(message);
 		pthread_mutex_lock(&relay_lock);
 		must_stop = true;
 		pass_requests_on();

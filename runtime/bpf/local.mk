@@ -63,6 +63,7 @@ runtime_bpf_libbpfhost_a_SOURCES = \
 	runtime/bpf/cpu/cpu.h \
 	runtime/bpf/sources/closers.c \
 	runtime/bpf/sources/group.c \
+	runtime/bpf/sources/procfs.c \
 	runtime/bpf/sources/scope.c \
 	runtime/bpf/sources/source.c runtime/bpf/sources/source.h \
 	runtime/bpf/sources/threads.c \

@@ -109,7 +109,9 @@ int bpf_call_sleeping(const char *function, u64 key, u64 words[CALL_WORDS], stru
  */
 int call_load(const char *function, const bool *handlers, struct failure *why);
 void call_live(int program, u64 key, void *data);
-/* Runs the handler of a timer or input site, or without one the pool's maintenance. */
-void call_live_site(const struct sonde_site *site, void *data);
+/* Runs the handler of a timer, or without a site the pool's maintenance. */
+void call_live_site(const struct sonde_site *site);
+/* Makes room for the text that host_hit() is to be given, if that is longer than a string. */
+int texts_reserve(u32 size);
 
 #endif

@@ -56,7 +56,7 @@ test_a_new_user_needs_no_option() {
 test_what_needs_a_module_is_refused_with_the_reason() {
 	local script
 
-	for script in 'probe netfilter.ip.local_in { println(1) }' 'probe procfs("x").read { $value = "" }' \
+	for script in 'probe netfilter.ip.local_in { println(1) }' 'probe procfs("x").{read, write} {}' \
 		'function f() %{ %} probe begin { f() }' 'probe begin { set_kernel_long(0, 0) }'; do
 		trace -g "$script"
 		expect_status 1
@@ -106,4 +106,52 @@ test_a_damaged_saved_script_does_no_harm() {
 		expect_status 1
 	EOF
 	expect_status 0
+}
+
+test_files_are_read_and_written() {
+	cat >work <<-'EOF'
+		cd /var/tmp/systemtap-root/files
+		stat -c '%a %n' said a/b/long a/sink
+		echo hello >a/sink
+		cat said said
+		wc -c <a/b/long
+		cat a/short; echo
+		head -c 150 /dev/zero | tr '\0' x | dd of=a/sink bs=150 iflag=fullblock status=none
+		cat said __prometheus
+		echo one >a/sink; echo two >a/sink
+	EOF
+	trace -m files -DMAXSTRINGLEN=64 -c 'sh work' '
+		global said, reads, disks
+		probe procfs("said").read { $value = "lost"; $value = sprint(++reads, " "); $value .= said }
+		probe procfs("a/b/long").umask(0040).read { for (i = 0; i < 1000; i++) $value .= "0123456789" }
+		probe procfs("a/short").read.maxsize(5) { $value = "abc"; $value .= "def"; $value .= "ghi" }
+		probe procfs("a/sink").umask(0).write { said = sprint(said, strlen($value), "\n") }
+		probe prometheus { disks["sda"] = 12; @prometheus_dump_array1(disks, "reads", "disk") }
+		probe end { print(said) }'
+	expect_status 0
+	expect_stdout '400 said' '404 a/b/long' '222 a/sink' '1 6' '2 6' 10000 abcd '3 6' 63 63 24 \
+		'reads{disk="sda"} 12' 6 63 63 24 4 4
+	expect_match stderr 'files are in /var/tmp/systemtap-root/files$'
+	expect_match stderr '1 read of a procfs file cut short'
+	in_guest test ! -e /var/tmp/systemtap-root/files
+}
+
+test_readers_at_once_each_get_a_whole_text() {
+	trace -w -m many -c 'for i in $(seq 20); do cat /var/tmp/systemtap-root/many/f & done | uniq -c | xargs' \
+		'probe procfs("f").read { $value = "whole\n" }'
+	expect_output '20 whole'
+}
+
+test_the_files_of_a_killed_run_go_with_the_next() {
+	save killed 'probe procfs("f").read { $value = "x" } probe begin { println("armed") }'
+	guest_shell <<-'EOF'
+		start sonde killed.bo
+		eventually grep -q armed stdout
+		agent=$(pgrep -P "$pid" -x sonde-agent)
+		kill -KILL "$agent" "$pid"
+		finish 2>/dev/null
+		eventually is_gone "$agent"
+		sonde -w killed.bo -c 'cat /var/tmp/systemtap-root/killed/f; echo; ls /var/tmp/systemtap-root'
+	EOF
+	expect_output armed x killed
 }

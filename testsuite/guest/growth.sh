@@ -56,6 +56,7 @@ test_a_flood_with_interrupts_off() {
 }
 
 test_a_flood_with_interrupts_off_on_the_only_cpu() {
+	need_module 'way to arm a module as it loads on the only CPU'
 	private_guest
 	SONDE_GUEST_CPUS=1 flood_with_interrupts_off 'echo flood 30000 >/proc/tormentor'
 	expect_output '30000 30000'

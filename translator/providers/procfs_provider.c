@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Files under /proc/systemtap/MODULE, whose reads and writes run handlers. */
+/* Files under /proc/systemtap/MODULE, or where BPF has them, whose reads and writes run handlers.
+ */
 #include "runtime/abi/procfs.h"
 #include "translator/providers/provider.h"
 
@@ -25,6 +26,20 @@ static int check(const char *path, int64_t umask, const struct component *maxsiz
 	return 0;
 }
 
+static int check_direction(struct provider_env *env, const char *path, bool writes,
+			   struct failure *why)
+{
+	const struct site *first = table_get(&env->served_files, path);
+
+	if (!first || !(first->flags & SONDE_SITE_WRITE) == !writes ||
+	    backend_can(env->backend, SONDE_CAN_SERVE_BOTH_WAYS))
+		return 0;
+	env->lacks |= SONDE_CAN_SERVE_BOTH_WAYS;
+	failure_set(why, "'%s' is both read and written, which needs the %s runtime", path,
+		    backends_that_can(env->arena, SONDE_CAN_SERVE_BOTH_WAYS));
+	return remedy(why, "use a file for each");
+}
+
 static int resolve(struct provider_env *env, const struct point *point, struct sites *sites,
 		   struct failure *why)
 {
@@ -39,11 +54,14 @@ static int resolve(struct provider_env *env, const struct point *point, struct s
 				       .is_string = true };
 	struct site *site;
 
-	if (check(path, mask, maxsize, why))
+	if (check(path, mask, maxsize, why) || check_direction(env, path, writes, why))
 		return -1;
 	site = site_add(env, sites, point, SONDE_SOURCE_PROCFS);
 	site->flags = writes ? SONDE_SITE_WRITE : 0;
 	site->symbol = path;
+	if (!backend_can(env->backend, SONDE_CAN_LOAD_MODULE))
+		site->object = env->name;
+	table_set(env->arena, &env->served_files, path, site);
 	site->param[0] = (writes ? 0222 : 0444) & ~mask;
 	site->param[1] = maxsize ? maxsize->arg->number : 0;
 	if (!writes) {

@@ -21,12 +21,14 @@ struct provider_env {
 	const struct kernel *kernel;
 	const struct target_facts *target;
 	const struct backend *backend;
-	uint64_t lacks; /* the capabilities for whose lack something has been refused */
+	const char *name; /* of -m, or NULL */
+	uint64_t lacks;	  /* the capabilities for whose lack something has been refused */
 	bool guru;
 	bool listing;		   /* the sites are only shown */
 	bool is_optional;	   /* the point at hand has a `?`, or comes from one that has */
 	VEC(struct site *) guards; /* sites without a handler, which keep the others safe */
 	struct table known_guards;
+	struct table served_files; /* from a path to one of its procfs sites */
 	struct file_watches watches;
 	uint32_t uses; /* for sonde_script */
 };

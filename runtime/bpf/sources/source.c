@@ -12,7 +12,7 @@ static const struct event_source *const sources[] = {
 	&scope_service,	    &threads_service,	&anchor_source,	 &stacks_service,
 	&counter_source,    &uprobe_source,	&process_source, &kernel_code_source,
 	&tracepoint_source, &watchpoint_source, &syscall_source, &perf_source,
-	&timer_source,
+	&procfs_source,	    &timer_source,
 };
 
 static bool is_prepared[ARRAY_SIZE(sources)];
@@ -90,7 +90,8 @@ static bool find_sites(struct arena *arena, const struct sonde_run *run,
 u64 sources_need(const struct sonde_run *run)
 {
 	struct arena arena __cleanup(arena_deinit) = {};
-	u64 need = run->n_sites * (sizeof(struct site_group) + sizeof(struct group_member));
+	u64 need = run->n_sites * (sizeof(struct site_group) + sizeof(struct group_member)) +
+		   run_limit(run, SONDE_MAXSTRINGLEN);
 	struct site_list sites;
 
 	for (size_t i = 0; i < ARRAY_SIZE(sources); i++)
@@ -173,7 +174,7 @@ u64 sources_poll(void)
 		due = MIN(due, wanted);
 	}
 	if (sonde_run_has_pool(bpf_run) && sonde_run_needs_maintenance(bpf_run))
-		call_live_site(NULL, NULL);
+		call_live_site(NULL);
 	return due;
 }
 

@@ -59,7 +59,7 @@ static u64 fire_timer(void)
 
 	if (timer->due > host_now_ns())
 		return timer->due;
-	call_live_site(timer->site, NULL);
+	call_live_site(timer->site);
 	interval = interval_ns(timer->site);
 	now = host_now_ns();
 	timer->due += interval;
