@@ -176,6 +176,8 @@ test_disks_and_interrupts() {
 		probe softirq.{entry,exit} { if (vec_nr == 1) note(symname(action)) }
 		probe workqueue.insert { if (symname(work_func) == "async_run_entry_fn") works[work] = 1 }
 		probe workqueue.execute { if (work in works) note(substr(task_execname(wq_thread), 0, 7)) }'
+	# On BPF an interrupt can come on top of a handler that holds the lock of the notes.
+	! on_bpf || sed -i '/hits\? skipped inside another handler/,+1d' stderr
 	expect_output <<-EOF
 		ioblock.end sda1 R 1536 0
 		ioblock.end sda1 W 1536 0
