@@ -294,6 +294,8 @@ test_nfs() {
 			if (rq_prog == 100003) note(sprintd(" ", sv_name, ip_ntop(peer_ip), rq_vers, rq_prot))
 		}
 		probe sunrpc.svc.destroy { if (sv_prog == 100003) note(sprintd(" ", sv_progname, rpccnt > 0)) }'
+	# BPF can attach to a module's tracepoints only once that has started.
+	! on_bpf || sed -i '/of a module not seen from its start/,+1d' stderr
 	expect_output <<-'EOF'
 		hello
 		nfs.aop.write_begin 0 0 7
