@@ -117,6 +117,8 @@ test_kernel_that_shows_little() {
 }
 
 test_driver_whose_file_is_gone() {
+	local event=(8)
+
 	use_driver ccflags-y='-g -DONE_MORE_BYTE'
 	mv fixture.ko other-build
 	use_driver_with_btf
@@ -129,6 +131,10 @@ test_driver_whose_file_is_gone() {
 		probe module("fixture").function("fixture_values").return { println($return$) }
 		probe kernel.trace("fixture_event") { println($g) }
 	EOF
+	if on_bpf; then # it has no way to a tracepoint without a trace event
+		sed -i /fixture_event/d driver.stp
+		event=()
+	fi
 	in_container <<-'EOF'
 		insmod fixture.ko && trap 'rmmod fixture' EXIT
 		mkdir "$tree/updates" && xz -c other-build >"$tree/updates/fixture.ko.xz"
@@ -137,7 +143,7 @@ test_driver_whose_file_is_gone() {
 		sonde calls fixture_double --format=json -c 'echo oddly 1 >/proc/fixture' >report
 		expect_match report 'fixture_double'
 	EOF
-	expect_output '-7 4 1' '3 -5' '{.first=-8, .second=-9}' 8
+	expect_output '-7 4 1' '3 -5' '{.first=-8, .second=-9}' "${event[@]}"
 }
 
 test_btf_for_another_kernel_is_not_believed() {
