@@ -74,6 +74,7 @@ static void learn_machine(void)
 
 	remember("possible_cpus", libbpf_num_possible_cpus());
 	remember("page_size", getpagesize());
+	remember("memory_size", sysconf(_SC_PHYS_PAGES) * getpagesize());
 	remember("user_end", (s64)cpu_user_end());
 	remember("agent_pid", getpid());
 	remember("is_in_first_pid_namespace",

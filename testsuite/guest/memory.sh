@@ -6,9 +6,6 @@ source "$SOURCE/testsuite/probing.sh"
 
 
 test_address_spaces_and_kernel_arguments() {
-	local device='read fault at X: device memory'
-
-	! on_bpf || device=0 # it would take a search of the mappings for each read
 	use_fixtures memory
 	trace -c 'sh -c "./memory device >/dev/null"' "$ATTEMPT"'
 	probe process("./memory").function("show") {
@@ -22,7 +19,7 @@ test_address_spaces_and_kernel_arguments() {
 				 register("rip") - __symbol("do_futex") <= 4)
 	}'
 	expect_output 'read fault at X: a user address, where a kernel one is needed' \
-		'read fault at X: not mapped, or not paged in' "$device" '1 0 1 1'
+		'read fault at X: not mapped, or not paged in' 'read fault at X: device memory' '1 0 1 1'
 }
 
 test_writing_to_the_kernel_from_a_program() {

@@ -3,22 +3,28 @@
 #include "runtime/bpf/inside/hit.h"
 
 #include "runtime/bpf/inside/lock.h"
+#include "runtime/bpf/inside/preempt.h"
 #include "runtime/bpf/inside/tasks.h"
 
 /* More than core has, since a timed hit costs more here. One more than this is a prime. */
 #define UNTIMED_HITS 250
 
-/* Whether a handler has called the probed code itself. */
+/*
+ * Whether a handler has called the probed code itself. An interrupt of a softirq shares the stack
+ * of that, so there one other handler is to be expected.
+ */
 static bool is_inside_handler(const struct context *context)
 {
+	u64 count = preempt_count();
+	u32 expected = count & HARDIRQS && count & SERVING_SOFTIRQ, others = 0;
+
 	for (u32 i = 0; i <= THE_RUN->n_cpus; i++) {
 		const struct context *other = THE_RUN->cpus[i].host;
 
-		if (other != context &&
-		    is_same_stack(load_relaxed(&other->kernel_stack), context->kernel_stack))
-			return true;
+		others += other != context &&
+			  is_same_stack(load_relaxed(&other->kernel_stack), context->kernel_stack);
 	}
-	return false;
+	return others > expected;
 }
 
 OUT_OF_LINE bool admit_nested_hit(struct context *context)

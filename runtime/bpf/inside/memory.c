@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Safe reads of the kernel's memory and of the current process's. */
+#include "runtime/bpf/inside/devices.h"
 #include "runtime/bpf/inside/uprobes/untouched.h"
+#include "runtime/core/stacks/bulk.h"
 
 #define NULL_PAGE 4096
 
@@ -19,6 +21,20 @@ static u64 rest_of_page(u64 address)
 	return CONSTANT("page_size") - (address & (CONSTANT("page_size") - 1));
 }
 
+static OUT_OF_LINE bool rest_has_device(u64 address, u64 size, bool user)
+{
+	for (u64 done = rest_of_page(address); done < size; done += CONSTANT("page_size"))
+		if (is_device(address + done, user))
+			return true;
+	return false;
+}
+
+static ALWAYS_INLINE bool may_touch(u64 address, u64 size, bool user)
+{
+	return !is_device(address, user) &&
+	       (likely(size <= rest_of_page(address)) || !rest_has_device(address, size, user));
+}
+
 /* Takes the pages one by one, and reaches those that the program has yet to touch. */
 static OUT_OF_LINE bool read_user_pages(char *to, u64 from, u64 size, bool may_wait)
 {
@@ -34,10 +50,17 @@ static OUT_OF_LINE bool read_user_pages(char *to, u64 from, u64 size, bool may_w
 
 bool host_read(void *to, u64 from, u32 size, bool user)
 {
+	if (!may_touch(from, size, user))
+		return false;
 	if (!user)
 		return !bpf_read_kernel(to, size, from);
 	return !bpf_read_user(to, size, from) ||
 	       (READS_UNTOUCHED && read_user_pages(to, from, size, false));
+}
+
+void bulk_copy(void *to, const void *from, u32 size)
+{
+	bpf_read_kernel(to, size, (u64)from);
 }
 
 const char *host_fault_cause(u64 address, bool user)
@@ -49,6 +72,8 @@ const char *host_fault_cause(u64 address, bool user)
 	if (user != is_user_address(address))
 		return user ? "a kernel address, where a user one is needed" :
 			      "a user address, where a kernel one is needed";
+	if (is_device(address, user))
+		return "device memory";
 	return user ? "not mapped, or not paged in" : "not mapped";
 }
 
@@ -69,6 +94,8 @@ static s64 read_number(struct sonde_ctx *c, u64 address, s64 size, bool user)
 	if (size != 1 && size != 2 && size != 4 && size != 8)
 		sonde_fail(c, SONDE_ERROR_VALUE, "cannot access %d bytes at once",
 			   &(union sonde_value){ .l = size });
+	else if (!may_touch(address, size, user))
+		sonde_fail_read(c, address, user);
 	else if (user ? bpf_read_user(&value, size, address) :
 			bpf_read_kernel(&value, size, address))
 		return retry_number(c, address, size, user);
@@ -102,8 +129,9 @@ static OUT_OF_LINE u64 retry_string(struct sonde_ctx *c, char *out, u64 from, u6
 {
 	for (u64 done = 0, part; done < size; done += part) {
 		part = MIN(size - done, rest_of_page(from + done));
-		if (user ? !read_user_pages(out + done, from + done, part, !c->locked) :
-			   bpf_read_kernel(out + done, part, from + done)) {
+		if (is_device(from + done, user) ||
+		    (user ? !read_user_pages(out + done, from + done, part, !c->locked) :
+			    bpf_read_kernel(out + done, part, from + done))) {
 			out[0] = 0;
 			sonde_fail_read(c, from + done, user);
 			return 0;
@@ -114,14 +142,23 @@ static OUT_OF_LINE u64 retry_string(struct sonde_ctx *c, char *out, u64 from, u6
 	return size;
 }
 
-/* A helper puts a NUL in the place of the last byte, so a string that gets there is read again. */
+/* Only within one page. A helper puts a NUL in the place of the last byte, so that tells nothing.
+ */
+static bool read_short_string(char *out, u64 from, u64 size, bool user)
+{
+	u64 part = MIN(size, rest_of_page(from));
+
+	return !is_device(from, user) &&
+	       (u64)(user ? bpf_read_user_string(out, part, from) :
+			    bpf_read_kernel_string(out, part, from)) < part;
+}
+
 static void read_string(struct sonde_ctx *c, char *out, u64 from, u64 max, bool user)
 {
 	u64 size = MIN(max, c->string_size);
-	s64 length = user ? bpf_read_user_string(out, size, from) :
-			    bpf_read_kernel_string(out, size, from);
 
-	if (likely((u64)length < size) || retry_string(c, out, from, size, user) < size)
+	if (likely(read_short_string(out, from, size, user)) ||
+	    retry_string(c, out, from, size, user) < size)
 		return;
 	if (size < c->string_size) {
 		out[size] = 0;

@@ -11,10 +11,7 @@
 
 #ifdef __wasm__
 
-static inline void bulk_copy(void *to, const void *from, u32 size)
-{
-	host_read(to, (u64)from, size, false);
-}
+void bulk_copy(void *to, const void *from, u32 size);
 
 static inline u64 bulk_number(const u8 *from, u32 size)
 {
