@@ -90,6 +90,7 @@ test_profile_sees_the_interrupted_code_on_each_cpu() {
 				exit()
 			}
 		}'
+	allow_hits_that_give_way # while one CPU is offline, the timer runs with interrupts on
 	expect_output sampled
 }
 

@@ -35,6 +35,12 @@ static ALWAYS_INLINE bool may_touch(u64 address, u64 size, bool user)
 	       (likely(size <= rest_of_page(address)) || !rest_has_device(address, size, user));
 }
 
+/* A process that was running already is greeted from wherever the agent's call finds a CPU. */
+static ALWAYS_INLINE bool is_out_of_reach(struct sonde_ctx *c, bool user)
+{
+	return user && !is_current(c) && context_of(c)->kind == CONTEXT_OF_TIMERS;
+}
+
 /* Takes the pages one by one, and reaches those that the program has yet to touch. */
 static OUT_OF_LINE bool read_user_pages(char *to, u64 from, u64 size, bool may_wait)
 {
@@ -94,7 +100,7 @@ static s64 read_number(struct sonde_ctx *c, u64 address, s64 size, bool user)
 	if (size != 1 && size != 2 && size != 4 && size != 8)
 		sonde_fail(c, SONDE_ERROR_VALUE, "cannot access %d bytes at once",
 			   &(union sonde_value){ .l = size });
-	else if (!may_touch(address, size, user))
+	else if (is_out_of_reach(c, user) || !may_touch(address, size, user))
 		sonde_fail_read(c, address, user);
 	else if (user ? bpf_read_user(&value, size, address) :
 			bpf_read_kernel(&value, size, address))
@@ -157,6 +163,11 @@ static void read_string(struct sonde_ctx *c, char *out, u64 from, u64 max, bool 
 {
 	u64 size = MIN(max, c->string_size);
 
+	if (is_out_of_reach(c, user)) {
+		out[0] = 0;
+		sonde_fail_read(c, from, user);
+		return;
+	}
 	if (likely(read_short_string(out, from, size, user)) ||
 	    retry_string(c, out, from, size, user) < size)
 		return;
