@@ -175,13 +175,13 @@ void programs_add(int fd)
 int program_load(const struct program_request *request, struct failure *why)
 {
 	struct arena arena __cleanup(arena_deinit) = {};
-	struct bpf_code code;
+	struct bpf_code code = {};
 	int fd, texts;
 	BPF_LOCKED;
 
 	if (load_types(why) || bpf_compile(&arena, &bpf_linkage, &request->entry, &code, why)) {
 		errno = EINVAL;
-		return types.fd && code.is_too_large ? refuse_size(&code, why->cause, why) : -1;
+		return code.is_too_large ? refuse_size(&code, why->cause, why) : -1;
 	}
 	if (!fits_stack(&code))
 		return refuse_size(&code, "its calls take too much stack", why);

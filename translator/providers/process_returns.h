@@ -11,13 +11,9 @@
 struct process_returns {
 	struct provider_env *env;
 	const struct process_file *file;
-	bool imports_stack_switcher;
+	bool imports_stack_switcher; /* a function that uretprobes cannot follow */
+	/* Why a replaced address might be read, if nothing could guard it. */
 	const char *reader;
-		/* why a replaced address might be read, if nothing could guard it */ /* a function
-											 that
-											 uretprobes
-											 cannot
-											 follow */
 };
 
 void process_returns_init(struct process_returns *returns, struct provider_env *env,

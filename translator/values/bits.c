@@ -29,9 +29,10 @@ static int find_field(struct lowering *lw, const struct value *value, uint64_t o
 			offset -= part->bit_size;
 			continue;
 		}
-		if (part->kind == PIECE_ABSENT && part->reg != NO_REGISTER)
-			return refuse_register(lw->program->arena, lw->program->options->backend,
-					       lw->why);
+		if (part->kind == PIECE_ABSENT && part->reg != NO_REGISTER) {
+			refuse_register(lw->program->arena, lw->program->options->backend, lw->why);
+			return -1;
+		}
 		if (part->kind == PIECE_ABSENT)
 			break;
 		*field = (struct field){ part, offset, wanted };

@@ -180,6 +180,10 @@ bool decode_arithmetic(struct decoder *d, const struct wasm_instruction *instruc
 		push_operand(d, decode_alu(d, code, 8));
 	else if (code == WASM_I32_WRAP_I64)
 		push_operand(d, narrow(d, pop_sum(d)));
+	else if (code == WASM_I32_EXTEND8_S || code == WASM_I32_EXTEND16_S)
+		push_operand(d, extend_sign(d, pop_sum(d), 1 << (code - WASM_I32_EXTEND8_S), 4));
+	else if (code >= WASM_I64_EXTEND8_S && code <= WASM_I64_EXTEND32_S)
+		push_operand(d, extend_sign(d, pop_sum(d), 1 << (code - WASM_I64_EXTEND8_S), 8));
 	else if (code == WASM_I64_EXTEND_I32_S)
 		push_operand(d, extend_sign(d, pop_sum(d), 4, 8));
 	else

@@ -49,7 +49,7 @@ struct decoder {
 void decoder_reject(struct decoder *d);
 struct operation *add_operation(struct decoder *d, enum operation_kind kind, u32 n_operands,
 				const struct operand *operands);
-void add_move(struct decoder *d, u32 variable, struct value value);
+void add_move(struct decoder *d, u32 to, struct value value);
 struct label *new_label(struct decoder *d);
 void place_label(struct decoder *d, struct label *label);
 void add_jump(struct decoder *d, struct label *label);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "runtime/bpf/compiler/registers.h"
 
-#define FIRST_PRESERVED BPF_REG_6
+#define FIRST_PRESERVED ((u8)BPF_REG_6)
 #define NO_REGISTER N_CACHED
 
 static u8 find_in(const struct register_cache *cache, u32 variable, bool is_pointer)

@@ -141,9 +141,13 @@ const struct process_filter *process_filter_create(const struct sonde_site *site
 {
 	struct process_filter *filter = heap_alloc(sizeof(*filter));
 	pid_t id = (pid_t)site->param[SONDE_PARAM_PID];
-	int status = filter ? 0 : source_fail(NULL, "not enough memory to arm the probes");
+	int status = 0;
 
-	if (!status && id) {
+	if (!filter) {
+		source_fail(NULL, "not enough memory to arm the probes");
+		return NULL;
+	}
+	if (id) {
 		filter->process = task_status(id, "Tgid", 0);
 		status = filter->process < 0;
 	}

@@ -144,7 +144,7 @@ void copy_string(struct coder *c, struct spot to, struct spot from, bool append)
 /* lvalue.c: of an array, the value is the map; of a string or a statistic, its address. */
 void push_variable(struct coder *c, const struct var *var);
 void store_variable(struct coder *c, const struct var *var, struct spot value);
-void push_element(struct coder *c, struct node *element);
+void push_element(struct coder *c, struct node *node);
 void push_membership(struct coder *c, struct node *in);
 void run_assignment(struct coder *c, struct node *node, bool used);
 void run_delete(struct coder *c, struct node *place);
