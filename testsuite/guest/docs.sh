@@ -50,7 +50,7 @@ sonde() {
 	if [[ " $* " == *' --vm '* ]]; then
 		"$real" "${options[@]}"
 	elif ! "$real" "${options[@]}" --runtime=user 2>errors; then
-		grep -q 'needs\? the kernel runtime\|give a program' errors || { cat errors >&2 && return 1; }
+		grep -q 'needs\? the kernel \(or bpf \)\?runtime\|give a program' errors || { cat errors >&2 && return 1; }
 		options=("${options[@]/#-x/-c}")
 		"$real" "${options[@]/#$target/$BUSY}" "--vm=$KERNEL"
 	fi
