@@ -21,15 +21,15 @@ const struct syscall_hit *host_syscall(struct sonde_ctx *c);
 
 static inline const struct syscall_hit *syscall_refuse(struct sonde_ctx *c)
 {
-	sonde_fail(c, SONDE_ERROR_VALUE, "this probe is not on a system call", 0);
-	return 0;
+	sonde_fail(c, SONDE_ERROR_VALUE, "this probe is not on a system call", NULL);
+	return NULL;
 }
 
 /* Fails the handler if no call can have it. */
 static inline bool syscall_has_argument(struct sonde_ctx *c, s64 index)
 {
 	if (sonde_unlikely((u64)index >= SONDE_SYSCALL_ARGS))
-		sonde_fail(c, SONDE_ERROR_VALUE, "a system call has six arguments at most", 0);
+		sonde_fail(c, SONDE_ERROR_VALUE, "a system call has six arguments at most", NULL);
 	return (u64)index < SONDE_SYSCALL_ARGS;
 }
 

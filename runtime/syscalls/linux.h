@@ -8,6 +8,7 @@
 
 #ifdef __KERNEL__
 #include <linux/eventfd.h>
+#include <linux/fs.h>
 #include <linux/kernel.h>
 #include <linux/pipe_fs_i.h>
 #include <linux/quota.h>
@@ -40,6 +41,7 @@
 #else
 #include "runtime/syscalls/unexported.h"
 
+#include <linux/fs.h>
 #include <linux/openat2.h>
 #include <linux/quota.h>
 #include <linux/sched.h>
@@ -73,7 +75,6 @@
 #include <linux/fadvise.h>
 #include <linux/falloc.h>
 #include <linux/fcntl.h>
-#include <linux/fs.h>
 #include <linux/in.h>
 #include <linux/in6.h>
 #include <linux/kexec.h>
