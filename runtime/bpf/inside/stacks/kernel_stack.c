@@ -8,6 +8,8 @@
 #include "runtime/core/events/event.h"
 
 #define MAX_TRACE 256
+/* How far into a function the call that ftrace makes there can end. */
+#define FTRACE_CALL_END 9
 
 s64 bpf_trace_stack(u64 context, u64 *to, u64 size, u64 flags) HELPER(get_stack, "cbzk");
 
@@ -49,8 +51,18 @@ static bool is_next(struct sonde_ctx *c, const struct trace *trace, enum code_ro
 	return trace->at < trace->end && role_of(c, *trace->at) == role;
 }
 
+/* After a trampoline comes the function that has called it. Newer kernels jump there instead. */
+static void skip_ftrace_call(struct sonde_ctx *c, struct trace *trace)
+{
+	struct sonde_spot spot = {};
+
+	if (trace->at < trace->end)
+		symbols_locate(c, *trace->at, 0, &spot);
+	skip_if(trace, spot.symbol && spot.offset <= FTRACE_CALL_END);
+}
+
 /*
- * A function with fexit calls a trampoline, which calls the rest of it. Returns false if no more
+ * A function with fexit enters a trampoline, which calls the rest of it. Returns false if no more
  * frames are wanted.
  */
 static bool push_frames(struct sonde_ctx *c, struct trace *trace)
@@ -62,9 +74,9 @@ static bool push_frames(struct sonde_ctx *c, struct trace *trace)
 			.kind = callee == CODE_OF_ENTRY ? SONDE_FRAME_EXACT : SONDE_FRAME_RETURN,
 		};
 
-		if (trace->last == CODE_OF_TRAMPOLINE)
-			skip_if(trace, callee != CODE_OF_BPF);
-		else if (!sonde_stack_push(c, frame))
+		if (trace->last == CODE_OF_TRAMPOLINE && callee != CODE_OF_BPF)
+			skip_ftrace_call(c, trace);
+		else if (trace->last != CODE_OF_TRAMPOLINE && !sonde_stack_push(c, frame))
 			return false;
 	}
 	return true;
@@ -82,7 +94,7 @@ static void skip_to_site(struct sonde_ctx *c, struct trace *trace, const struct 
 		trace->at++;
 	if (!skip_if(trace, is_next(c, trace, CODE_OF_TRAMPOLINE)) || !regs)
 		return;
-	skip_if(trace, true);
+	skip_ftrace_call(c, trace);
 	skip_if(trace, sonde_at_return(c) && *trace->at == regs->ip);
 }
 
