@@ -163,3 +163,14 @@ int find_constant(const char *name, s64 *value, struct failure *why)
 	*value = *found;
 	return 0;
 }
+
+bool kernel_has(const char *member)
+{
+	autofree char *name = xasprintf("has %s", member);
+	struct failure ignored;
+	s64 value = 0;
+	BPF_LOCKED;
+
+	find_constant(name, &value, &ignored);
+	return value;
+}

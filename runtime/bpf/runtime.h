@@ -61,6 +61,8 @@ void contexts_drain(void);
 /* constants.c: gives SETTING(name) its value, before any program that reads it is loaded. */
 void bpf_define(const char *name, s64 value);
 int find_constant(const char *name, s64 *value, struct failure *why);
+/* Whether a structure of the kernel's has a member, given as "TYPE.MEMBER". */
+bool kernel_has(const char *member);
 
 /* btf.c: the kernel's own, or NULL. */
 struct btf *kernel_btf(struct failure *why);

@@ -50,6 +50,8 @@ struct entry {
 	u64 key;
 	bool key_is_cookie; /* of the attachment */
 	u32 n_words;	    /* of the kernel's context, which are copied to context.words */
+	/* For a perf event's record, which has only the last of those words, at this offset. */
+	u32 record_offset;
 	bool gives_address; /* of the kernel's context, in the word after those */
 	/* For each of the script's handlers, whether it may be run. NULL stands for none. */
 	const bool *handlers;

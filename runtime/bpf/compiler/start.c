@@ -100,8 +100,9 @@ static void claim_context(struct assembly *a, u32 search, u32 leave)
 /* These two leave the key in r3, unless the entry has been compiled with it. */
 static void take_hit(struct assembly *a, const struct entry *entry)
 {
-	for (u32 i = 0; i < entry->n_words; i++) {
-		asm_load(a, 8, BPF_REG_0, KERNEL_CONTEXT, (s32)(i * sizeof(u64)));
+	for (u32 i = entry->record_offset ? entry->n_words - 1 : 0; i < entry->n_words; i++) {
+		asm_load(a, 8, BPF_REG_0, KERNEL_CONTEXT,
+			 (s32)(entry->record_offset ?: i * sizeof(u64)));
 		asm_store(a, 8, FRAME_REGISTER, AT(words) + (s32)(i * sizeof(u64)), BPF_REG_0);
 	}
 	if (entry->gives_address)
@@ -189,7 +190,8 @@ static void write_entry(struct assembly *a, u32 driver, u32 search)
 	asm_label(a, release);
 	asm_store_number(a, 8, FRAME_REGISTER, AT(kernel_stack), 0);
 	asm_label(a, leave);
-	asm_number(a, BPF_REG_0, 0);
+	/* 0 would keep a record from the event's other users. */
+	asm_number(a, BPF_REG_0, entry->record_offset != 0);
 	asm_exit(a);
 
 	a->section = SECTION_COLD;

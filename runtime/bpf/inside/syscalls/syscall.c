@@ -14,7 +14,7 @@ static ALWAYS_INLINE struct syscall_hit describe(struct context *context, s64 nu
 {
 	bool compat = in_compat_syscall();
 
-	return (struct syscall_hit){ (void *)context->words[WORD_REGISTERS], number,
+	return (struct syscall_hit){ (void *)syscall_registers(context), number,
 				     sonde_syscall_find(number, compat), compat, returned };
 }
 

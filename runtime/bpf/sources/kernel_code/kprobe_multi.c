@@ -19,17 +19,6 @@ struct subset {
 	u32 n;
 };
 
-static bool kernel_has(const char *member)
-{
-	autofree char *name = xasprintf("has %s", member);
-	struct failure ignored;
-	s64 value = 0;
-	BPF_LOCKED;
-
-	find_constant(name, &value, &ignored);
-	return value;
-}
-
 bool kprobe_multi_exists(void)
 {
 	return kernel_has("bpf_kprobe_multi_link.fp.nmissed");
