@@ -11,6 +11,7 @@ setup() {
 	mkdir -p build/testsuite/unit testsuite/{unit,cli,guest,script/a,diag/a}
 	cp "$SOURCE"/testsuite/{run,lib.sh} testsuite
 	echo script/a/one >testsuite/short-form.txt
+	echo script/a/two >testsuite/short-form-bpf.txt
 	program build/sonde 'shift; exec sh "$@"'
 	program build/sonde-guest 'echo "sonde: error: no QEMU" >&2; exit 125'
 	private_guest
@@ -85,7 +86,7 @@ test_the_older_kernel_has_the_short_form_unless_it_is_named() {
 	{ read -r older && read -r newer; } < <(testsuite/run --kernels)
 	touch testsuite/script/a/{one,two}.stp
 	testsuite/run --list | grep '@[0-9]' | sort >listed
-	printf 'script/a/%s\n' "one@$older" "one@$newer" "two@$newer" | sort | expect_file listed
+	printf 'script/a/%s\n' "one@$older" "two@$older+bpf" "one@$newer" "two@$newer" | sort | expect_file listed
 	run testsuite/run --list --on="$older"
 	expect_stdout "script/a/one@$older" "script/a/two@$older"
 }

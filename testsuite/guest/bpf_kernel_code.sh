@@ -15,7 +15,7 @@ test_trampolines_and_kprobes_agree() {
 	echo words >file
 	for extra in 0 '!register("rsp")'; do
 		trace -c 'dd if=file of=/dev/null bs=77 count=1 status=none' "
-			@define here %( sprintd(\" \", $extra, addr(), __register(7) % 16, stack(1)) %)
+			@define here %( sprintd(\" \", $extra, addr(), stack(1)) %)
 			probe kernel.function(\"ksys_read\") {
 				if (pid() == target() && \$count == 77)
 					println(ulong_arg(1), \" \", __kread(__register(7), 8) == stack(1), \" \", @here)

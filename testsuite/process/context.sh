@@ -26,7 +26,7 @@ test_a_process_is_seen_as_it_sees_itself() {
 }
 
 test_what_needs_the_kernel_is_refused_by_name_on_user() {
-	local call calls=('print('{'backtrace()','caller()','symname(1)','task_current()'}')'
+	local call able calls=('print('{'backtrace()','caller()','symname(1)','task_current()'}')'
 		'print(kernel_'{'long(1)','string_utf16(1)','buffer_quoted(1, 1)'}')'
 		'set_kernel_string(1, "")' 'printk(1, "")')
 
@@ -35,6 +35,7 @@ test_what_needs_the_kernel_is_refused_by_name_on_user() {
 		trace -g -c './nap 1 1' "probe process.function(\"nap\") { $call }"
 		expect_status 1
 		call=${call#print(}
-		expect_match stderr "error: '${call%%(*}' needs the kernel or bpf runtime"
+		[[ $call == set_* || $call == printk* ]] && able=kernel || able='kernel or bpf'
+		expect_match stderr "error: '${call%%(*}' needs the $able runtime"
 	done
 }
