@@ -140,10 +140,27 @@ static void try_function(struct code_probe *probe, const struct btf *btf, int bt
 	probe->is_settled = true;
 }
 
+/* With a trampoline of its own, one of these would call itself for ever. Not all kernels refuse
+ * that. */
+static bool is_called_by_trampolines(const char *function)
+{
+	static const char *const prefixes[] = {
+		"__bpf_prog_",	   "__bpf_tramp_",   "__rcu_read_",    "rcu_read_",
+		"rcu_is_watching", "rcu_preempt_",   "preempt_count_", "preempt_schedule",
+		"migrate_disable", "migrate_enable", "bpf_prog_inc_",  "__migrate_",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+		if (starts_with(function, prefixes[i]))
+			return true;
+	return false;
+}
+
 static bool may_suit(const struct code_probe *probe, const struct kernel_module *module)
 {
 	return !probe->is_settled && site_is_in(probe->site, module) && btf_id_of(probe) &&
-	       !(probe->place->flags & (LOOP_FLAGS | SONDE_SITE_AT_LOAD));
+	       !(probe->place->flags & (LOOP_FLAGS | SONDE_SITE_AT_LOAD)) &&
+	       !is_called_by_trampolines(site_text(probe->site->symbol));
 }
 
 static u32 count_suited(struct code_probes probes, const struct kernel_module *module, bool returns)
