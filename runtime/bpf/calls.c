@@ -182,6 +182,7 @@ void call_live_site(const struct sonde_site *site)
 
 int texts_reserve(u32 size)
 {
+	size = MAX(size, (u32)run_limit(bpf_run, SONDE_MAXSTRINGLEN));
 	if (size <= text_room)
 		return 0;
 	text_room = size;
@@ -196,7 +197,7 @@ void host_hit(const struct sonde_site *site, void *data)
 	struct sonde_site_text *text = data;
 	u32 tries = 0;
 
-	if (texts_reserve(MAX(text->size, (u32)run_limit(bpf_run, SONDE_MAXSTRINGLEN))))
+	if (texts_reserve(text->size))
 		return;
 	do {
 		*text_copy = *text;

@@ -148,8 +148,7 @@ static int prepare_files(struct site_list sites)
 		return -1;
 	vec_each(site, &sites)
 		add_site(site);
-	return texts_reserve(
-		MAX(largest_room(bpf_run, sites), (u32)run_limit(bpf_run, SONDE_MAXSTRINGLEN)));
+	return texts_reserve(largest_room(bpf_run, sites));
 }
 
 /* The lease is taken before anybody can know the file, and its breaking is to send no signal. */

@@ -3,6 +3,8 @@
 #include "runtime/bpf/sources/source.h"
 
 #include <bpf/bpf.h>
+#include <sched.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "runtime/core/run/error.h"
@@ -56,6 +58,12 @@ void keep_attachment(int fd)
 	BPF_LOCKED;
 
 	vec_push(&bpf_arena, &attachments, fd);
+}
+
+int probe_event_open(const struct perf_event_attr *event)
+{
+	return (int)syscall(SYS_perf_event_open, event, -1, sched_getcpu(), -1,
+			    PERF_FLAG_FD_CLOEXEC);
 }
 
 int hook_tracepoint(const char *name, const char *function, u32 n_words, const bool *handlers)

@@ -3,6 +3,8 @@
 #ifndef SONDE_BPF_SOURCES_SOURCE_H
 #define SONDE_BPF_SOURCES_SOURCE_H
 
+#include <linux/perf_event.h>
+
 #include "runtime/bpf/common/group.h"
 #include "runtime/bpf/runtime.h"
 
@@ -45,6 +47,8 @@ int source_fail_with(const struct sonde_site *site, const struct failure *why);
 char *failure_as_message(const struct failure *why);
 /* Has a link or a perf event closed when the run is disarmed. */
 void keep_attachment(int fd);
+/* Opens a probe's event on one processor: its program runs on all. Returns -1 with errno set. */
+int probe_event_open(const struct perf_event_attr *event);
 /* Has an entry of the library run at a tracepoint of the kernel's, with so many of its arguments.
  */
 int hook_tracepoint(const char *name, const char *function, u32 n_words, const bool *handlers);

@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <linux/capability.h>
 #include <linux/perf_event.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "machine/linux/loadable.h"
@@ -30,9 +29,7 @@ static int open_event(u64 address, const char *symbol, u64 offset, enum moment m
 	event.config = moment == AT_RETURN ? for_return[0] : 0;
 	event.kprobe_func = address ? 0 : (u64)symbol;
 	event.probe_offset = address ?: offset;
-	/* The program runs on every processor, whichever the event is on. */
-	return (int)syscall(SYS_perf_event_open, &event, -1, sched_getcpu(), -1,
-			    PERF_FLAG_FD_CLOEXEC);
+	return probe_event_open(&event);
 }
 
 /* The kernel looks at who asks before it finds that there is no code. */

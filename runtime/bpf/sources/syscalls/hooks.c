@@ -4,9 +4,7 @@
 #include <bpf/bpf.h>
 #include <errno.h>
 #include <linux/perf_event.h>
-#include <sched.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "lib/file.h"
@@ -107,8 +105,7 @@ static int open_event(const char *tracepoint)
 	if (!kernel_has("tracepoint_ext.faultable") || file_read(path, &id, KIB))
 		return -1;
 	event.config = strtoull(id.data, NULL, 10);
-	return (int)syscall(SYS_perf_event_open, &event, -1, sched_getcpu(), -1,
-			    PERF_FLAG_FD_CLOEXEC);
+	return probe_event_open(&event);
 }
 
 static int attach_to_event(const struct hook *hook, int event)

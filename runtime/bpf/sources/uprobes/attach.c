@@ -4,7 +4,6 @@
 #include <bpf/bpf.h>
 #include <errno.h>
 #include <linux/perf_event.h>
-#include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -101,8 +100,7 @@ static int link_one(const struct attaching *how, const struct site_group *group)
 		.probe_offset = group_site(group)->offset,
 		.disabled = true,
 	};
-	autoclose int event = (int)syscall(SYS_perf_event_open, &attributes, -1, sched_getcpu(), -1,
-					   PERF_FLAG_FD_CLOEXEC);
+	autoclose int event = probe_event_open(&attributes);
 
 	return event < 0 ? -1 : bpf_link_create(how->program, event, BPF_PERF_EVENT, &options);
 }
