@@ -9,18 +9,6 @@
 #define MAX_IMAGE (SONDE_MAX_MESSAGE - sizeof(struct sonde_load_message))
 #define BUILD_AGAIN "build it again from its script, with -p4"
 
-static const size_t row_sizes[SONDE_N_TABLES] = {
-	[SONDE_TABLE_STRINGS] = sizeof(char),
-	[SONDE_TABLE_SITES] = sizeof(struct sonde_site),
-	[SONDE_TABLE_FORMATS] = sizeof(struct sonde_format_row),
-	[SONDE_TABLE_PLACES] = sizeof(struct sonde_place_row),
-	[SONDE_TABLE_GLOBALS] = sizeof(struct sonde_global_row),
-	[SONDE_TABLE_CALLS] = sizeof(struct sonde_call_row),
-	[SONDE_TABLE_LIMITS] = sizeof(s64),
-	[SONDE_TABLE_SETTINGS] = sizeof(struct sonde_setting_row),
-	[SONDE_TABLE_RECIPE] = sizeof(char),
-};
-
 static int foreign(const struct module *module, const char *reason, struct failure *why)
 {
 	failure_set(why, "%s is not a Sonde module: %s", module->path, reason);
@@ -77,7 +65,7 @@ static int check_header(const struct module *module, const struct sonde_manifest
 	for (u32 i = 0; i < MIN(manifest->n_tables, (u32)SONDE_N_TABLES); i++) {
 		const struct sonde_extent *table = &manifest->tables[i];
 
-		if (table->offset % 8 || table->offset + table->count * row_sizes[i] > size)
+		if (table->offset % 8 || table->offset + table->count * sonde_row_size(i) > size)
 			return damaged(module, "header", why);
 	}
 	return 0;

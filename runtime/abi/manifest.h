@@ -108,4 +108,21 @@ struct sonde_call_row {
 	sonde_text signature;
 };
 
+static inline u64 sonde_row_size(enum sonde_table table)
+{
+	static const u64 sizes[SONDE_N_TABLES] = {
+		[SONDE_TABLE_STRINGS] = sizeof(char),
+		[SONDE_TABLE_SITES] = sizeof(struct sonde_site),
+		[SONDE_TABLE_FORMATS] = sizeof(struct sonde_format_row),
+		[SONDE_TABLE_PLACES] = sizeof(struct sonde_place_row),
+		[SONDE_TABLE_GLOBALS] = sizeof(struct sonde_global_row),
+		[SONDE_TABLE_CALLS] = sizeof(struct sonde_call_row),
+		[SONDE_TABLE_LIMITS] = sizeof(s64),
+		[SONDE_TABLE_SETTINGS] = sizeof(struct sonde_setting_row),
+		[SONDE_TABLE_RECIPE] = sizeof(char),
+	};
+
+	return sizes[table];
+}
+
 #endif

@@ -3,18 +3,6 @@
 
 #include "debuginfo/code/place.h"
 
-static const size_t row_sizes[SONDE_N_TABLES] = {
-	[SONDE_TABLE_STRINGS] = 1,
-	[SONDE_TABLE_SITES] = sizeof(struct sonde_site),
-	[SONDE_TABLE_FORMATS] = sizeof(struct sonde_format_row),
-	[SONDE_TABLE_PLACES] = sizeof(struct sonde_place_row),
-	[SONDE_TABLE_GLOBALS] = sizeof(struct sonde_global_row),
-	[SONDE_TABLE_CALLS] = sizeof(struct sonde_call_row),
-	[SONDE_TABLE_LIMITS] = sizeof(s64),
-	[SONDE_TABLE_SETTINGS] = sizeof(struct sonde_setting_row),
-	[SONDE_TABLE_RECIPE] = sizeof(char),
-};
-
 void manifest_deinit(struct manifest *manifest)
 {
 	for (int i = 0; i < SONDE_N_TABLES; i++)
@@ -23,12 +11,12 @@ void manifest_deinit(struct manifest *manifest)
 
 static uint32_t count_rows(const struct manifest *manifest, enum sonde_table table)
 {
-	return manifest->tables[table].len / row_sizes[table];
+	return manifest->tables[table].len / sonde_row_size(table);
 }
 
 static void add_row(struct manifest *manifest, enum sonde_table table, const void *row)
 {
-	strbuf_add(&manifest->tables[table], row, row_sizes[table]);
+	strbuf_add(&manifest->tables[table], row, sonde_row_size(table));
 }
 
 /* Sets *number to that of the row with this key. Returns true if the caller must now add it. */
