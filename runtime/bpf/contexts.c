@@ -24,6 +24,7 @@ u32 contexts_count(void)
 
 	if (!linkage->n_cpu_contexts) {
 		linkage->n_cpu_contexts = last_online_processor() + 1;
+		linkage->has_every_cpu = last_possible_processor() == last_online_processor();
 		linkage->n_spare_contexts =
 			MIN(MAX(linkage->n_cpu_contexts / 2, MIN_SPARE), MAX_SPARE);
 	}
@@ -91,6 +92,7 @@ bool contexts_create(void)
 
 		context->kind = kind_of(i);
 		context->processor = i;
+		context->countdown = 1;
 		context->cpu = &bpf_run->cpus[i];
 		context->cpu->host = context;
 	}

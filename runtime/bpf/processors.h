@@ -12,5 +12,6 @@ struct processors {
 /* As they are now, in ascending order. There is at least one. */
 struct processors online_processors(struct arena *arena);
 int last_online_processor(void);
+int last_possible_processor(void);
 
 #endif

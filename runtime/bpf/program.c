@@ -172,14 +172,24 @@ void programs_add(int fd)
 	vec_push(&bpf_arena, &programs, fd);
 }
 
+static bool keeps_to_shards(const struct entry *entry)
+{
+	for (u32 i = 0; entry->handlers && i < THE_SCRIPT->n_handlers; i++)
+		if (entry->handlers[i] && THE_SCRIPT->handlers[i].cpu_locks == SONDE_LOCK_ALL_CPUS)
+			return false;
+	return entry->kind == ENTRY_HIT;
+}
+
 int program_load(const struct program_request *request, struct failure *why)
 {
 	struct arena arena __cleanup(arena_deinit) = {};
+	struct entry entry = request->entry;
 	struct bpf_code code = {};
 	int fd, texts;
 	BPF_LOCKED;
 
-	if (load_types(why) || bpf_compile(&arena, &bpf_linkage, &request->entry, &code, why)) {
+	entry.keeps_to_shards = keeps_to_shards(&entry);
+	if (load_types(why) || bpf_compile(&arena, &bpf_linkage, &entry, &code, why)) {
 		errno = EINVAL;
 		return code.is_too_large ? refuse_size(&code, why->cause, why) : -1;
 	}

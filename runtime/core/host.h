@@ -70,4 +70,11 @@ struct host_range {
 /* Where the current process got these when it started. Empty if there is no process. */
 struct host_range host_process_strings(struct sonde_ctx *c, enum host_strings which);
 
+/* A BPF program has only some of the handlers, and leaves out the code that those never reach. */
+#ifdef ON_BPF
+bool host_adds_up_shards(void);
+#else
+#define host_adds_up_shards() true
+#endif
+
 #endif

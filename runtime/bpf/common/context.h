@@ -23,13 +23,14 @@ struct context {
 	u32 processor;
 	u32 kind;
 	struct sonde_cpu *cpu;
-	u32 frame;		/* where a call goes on, which has been left off; or 0 */
-	bool wants_agent;	/* it has been, to wait for the reader */
-	bool must_retry;	/* a handler that the agent runs has given way */
-	bool can_wait;		/* for a hit that it has preempted */
-	s32 countdown, untimed; /* hits until one is timed, and what that started from */
-	u64 task;		/* that the hit is about, with SONDE_TRAIT_GIVEN_TASK */
-	void *detail;		/* for the primitives of the hit's source */
+	u32 frame;	  /* where a call goes on, which has been left off; or 0 */
+	bool wants_agent; /* it has been, to wait for the reader */
+	bool must_retry;  /* a handler that the agent runs has given way */
+	bool can_wait;	  /* for a hit that it has preempted */
+	s32 countdown,
+		untimed; /* the hit that makes it 0 is timed; and so many before it are not */
+	u64 task;	 /* that the hit is about, with SONDE_TRAIT_GIVEN_TASK */
+	void *detail;	 /* for the primitives of the hit's source */
 	u64 words[CONTEXT_WORDS];
 	char stack[] __attribute__((__aligned__(64)));
 };

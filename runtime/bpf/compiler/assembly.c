@@ -226,14 +226,39 @@ static void place_line(struct assembly *a, const struct line *line)
 	vec_push(a->arena, &code->instructions, line->instruction);
 }
 
-static bool jumps_to_next(const struct line *line, const struct line *end)
+static bool is_plain_jump(const struct line *line)
 {
-	if (line->kind != LINE_JUMP || line->instruction.code != (BPF_JMP | BPF_JA))
-		return false;
-	for (const struct line *next = line + 1; next < end && next->kind == LINE_LABEL; next++)
-		if (next->label == line->label)
+	return line->kind == LINE_JUMP && line->instruction.code == (BPF_JMP | BPF_JA);
+}
+
+static bool is_next(u32 label, const struct line *line, const struct line *end)
+{
+	for (; line < end && line->kind == LINE_LABEL; line++)
+		if (line->label == label)
 			return true;
 	return false;
+}
+
+/* Whether it only steps over a jump, and has an opposite that can take the place of both. */
+static bool skips_jump(const struct line *line, const struct line *end)
+{
+	return line->kind == LINE_JUMP && opposite_test(BPF_OP(line->instruction.code)) &&
+	       line + 1 < end && is_plain_jump(line + 1) && is_next(line->label, line + 2, end);
+}
+
+static void place_lines(struct assembly *a, const struct line *line, const struct line *end)
+{
+	for (; line < end; line++) {
+		struct line copy = *line;
+		u8 test = BPF_OP(copy.instruction.code);
+
+		if (skips_jump(line, end)) {
+			copy.instruction.code ^= test ^ opposite_test(test);
+			copy.label = (++line)->label;
+		}
+		if (!is_plain_jump(&copy) || !is_next(copy.label, line + 1, end))
+			place_line(a, &copy);
+	}
 }
 
 void asm_end_subprogram(struct assembly *a, struct subprogram subprogram)
@@ -241,9 +266,7 @@ void asm_end_subprogram(struct assembly *a, struct subprogram subprogram)
 	subprogram.start = a->compiler->code->instructions.n;
 	vec_push(a->arena, &a->compiler->code->subprograms, subprogram);
 	for (int section = 0; section < N_SECTIONS; section++) {
-		vec_each_ref(line, &a->lines[section])
-			if (!jumps_to_next(line, a->lines[section].v + a->lines[section].n))
-				place_line(a, line);
+		place_lines(a, a->lines[section].v, a->lines[section].v + a->lines[section].n);
 		a->lines[section].n = 0;
 	}
 	a->section = SECTION_HOT;

@@ -134,6 +134,8 @@ static struct operand find_constant(struct compiler *compiler, const char *name)
 
 	if (streq(name, "is_sleepable"))
 		return constant(compiler->entry->is_sleepable);
+	if (streq(name, "adds_up_shards"))
+		return constant(!compiler->entry->keeps_to_shards);
 	if (!compiler->has_failed && compiler->linkage->find_constant(name, &value, compiler->why))
 		compiler->has_failed = true;
 	return constant(value);

@@ -28,6 +28,7 @@ struct linkage {
 	u32 heap_size; /* a power of two */
 	/* Those of CPUs come first, and the spare ones follow. */
 	u32 contexts, context_size, n_cpu_contexts, n_spare_contexts;
+	bool has_every_cpu; /* none can be added that has no context */
 	/* Gives the value of an import whose name starts with "constant ", by the rest of the name.
 	 */
 	int (*find_constant)(const char *name, s64 *value, struct failure *why);
@@ -55,7 +56,8 @@ struct entry {
 	bool gives_address; /* of the kernel's context, in the word after those */
 	/* For each of the script's handlers, whether it may be run. NULL stands for none. */
 	const bool *handlers;
-	bool is_sleepable; /* what the library's IS_SLEEPABLE says */
+	bool is_sleepable;    /* what the library's IS_SLEEPABLE says */
+	bool keeps_to_shards; /* none of those handlers adds up what the CPUs have counted */
 };
 
 struct subprogram {

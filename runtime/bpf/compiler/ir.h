@@ -144,6 +144,9 @@ struct routine *routine_of(struct compiler *compiler, const struct wasm_function
 /* Decodes all that the root can reach, and chooses how each call is made. */
 void plan_calls(struct compiler *compiler);
 
+/* values.c: 0 for what is no comparison. */
+u8 opposite_test(u8 test);
+
 /* decode.c */
 void decode_routine(struct compiler *compiler, struct routine *routine);
 

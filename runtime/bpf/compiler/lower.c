@@ -13,7 +13,7 @@ struct lowering {
 	u32 part, position;
 	u32 suspension; /* the label of what ends one, or 0 */
 	u32 loop_end;
-	u32 n_calls; /* on the way here. The way with the fewest is taken to be the usual one */
+	u32 n_calls;		 /* on the way here */
 	u32 finished, suspended; /* labels in place of returns, in a copy that is never resumed */
 	bool is_reachable;
 	VEC(struct choice_case) resumptions;
@@ -169,12 +169,30 @@ static void join_edge(struct lowering *l, const struct edge *edge, struct label 
 	a->section = SECTION_HOT;
 }
 
+static u32 count_cached(struct register_cache cache, const u64 *live)
+{
+	u32 count = 0;
+
+	keep_live(&cache, live);
+	for (u8 reg = 0; reg < N_CACHED; reg++)
+		count += !!cache.regs[reg].variable;
+	return count;
+}
+
+/* The usual way makes the fewest calls. Among such, one that fails has had no use for much. */
+static bool is_as_usual(const struct edge *edge, const struct edge *other, const u64 *live)
+{
+	if (edge->n_calls != other->n_calls)
+		return edge->n_calls < other->n_calls;
+	return count_cached(edge->cache, live) >= count_cached(other->cache, live);
+}
+
 static void join_edges(struct lowering *l, struct label *label)
 {
 	struct edge usual = { .cache = l->r.cache, .n_calls = l->is_reachable ? l->n_calls : ~0U };
 
 	for (const struct edge *edge = label->edges; edge; edge = edge->next)
-		if (edge->n_calls < usual.n_calls)
+		if (is_as_usual(edge, &usual, label->live))
 			usual = *edge;
 	keep_live(&usual.cache, label->live);
 	if (l->is_reachable)
@@ -271,6 +289,7 @@ static u8 lower_atomic(struct lowering *l, const struct operation *atomic)
 {
 	struct operand value = atomic->operands[1], address = atomic->operands[0];
 	bool compares = atomic->code == BPF_CMPXCHG;
+	s32 offset = is_variable(address) ? (s32)address.number & -atomic->size : 0;
 	u8 from, base;
 
 	if (compares) {
@@ -279,10 +298,11 @@ static u8 lower_atomic(struct lowering *l, const struct operation *atomic)
 	}
 	value.is_last &= value.variable != address.variable;
 	from = consume_operand(&l->r, value);
+	address.number -= offset;
 	base = consume_operand(&l->r, address);
 	asm_confine(l->a, base, atomic->size);
-	asm_atomic(l->a, atomic->code | (atomic->result ? BPF_FETCH : 0), atomic->size, base, 0,
-		   from);
+	asm_atomic(l->a, atomic->code | (atomic->result ? BPF_FETCH : 0), atomic->size, base,
+		   offset, from);
 	return compares ? BPF_REG_0 : from;
 }
 
@@ -415,7 +435,8 @@ static void lower_operation(struct lowering *l, const struct operation *operatio
 
 	switch (operation->kind) {
 	case DO_MOVE:
-		finish_operation(r, operation, lower_move(l, operation));
+		if (!rename_variable(r, operation))
+			finish_operation(r, operation, lower_move(l, operation));
 		break;
 	case DO_ALU:
 		finish_operation(r, operation, lower_alu(l, operation));

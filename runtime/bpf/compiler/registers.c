@@ -187,6 +187,23 @@ void finish_operation(struct allocator *r, const struct operation *operation, u8
 	r->pinned = 0;
 }
 
+bool rename_variable(struct allocator *r, const struct operation *move)
+{
+	struct operand from = move->operands[0];
+
+	if (move->size != 8 || from.number || !from.is_last || from.variable == move->result ||
+	    find_value(r, from) == NO_REGISTER)
+		return false;
+	forget(r, move->result);
+	for (struct cached *cached = r->cache.regs; cached < r->cache.regs + N_CACHED; cached++) {
+		if (cached->variable != from.variable)
+			continue;
+		cached->variable = move->result;
+		cached->is_dirty = !cached->is_pointer;
+	}
+	return true;
+}
+
 void keep_live(struct register_cache *cache, const u64 *live)
 {
 	for (u8 reg = 0; reg < N_CACHED; reg++)

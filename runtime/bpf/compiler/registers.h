@@ -46,6 +46,8 @@ u8 point_at(struct allocator *r, struct operand address, s32 *offset);
 
 /* Forgets the operands that have had their last use, then has reg stand for the result. */
 void finish_operation(struct allocator *r, const struct operation *operation, u8 reg);
+/* Does a move without an instruction, if that is of a cached value that has its last use. */
+bool rename_variable(struct allocator *r, const struct operation *move);
 void keep_live(struct register_cache *cache, const u64 *live);
 
 /* Puts operands in the registers from first on, for a call, and saves what has to outlast that. */

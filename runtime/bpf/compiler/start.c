@@ -82,7 +82,8 @@ static void claim_context(struct assembly *a, u32 search, u32 leave)
 	asm_alu_number(a, BPF_MUL, 4, FRAME_NUMBER, (s32)linkage->context_size);
 	asm_alu_number(a, BPF_ADD, 4, FRAME_NUMBER, first_frame(linkage, 0));
 	/* Only now, so that the verifier knows no more of this context than of a spare one. */
-	asm_branch_number(a, BPF_JGE, 4, BPF_REG_0, (s32)linkage->n_cpu_contexts, spare);
+	if (!linkage->has_every_cpu)
+		asm_branch_number(a, BPF_JGE, 4, BPF_REG_0, (s32)linkage->n_cpu_contexts, spare);
 	try_claim(a, spare);
 	asm_label(a, claimed);
 
@@ -170,14 +171,25 @@ static void finish_call(struct assembly *a, u32 driver, u32 release, u32 leave)
 	asm_jump(a, release);
 }
 
+static bool driver_needs_kernel_context(const struct compiler *compiler)
+{
+	vec_each(routine, &compiler->routines)
+		if (routine->helper && strchr(routine->helper->arguments, 'c'))
+			return true;
+	return false;
+}
+
 static void write_entry(struct assembly *a, u32 driver, u32 search)
 {
 	const struct entry *entry = a->compiler->entry;
 	u32 suspended = asm_new_label(a), go_on = asm_new_label(a);
 	u32 release = asm_new_label(a), leave = asm_new_label(a);
 
-	asm_move(a, KERNEL_CONTEXT, BPF_REG_1);
-	asm_store(a, 8, BPF_REG_10, IN_DRIVE(kernel_context), KERNEL_CONTEXT);
+	if (entry->kind != ENTRY_HIT || entry->n_words || entry->gives_address ||
+	    entry->key_is_cookie)
+		asm_move(a, KERNEL_CONTEXT, BPF_REG_1);
+	if (driver_needs_kernel_context(a->compiler))
+		asm_store(a, 8, BPF_REG_10, IN_DRIVE(kernel_context), BPF_REG_1);
 	asm_heap_address(a, HEAP_REGISTER, 0);
 	if (entry->kind == ENTRY_HIT) {
 		claim_context(a, search, leave);

@@ -157,6 +157,11 @@ static const struct {
 	[BPF_JSGE >> 4] = { BPF_JSLT, BPF_JSLE, true, false, true, true },
 };
 
+u8 opposite_test(u8 test)
+{
+	return tests[test >> 4].opposite;
+}
+
 static bool holds(u8 test, u8 size, u64 a, u64 b)
 {
 	u64 sign = (u64)tests[test >> 4].is_signed << (8 * size - 1);
@@ -176,7 +181,7 @@ struct value compare(struct decoder *d, u8 test, u8 size, struct value a, struct
 		return compare(d, tests[test >> 4].swapped, size, b, a);
 	if (a.test && is_constant(b) && !b.operand.number && (test == BPF_JEQ || test == BPF_JNE)) {
 		if (test == BPF_JEQ)
-			a.test = tests[a.test >> 4].opposite;
+			a.test = opposite_test(a.test);
 		return a;
 	}
 	result.operand = settle(d, a);

@@ -4,6 +4,7 @@
  * so that none of it becomes a call to itself.
  */
 #include "runtime/abi/types.h"
+#include "runtime/bpf/inside/branch.h"
 
 typedef u64 __attribute__((__may_alias__, __aligned__(1))) word;
 typedef __SIZE_TYPE__ size_t;
@@ -83,18 +84,34 @@ s64 signed_remainder(s64 a, s64 b)
 	return (s64)with_sign(with_sign(a, a >> 63) % with_sign(b, b >> 63), a >> 63);
 }
 
+#define TWICE(...) __VA_ARGS__, __VA_ARGS__
+#define TIMES_8(n) TWICE(TWICE(TWICE(n)))
+#define TIMES_32(n) TWICE(TWICE(TIMES_8(n)))
+
 u64 leading_zeroes(u64 value)
 {
-	u64 zeroes = 64;
+	static const u8 in_byte[256] = {
+		64,
+		63,
+		TWICE(62),
+		TWICE(TWICE(61)),
+		TIMES_8(60),
+		TWICE(TIMES_8(59)),
+		TIMES_32(58),
+		TWICE(TIMES_32(57)),
+		TWICE(TWICE(TIMES_32(56))),
+	};
+	u64 shift = 0;
 
 #pragma clang loop unroll(full)
-	for (u64 step = 32; step; step /= 2) {
+	for (u64 step = 32; step >= 8; step /= 2) {
 		if (value >> step) {
+			keep_branch();
 			value >>= step;
-			zeroes -= step;
+			shift += step;
 		}
 	}
-	return zeroes - value;
+	return in_byte[value] - shift;
 }
 
 u64 trailing_zeroes(u64 value)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a script's code calls in place of the macros and inline functions that C has. */
+#include "runtime/bpf/inside/branch.h"
 #include "runtime/bpf/inside/hit.h"
 #include "runtime/core/globals/keys.h"
 #include "runtime/core/globals/table.h"
@@ -54,8 +55,6 @@ void sonde_code_lock_few(struct sonde_ctx *c, bool own_cpu, s32 first, s32 secon
 	struct sonde_cpu *cpu = cpu_of(c);
 	struct lock *own = own_cpu ? &cpu->lock : NULL, *locks = THE_RUN->locks;
 
-	if (c->locked)
-		return;
 	if (own_cpu && unlikely(!try_lock(own, LOCK_OWN_CPU)))
 		lock_slowly(cpu, NULL, NULL);
 	else if (first >= 0 && unlikely(!try_lock(&locks[first], cpu->cache.lock_id)))
@@ -69,11 +68,19 @@ void sonde_code_lock_few(struct sonde_ctx *c, bool own_cpu, s32 first, s32 secon
 /* The first of its chain, which as a rule is the only one. */
 static ALWAYS_INLINE struct sonde_element *first_with(const struct sonde_map *map, u64 hash)
 {
-	u32 index = (u32)hash & map->mask;
+	u64 index = hash & map->mask;
 
-	if (likely(index < MIN(map->n_buckets, SEGMENT_BUCKETS)))
-		return map->first_segment.buckets[index];
-	return *table_bucket(map, hash);
+	if (index >= map->n_buckets) {
+		keep_branch();
+		index &= map->mask >> 1;
+	}
+	if (likely(index < SEGMENT_BUCKETS)) {
+		struct sonde_element *first = map->first_segment.buckets[index];
+
+		keep_branch();
+		return first;
+	}
+	return *table_bucket_at(map, (u32)index);
 }
 
 static OUT_OF_LINE struct sonde_element *get_long_slowly(struct sonde_ctx *c, struct sonde_map *map,

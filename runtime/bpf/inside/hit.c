@@ -37,8 +37,13 @@ OUT_OF_LINE bool admit_nested_hit(struct context *context)
 	return false;
 }
 
-/* A context has one countdown for all handlers, and hands it to the meter of the one that is due.
- */
+static void leave_untimed(struct context *context, s32 hits)
+{
+	context->untimed = hits;
+	context->countdown = hits + 1;
+}
+
+/* A context has one countdown for all handlers, and hands it to the meter of the one that's due. */
 OUT_OF_LINE bool run_timed_handler(struct context *context, const struct sonde_site *site,
 				   void *regs, void *data, bool at_entry)
 {
@@ -52,7 +57,7 @@ OUT_OF_LINE bool run_timed_handler(struct context *context, const struct sonde_s
 		completed = sonde_hit_site_entry(context->cpu, site, regs, data, 0);
 	else
 		sonde_hit_site(context->cpu, site, regs, data, 0);
-	context->countdown = context->untimed = meter->countdown ? UNTIMED_HITS : 0;
+	leave_untimed(context, meter->countdown ? UNTIMED_HITS : 0);
 	return completed;
 }
 
@@ -62,7 +67,7 @@ OUT_OF_LINE bool end_unusual_handler(struct context *context)
 
 	if (cpu->ctx.actions < THE_RUN->few_actions_left) {
 		sonde_overload_watch(cpu);
-		context->countdown = context->untimed = 0;
+		leave_untimed(context, 0);
 	}
 	return sonde_handler_end(cpu);
 }

@@ -61,7 +61,7 @@ static ALWAYS_INLINE bool run_handler(struct context *context, const struct sond
 
 	if (unlikely(!run_is_live()))
 		return false;
-	if (unlikely(--context->countdown < 0))
+	if (unlikely(!--context->countdown))
 		return run_timed_handler(context, site, regs, data, at_entry);
 	c->site = site;
 	c->regs = regs;

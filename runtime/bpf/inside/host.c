@@ -17,6 +17,11 @@ void host_wake_reader(void)
 {
 }
 
+bool host_adds_up_shards(void)
+{
+	return CONSTANT("adds_up_shards");
+}
+
 unsigned long host_stack_end(void)
 {
 	return 0;

@@ -47,7 +47,7 @@ static OUT_OF_LINE void lock_all(struct sonde_cpu *cpu)
 		}
 	}
 	cpu->ctx.locked = true;
-	if (cpu->own || handler->cpu_locks == SONDE_LOCK_ALL_CPUS) {
+	if (host_adds_up_shards() && (cpu->own || handler->cpu_locks == SONDE_LOCK_ALL_CPUS)) {
 		cpu->ctx.shard = cpu->run->total;
 		for (u32 i = 0; i < handler->n_totals; i++)
 			sonde_global_drain(cpu, handler->totals[i]);

@@ -77,7 +77,8 @@ struct coder {
 	size_t frame_size;
 	/* A label is the depth of its block. */
 	uint32_t depth, out, on_error, on_break, on_continue;
-	bool needs_locks; /* on this path, they have yet to be taken */
+	bool needs_locks;    /* on this path, they have yet to be taken */
+	bool may_have_locks; /* some other path, or an earlier turn of a loop, takes them too */
 	bool counts_actions;
 	bool can_fail;
 };

@@ -167,21 +167,35 @@ void fail_if(struct coder *c, struct loc loc, enum sonde_error error)
 	leave_blaming(c, loc, "sonde_code_fail", "lii:");
 }
 
+static void call_lock(struct coder *c)
+{
+	push_context(c);
+	if (c->handler->all_cpus || c->handler->locks.n > SONDE_FEW_LOCKS) {
+		call_runtime(c, "sonde_lock", "l:");
+		return;
+	}
+	push_small(c, c->handler->own_cpu);
+	for (uint32_t i = 0; i < SONDE_FEW_LOCKS; i++)
+		push_small(c, i < c->handler->locks.n ? c->handler->locks.v[i] : UINT32_MAX);
+	call_runtime(c, "sonde_code_lock_few", "liii:");
+}
+
 void take_locks(struct coder *c)
 {
 	if (!c->needs_locks)
 		return;
-	c->needs_locks = false;
-	push_context(c);
-	if (c->handler->all_cpus || c->handler->locks.n > SONDE_FEW_LOCKS) {
-		call_runtime(c, "sonde_lock", "l:");
+	if (c->may_have_locks) {
+		push_context(c);
+		step_with(c, WASM_I32_LOAD8_U, offsetof(struct sonde_ctx, locked));
+		step(c, WASM_I32_EQZ);
+		begin_block(c, WASM_IF);
+		call_lock(c);
+		end_block(c);
 	} else {
-		push_small(c, c->handler->own_cpu);
-		for (uint32_t i = 0; i < SONDE_FEW_LOCKS; i++)
-			push_small(c,
-				   i < c->handler->locks.n ? c->handler->locks.v[i] : UINT32_MAX);
-		call_runtime(c, "sonde_code_lock_few", "liii:");
+		call_lock(c);
 	}
+	c->needs_locks = false;
+	c->may_have_locks = true;
 	push_field(c, error);
 	jump_if(c, c->out);
 }

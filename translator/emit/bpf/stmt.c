@@ -57,6 +57,7 @@ static struct loop begin_loop(struct coder *c)
 {
 	uint32_t end = begin_block(c, WASM_BLOCK);
 
+	c->may_have_locks = true;
 	return (struct loop){ end, begin_block(c, WASM_LOOP) };
 }
 
