@@ -6,7 +6,7 @@
 #ifndef SONDE_CORE_HOST_H
 #define SONDE_CORE_HOST_H
 
-#include "runtime/abi/types.h"
+#include "runtime/core/base.h"
 
 struct sonde_run;
 struct sonde_site;
