@@ -6,13 +6,17 @@
 #include <pthread.h>
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
+#include <fcntl.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "lib/elf/buffer.h"
 #include "machine/linux/loadable.h"
 #include "runtime/bpf/bpf.h"
 #include "runtime/bpf/sources/source.h"
 #include "runtime/core/globals/globals.h"
+
+#define MANY_FILES 32768
 
 /* Handlers wake nobody, so the run's thread looks for their records so often. */
 #define POLL_NS 4000000
@@ -115,8 +119,11 @@ static void allow_many_files(void)
 {
 	struct rlimit files;
 
-	if (!getrlimit(RLIMIT_NOFILE, &files))
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
+	if (getrlimit(RLIMIT_NOFILE, &files))
+		return;
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
+	/* To grow the table later takes a grace period, which a loader that is held would block. */
+	close(fcntl(STDERR_FILENO, F_DUPFD, MIN(files.rlim_max, MANY_FILES) - 1));
 }
 
 int sonde_bpf_load(const void *image, size_t size, struct failure *why)

@@ -31,6 +31,8 @@ test_calls_of_a_driver_that_spins_and_sleeps() {
 }
 
 test_calls_of_null_blk() {
+	# Whether BPF arms so many functions before their loader goes on depends on the CPU's speed.
+	! on_bpf || in_guest modprobe null_blk
 	ask_for text calls 'module("null_blk").function("*")' -c 'modprobe null_blk
 		dd if=/dev/nullb0 of=/dev/null bs=4k count=1000 iflag=direct status=none; rmmod null_blk'
 	expect_match stdout '^ *1000 .* null_queue_rq$'

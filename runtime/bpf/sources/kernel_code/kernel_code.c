@@ -169,7 +169,8 @@ static int arm_in_module(struct code_probe *probe, const struct kernel_module *m
 	u64 base = module_symbol(module, site_text(site->symbol));
 
 	modules_note_progress();
-	if (site->flags & SONDE_SITE_AT_LOAD && module->stage != MODULE_IS_STARTING)
+	if (kernel_module_has_gone(module) ||
+	    (site->flags & SONDE_SITE_AT_LOAD && module->stage != MODULE_IS_STARTING))
 		return 0;
 	if (is_of_other_build(site, module))
 		return probe_refuse_build(probe);

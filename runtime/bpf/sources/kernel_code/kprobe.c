@@ -157,5 +157,7 @@ int kprobe_arm(struct code_probe *probe, const struct kernel_module *module)
 			probe,
 			"a kprobe within a module's last function can crash the kernel; use the kernel runtime");
 	error = (probe->returns ? attach(probe, AT_RETURN) : 0) ?: attach(probe, AT_CALL);
-	return error > 0 ? probe_refuse(probe, explain(probe, error)) : error;
+	if (error <= 0 || (module && kernel_module_has_gone(module)))
+		return MIN(error, 0);
+	return probe_refuse(probe, explain(probe, error));
 }

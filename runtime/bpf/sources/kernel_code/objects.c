@@ -87,6 +87,12 @@ void kernel_module_deinit(struct kernel_module *module)
 	arena_deinit(&module->arena);
 }
 
+bool kernel_module_has_gone(const struct kernel_module *module)
+{
+	return !load_acquire(&module->watch->module) ||
+	       load_acquire(&module->watch->n_loads) != module->load;
+}
+
 /* "NAME NUMBER" stands for the lowest of that name in the section of that number. */
 u64 module_symbol(const struct kernel_module *module, const char *name)
 {
