@@ -4,7 +4,7 @@
 port_cppflags = -iquote $(top_srcdir)/runtime/core/cpu/$(CPU) \
 	-iquote $(top_srcdir)/runtime/user/inside/cpu/$(CPU)
 AM_CPPFLAGS = -D_GNU_SOURCE -iquote $(top_srcdir) -iquote $(top_builddir) $(port_cppflags) \
-	$(ELFUTILS_CFLAGS) $(LIBBPF_CFLAGS) $(LIBFFI_CFLAGS) $(COMPRESSION_CFLAGS)
+	$(ELFUTILS_CFLAGS) $(LIBBPF_CFLAGS) $(LIBMNL_CFLAGS) $(LIBFFI_CFLAGS) $(COMPRESSION_CFLAGS)
 AM_CFLAGS = -std=gnu11 -Wall -Wextra $(WERROR) -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	-Wvla
 ARFLAGS = cr

@@ -32,9 +32,15 @@ allow_hits_that_give_way() {
 	! on_bpf || sed -i '/ hits\? skipped inside another handler/,+1d' stderr
 }
 
+# Any process's events can find a BPF program interrupted. The output shows if they were the test's.
+allow_overtaken_events() {
+	! on_bpf || sed -i '/ skipped by the kernel while the same BPF program/,+1d' stderr
+}
+
 # expect_output [LINE...]: the run went well, lost nothing, and printed this.
 expect_output() {
 	expect_status 0
+	allow_overtaken_events
 	expect_stderr </dev/null
 	expect_stdout "$@"
 }

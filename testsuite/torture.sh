@@ -47,12 +47,10 @@ readonly EVERYTHING='
 		call_end(@entry(call_begin()))
 	}
 	probe timer.profile.freq.hz(10) { stacks[backtrace(), ubacktrace()] = in_target() }
+	probe netfilter.ip.local_out { hits[probe_type()]++ }
 	probe end { println("counted") }'
 
 # save_everything [OPTION...]: leaves all.$SAVED, which shows no globals at its end.
 save_everything() {
-	local more='probe netfilter.ip.local_out { hits[probe_type()]++ }'
-
-	! on_bpf || more=
-	save all "$EVERYTHING $more" -DSTP_NO_OVERLOAD -DMAXSKIPPED=1000000 --no-global-var-display "$@"
+	save all "$EVERYTHING" -DSTP_NO_OVERLOAD -DMAXSKIPPED=1000000 --no-global-var-display "$@"
 }

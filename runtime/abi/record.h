@@ -104,6 +104,7 @@ enum sonde_loss {
 	SONDE_LOST_TICKS,	    /* hits of timers that were long overdue */
 	SONDE_LOST_ECLIPSED,	    /* the kernel ran no BPF for them, inside other BPF */
 	SONDE_LOST_MODULE_STARTS,   /* loads whose first hits came before the probes */
+	SONDE_LOST_OVERTAKEN, /* the kernel ran no BPF for them, as that program was unfinished */
 	SONDE_N_LOSSES,
 };
 

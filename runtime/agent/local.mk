@@ -14,4 +14,4 @@ sonde_agent_SOURCES = \
 # The runtime's image takes from the agent what only begin and end handlers need.
 sonde_agent_LDFLAGS = -pthread '-Wl,--export-dynamic-symbol=host_*'
 sonde_agent_LDADD = runtime/bpf/runtime.$(OBJEXT) runtime/user/libuser.a runtime/core/libcore.a runtime/user/libuser.a \
-	machine/libmachine.a lib/libutil.a $(LIBBPF_LIBS) $(LIBELF_LIBS) -lZydis
+	machine/libmachine.a lib/libutil.a $(LIBBPF_LIBS) $(LIBMNL_LIBS) $(LIBELF_LIBS) -lZydis

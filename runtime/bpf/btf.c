@@ -1,9 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The layout of the running kernel's structures, for the library. */
+#include <bpf/bpf.h>
 #include <bpf/btf.h>
 
+#include "lib/file.h"
 #include "machine/linux/loadable.h"
+#include "runtime/bpf/common/modules.h"
 #include "runtime/bpf/runtime.h"
+
+static const struct btf *with_module;
 
 struct btf *kernel_btf(struct failure *why)
 {
@@ -14,6 +19,29 @@ struct btf *kernel_btf(struct failure *why)
 	if (!btf)
 		failure_set_errno(why, "cannot read the kernel's types from " KERNEL_BTF);
 	return btf;
+}
+
+struct btf *module_btf(const char *module, int *fd)
+{
+	for (u32 id = 0; !bpf_btf_get_next_id(id, &id);) {
+		autoclose int found = bpf_btf_get_fd_by_id(id);
+		char name[MODULE_NAME_SIZE] = "";
+		struct bpf_btf_info info = { .name = (u64)name, .name_len = sizeof(name) };
+
+		if (bpf_obj_get_info_by_fd(found, &info, &(u32){ sizeof(info) }) ||
+		    !info.kernel_btf || !streq(name, module))
+			continue;
+		*fd = take_fd(&found);
+		return btf__load_from_kernel_by_id_split(id, kernel_btf(&(struct failure){}));
+	}
+	return NULL;
+}
+
+const struct btf *btf_include_module(const char *module, int *fd)
+{
+	BPF_LOCKED;
+
+	return with_module = module_btf(module, fd);
 }
 
 static const struct btf_type *strip(const struct btf *btf, u32 id)
@@ -98,7 +126,7 @@ int btf_constant(const char *name, s64 *value, struct failure *why)
 	if (!is_enumerator && !is_test && !starts_with(name, "variable ") &&
 	    !starts_with(name, "offset ") && !starts_with(name, "size "))
 		return 1;
-	btf = kernel_btf(why);
+	btf = with_module ?: kernel_btf(why);
 	if (!btf)
 		return -1;
 	if (starts_with(name, "variable ")) {

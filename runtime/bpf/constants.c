@@ -95,6 +95,18 @@ static int learn_namespaces(struct failure *why)
 	return 0;
 }
 
+static int learn_nodes(struct failure *why)
+{
+	struct node_table table;
+
+	if (nodes_learn(&table, why))
+		return -1;
+	remember("node_block_size", (s64)table.block_size);
+	remember("node_blocks", (s64)table.n_blocks);
+	remember("node_table", (s64)table.nodes);
+	return 0;
+}
+
 static void ignore_signal(int signal __maybe_unused)
 {
 }
@@ -125,6 +137,8 @@ static int learn(const char *name, struct failure *why)
 
 	if (starts_with(name, "target_"))
 		return learn_namespaces(why);
+	if (starts_with(name, "node_"))
+		return learn_nodes(why);
 	if (streq(name, "signal_flag"))
 		return learn_signal_flag(why);
 	if (starts_with(name, "symbol ")) {
@@ -173,4 +187,13 @@ bool kernel_has(const char *member)
 
 	find_constant(name, &value, &ignored);
 	return value;
+}
+
+s64 kernel_enumerator(const char *name)
+{
+	autofree char *key = xasprintf("enumerator %s", name);
+	s64 value;
+	BPF_LOCKED;
+
+	return find_constant(key, &value, &(struct failure){}) ? 0 : value;
 }

@@ -39,6 +39,7 @@ runtime_bpf_libbpfhost_a_SOURCES = \
 	runtime/bpf/heap.c \
 	runtime/bpf/host.c \
 	runtime/bpf/library.S \
+	runtime/bpf/nodes.c \
 	runtime/bpf/processors.c runtime/bpf/processors.h \
 	runtime/bpf/program.c \
 	runtime/bpf/runtime.h \
@@ -63,6 +64,7 @@ runtime_bpf_libbpfhost_a_SOURCES = \
 	runtime/bpf/cpu/cpu.h \
 	runtime/bpf/sources/closers.c \
 	runtime/bpf/sources/group.c \
+	runtime/bpf/sources/hook.c runtime/bpf/sources/hook.h \
 	runtime/bpf/sources/procfs.c \
 	runtime/bpf/sources/scope.c \
 	runtime/bpf/sources/source.c runtime/bpf/sources/source.h \
@@ -75,6 +77,7 @@ include runtime/bpf/sources/syscalls/local.mk
 include runtime/bpf/sources/uprobes/local.mk
 include runtime/bpf/sources/stacks/local.mk
 include runtime/bpf/sources/perf/local.mk
+include runtime/bpf/sources/netfilter/local.mk
 
 if CPU_X86_64
 runtime_bpf_libbpfhost_a_SOURCES += \

@@ -63,14 +63,28 @@ void bpf_define(const char *name, s64 value);
 int find_constant(const char *name, s64 *value, struct failure *why);
 /* Whether a structure of the kernel's has a member, given as "TYPE.MEMBER". */
 bool kernel_has(const char *member);
+/* 0 if the kernel has no such name. */
+s64 kernel_enumerator(const char *name);
 
 /* btf.c: the kernel's own, or NULL. */
 struct btf *kernel_btf(struct failure *why);
+/* That of a loaded module, with its descriptor, for the caller to free and close; or NULL. */
+struct btf *module_btf(const char *module, int *fd);
+/* The same, which is kept, and from now on answers for the kernel too. One module can have this. */
+const struct btf *btf_include_module(const char *module, int *fd);
 /* Answers the questions of runtime/bpf/inside/kernel.h. Returns 1 if it is not one of them. */
 int btf_constant(const char *name, s64 *value, struct failure *why);
 
 /* symbols.c: the address of one of the kernel itself, whose name no other has. */
 int kernel_symbol(const char *name, u64 *address, struct failure *why);
+
+/* nodes.c */
+struct node_table {
+	u64 block_size, n_blocks;
+	s16 *nodes; /* in the heap; -1 for a block that is not there */
+};
+
+int nodes_learn(struct node_table *table, struct failure *why);
 
 /* program.c */
 struct program_request {

@@ -56,8 +56,8 @@ test_a_new_user_needs_no_option() {
 test_what_needs_a_module_is_refused_with_the_reason() {
 	local script
 
-	for script in 'probe netfilter.ip.local_in { println(1) }' 'probe procfs("x").{read, write} {}' \
-		'function f() %{ %} probe begin { f() }' 'probe begin { set_kernel_long(0, 0) }'; do
+	for script in 'probe procfs("x").{read, write} {}' 'function f() %{ %} probe begin { f() }' \
+		'probe begin { set_kernel_long(0, 0) }'; do
 		trace -g "$script"
 		expect_status 1
 		expect_match stderr '^<input>:1:[0-9]+: error: .*needs? the kernel( or user)? runtime'

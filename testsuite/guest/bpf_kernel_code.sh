@@ -69,7 +69,7 @@ test_function_that_handlers_call_is_counted_as_skipped() {
 		probe end { println(n) }'
 	expect_status 0
 	expect_stdout 100
-	expect_match stderr '[0-9]{3} hits skipped inside another handler'
+	expect_match stderr '[0-9]{3} (hits|events) skipped (inside another handler|by the kernel while the same)'
 }
 
 test_driver_is_armed_before_it_starts_each_time() {

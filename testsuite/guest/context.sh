@@ -147,14 +147,20 @@ test_what_is_not_there() {
 	EOF
 }
 
-test_the_module_and_the_nodes_of_addresses() {
-	need_module 'module to name, nor a way to find nodes'
-	trace -m named 'probe oneshot {
+test_the_nodes_of_addresses() {
+	trace 'probe oneshot {
 		printdln(" ", addr_to_node(task_current()), addr_to_node(task_current()->mm->arg_start),
 			 addr_to_node(0), addr_to_node(1 << 60))
+	}'
+	expect_output '0 0 -1 -1'
+}
+
+test_the_module_knows_its_name_and_size() {
+	need_module 'module to name'
+	trace -m named 'probe oneshot {
 		printdln(" ", module_name(), module_size() =~ "^[1-9][0-9]*data/[1-9][0-9]*text kb$")
 	}'
-	expect_output '0 0 -1 -1' 'named 1'
+	expect_output 'named 1'
 }
 
 test_begin_and_end_run_in_a_leader() {

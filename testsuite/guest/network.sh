@@ -200,31 +200,37 @@ test_sockets_devices_and_counters() {
 	EOF
 }
 
+# BPF hooks only the namespace that Sonde is in, so there Sonde goes into the workload's.
+hook_workload() {
+	on_bpf || { trace_workload "$@" && return; }
+	write_workload
+	save hooks "${!#}" "${@:1:$#-1}"
+	guest_shell <<<"taskset 1 unshare --net --mount sh -c 'mount -t sysfs sysfs /sys && exec sonde hooks.bo -c \"sh workload\"'"
+	expect_match stderr "see only the packets of Sonde's own network namespace"
+	sed -i -E '/^[A-Za-z]+: [A-Z0-9]|own network namespace/d' stderr
+}
+
 test_netfilter() {
-	need_module 'netfilter probes'
-	trace_workload -g "$NOTES $SAY"'
+	hook_workload "$NOTES $SAY"'
 		probe netfilter.ip.* {
 			if (dport == 4002 && length == 32 || dport == 4006 && syn || daddr == "192.0.2.8" && length == 20)
 				note(sprintf("%s [%s] [%s] %d %s %d", pf, indev_name, outdev_name, protocol, @ends, length))
 		}
 		probe netfilter.ipv4.local_in {
-			if (protocol != ipproto_udp || length != 32) next
-			note(sprintd(" ", substr(data_hex, 56, 8), isinstr(data_str, "drop"), $verdict))
-			$verdict = nf_drop
+			if (protocol == ipproto_udp && length == 32)
+				note(sprintd(" ", substr(data_hex, 56, 8), isinstr(data_str, "drop"), $verdict))
 		}
-		probe netfilter.pf("NFPROTO_IPV4").hook("NF_IP_LOCAL_IN").priority("NF_IP_PRI_FIRST"),
-		      netfilter.hook("NF_INET_LOCAL_IN").pf("NFPROTO_IPV4").priority("1") {
+		probe netfilter.pf("NFPROTO_IPV4").hook("NF_IP_LOCAL_IN").priority("NF_IP_PRI_FIRST") {
 			if ($skb->len == 32) note(sprintd(" ", probe_type(), $hooknum, get_netdev_name($in), $out))
 		}
-		probe netfilter.arp.* { note(sprintd(" ", ar_hrd, ar_pro, ar_op, ar_sha, ar_sip, ar_tha, ar_tip)) }
+		probe netfilter.arp.{in, out} { note(sprintd(" ", ar_hrd, ar_pro, ar_op, ar_sha, ar_sip, ar_tha, ar_tip)) }
 		probe netfilter.bridge.pre_routing {
 			if (protocol != llcproto_stp) next
 			note(sprintd(" ", br_flags, br_rid, br_rmac, br_cost, br_bid, br_mac, br_poid,
 				br_msg / 256, br_max / 256, br_htime / 256, br_fd / 256))
-			$verdict = nf_stolen
 		}'
 	expect_output <<-'EOF'
-		the first datagram to arrive has 100 bytes
+		the first datagram to arrive has 4 bytes
 		netfilter.arp.in 1 2048 1 02:00:00:00:00:09 192.0.2.9 00:00:00:00:00:00 192.0.2.1
 		netfilter.arp.out 1 2048 2 02:00:00:00:00:01 192.0.2.1 02:00:00:00:00:09 192.0.2.9
 		netfilter.bridge.pre_routing 1 32768 02:00:00:00:00:aa 19 32769 02:00:00:00:00:bb 32770 1 20 2 15
@@ -242,6 +248,29 @@ test_netfilter() {
 		netfilter.ipv4.local_in 64726f70 1 1
 		netfilter.pf("NFPROTO_IPV4").hook("NF_IP_LOCAL_IN").priority("NF_IP_PRI_FIRST") netfilter 1 lo 0
 	EOF
+}
+
+test_a_verdict_drops_a_packet_before_later_hooks() {
+	local script=$NOTES'
+		probe netfilter.ipv4.local_in { if (protocol == ipproto_udp && length == 32) $verdict = nf_drop }
+		probe netfilter.hook("NF_INET_LOCAL_IN").pf("NFPROTO_IPV4").priority("1") { if ($skb->len == 32) note("late") }'
+
+	if on_bpf && ! kernel_has NETFILTER_BPF_LINK; then
+		trace -g -c true "$script"
+		expect_status 1
+		expect_match stderr 'BPF can set \$verdict only for .*; use the kernel runtime'
+	else
+		hook_workload -g "$script"
+		expect_output 'the first datagram to arrive has 100 bytes'
+	fi
+}
+
+test_a_stolen_frame_reaches_no_later_hook() {
+	need_module 'verdicts at a bridge'
+	trace_workload -g "$NOTES"'
+		probe netfilter.bridge.pre_routing { if (protocol == llcproto_stp) { note("stolen"); $verdict = nf_stolen } }
+		probe netfilter.bridge.local_in { if (protocol == llcproto_stp) note("late") }'
+	expect_output 'the first datagram to arrive has 4 bytes' 'netfilter.bridge.pre_routing stolen'
 }
 
 # NFSv4 needs no daemons, once the kernel's caches have been told of the export.

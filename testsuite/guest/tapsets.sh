@@ -19,9 +19,9 @@ lacking() {
 
 # Leaves out the lines that name what only a module has, if the runtime is BPF.
 for_runtime() {
-	local functions='set_\w+|raise|printk|dump_stack|ftrace|panic|[um]delay|addr_to_node|module_(name|size)|_*json_\w+'
+	local functions='set_\w+|raise|printk|dump_stack|ftrace|panic|[um]delay|module_(name|size)'
 
-	if on_bpf; then grep -vE "\b($functions)\(|^(netfilter\.|json_data$|prometheus$)"; else cat; fi
+	if on_bpf; then grep -vE "\b($functions)\("; else cat; fi
 }
 
 # Prints a call of each public function, with a value of the right type for each parameter.

@@ -24,6 +24,7 @@ enum register_need {
 	NEEDS_IP = 1 << 9,
 	NEEDS_SP = 1 << 10,
 	NEEDS_OTHERS = 1 << 11,
+	NEEDS_VERDICT = 1 << 12, /* a packet's, which is set by way of the result */
 };
 
 /* A trampoline's context has a word for each argument, and then one for the result. */

@@ -44,6 +44,17 @@ enum entry_kind {
 	ENTRY_SLICED_CALL,
 };
 
+struct record_field {
+	u32 offset, size;
+};
+
+/* What a program returns to the kernel. */
+enum entry_answer {
+	ANSWER_ZERO,
+	ANSWER_ONE,	 /* 0 would keep a record from an event's other users */
+	ANSWER_BY_ENTRY, /* 1, unless the entry has cleared its first word */
+};
+
 /* Where a program starts: in a function of the library that takes a context and a key. */
 struct entry {
 	enum entry_kind kind;
@@ -51,8 +62,8 @@ struct entry {
 	u64 key;
 	bool key_is_cookie; /* of the attachment */
 	u32 n_words;	    /* of the kernel's context, which are copied to context.words */
-	/* For a perf event's record, which has only the last of those words, at this offset. */
-	u32 record_offset;
+	const struct record_field *record; /* of a perf event, which has only the last of those */
+	enum entry_answer answer;
 	bool gives_address; /* of the kernel's context, in the word after those */
 	/* For each of the script's handlers, whether it may be run. NULL stands for none. */
 	const bool *handlers;

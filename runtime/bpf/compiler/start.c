@@ -24,6 +24,12 @@ struct drive {
 /* Of the driver. */
 #define STATE BPF_REG_6
 
+static void return_number(struct assembly *a, s32 number)
+{
+	asm_number(a, BPF_REG_0, number);
+	asm_exit(a);
+}
+
 static void point_at_frame(struct assembly *a)
 {
 	asm_move(a, FRAME_REGISTER, FRAME_NUMBER);
@@ -101,10 +107,14 @@ static void claim_context(struct assembly *a, u32 search, u32 leave)
 /* These two leave the key in r3, unless the entry has been compiled with it. */
 static void take_hit(struct assembly *a, const struct entry *entry)
 {
-	for (u32 i = entry->record_offset ? entry->n_words - 1 : 0; i < entry->n_words; i++) {
-		asm_load(a, 8, BPF_REG_0, KERNEL_CONTEXT,
-			 (s32)(entry->record_offset ?: i * sizeof(u64)));
-		asm_store(a, 8, FRAME_REGISTER, AT(words) + (s32)(i * sizeof(u64)), BPF_REG_0);
+	for (u32 i = 0; i < entry->n_words; i++) {
+		const struct record_field word = { i * sizeof(u64), sizeof(u64) },
+					  *field = entry->record ?: &word;
+
+		if (entry->record && i + 1 < entry->n_words)
+			continue;
+		asm_load(a, field->size, BPF_REG_0, KERNEL_CONTEXT, (s32)field->offset);
+		asm_store(a, 8, FRAME_REGISTER, AT(words) + (s32)word.offset, BPF_REG_0);
 	}
 	if (entry->gives_address)
 		asm_store(a, 8, FRAME_REGISTER, AT(words) + (s32)(entry->n_words * sizeof(u64)),
@@ -179,6 +189,22 @@ static bool driver_needs_kernel_context(const struct compiler *compiler)
 	return false;
 }
 
+static void write_end(struct assembly *a, u32 release, u32 leave)
+{
+	enum entry_answer answer = a->compiler->entry->answer;
+
+	asm_label(a, release);
+	if (answer == ANSWER_BY_ENTRY)
+		asm_load(a, 8, BPF_REG_0, FRAME_REGISTER, AT(words));
+	asm_store_number(a, 8, FRAME_REGISTER, AT(kernel_stack), 0);
+	if (answer == ANSWER_BY_ENTRY) {
+		asm_branch_number(a, BPF_JNE, 8, BPF_REG_0, 0, leave);
+		return_number(a, 0);
+	}
+	asm_label(a, leave);
+	return_number(a, answer != ANSWER_ZERO);
+}
+
 static void write_entry(struct assembly *a, u32 driver, u32 search)
 {
 	const struct entry *entry = a->compiler->entry;
@@ -199,12 +225,7 @@ static void write_entry(struct assembly *a, u32 driver, u32 search)
 	}
 	asm_store(a, 8, BPF_REG_10, FRAME_NUMBER_SLOT, FRAME_NUMBER);
 	lower_in_place(a, a->compiler->root, release, suspended);
-	asm_label(a, release);
-	asm_store_number(a, 8, FRAME_REGISTER, AT(kernel_stack), 0);
-	asm_label(a, leave);
-	/* 0 would keep a record from the event's other users. */
-	asm_number(a, BPF_REG_0, entry->record_offset != 0);
-	asm_exit(a);
+	write_end(a, release, leave);
 
 	a->section = SECTION_COLD;
 	if (a->compiler->root->is_resumable) {
@@ -215,12 +236,6 @@ static void write_entry(struct assembly *a, u32 driver, u32 search)
 		finish_call(a, driver, release, leave);
 	}
 	asm_end_subprogram(a, (struct subprogram){});
-}
-
-static void return_number(struct assembly *a, s32 number)
-{
-	asm_number(a, BPF_REG_0, number);
-	asm_exit(a);
 }
 
 static void drive_helper(struct assembly *a, const struct helper *helper, u32 finished)

@@ -8,5 +8,7 @@
 /* Each CPU's port has this. It takes some hundred instructions, but for the kernel's usual places.
  */
 bool is_device(u64 address, bool user);
+/* The start of the physical page behind an address, or 0 if that is not memory. */
+u64 page_behind(u64 address);
 
 #endif

@@ -123,6 +123,17 @@ s64 sonde_p_read(struct sonde_ctx *c, s64 address, s64 size)
 	return read_number(c, address, size, is_user_address(address));
 }
 
+s64 sonde_p_node_of(struct sonde_ctx *c UNUSED, s64 address)
+{
+	u64 page =
+		is_user_address(address) || is_kernel_address(address) ? page_behind(address) : 0;
+	u64 block = page / CONSTANT("node_block_size");
+
+	return page && block < (u64)CONSTANT("node_blocks") ?
+		       ((const s16 *)CONSTANT("node_table"))[block] :
+		       -1;
+}
+
 static bool has_end(const char *text, u64 size)
 {
 	while (size && *text)

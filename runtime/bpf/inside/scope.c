@@ -39,8 +39,7 @@ bool scope_shows_current(void)
 /* Every new process sets or clears its bit, so one that ends need not. */
 ENTRY(scope_on_fork, u64 key UNUSED)
 {
-	u32 parent = (u32)FIELD(context->words[0], task_struct, tgid);
-	u32 child = (u32)FIELD(context->words[1], task_struct, tgid);
+	u32 parent = (u32)CURRENT(tgid), child = (u32)FIELD(context->words[0], task_struct, tgid);
 
 	if (child != parent)
 		set_scope(child, scope_has_process(parent));

@@ -5,7 +5,7 @@
 
 #include "lib/file.h"
 #include "lib/proc.h"
-#include "runtime/bpf/sources/source.h"
+#include "runtime/bpf/sources/hook.h"
 
 #define SCOPE_SIZE (4 * MIB / 8)
 #define NOBODY S64_MIN
@@ -106,7 +106,7 @@ static int arm_scope(void)
 
 	if (!scope)
 		return 0;
-	if (hook_tracepoint("sched_process_fork", "scope_on_fork", 2, NULL))
+	if (hook_tracepoint(TRACEPOINT_OF_FORK, "scope_on_fork", 1))
 		return -1;
 	if (task_status((pid_t)sonde_run_target(bpf_run), "PPid", 0) != getpid())
 		for (int round = 0; round < 4 && add_descendants(&added); round++)

@@ -2,7 +2,6 @@
 /* Arms and disarms all sources. */
 #include "runtime/bpf/sources/source.h"
 
-#include <bpf/bpf.h>
 #include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -14,7 +13,7 @@ static const struct event_source *const sources[] = {
 	&scope_service,	    &threads_service,	&anchor_source,	 &stacks_service,
 	&counter_source,    &uprobe_source,	&process_source, &kernel_code_source,
 	&tracepoint_source, &watchpoint_source, &syscall_source, &perf_source,
-	&procfs_source,	    &timer_source,
+	&netfilter_source,  &procfs_source,	&timer_source,
 };
 
 static bool is_prepared[ARRAY_SIZE(sources)];
@@ -64,24 +63,6 @@ int probe_event_open(const struct perf_event_attr *event)
 {
 	return (int)syscall(SYS_perf_event_open, event, -1, sched_getcpu(), -1,
 			    PERF_FLAG_FD_CLOEXEC);
-}
-
-int hook_tracepoint(const char *name, const char *function, u32 n_words, const bool *handlers)
-{
-	const struct program_request request = {
-		{ ENTRY_HIT, function, .n_words = n_words, .handlers = handlers },
-		.type = BPF_PROG_TYPE_RAW_TRACEPOINT,
-	};
-	struct failure why;
-	int program = program_load(&request, &why), link;
-
-	if (program < 0)
-		return source_fail_with(NULL, &why);
-	link = bpf_raw_tracepoint_open(name, program);
-	if (link < 0)
-		return source_fail(NULL, "cannot attach to the tracepoint %s: %m", name);
-	keep_attachment(link);
-	return 0;
 }
 
 /* Returns whether the source takes part. */
@@ -214,9 +195,11 @@ static void explain_small_pool(struct sonde_run *run)
 void host_disarm(struct sonde_run *run)
 {
 	run_stop(run);
-	if (has_started)
-		sonde_run_lose(run, SONDE_LOST_REENTRY,
-			       programs_count_misses() - misses_at_start + HEAP_HEADER->unserved);
+	if (has_started) {
+		sonde_run_lose(run, SONDE_LOST_OVERTAKEN,
+			       programs_count_misses() - misses_at_start);
+		sonde_run_lose(run, SONDE_LOST_REENTRY, HEAP_HEADER->unserved);
+	}
 	contexts_drain();
 	for (size_t i = ARRAY_SIZE(sources); i--;)
 		if (is_prepared[i] && sources[i]->disarm)

@@ -49,9 +49,6 @@ char *failure_as_message(const struct failure *why);
 void keep_attachment(int fd);
 /* Opens a probe's event on one processor: its program runs on all. Returns -1 with errno set. */
 int probe_event_open(const struct perf_event_attr *event);
-/* Has an entry of the library run at a tracepoint of the kernel's, with so many of its arguments.
- */
-int hook_tracepoint(const char *name, const char *function, u32 n_words, const bool *handlers);
 
 /* For host.c. */
 u64 sources_need(const struct sonde_run *run);
@@ -91,6 +88,7 @@ int group_refuse(struct site_groups *groups, struct site_group *group, const cha
 
 extern const struct event_source scope_service, threads_service, anchor_source, stacks_service,
 	counter_source, uprobe_source, process_source, kernel_code_source, tracepoint_source,
-	watchpoint_source, syscall_source, perf_source, procfs_source, timer_source;
+	watchpoint_source, syscall_source, perf_source, netfilter_source, procfs_source,
+	timer_source;
 
 #endif

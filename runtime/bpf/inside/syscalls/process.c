@@ -124,7 +124,7 @@ static void see_off(struct context *context, const struct process_plan *plan, u3
 
 ENTRY(process_on_fork, const struct process_plan *plan)
 {
-	greet(context, plan, context->words[1]);
+	greet(context, plan, context->words[0]);
 }
 
 ENTRY(process_on_exec, const struct process_plan *plan)

@@ -223,7 +223,7 @@ ENTRY(user_calls_on_fork, u64 key UNUSED)
 
 	if (!load_relaxed(count_of(parent)))
 		return;
-	child = (u32)FIELD(context->words[1], task_struct, tgid);
+	child = (u32)FIELD(context->words[0], task_struct, tgid);
 	if (child == parent)
 		return;
 	each_bucket_in_use(bucket)

@@ -4,6 +4,8 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include "runtime/bpf/sources/hook.h"
+
 struct following {
 	const struct module_follower *follower;
 	u64 n_loads; /* that it has been told of */
@@ -101,8 +103,8 @@ static int hook_modules(void)
 	if (is_hooked)
 		return 0;
 	is_hooked = true;
-	return hook_tracepoint("module_free", "on_module_free", 1, NULL) ?:
-		       hook_tracepoint("module_load", "on_module_load", 1, NULL);
+	return hook_tracepoint("module_free", "on_module_free", 1) ?:
+		       hook_tracepoint("module_load", "on_module_load", 1);
 }
 
 int module_follow(const char *name, const struct module_follower *follower)

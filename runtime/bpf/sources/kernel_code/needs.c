@@ -30,6 +30,7 @@ static const struct reader {
 	{ "call_switch", NEEDS_SP },
 	{ "named_register", NEEDS_OTHERS },
 	{ "print_backtrace", NEEDS_IP },
+	{ "set_verdict", NEEDS_VERDICT },
 	{ "sprint_backtrace", NEEDS_IP },
 	{ "stack", NEEDS_IP },
 	{ "stack_unused", NEEDS_SP },

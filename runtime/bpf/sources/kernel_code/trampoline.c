@@ -202,21 +202,6 @@ int trampolines_arm(struct code_probes probes)
 	return 0;
 }
 
-/* Returns a descriptor, or -1. */
-static int open_module_btf(const char *module, u32 *id)
-{
-	for (*id = 0; !bpf_btf_get_next_id(*id, id);) {
-		autoclose int fd = bpf_btf_get_fd_by_id(*id);
-		char name[MODULE_NAME_SIZE] = "";
-		struct bpf_btf_info info = { .name = (u64)name, .name_len = sizeof(name) };
-
-		if (!bpf_obj_get_info_by_fd(fd, &info, &(u32){ sizeof(info) }) && info.kernel_btf &&
-		    streq(name, module))
-			return take_fd(&fd);
-	}
-	return -1;
-}
-
 static bool is_in_use(const struct kernel_module *module)
 {
 	autofree char *path = xasprintf("/sys/module/%s/refcnt", module->watch->name);
@@ -240,12 +225,10 @@ static void try_in_module(struct code_probe *probe, const struct kernel_module *
 
 void trampolines_arm_module(struct code_probes probes, const struct kernel_module *module)
 {
-	u32 count = count_suited(probes, module, true), id = 0;
+	u32 count = count_suited(probes, module, true);
 	bool takes_returns = count <= FEW_RETURNS && is_in_use(module);
-	autoclose int btf_fd = count ? open_module_btf(module->watch->name, &id) : -1;
-	struct failure ignored;
-	struct btf *btf =
-		btf_fd < 0 ? NULL : btf__load_from_kernel_by_id_split(id, kernel_btf(&ignored));
+	autoclose int btf_fd = -1;
+	struct btf *btf = count ? module_btf(module->watch->name, &btf_fd) : NULL;
 
 	vec_each_ref(probe, &probes)
 		if (btf && probe->returns && may_suit(probe, module) &&

@@ -3,6 +3,7 @@
 #include <bpf/bpf.h>
 
 #include "runtime/bpf/sources/perf/site.h"
+#include "runtime/bpf/sources/hook.h"
 
 static struct perf_sites counters;
 static int map;
@@ -61,7 +62,7 @@ static int arm_counters(void)
 		if (cpus->fds && cpu_event_start(cpus, counters.v[i].event.site))
 			return -1;
 	}
-	return hook_tracepoint("sched_switch", "count_at_switch", 4, NULL);
+	return hook_tracepoint("sched_switch", "count_at_switch", 4);
 }
 
 static void disarm_counters(void)

@@ -13,6 +13,7 @@
 #include "lib/file.h"
 #include "machine/linux/loadable.h"
 #include "runtime/bpf/processors.h"
+#include "runtime/bpf/sources/hook.h"
 
 /* For an overflow that has been counted on another CPU to reach its program. */
 #define OVERFLOW_PATIENCE_MS 50
@@ -193,7 +194,7 @@ static int watch_hotplug(void)
 		return source_fail(NULL, "not enough memory to arm the probes");
 	*hotplug_steps = 1;
 	bpf_define("hotplug_steps", (s64)hotplug_steps);
-	return hook_tracepoint("cpuhp_exit", "note_hotplug", 0, NULL);
+	return hook_tracepoint("cpuhp_exit", "note_hotplug", 0);
 }
 
 int cpu_event_start(struct cpu_event *event, const struct sonde_site *site)

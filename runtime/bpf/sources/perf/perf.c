@@ -3,6 +3,7 @@
 #include <bpf/btf.h>
 
 #include "runtime/bpf/sources/perf/site.h"
+#include "runtime/bpf/sources/hook.h"
 
 static struct perf_sites samplers;
 
@@ -49,11 +50,10 @@ static int watch_for_skipped_samples(void)
 		any_is_of_cpu |= perf->on && perf->event.of_cpu;
 	}
 	if (any_is_of_cpu && kernel_traces_nmis() &&
-	    hook_tracepoint("nmi_handler", "count_skipped_samples", 0, NULL))
+	    hook_tracepoint("nmi_handler", "count_skipped_samples", 0))
 		return -1;
-	return any_interrupts ?
-		       hook_tracepoint("hrtimer_expire_exit", "count_skipped_samples", 0, NULL) :
-		       0;
+	return any_interrupts ? hook_tracepoint("hrtimer_expire_exit", "count_skipped_samples", 0) :
+				0;
 }
 
 static int arm_samplers(void)

@@ -104,7 +104,7 @@ static int arm_lives(void)
 	const struct hook hooks[] = {
 		{ "sched_process_exit", 0, "process_on_exit", plan, handlers_of(ENDS) },
 		{ "sched_process_exec", 2, "process_on_exec", plan, handlers_of(BEGINS | ENDS) },
-		{ "sched_process_fork", 2, "process_on_fork", plan, handlers_of(BEGINS) },
+		{ TRACEPOINT_OF_FORK, 1, "process_on_fork", plan, handlers_of(BEGINS) },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(hooks); i++)

@@ -31,14 +31,9 @@ struct attaching {
 
 enum bpf_attach_type uprobes_attach_type(void)
 {
-	struct failure ignored;
-	s64 has_multi = 0, type = 0;
-	BPF_LOCKED;
-
-	find_constant("has bpf_uprobe_multi_link.path", &has_multi, &ignored);
-	if (has_multi)
-		find_constant("enumerator BPF_TRACE_UPROBE_MULTI", &type, &ignored);
-	return type;
+	return kernel_has("bpf_uprobe_multi_link.path") ?
+		       kernel_enumerator("BPF_TRACE_UPROBE_MULTI") :
+		       0;
 }
 
 static u64 semaphore_of(const struct site_group *group)

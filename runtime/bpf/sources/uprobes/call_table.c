@@ -2,6 +2,7 @@
 #include "runtime/bpf/sources/uprobes/call_table.h"
 
 #include "runtime/bpf/common/uprobe.h"
+#include "runtime/bpf/sources/hook.h"
 
 #define BARE_CALL (sizeof(struct call_header) + sizeof(struct user_call))
 /* Calls get a share of STP_MAXMEMORY. Where they are large, they get more, up to a larger share. */
@@ -58,9 +59,9 @@ int call_table_follow_processes(void)
 {
 	if (!table)
 		return 0;
-	return hook_tracepoint("sched_process_exit", "user_calls_on_exit", 0, NULL)	    ?:
-		       hook_tracepoint("sched_process_exec", "user_calls_on_exec", 0, NULL) ?:
-		       hook_tracepoint("sched_process_fork", "user_calls_on_fork", 2, NULL);
+	return hook_tracepoint("sched_process_exit", "user_calls_on_exit", 0)	      ?:
+		       hook_tracepoint("sched_process_exec", "user_calls_on_exec", 0) ?:
+		       hook_tracepoint(TRACEPOINT_OF_FORK, "user_calls_on_fork", 1);
 }
 
 bool call_table_fits(const struct site_group *group)

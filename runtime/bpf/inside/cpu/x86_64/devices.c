@@ -68,12 +68,27 @@ static ALWAYS_INLINE bool is_never_device(u64 address)
 	       address - CURRENT(stack) < LEAST_KERNEL_STACK;
 }
 
+static u64 entry_for(u64 address)
+{
+	return walk(DIRECT_MAP, top_table(CURRENT(active_mm)), address);
+}
+
 /* Devices are mapped uncached, except in the first megabyte, where the firmware sees to that. */
+static bool is_of_device(u64 entry)
+{
+	return entry & UNCACHED || (entry & FRAME) - ISA_START < ISA_END - ISA_START;
+}
+
 static OUT_OF_LINE bool maps_device(u64 address)
 {
-	u64 entry = walk(DIRECT_MAP, top_table(CURRENT(active_mm)), address);
+	return is_of_device(entry_for(address));
+}
 
-	return entry & UNCACHED || (entry & FRAME) - ISA_START < ISA_END - ISA_START;
+u64 page_behind(u64 address)
+{
+	u64 entry = entry_for(address);
+
+	return is_of_device(entry) ? 0 : entry & FRAME;
 }
 
 bool is_device(u64 address, bool user)
