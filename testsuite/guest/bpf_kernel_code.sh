@@ -131,6 +131,7 @@ test_tracepoints_that_share_a_program_keep_their_arguments() {
 			if (execname() == "threads" && @choose_defined($id, 0) == 110) n[$$name] <<< 1
 		}
 		probe end { println(@count(n["sys_enter"])) }'
+	allow_hits_that_give_way # wakeups come in interrupts
 	expect_output 1000
 }
 

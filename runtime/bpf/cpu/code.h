@@ -13,6 +13,8 @@
 
 /* How far into a function that starts with these bytes it would call ftrace; or -1. */
 int cpu_ftrace_call(const u8 code[CPU_FUNCTION_HEAD]);
+/* Where such a function at that address jumps to at once; or 0. */
+u64 cpu_first_jump(const u8 code[CPU_FUNCTION_HEAD], u64 address);
 
 /* The enum register_need of a register, by its number in DWARF. */
 u32 cpu_register_need(s64 number);

@@ -27,6 +27,15 @@ int cpu_ftrace_call(const u8 code[CPU_FUNCTION_HEAD])
 	return is_traced || !memcmp(code + at, "\x0f\x1f\x44\x00\x00", 5) ? at : -1;
 }
 
+u64 cpu_first_jump(const u8 code[CPU_FUNCTION_HEAD], u64 address)
+{
+	int at = is_landing_pad(code) ? LANDING_PAD_SIZE : 0;
+	s32 distance;
+
+	memcpy(&distance, code + at + 1, sizeof(distance));
+	return code[at] == JUMP ? address + at + 1 + sizeof(distance) + distance : 0;
+}
+
 u32 cpu_register_need(s64 number)
 {
 	static const u8 arguments[TRAMPOLINE_ARGUMENTS] = { 5, 4, 1, 2, 8, 9 };

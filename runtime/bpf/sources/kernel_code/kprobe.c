@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One kprobe for a place, by way of a perf event. It fits anywhere, but is slow to be let go. */
 #include <bpf/bpf.h>
-#include <bpf/btf.h>
 #include <errno.h>
 #include <linux/capability.h>
 #include <linux/perf_event.h>
@@ -116,19 +115,29 @@ static int attach(const struct code_probe *probe, enum moment moment)
 	return misses_follow("find_kprobe_misses", event, SONDE_LOST_REENTRY);
 }
 
-/* The kernel would say so in its log, for each. It lets a part of a function go with the whole. */
-static bool is_untraceable(struct code_probe *probe)
+/* A function that only jumps to another looks like one whose call of ftrace is in use. */
+static bool calls_ftrace(u64 function, const struct kernel_module *module)
 {
-	static s32 check;
-	struct failure ignored;
+	u8 code[CPU_FUNCTION_HEAD];
 
-	if (!probe->address || !probe->site->symbol || probe->site->offset ||
-	    strchr(site_text(probe->site->symbol), '.') || probe_find_ftrace_call(probe))
+	if (!kernel_read(code, function, sizeof(code)))
+		return true;
+	return cpu_ftrace_call(code) >= 0 &&
+	       !(module && module_function_at(module, cpu_first_jump(code, function)));
+}
+
+/* The kernel would say so in its log, for each. It lets a part of a function go with the whole. */
+static bool is_untraceable(const struct code_probe *probe, const struct kernel_module *module)
+{
+	const Elf64_Sym *function = module ? module_function_at(module, probe->address) : NULL;
+	const struct sonde_site *site = probe->site;
+
+	if (!function && (!probe->address || !site->symbol || site->offset))
 		return false;
-	check = check ?:
-			btf__find_by_name_kind(kernel_btf(&ignored), "__within_notrace_func",
-					       BTF_KIND_FUNC);
-	return check > 0;
+	return !strchr(function ? module->names + function->st_name : site_text(site->symbol),
+		       '.') &&
+	       !calls_ftrace(function ? function->st_value : probe->address, module) &&
+	       kernel_has("dyn_ftrace.ip");
 }
 
 /*
@@ -148,7 +157,7 @@ int kprobe_arm(struct code_probe *probe, const struct kernel_module *module)
 {
 	int error;
 
-	if (is_untraceable(probe))
+	if (is_untraceable(probe, module))
 		return probe_refuse(
 			probe,
 			"the kernel forbids it to BPF, as a function that is notrace, inline or __exit; use the kernel runtime");

@@ -120,6 +120,15 @@ bool module_has_symbol_at(const struct kernel_module *module, u64 address)
 	return false;
 }
 
+const Elf64_Sym *module_function_at(const struct kernel_module *module, u64 address)
+{
+	vec_each_ref(symbol, &module->symbols)
+		if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC &&
+		    address - symbol->st_value < symbol->st_size)
+			return symbol;
+	return NULL;
+}
+
 bool module_may_end_at(const struct kernel_module *module, u64 address)
 {
 	u64 end = address + 1;

@@ -31,6 +31,7 @@ bool kernel_module_has_gone(const struct kernel_module *module);
 /* Takes the symbol of a site. Returns 0 if the module keeps no such one. */
 u64 module_symbol(const struct kernel_module *module, const char *name);
 bool module_has_symbol_at(const struct kernel_module *module, u64 address);
+const Elf64_Sym *module_function_at(const struct kernel_module *module, u64 address);
 /* Whether an address is in a function that only padding parts from a page which is not mapped. */
 bool module_may_end_at(const struct kernel_module *module, u64 address);
 
