@@ -91,7 +91,7 @@ u64 sonde_pool_room(const struct pool *pool)
 static void count_use(struct pool *pool, u64 change)
 {
 	u64 in_use = pool->in_use + change;
-	bool crowded = in_use > pool->limit - pool->limit / 8;
+	bool crowded = in_use > pool->limit - pool->limit / (pool->is_fixed ? 2 : 8);
 
 	store_relaxed(&pool->in_use, in_use);
 	if (unlikely(crowded != pool->crowded))

@@ -131,6 +131,7 @@ bool sonde_run_fix_pool(struct sonde_run *run, void *memory, u64 size)
 	/* Each cut may leave the rest of a cache line. */
 	pool->most_cut = MIN(pool->most_cut, size - size / (LEAST_CUT / CACHE_LINE));
 	pool->limit = MIN(pool->limit, pool->most_cut);
+	pool->is_fixed = true;
 	run->reserve.steady = run->reserve.burst = 0;
 	run->grows_in_hits = false;
 	return true;
