@@ -27,20 +27,16 @@ skip_if_perf_is_forbidden() {
 	((EUID == 0)) || ! grep -q 'forbidden to this user' stderr || skip 'perf events are forbidden here'
 }
 
-# An interrupt can come on top of a BPF handler, and its own hit may then have to give way.
+# Any process's events can find a BPF handler interrupted, and are then skipped and counted. A test's
+# output shows if they were its own.
 allow_hits_that_give_way() {
-	! on_bpf || sed -i '/ hits\? skipped inside another handler/,+1d' stderr
-}
-
-# Any process's events can find a BPF program interrupted. The output shows if they were the test's.
-allow_overtaken_events() {
-	! on_bpf || sed -i '/ skipped by the kernel while the same BPF program/,+1d' stderr
+	! on_bpf || sed -i -E '/ skipped (inside another handler|by the kernel while the same BPF)/,+1d' stderr
 }
 
 # expect_output [LINE...]: the run went well, lost nothing, and printed this.
 expect_output() {
 	expect_status 0
-	allow_overtaken_events
+	allow_hits_that_give_way
 	expect_stderr </dev/null
 	expect_stdout "$@"
 }

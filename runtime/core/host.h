@@ -6,7 +6,7 @@
 #ifndef SONDE_CORE_HOST_H
 #define SONDE_CORE_HOST_H
 
-#include "runtime/core/base.h"
+#include "runtime/abi/types.h"
 
 struct sonde_run;
 struct sonde_site;
@@ -71,7 +71,7 @@ struct host_range {
 struct host_range host_process_strings(struct sonde_ctx *c, enum host_strings which);
 
 /* A BPF program has only some of the handlers, and leaves out the code that those never reach. */
-#ifdef ON_BPF
+#ifdef __wasm__
 bool host_adds_up_shards(void);
 #else
 #define host_adds_up_shards() true

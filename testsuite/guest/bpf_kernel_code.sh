@@ -72,6 +72,20 @@ test_function_that_handlers_call_is_counted_as_skipped() {
 	expect_match stderr '[0-9]{3} (hits|events) skipped (inside another handler|by the kernel while the same)'
 }
 
+test_what_preemption_skips_is_counted() {
+	local skipped
+
+	private_guest
+	use_fixtures threads
+	SONDE_GUEST_APPEND=preempt=full trace -DMAXSKIPPED=1000000 -DSTP_NO_OVERLOAD -c './threads 8 5000' '
+		global n
+		probe kernel.function("__x64_sys_getppid") { n++ }
+		probe end { println(n) }'
+	expect_status 0
+	skipped=$(sed -n 's/^sonde: warning: \([0-9]*\) .* skipped .*/+\1/p' stderr | tr -d '\n')
+	expect_equal $(($(<stdout) + (0${skipped}))) 40000
+}
+
 test_driver_is_armed_before_it_starts_each_time() {
 	use_driver
 	trace -c 'for n in 10 200; do insmod fixture.ko; echo steps $n >/proc/fixture; rmmod fixture; done' "
@@ -131,7 +145,6 @@ test_tracepoints_that_share_a_program_keep_their_arguments() {
 			if (execname() == "threads" && @choose_defined($id, 0) == 110) n[$$name] <<< 1
 		}
 		probe end { println(@count(n["sys_enter"])) }'
-	allow_hits_that_give_way # wakeups come in interrupts
 	expect_output 1000
 }
 

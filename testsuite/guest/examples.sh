@@ -10,8 +10,7 @@ example() {
 
 	run sonde --vm="$KERNEL" "$SOURCE/examples/${name//_/-}.stp" "$@"
 	expect_status 0
-	allow_hits_that_give_way # the rest of the machine is probed too
-	allow_overtaken_events
+	allow_hits_that_give_way
 	expect_stderr
 }
 

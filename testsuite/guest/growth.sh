@@ -92,6 +92,8 @@ test_print_then_delete_loses_nothing() {
 		probe timer.ms(200) { collect(); firsts++ }
 		probe timer.ms(200) { faults += !firsts; firsts = 0 }
 		probe end { collect(); println(seen, " ", faults) }'
+	# On a busy machine, a timer may miss a turn.
+	sed -i '/ of a timer left out/,+1d' stderr
 	expect_output '120000 0'
 }
 

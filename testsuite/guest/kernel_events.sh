@@ -35,7 +35,8 @@ test_all_tracepoints_at_once() {
 		probe end { println(hits["kernel.trace(\"sched:sched_process_exec\")"] > 0) }'
 	expect_status 0
 	expect_stdout 1
-	expect_no_match stderr 'could not be armed'
+	# Linux 7.3 gives BPF no way to sched_set_state_tp.
+	expect_no_match stderr "$(! on_bpf || echo 'sites ')could not be armed"
 }
 
 test_driver_tracepoint_and_watchpoint_follow_the_driver() {
@@ -90,7 +91,6 @@ test_profile_sees_the_interrupted_code_on_each_cpu() {
 				exit()
 			}
 		}'
-	allow_hits_that_give_way # while one CPU is offline, the timer runs with interrupts on
 	expect_output sampled
 }
 
@@ -183,7 +183,8 @@ test_a_line_or_a_call_fires_once() {
 
 	use_driver
 	line=$(grep -n 'a macro of many statements' "$SOURCE/testsuite/fixtures/driver/fixture.c" | cut -d: -f1)
-	trace -c 'insmod fixture.ko; echo prepare 10 >/proc/fixture; echo drain 50 >/proc/fixture; rmmod fixture' "
+	in_guest insmod fixture.ko
+	trace -c 'echo prepare 10 >/proc/fixture; echo drain 50 >/proc/fixture; rmmod fixture' "
 		global lines, copies
 		probe $DRIVER.statement(\"*@fixture.c:$line\") { lines++ }
 		probe $DRIVER.function(\"fixture_soak\") { copies++ }"

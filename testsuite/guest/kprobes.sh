@@ -7,9 +7,10 @@ source "$SOURCE/testsuite/probing.sh"
 readonly GETPPID='kernel.function("__x64_sys_getppid")'
 readonly DRIVER='module("./fixture.ko")'
 
+# A kernel that preempts a BPF program skips its other hits, so there the threads take turns.
 test_entries_and_returns_are_counted_exactly() {
 	use_fixtures threads
-	trace -c './threads 4 5000' "
+	trace -c "$(! on_bpf || echo chrt --fifo 1) ./threads 4 5000" "
 		global calls, returns, matched
 		probe $GETPPID { if (pid() == target()) calls++ }
 		probe $GETPPID.return {

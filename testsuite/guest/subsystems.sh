@@ -82,7 +82,6 @@ test_files_memory_and_terminals() {
 		probe tty.poll { if (@mine && wait_key & 1) note(sprint(isdigit(file_name))) }
 		probe tty.{read,write} { if (@mine) note(sprintd(" ", driver_name, nr, text_str(buffer))) }
 		probe tty.receive { if (driver_name == "pty_slave") note(sprintd(" ", count, text_str(cp), id)) }'
-	allow_hits_that_give_way
 	expect_output <<-'EOF'
 		ioblock.request W 1024 1
 		ioblock_trace.end W 1024 1
@@ -177,7 +176,6 @@ test_disks_and_interrupts() {
 		probe softirq.{entry,exit} { if (vec_nr == 1) note(symname(action)) }
 		probe workqueue.insert { if (symname(work_func) == "async_run_entry_fn") works[work] = 1 }
 		probe workqueue.execute { if (work in works) note(substr(task_execname(wq_thread), 0, 7)) }'
-	allow_hits_that_give_way
 	expect_output <<-EOF
 		ioblock.end sda1 R 1536 0
 		ioblock.end sda1 W 1536 0

@@ -123,7 +123,6 @@ test_the_scheduler() {
 		probe scheduler.wait_task {
 			if (execname() == "tracer") note(sprintd(" ", pid2execname(task_pid), task_priority))
 		}'
-	allow_hits_that_give_way
 	expect_output <<-EOF
 		scheduler.balance balance
 		scheduler.cpu_off 0 1 1

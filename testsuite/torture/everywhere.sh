@@ -72,6 +72,8 @@ test_code_that_is_copied_or_starts_a_cpu() {
 	local globs='vfs_read ftrace_*call* *startup_64* *secondary* verify_cpu cr4_* cpu_init* *_[gi]dt* *tss*
 		native_write_* native_load_* setup_g* load_ucode_* cc_platform_* memset* memcpy*'
 
+	# BPF takes a function of assembly that starts with a call for one that calls ftrace.
+	! on_bpf || allow_in_kernel_log 'Could not probe notrace function'
 	save early "global n probe end { println(n > 0) } probe never
 		$(xargs printf ', kernel.function("%s").call?' <<<"$globs") { n++ }" 2>/dev/null
 	guest_shell <<-'EOF'

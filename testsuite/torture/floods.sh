@@ -15,7 +15,7 @@ setup() {
 			printf("%d %s %d\n", tid(), substr(sprintf("%0200d", 0), 0, 100 + tid() % 100), tid())
 		}
 		probe begin { warn("armed") }
-		probe end { warn(sprint("sent ", sent)) }'
+		probe end { warn(sprint("sent ", sent)) }' -DSTP_NO_OVERLOAD
 }
 
 # Checks the files of a guest_shell: what arrived is whole, and the rest was reported.

@@ -43,12 +43,12 @@ test_tracepoints_that_others_use_too() {
 		probe process.begin, syscall.read { if (target() < 0) exit() }
 		probe $(printf 'kernel.trace("%s")\n' "${names[@]}" | paste -s -d ,) { seen[\$\$name]++ }"
 	run in_guest sonde "shared.$SAVED" -c "sonde shared.$SAVED -c 'sleep 0.01' >/dev/null"
-	allow_hits_that_give_way
 	expect_output "${names[@]}"
 }
 
 test_every_tracepoint_can_be_armed() {
 	trace -c true 'probe kernel.trace("*") { if (target() < 0) println(pp()) }'
 	expect_status 0
-	expect_no_match stderr 'could not be armed'
+	# Linux 7.3 gives BPF no way to sched_set_state_tp.
+	expect_no_match stderr "$(! on_bpf || echo 'sites ')could not be armed"
 }

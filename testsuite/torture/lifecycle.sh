@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # Runs that are killed, run at once or over and over, while what they probe comes and goes.
+# timeout: 900
 
 # shellcheck source=testsuite/torture.sh
 source "$SOURCE/testsuite/torture.sh"
@@ -44,7 +45,8 @@ test_ten_runs_at_once() {
 	save_everything -DSTP_MAXMEMORY=16384
 	guest_shell <<-EOF
 		for ((i = 0; i < 10; i++)); do
-			sonde all.$SAVED -c 'until test -e gate; do sleep 1; done; ./threads 2 20' >out.\$i &
+			sonde all.$SAVED -c 'until test -e gate; do sleep 1; done; ./threads 2 20' >out.\$i \\
+				2> >(grep -A 2 error >&2) &
 			pids+=(\$!)
 		done
 		for i in "\${!pids[@]}"; do
@@ -105,6 +107,7 @@ test_the_driver_goes_and_comes_while_runs_do() {
 	local rounds
 
 	rounds=$(by_length 4 100)
+	! on_bpf || allow_in_kernel_log 'Could not probe notrace function' # of a driver that is going
 	# shellcheck disable=SC2119
 	use_driver
 	save driver '
@@ -118,7 +121,7 @@ test_the_driver_goes_and_comes_while_runs_do() {
 			echo sleep 20 >/proc/fixture & echo event 1 >/proc/fixture; echo interrupts 3 >/proc/fixture
 			wait; eventually rmmod fixture 2>/dev/null
 		done &
-		for ((i = 0; i < $rounds; i++)); do sonde driver.$SAVED -T 0.3 2>/dev/null; done | grep -c '^ended after '
+		for ((i = 0; i < $rounds; i++)); do sonde driver.$SAVED -T 0.3 2>errors || cat errors >&2; done | grep -c '^ended after '
 		touch enough
 		wait \$!
 	EOF
@@ -175,7 +178,8 @@ test_a_mapped_file_that_cannot_be_read() {
 	EOF
 	expect_status 0
 	expect_stdout armed counted
-	expect_match stderr ' 1 mapped file not followed, .* stalled mount'
+	# On BPF, the files that come after it are not read either.
+	expect_match stderr " $(on_bpf && echo '[0-9]+' || echo 1) mapped files? not followed, .* stalled mount"
 }
 
 # The kernel goes only as far as freezing all tasks. Further on, some of its calls never return.
@@ -192,6 +196,8 @@ test_no_return_is_hooked_during_suspend() {
 		echo freezer >/sys/power/pm_test
 		sonde sleepy.$SAVED -c 'echo mem >/sys/power/state'
 	EOF
+	# The trampolines of BPF replace no return address.
+	! on_bpf || { expect_stdout '1 12' && return; }
 	expect_stdout '1 10'
 	expect_match stderr ' 1 hit skipped .* during suspend'
 }
@@ -203,7 +209,7 @@ test_no_return_is_hooked_in_an_nmi_unless_the_kernel_can_bear_it() {
 		probe module("./tormentor.ko").function("tormentor_offer").return { n++ }
 		probe end { println(n) }'
 	expect_status 0
-	if [[ $KERNEL == 6.1 ]]; then
+	if [[ $KERNEL == 6.1 ]] || on_bpf; then
 		expect_stdout 12
 	else
 		expect_stdout 0

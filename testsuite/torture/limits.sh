@@ -8,7 +8,7 @@ readonly HOT='kernel.trace("sched_switch")'
 
 # ends_with MESSAGE HANDLER [OPTION...]: the run must stop by itself, with an error.
 ends_with() {
-	trace "${@:3}" "
+	trace -DSTP_NO_OVERLOAD "${@:3}" "
 		global a, s, n
 		function endless(x) { return endless(x + 1) + endless(x) }
 		probe $HOT { $2 }

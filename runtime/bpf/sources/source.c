@@ -93,6 +93,11 @@ static int give_out_memory(void)
 {
 	u64 pool = heap_left() - MIN(heap_left(), bpf_kept_from_pool);
 
+	if (THE_SCRIPT->flags & SONDE_ASKS_FOR_MEMORY &&
+	    pool < MIN(bpf_run->reserve.steady, bpf_run->reserve.most))
+		return source_fail(NULL,
+				   "there is not enough memory for STP_RESERVE: BPF has %llu MiB",
+				   pool / MIB);
 	if (!sonde_run_fix_pool(bpf_run, heap_alloc(pool), pool) || !contexts_create())
 		return source_fail(NULL, "not enough memory to arm the probes");
 	heap_fix(bpf_run->sites, bpf_run->n_sites * sizeof(*bpf_run->sites));

@@ -115,6 +115,17 @@ static int attach(const struct code_probe *probe, enum moment moment)
 	return misses_follow("find_kprobe_misses", event, SONDE_LOST_REENTRY);
 }
 
+static bool is_function(u64 address, const struct kernel_module *module)
+{
+	struct failure ignored;
+	s64 text_end = 0;
+	BPF_LOCKED;
+
+	if (address)
+		find_constant("symbol _etext", &text_end, &ignored);
+	return address < (u64)text_end || (module && module_function_at(module, address));
+}
+
 /* A function that only jumps to another looks like one whose call of ftrace is in use. */
 static bool calls_ftrace(u64 function, const struct kernel_module *module)
 {
@@ -122,11 +133,11 @@ static bool calls_ftrace(u64 function, const struct kernel_module *module)
 
 	if (!kernel_read(code, function, sizeof(code)))
 		return true;
-	return cpu_ftrace_call(code) >= 0 &&
-	       !(module && module_function_at(module, cpu_first_jump(code, function)));
+	return cpu_ftrace_call(code) >= 0 && !is_function(cpu_first_jump(code, function), module);
 }
 
-/* The kernel would say so in its log, for each. It lets a part of a function go with the whole. */
+/* The kernel would say so in its log, for each. It lets a cold part of a function go with the
+ * whole. */
 static bool is_untraceable(const struct code_probe *probe, const struct kernel_module *module)
 {
 	const Elf64_Sym *function = module ? module_function_at(module, probe->address) : NULL;
@@ -134,8 +145,8 @@ static bool is_untraceable(const struct code_probe *probe, const struct kernel_m
 
 	if (!function && (!probe->address || !site->symbol || site->offset))
 		return false;
-	return !strchr(function ? module->names + function->st_name : site_text(site->symbol),
-		       '.') &&
+	return !strstr(function ? module->names + function->st_name : site_text(site->symbol),
+		       ".cold") &&
 	       !calls_ftrace(function ? function->st_value : probe->address, module) &&
 	       kernel_has("dyn_ftrace.ip");
 }

@@ -89,7 +89,11 @@ void kernel_module_deinit(struct kernel_module *module)
 
 bool kernel_module_has_gone(const struct kernel_module *module)
 {
-	return !load_acquire(&module->watch->module) ||
+	u64 facts[CALL_WORDS] = {};
+	struct failure ignored;
+
+	return bpf_call("describe_module", (u64)module->watch, facts, &ignored) ||
+	       facts[MODULE_STAGE] == MODULE_IS_ABSENT ||
 	       load_acquire(&module->watch->n_loads) != module->load;
 }
 

@@ -25,7 +25,7 @@ bool kernel_read(void *to, u64 from, u64 size);
 /* Fills in all but the first two. Returns -1 after source_fail(). */
 int kernel_module_read(struct kernel_module *module);
 void kernel_module_deinit(struct kernel_module *module);
-/* Since it was read. Other code may then be at its addresses. */
+/* Or begun to go, since it was read. Other code may then be at its addresses. */
 bool kernel_module_has_gone(const struct kernel_module *module);
 
 /* Takes the symbol of a site. Returns 0 if the module keeps no such one. */

@@ -17,7 +17,7 @@ void probed_file_open(struct probed_file *file, const char *path)
 
 	file->fd = open(path, O_PATH | O_CLOEXEC);
 	snprintf(file->path, sizeof(file->path), "/proc/self/fd/%d", file->fd);
-	if (file->fd < 0 || elf_file_map(&file->elf, file->path, false, &ignored))
+	if (file->fd < 0 || elf_file_map(&file->elf, file->path, 0, &ignored))
 		file->error = errno == ENOEXEC ? EISDIR : errno;
 	else if (elf_file_parse(&file->elf))
 		file->build_id = elf_file_build_id(&file->elf, &file->arena);
