@@ -4,7 +4,8 @@
 port_cppflags = -iquote $(top_srcdir)/runtime/core/cpu/$(CPU) \
 	-iquote $(top_srcdir)/runtime/user/inside/cpu/$(CPU)
 AM_CPPFLAGS = -D_GNU_SOURCE -iquote $(top_srcdir) -iquote $(top_builddir) $(port_cppflags) \
-	$(ELFUTILS_CFLAGS) $(LIBBPF_CFLAGS) $(LIBMNL_CFLAGS) $(LIBFFI_CFLAGS) $(COMPRESSION_CFLAGS)
+	$(ELFUTILS_CFLAGS) $(LIBBPF_CFLAGS) $(LIBMNL_CFLAGS) $(MICROHTTPD_CFLAGS) \
+	$(LIBFFI_CFLAGS) $(COMPRESSION_CFLAGS)
 AM_CFLAGS = -std=gnu11 -Wall -Wextra $(WERROR) -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	-Wvla
 ARFLAGS = cr
@@ -40,6 +41,7 @@ include cli/local.mk
 include tapset/local.mk
 include examples/local.mk
 include docs/local.mk
+include deploy/local.mk
 include debian/local.mk
 include testsuite/local.mk
 include testsuite/fixtures/local.mk

@@ -12,6 +12,7 @@ sonde_SOURCES = \
 	cli/doctor/trial.c cli/doctor/trial.h \
 	cli/doctor/user.c cli/doctor/user.h \
 	cli/options/commands.c cli/options/commands.h \
+	cli/options/fleet.c \
 	cli/options/help.c \
 	cli/options/operands.c \
 	cli/options/options.c \
@@ -23,6 +24,8 @@ sonde_SOURCES = \
 	cli/run/cost.c cli/run/cost.h \
 	cli/run/job.c cli/run/job.h \
 	cli/run/new_files.c cli/run/new_files.h \
+	cli/run/remote.c cli/run/remote.h \
+	cli/run/scope.c cli/run/scope.h \
 	cli/run/script.c cli/run/script.h \
 	cli/run/signing.c cli/run/signing.h \
 	cli/run/signing_key.c cli/run/signing_key.h \

@@ -7,14 +7,10 @@
 #include "cli/commands/doc.h"
 #include "cli/commands/report.h"
 #include "cli/doctor/doctor.h"
+#include "cli/run/remote.h"
 #include "cli/run/script.h"
 #include "config.h"
 #include "lib/log.h"
-
-static bool is_module(const char *path)
-{
-	return path && (ends_with(path, ".ko") || ends_with(path, ".so") || ends_with(path, ".bo"));
-}
 
 /* Keeps our own files from taking the place of a closed stdout. Writing to it still fails. */
 static void reserve_standard_descriptors(void)
@@ -30,8 +26,8 @@ static int run_command(struct arena *arena, const struct options *options)
 
 	switch (options->command->kind) {
 	case COMMAND_SCRIPT:
-		return is_module(options->script) ? run_module(arena, options) :
-						    run_script(arena, options);
+		return is_saved_script(options->script) ? run_module(arena, options) :
+							  run_script(arena, options);
 	case COMMAND_BUILTIN:
 		return builtin_run(arena, options);
 	case COMMAND_REPORT:
@@ -70,7 +66,8 @@ static int run(int argc, char **argv)
 	}
 	vec_each(warning, &options.warnings)
 		log_warning("%s", warning);
-	return run_command(&arena, &options);
+	return options.remotes.n ? run_remotely(&arena, &options, run_command) :
+				   run_command(&arena, &options);
 }
 
 int main(int argc, char **argv)

@@ -1,8 +1,13 @@
 noinst_LIBRARIES += console/libconsole.a
 console_libconsole_a_SOURCES = \
+	console/merge.c console/merge.h \
 	console/output.c console/output.h \
 	console/reporter.c console/reporter.h \
+	console/senders.c console/senders.h \
 	console/stop.c console/stop.h \
+	console/fleet/fleet.c console/fleet/fleet.h \
+	console/fleet/junction.c console/fleet/junction.h \
+	console/fleet/member.c console/fleet/member.h \
 	console/format/export.c console/format/export.h \
 	console/format/flame_graph_script.S \
 	console/format/format.c console/format/format.h \
@@ -20,6 +25,7 @@ console_libconsole_a_SOURCES = \
 	console/live/channel.c console/live/channel.h \
 	console/live/decoder.c console/live/decoder.h \
 	console/live/feed.c console/live/feed.h \
+	console/live/gate.h \
 	console/live/image_rules.c \
 	console/live/image_table.c \
 	console/live/images.c console/live/images.h \
@@ -34,6 +40,9 @@ console_libconsole_a_SOURCES = \
 	console/live/sources.c console/live/sources.h \
 	console/live/symbolizer.c console/live/symbolizer.h \
 	console/live/tables.c \
+	console/metrics/labels.c console/metrics/labels.h \
+	console/metrics/metrics.c console/metrics/metrics.h \
+	console/metrics/server.c console/metrics/server.h \
 	console/recording/chunks.c console/recording/chunks.h \
 	console/recording/layout.h \
 	console/recording/recorder.c console/recording/recorder.h \
@@ -43,6 +52,8 @@ console_libconsole_a_SOURCES = \
 	console/report/diff.c console/report/diff.h \
 	console/report/latency.c \
 	console/report/mem.c \
+	console/report/outliers.c console/report/outliers.h \
+	console/report/parts.c console/report/parts.h \
 	console/report/profile.c \
 	console/report/report.c console/report/report.h \
 	console/report/sampling.c console/report/sampling.h \
@@ -61,6 +72,10 @@ console_libconsole_a_CCASFLAGS = $(AM_CCASFLAGS) -Wa,-I$(srcdir)
 
 console/format/libconsole_a-flame_graph_script.$(OBJEXT): console/format/flame_graph.js
 EXTRA_DIST += console/format/flame_graph.js
+
+pkglibexec_PROGRAMS += sonde-serve
+sonde_serve_SOURCES = console/metrics/serve.c
+sonde_serve_LDADD = lib/libutil.a $(MICROHTTPD_LIBS)
 
 check_PROGRAMS += testsuite/unit/console
 testsuite_unit_console_SOURCES = \

@@ -3,8 +3,11 @@
 #ifndef SONDE_CONSOLE_REPORTER_H
 #define SONDE_CONSOLE_REPORTER_H
 
+#include "console/merge.h"
+#include "console/metrics/server.h"
+#include "console/senders.h"
 #include "console/output.h"
-#include "console/report/report.h"
+#include "console/report/parts.h"
 
 /* Output is written at the end of each batch of rows, or sooner once there is this much. */
 #define REPORTER_FLUSH_SIZE ((size_t)256 << 10)
@@ -13,7 +16,8 @@ struct reporter_options {
 	struct view view;
 	const char *output; /* -o; its suffix may stand for a format */
 	struct output_limits output_limits;
-	bool is_quiet; /* the run's warnings and losses are not shown */
+	const char *serve; /* the address of --serve */
+	bool is_quiet;	   /* the run's warnings and losses are not shown */
 };
 
 /* The view, with the format that the name of the output stands for unless one was chosen. */
@@ -26,6 +30,11 @@ struct reporter {
 	struct output out, err;
 	struct report *report; /* or NULL, for a script that only prints */
 	const char *report_name;
+	struct server *server; /* which gets the rows in its place, or NULL */
+	struct senders senders;
+	struct parts parts;
+	struct merge merge;
+	struct table pods;     /* by the ids of their containers */
 	struct table warnings; /* those that have been shown */
 	u32 n_feeds, n_ended;
 	u32 n_waiting; /* for the others to end an interval too */
@@ -44,7 +53,7 @@ int reporter_close(struct reporter *reporter, struct failure *why);
  */
 int reporter_add_feed(struct reporter *reporter, const struct row *settings, const struct row *run,
 		      struct failure *why);
-/* Empties the file of -o. */
+/* Empties the file of -o, and starts to serve. */
 int reporter_open(struct reporter *reporter, struct failure *why);
 
 /*

@@ -72,7 +72,7 @@ static struct handling {
 	{ .number = SIGXFSZ, .handler = SIG_IGN },
 };
 
-void stop_init(int stream)
+void stop_init(int stream, bool takes_interrupts)
 {
 	sigset_t ours;
 
@@ -80,7 +80,11 @@ void stop_init(int stream)
 	running = stopping = interrupted = gave_up = false;
 	sigemptyset(&ours);
 	for (struct handling *h = handlings; h < handlings + ARRAY_SIZE(handlings); h++) {
-		sigaction(h->number, &(struct sigaction){ .sa_handler = h->handler }, &h->before);
+		struct sigaction action = { .sa_handler = h->handler };
+
+		sigaction(h->number,
+			  takes_interrupts || h->handler != on_interrupt ? &action : NULL,
+			  &h->before);
 		sigaddset(&ours, h->number);
 	}
 	sigprocmask(SIG_UNBLOCK, &ours, NULL);

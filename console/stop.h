@@ -10,7 +10,7 @@
 
 #include "lib/util.h"
 
-void stop_init(int stream);
+void stop_init(int stream, bool takes_interrupts);
 void stop_deinit(void);
 
 /* From here on, every message to the agent is a bare header, which cannot be cut in two. */

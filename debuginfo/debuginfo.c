@@ -45,12 +45,14 @@ static bool may_be_overwritten(const struct debuginfo *debuginfo, const char *pa
 	       (!starts_with(path, "/usr/") || starts_with(path, "/usr/local/"));
 }
 
-struct elf_file *debuginfo_open(struct debuginfo *debuginfo, const char *path, struct failure *why)
+struct elf_file *debuginfo_open(struct debuginfo *debuginfo, const char *path, unsigned int how,
+				struct failure *why)
 {
 	ELF_FILE(file);
 	struct elf_file *kept;
 
-	if ((may_be_overwritten(debuginfo, path) ? binary_copy : binary_open)(&file, path, why))
+	if (binary_open(&file, path, how | (may_be_overwritten(debuginfo, path) ? ELF_COPY : 0),
+			why))
 		return NULL;
 	kept = arena_memdup(debuginfo->arena, &file, sizeof(file));
 	kept->path = arena_strdup(debuginfo->arena, path);

@@ -41,6 +41,7 @@ struct object_data {
 	Dwarf_CFI *eh_frame;	   /* likewise */
 	struct slots *slots;	   /* that the stubs jump through; likewise */
 	const char *root;	   /* "/proc/PID/root" for a program in another mount namespace */
+	int root_pid;
 	struct table bodies;	   /* by their starts, in hexadecimal */
 	uint64_t go_start, go_end; /* of the code that is Go's, once that has been needed */
 	int32_t goroutine_slot;
@@ -72,7 +73,8 @@ struct object *object_create(struct debuginfo *debuginfo, enum object_kind kind,
 void object_identify(struct object *object, const struct elf_file *file);
 
 /* Both last until the debuginfo is destroyed. */
-struct elf_file *debuginfo_open(struct debuginfo *debuginfo, const char *path, struct failure *why);
+struct elf_file *debuginfo_open(struct debuginfo *debuginfo, const char *path, unsigned int how,
+				struct failure *why);
 int debuginfo_map(struct debuginfo *debuginfo, const char *path, struct bytes *contents,
 		  struct failure *why);
 

@@ -62,6 +62,11 @@ static const char *runtime(struct lang *lang)
 	return lang->runtime;
 }
 
+static const char *scope(struct lang *lang)
+{
+	return lang->has_cgroup ? "cgroup" : "processes";
+}
+
 static const struct fact {
 	const char *name;
 	enum ordering ordering;
@@ -74,6 +79,7 @@ static const struct fact {
 	{ "systemtap_privilege", AS_PATTERN, systemtap_privilege },
 	{ "guru_mode", AS_NUMBERS, guru_mode },
 	{ "runtime", AS_PATTERN, runtime },
+	{ "scope", AS_PATTERN, scope },
 };
 
 static const struct token *peek(const struct filter *filter)

@@ -24,7 +24,8 @@ struct lang {
 	struct arena *arena;
 	struct diag *diag;
 	const struct kernel *kernel;
-	const char *runtime;	/* "kernel" or "user" */
+	const char *runtime;	/* "kernel", "bpf" or "user" */
+	bool has_cgroup;	/* as its scope */
 	const char *compatible; /* `systemtap_v` */
 	bool guru;		/* the script itself may hold embedded C; a tapset always may */
 	struct strings args;	/* $1, @1 and so on */

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "lib/arena.h"
 
+/* Blocks grow with the arena, up to this. */
 #define BLOCK_SIZE ((size_t)64 * 1024)
+#define FIRST_BLOCK_SIZE ((size_t)4 * 1024)
 
 struct arena_block {
 	struct arena_block *next;
@@ -37,8 +39,8 @@ void *arena_alloc(struct arena *arena, size_t size)
 	if (size > BLOCK_SIZE / 4)
 		return add_block(arena, size);
 	if (size > arena->left) {
-		arena->next = add_block(arena, BLOCK_SIZE);
-		arena->left = BLOCK_SIZE;
+		arena->left = MIN(MAX(arena->used, FIRST_BLOCK_SIZE), BLOCK_SIZE);
+		arena->next = add_block(arena, arena->left);
 	}
 	memory = arena->next;
 	arena->next += size;

@@ -7,6 +7,7 @@
 #include <ftw.h>
 #include <poll.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -60,6 +61,20 @@ int send_all(int fd, const void *data, size_t size)
 	return 0;
 }
 
+int receive_all(int fd, void *to, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t got = TEMP_FAILURE_RETRY(read(fd, (char *)to + done, size - done));
+
+		if (!got)
+			errno = ENODATA;
+		if (got <= 0)
+			return -1;
+		done += got;
+	}
+	return 0;
+}
+
 int read_all_at(int fd, void *to, size_t size, off_t offset)
 {
 	for (size_t done = 0; done < size;) {
@@ -97,6 +112,14 @@ int file_write(const char *path, const void *data, size_t size, mode_t mode)
 	return close(take_fd(&fd));
 }
 
+void allow_many_files(void)
+{
+	struct rlimit limit;
+
+	if (!getrlimit(RLIMIT_NOFILE, &limit))
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+}
+
 bool file_exists(const char *path)
 {
 	return !access(path, F_OK);
@@ -107,6 +130,14 @@ bool is_folder(const char *path)
 	struct stat status;
 
 	return !stat(path, &status) && S_ISDIR(status.st_mode);
+}
+
+bool same_file(const char *a, const char *b)
+{
+	struct stat left, right;
+
+	return !stat(a, &left) && !stat(b, &right) && left.st_dev == right.st_dev &&
+	       left.st_ino == right.st_ino;
 }
 
 int folder_list(struct arena *arena, const char *path, struct strings *names)

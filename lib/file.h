@@ -21,11 +21,18 @@ bool waited_for_memory(void);
 /* For a socket: raises no SIGPIPE, and waits out a lack of memory. A signal handler may call it. */
 int send_all(int fd, const void *data, size_t size);
 
+/* The end of the stream comes as ENODATA. */
+int receive_all(int fd, void *to, size_t size);
+
 int write_all(int fd, const void *data, size_t size);
 int file_write(const char *path, const void *data, size_t size, mode_t mode);
 
+/* Raises the limit on open files as far as it goes. */
+void allow_many_files(void);
+
 bool file_exists(const char *path);
 bool is_folder(const char *path);
+bool same_file(const char *a, const char *b);
 
 /* Appends the names in a folder, sorted, without "." and "..". */
 int folder_list(struct arena *arena, const char *path, struct strings *names);

@@ -8,8 +8,10 @@ lib_libutil_a_SOURCES = \
 	lib/elf/file.c lib/elf/file.h \
 	lib/failure.c lib/failure.h \
 	lib/file.c lib/file.h \
+	lib/inquiry.c lib/inquiry.h \
 	lib/log.c lib/log.h \
 	lib/paths.c lib/paths.h \
+	lib/probed.c lib/probed.h \
 	lib/proc.c lib/proc.h \
 	lib/scratch.c lib/scratch.h \
 	lib/strbuf.c lib/strbuf.h \

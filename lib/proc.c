@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "lib/proc.h"
 
-#include <sys/stat.h>
-
-#include "lib/file.h"
+#include "lib/probed.h"
 
 #define MAX_FILE_SIZE (1 << 20)
 
@@ -12,7 +10,7 @@ long kernel_setting(const char *name)
 	autofree char *path = xasprintf("/proc/sys/kernel/%s", name);
 	STRBUF(text);
 
-	file_read(path, &text, MAX_FILE_SIZE);
+	probed_read(path, &text, MAX_FILE_SIZE);
 	return strtol(strbuf_str(&text), NULL, 10);
 }
 
@@ -20,7 +18,7 @@ const char *boot_id(struct arena *arena)
 {
 	STRBUF(text);
 
-	file_read("/proc/sys/kernel/random/boot_id", &text, MAX_FILE_SIZE);
+	probed_read("/proc/sys/kernel/random/boot_id", &text, MAX_FILE_SIZE);
 	return strbuf_copy(&text, arena);
 }
 
@@ -31,7 +29,7 @@ static long number_after(const char *path, const char *name, int column)
 	STRBUF(text);
 	char *at;
 
-	if (file_read(path, &text, MAX_FILE_SIZE) || !(at = strstr(strbuf_str(&text), key)))
+	if (probed_read(path, &text, MAX_FILE_SIZE) || !(at = strstr(strbuf_str(&text), key)))
 		return -1;
 	for (at += strlen(key); column-- >= 0;)
 		number = strtol(at, &at, 10);
@@ -45,17 +43,22 @@ long task_status(pid_t tid, const char *name, int column)
 	return number_after(path, name, column);
 }
 
+long own_status(const char *name, int column)
+{
+	return number_after("/proc/self/status", name, column);
+}
+
 long memory_status(const char *name)
 {
 	return number_after("/proc/meminfo", name, 0);
 }
 
 /* A kernel that is built without the kind has no such file. */
-static ino_t namespace_at(const char *path)
+static uint64_t namespace_at(const char *path)
 {
-	struct stat status;
+	struct file_status status;
 
-	return stat(path, &status) ? 0 : status.st_ino;
+	return probed_status(path, &status) ? 0 : status.inode;
 }
 
 bool shares_namespace(pid_t tid, const char *kind)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What /proc says of this machine and its tasks. */
+/* What /proc says of the probed machine and its tasks. */
 #ifndef SONDE_LIB_PROC_H
 #define SONDE_LIB_PROC_H
 
@@ -14,6 +14,8 @@ const char *boot_id(struct arena *arena);
 
 /* One of the numbers after a name in a task's status file, counted from 0; or -1. */
 long task_status(pid_t tid, const char *name, int column);
+/* The same for the process that reads the files, which has the rights of the agent. */
+long own_status(const char *name, int column);
 /* A number of /proc/meminfo, in KiB; or -1. */
 long memory_status(const char *name);
 

@@ -97,7 +97,7 @@ int subprocess_run(const struct command *command, struct strbuf *output, struct 
 
 	if (pipe2(ends, O_CLOEXEC))
 		return fail_errno(why, "cannot run %s", command->argv[0]);
-	captured.fds[0] = -1;
+	captured.fds[0] = command->n_fds ? command->fds[0] : -1;
 	captured.fds[1] = captured.fds[2] = ends[1];
 	captured.n_fds = MAX(captured.n_fds, 3);
 	pid = subprocess_start(&captured, why);

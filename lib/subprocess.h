@@ -28,7 +28,7 @@ pid_t subprocess_start(const struct command *command, struct failure *why);
 /* Returns the exit status, or 128 plus the signal that ended the child. */
 int subprocess_wait(pid_t pid);
 
-/* Runs a command without input, appends its stdout and stderr to output, returns its status. */
+/* Appends its stdout and stderr to output, and returns its status. It has input only by fds[0]. */
 int subprocess_run(const struct command *command, struct strbuf *output, struct failure *why);
 
 /* Returns the file that running name would execute, or NULL. */

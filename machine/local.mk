@@ -13,17 +13,26 @@ machine_libmachine_a_SOURCES = \
 	machine/guest/find.c \
 	machine/guest/guest.c machine/guest/guest.h \
 	machine/guest/machine.c \
-	machine/guest/protocol.c machine/guest/protocol.h \
+	machine/guest/protocol.h \
 	machine/guest/proxy.c machine/guest/proxy.h \
 	machine/guest/qemu.c machine/guest/qemu.h \
-	machine/guest/relay.c machine/guest/relay.h \
 	machine/guest/release.c machine/guest/release.h \
 	machine/guest/supervisor.c machine/guest/supervisor.h \
+	machine/link/link.c machine/link/link.h \
+	machine/link/relay.c machine/link/relay.h \
+	machine/linux/cgroup.c machine/linux/cgroup.h \
 	machine/linux/kernel.c machine/linux/kernel.h \
 	machine/linux/loadable.c machine/linux/loadable.h \
 	machine/linux/module_image.c machine/linux/module_image.h \
 	machine/linux/packages.c machine/linux/packages.def machine/linux/packages.h \
-	machine/linux/pmu.c machine/linux/pmu.h
+	machine/linux/pmu.c machine/linux/pmu.h \
+	machine/remote/address.c machine/remote/address.h \
+	machine/remote/connection.c machine/remote/connection.h \
+	machine/remote/files.c machine/remote/files.h \
+	machine/remote/kubernetes.c machine/remote/kubernetes.h \
+	machine/remote/payload.c machine/remote/payload.h \
+	machine/remote/remote.c machine/remote/remote.h \
+	machine/remote/protocol.h
 EXTRA_DIST += machine/linux/packages.sh
 
 pkglibexec_PROGRAMS += sonde-guest sonde-init
@@ -37,3 +46,13 @@ sonde_init_SOURCES = \
 	machine/guest/init/system.c machine/guest/init/system.h
 sonde_init_LDADD = machine/libmachine.a lib/libutil.a
 sonde_init_LDFLAGS = -static
+
+# It is sent to machines that have nothing installed.
+pkglibexec_PROGRAMS += sonde-remote
+sonde_remote_SOURCES = \
+	machine/remote/far/agent.c \
+	machine/remote/far/far.h \
+	machine/remote/far/main.c \
+	machine/remote/far/requests.c
+sonde_remote_LDADD = machine/libmachine.a lib/libutil.a -lzstd
+sonde_remote_LDFLAGS = -static -Wl,--gc-sections

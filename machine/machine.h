@@ -17,11 +17,13 @@
 struct machine {
 	const struct machine_ops *ops;
 	const struct cpu *cpu;
+	const char *name;     /* of a remote one */
 	struct kernel kernel; /* once machine_find_kernel() has been called */
 };
 
 struct machine_ops {
-	bool is_local;	    /* its processes are those of /proc here */
+	bool is_local;	    /* it is the one that Sonde runs on */
+	bool is_remote;	    /* lib/probed.h leads to its files and its processes */
 	bool is_disposable; /* it is thrown away after the run */
 	/* The status with which start_agent()'s child ends once it has said why it failed, or 0. */
 	int reported_status;
@@ -34,6 +36,9 @@ struct machine_ops {
 			   struct failure *why);
 	pid_t (*start_agent)(const struct machine *machine, const int fds[AGENT_FDS],
 			     struct failure *why);
+	/* Where no child stands in for the agent. Returns its status, or -1 if that is out of
+	 * reach. */
+	int (*wait_for_agent)(struct failure *why);
 };
 
 /* The machine that Sonde runs on. */
@@ -70,7 +75,8 @@ static inline int machine_find_kernel(struct arena *arena, struct machine *machi
 
 /*
  * Returns a child to wait for, which is the agent or stands in for it: the child passes on SIGINT
- * and SIGTERM, and ends with the agent's status. A descriptor of -1 stands for none.
+ * and SIGTERM, and ends with the agent's status. A descriptor of -1 stands for none. Returns 0 on a
+ * machine that has wait_for_agent().
  */
 static inline pid_t machine_start_agent(const struct machine *machine, const int fds[AGENT_FDS],
 					struct failure *why)

@@ -8,6 +8,7 @@ nobase_dist_pkgdata_DATA += \
 	tapset/context/probe_keys.stp \
 	tapset/context/queues.stp \
 	tapset/context/registers.stp \
+	tapset/context/remote.stp \
 	tapset/context/stack.stp \
 	tapset/context/stack.stpm \
 	tapset/context/stopwatch.stp \
@@ -52,6 +53,7 @@ nobase_dist_pkgdata_DATA += \
 	tapset/storage/paths.stp \
 	tapset/storage/scsi.stp \
 	tapset/storage/vfs.stp \
+	tapset/tasks/cgroups.stp \
 	tapset/tasks/cmdline.stp \
 	tapset/tasks/cpu_time.stp \
 	tapset/tasks/kprocess.stp \

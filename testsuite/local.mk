@@ -13,5 +13,5 @@ check-local:
 .PHONY: lint
 lint: all
 	@BUILD='$(abs_top_builddir)' \
-		LINT_CFLAGS='$(ELFUTILS_CFLAGS) $(LIBBPF_CFLAGS) $(LIBMNL_CFLAGS) $(LIBFFI_CFLAGS) $(CMOCKA_CFLAGS)' \
+		LINT_CFLAGS='$(ELFUTILS_CFLAGS) $(LIBBPF_CFLAGS) $(LIBMNL_CFLAGS) $(MICROHTTPD_CFLAGS) $(LIBFFI_CFLAGS) $(CMOCKA_CFLAGS)' \
 		'$(abs_top_srcdir)/testsuite/lint'

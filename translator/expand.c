@@ -135,13 +135,41 @@ static void add_bodies(struct arena *arena, struct nodes *list, const struct ste
 		vec_push(arena, list, node_clone(arena, step->decl->epilogue));
 }
 
+/* The scheduler's tracepoints are about other tasks than the current one. */
+static bool is_of_scheduler(const struct sites *sites)
+{
+	vec_each(site, sites)
+		if (!strstr(site->point, "\"sched:") || strstr(site->point, ":sched_process_"))
+			return false;
+	return true;
+}
+
+/* Returns the tapsets' function that says whether a hit is in the run's cgroup, or NULL. */
+static const char *test_of_scope(const struct program *program, const struct step *last,
+				 const struct sites *sites)
+{
+	const struct site *site = sites->n ? sites->v[0] : NULL;
+
+	if (!program->options->target.is_cgroup || !site || !site_is(site, HOT) ||
+	    is_in(outermost(last)->point->loc, ORIGIN_SYSTEM) || is_of_scheduler(sites))
+		return NULL;
+	return site_is(site, IN_PROCESS) || site_is(site, IN_SYSCALL) ? "in_target" :
+									"__is_not_of_others";
+}
+
 static struct node *compose_body(struct program *program, const struct step *last,
 				 const struct sites *sites)
 {
 	struct composition composition = { program, outermost(last)->decl->body };
 	struct node *body = node_create(program->arena, NODE_BLOCK, composition.probe_body->loc);
+	const char *test = test_of_scope(program, last, sites);
 	size_t before = program->arena->used;
 
+	if (test)
+		vec_push(program->arena, &body->list,
+			 next_unless(program, &(struct node){ .kind = NODE_CALL,
+							      .loc = last->point->loc,
+							      .text = test }));
 	/* One that a site has already comes first. */
 	vec_each(site, sites)
 		if (sites->have_conditions)

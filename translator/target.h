@@ -7,7 +7,8 @@
 #include "debuginfo/program/process.h"
 
 struct target_facts {
-	struct pids pids;    /* of -x */
+	struct pids pids;    /* of -x, or one for each program in the cgroup */
+	bool is_cgroup;	     /* the scope is */
 	const char *program; /* the file that -c runs first, or NULL */
 	/* That one is likely to start others, such as these. */
 	bool is_wrapper;

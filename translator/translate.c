@@ -23,6 +23,7 @@ struct program *program_create(struct arena *arena, struct diag *diag,
 		.runtime = options->backend->name,
 		.compatible = options->compatible ?: SYSTEMTAP_VERSION,
 		.guru = options->guru,
+		.has_cgroup = options->target.is_cgroup,
 		.args = options->args,
 	};
 	program->env = (struct provider_env){

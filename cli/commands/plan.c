@@ -16,6 +16,7 @@
 #define FAULT_RATE "sample(1)"
 
 #define TOP_INTERVAL_NS 1000000000
+#define SERVE_INTERVAL_NS 1000000000
 
 void plan_define(struct plan *plan, const char *name, const char *format, ...)
 {
@@ -41,7 +42,7 @@ static void plan_interval(struct plan *plan, uint64_t ns)
 
 static bool is_confined(const struct options *options)
 {
-	return has_target(options) && !options->question.all_processes;
+	return has_target(options) && !options->question.all_processes && !has_cgroup(options);
 }
 
 /* A point that samples an event in the target, as often as the options say or else as rate does. */
@@ -61,7 +62,9 @@ static int plan_latency(struct plan *plan, struct failure *why)
 {
 	const struct question *question = &plan->options->question;
 
-	plan_interval(plan, question->interval_ns);
+	plan_interval(plan, question->interval_ns		      ?:
+				    plan->options->run.reporter.serve ? SERVE_INTERVAL_NS :
+									0);
 	plan_define(plan, "slower_than_ns", "%" PRIu64, question->threshold_ns);
 	plan_define(plan, "calibrate", "%d", !question->no_calibration);
 	return plan_functions(plan, why);
@@ -77,6 +80,8 @@ static int plan_profile(struct plan *plan, struct failure *why __maybe_unused)
 	plan->script = question->off_cpu ? "off-cpu.stp" : "profile.stp";
 	if (question->events.n)
 		plan_string(plan, "event", question->events.v[0]);
+	else if (options->run.gate && !options->run.gate->is_alone)
+		plan_string(plan, "event", "cpu-clock"); /* which all of them have */
 	plan_define(plan, "samples", "%s",
 		    sampler(plan, "event(@event)", is_busy ? LOW_RATE : USUAL_RATE));
 	return 0;
@@ -181,6 +186,9 @@ static void plan_view(struct plan *plan)
 	const struct view *view = &plan->options->run.reporter.view;
 
 	plan_string(plan, "by", grouping_names[view->grouping]);
+	plan_define(plan, "by_container", "%d", view->grouping == BY_CONTAINER);
+	if (plan->options->run.reporter.serve)
+		plan_define(plan, "serve_ns", "%d", SERVE_INTERVAL_NS);
 	plan_define(plan, "rows", "%ld", view->rows);
 	plan_define(plan, "call_graph", "%d", view->call_graph);
 	plan_define(plan, "annotate", "%d", view->annotate);

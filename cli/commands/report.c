@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cli/commands/report.h"
 
-#include <sys/resource.h>
-
 #include "console/recording/replay.h"
 #include "console/report/diff.h"
+#include "lib/file.h"
 
 /* What has been written comes before the error. */
 static int conclude(struct replay *replay, int result, struct failure *why)
@@ -20,15 +19,6 @@ static int conclude(struct replay *replay, int result, struct failure *why)
 	return result ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-/* All recordings are read side by side. */
-static void allow_many_files(void)
-{
-	struct rlimit limit;
-
-	if (!getrlimit(RLIMIT_NOFILE, &limit))
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
-}
-
 int report_recordings(const struct options *options)
 {
 	const struct strings *paths = &options->translate.args;
@@ -36,6 +26,7 @@ int report_recordings(const struct options *options)
 	struct failure why;
 	int result;
 
+	/* All recordings are read side by side. */
 	allow_many_files();
 	result = replay_open(&replay, paths->v, paths->n, &options->run.reporter, &why) ||
 		 reporter_open(&replay.reporter, &why) || replay_run(&replay, &why);

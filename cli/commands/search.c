@@ -209,8 +209,13 @@ static bool try_program_and_exports(struct search *search, const char *name, str
 /* A glob that programs match is not also meant of their libraries, and "*" never is. */
 static void add_for_many_programs(struct search *search, const char *name, struct strings *points)
 {
-	add_all_programs(search, name, points);
-	if (!streq(name, "*") && !(is_glob(name) && search_program_has(search, name)))
+	/* In a cgroup, only the files that are mapped now are probed. */
+	bool is_final = search->env.target->is_cgroup;
+
+	if (!is_final || search_program_has(search, name))
+		add_all_programs(search, name, points);
+	if (!streq(name, "*") && !(is_glob(name) && search_program_has(search, name)) &&
+	    (!is_final || any_defines(search, libraries_of(search), name, true)))
 		add_all_libraries(search, name, points);
 }
 
@@ -266,7 +271,7 @@ static int fail_to_find(struct search *search, const char *what, struct failure 
 		return fail(why, "there is no %s in %s%s its libraries%s%s", what,
 			    object_title(search->program), kernel ? "," : " or",
 			    kernel ? " or " : "", kernel ?: "");
-	if (has_target(search->options)) {
+	if (has_target(search->options) && !has_cgroup(search->options)) {
 		*why = search->no_program;
 		return -1;
 	}

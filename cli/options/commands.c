@@ -3,8 +3,8 @@
 
 #include "lib/util.h"
 
-#define OF_RUNS " c x pid T vm runtime o format record D v "
-#define OF_REPORTS " o format v w "
+#define OF_RUNS " c x pid cgroup container T vm remote sudo runtime o format record serve D v "
+#define OF_REPORTS " o format v w merge "
 
 const struct command_row command_rows[] = {
 	{
@@ -14,7 +14,7 @@ const struct command_row command_rows[] = {
 		.summary = "how long does this function take?",
 		.example = "read -- dd if=/dev/zero of=/dev/null count=5000",
 		.takes_subject = true,
-		.options = " show-script interval slower-than no-calibration all-processes ",
+		.options = " show-script by interval slower-than no-calibration all-processes ",
 		.general = OF_RUNS,
 	},
 	{
@@ -24,7 +24,7 @@ const struct command_row command_rows[] = {
 		.summary = "where does this driver or program spend its time?",
 		.example = "'*' -o calls.svg -- ./program",
 		.takes_subject = true,
-		.options = " show-script all-processes rows ",
+		.options = " show-script by all-processes rows ",
 		.general = OF_RUNS,
 	},
 	{
@@ -51,7 +51,7 @@ const struct command_row command_rows[] = {
 		.summary = "what do the counters say for just this region?",
 		.example = "parser.c:120-140 -- ./program",
 		.takes_subject = true,
-		.options = " show-script event each per-thread all-processes ",
+		.options = " show-script by event each per-thread all-processes ",
 		.general = OF_RUNS,
 	},
 	{
@@ -59,7 +59,7 @@ const struct command_row command_rows[] = {
 		.kind = COMMAND_BUILTIN,
 		.summary = "which data is being accessed, and from where?",
 		.example = "-- ./program",
-		.options = " show-script event hz period all-processes rows ",
+		.options = " show-script event hz period by all-processes rows ",
 		.general = OF_RUNS,
 	},
 	{
@@ -121,6 +121,11 @@ const struct command_row *command_find(const char *name)
 		if (streq(row->name, name))
 			return row;
 	return NULL;
+}
+
+bool command_samples_stacks(const struct command_row *command)
+{
+	return command == command_find("profile") || command == command_find("top");
 }
 
 bool options_include(const char *list, const char *spelling)

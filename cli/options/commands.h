@@ -36,6 +36,8 @@ extern const struct command_row script_command;
 
 const struct command_row *command_find(const char *name);
 
+bool command_samples_stacks(const struct command_row *command);
+
 /* Whether such a list has an option, which is spelled without its dashes. */
 bool options_include(const char *list, const char *spelling);
 

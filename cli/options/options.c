@@ -152,6 +152,18 @@ static int take_value(struct arena *arena, struct options *options, int option, 
 		if (!*value || *value == '-')
 			return fail(why, "--record takes the name of a file, not '%s'", value);
 		return set_once(&options->run.recording, "--record", value, why);
+	case OPTION_CGROUP:
+		return set_once(&options->cgroup, "--cgroup", value, why);
+	case OPTION_CONTAINER:
+		return set_once(&options->container, "--container", value, why);
+	case OPTION_REMOTE:
+		return addresses_add(arena, &options->remotes, value, why);
+	case OPTION_SERVE:
+		if (parse_count("the port of --serve",
+				strchr(value, ':') ? strrchr(value, ':') + 1 : value, UINT16_MAX,
+				why) < 0)
+			return -1;
+		return set_once(&reporter->serve, "--serve", value, why);
 	case OPTION_NAMESPACES:
 		options->run.namespaces = number =
 			parse_count("--target-namespaces", value, INT_MAX, why);
@@ -234,6 +246,10 @@ static bool *find_switch(struct options *options, int option)
 		return &options->markdown;
 	case OPTION_VM:
 		return &options->vm;
+	case OPTION_SUDO:
+		return &options->uses_sudo;
+	case OPTION_MERGE:
+		return &options->run.reporter.view.merges;
 	case OPTION_SIGN_MODULE:
 		return &options->sign;
 	case OPTION_DISABLE_CACHE:
@@ -275,7 +291,8 @@ static int check_backend(struct arena *arena, const struct options *options, str
 	if (!backend)
 		return 0;
 	if ((options->vm && !backend_can(backend, SONDE_CAN_RUN_IN_GUEST)) ||
-	    (options->release && !backend_can(backend, SONDE_CAN_BUILD_FOR_KERNEL)))
+	    (options->release && !options->remotes.n &&
+	     !backend_can(backend, SONDE_CAN_BUILD_FOR_KERNEL)))
 		return fail(why, "--runtime=%s runs on this machine, without --vm or -r",
 			    backend->name);
 	if (options->sign && !backend_can(backend, SONDE_CAN_SIGN))
@@ -316,7 +333,8 @@ static int check_files(const struct options *options, struct failure *why)
 static int check_together(struct arena *arena, const struct options *options, struct failure *why)
 {
 	if (question_check(options, why) || check_backend(arena, options, why) ||
-	    operands_check(options, why) || check_files(options, why))
+	    operands_check(options, why) || fleet_options_check(arena, options, why) ||
+	    check_files(options, why))
 		return -1;
 	if (options->markdown && options->command->kind != COMMAND_DOC)
 		return fail(why, "--markdown is for 'sonde doc'");
@@ -399,8 +417,7 @@ static void hint_at_habits(struct arena *arena, struct options *options)
 {
 	const struct command_row *command = options->command;
 
-	if (options->translate.guru && command->kind == COMMAND_BUILTIN &&
-	    options_include(command->options, "by"))
+	if (options->translate.guru && command_samples_stacks(command))
 		vec_push(
 			arena, &options->warnings,
 			"-g is guru mode here, not perf's option; each sample has its whole stack "

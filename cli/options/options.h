@@ -5,6 +5,7 @@
 
 #include "cli/options/commands.h"
 #include "console/live/run.h"
+#include "machine/remote/address.h"
 #include "translator/translator.h"
 
 enum pass {
@@ -39,6 +40,9 @@ struct options {
 	const char *release;	       /* -r, or the version of --vm */
 	const char *module_name;
 	const char *signing_key; /* the value of --sign-module, or NULL */
+	const char *cgroup, *container;
+	struct addresses remotes;
+	bool uses_sudo;
 	bool sign;
 	bool vm;
 	bool keep;
@@ -49,6 +53,8 @@ struct options {
 	/* Only what the command line says of these. */
 	struct translate_options translate;
 	struct run_options run;
+	/* Set only in the copy that the console of one remote machine has. */
+	const struct machine *machine;
 };
 
 int options_parse(struct arena *arena, int argc, char **argv, struct options *options,
@@ -57,6 +63,11 @@ int options_parse(struct arena *arena, int argc, char **argv, struct options *op
 static inline bool has_target(const struct options *options)
 {
 	return options->run.command || options->run.pid;
+}
+
+static inline bool has_cgroup(const struct options *options)
+{
+	return options->cgroup || options->container;
 }
 
 /* For a command, or for all of Sonde. */

@@ -132,7 +132,7 @@ static int check_sampling(const struct options *options, struct failure *why)
 				  options->run.reporter.view.annotate))
 		return fail(why, "--off-cpu takes no samples, so it goes without --event, --hz, "
 				 "--period and --annotate");
-	if (question->events.n > 1 && options_include(options->command->options, "by"))
+	if (question->events.n > 1 && command_samples_stacks(options->command))
 		return fail(why, "sonde %s samples one event at a time", options->command->name);
 	return 0;
 }
@@ -151,7 +151,8 @@ int question_check(const struct options *options, struct failure *why)
 	const struct command_row *command = options->command;
 
 	vec_each(spelling, &options->given)
-		if (check_option(command, spelling, why))
+		if (!(options->run.reporter.serve && streq(spelling, "rows")) &&
+		    check_option(command, spelling, why))
 			return -1;
 	if (command->kind != COMMAND_BUILTIN)
 		return 0;

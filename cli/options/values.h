@@ -35,6 +35,9 @@ int question_check(const struct options *options, struct failure *why);
 /* operands.c: sorts out the words that are no options, from before "--" and from after it. */
 int operands_take(struct arena *arena, struct options *options, const struct strings *before,
 		  const struct strings *after, struct failure *why);
+/* fleet.c: the options of containers, remote machines and --serve. */
+int fleet_options_check(struct arena *arena, const struct options *options, struct failure *why);
+
 int operands_check(const struct options *options, struct failure *why);
 
 /* Appends a word in quotes, for the command of -c. */

@@ -6,8 +6,7 @@
 
 #include "debuginfo/names.h"
 #include "debuginfo/program/program.h"
-#include "lib/file.h"
-#include "lib/subprocess.h"
+#include "lib/probed.h"
 
 #define BETWEEN_WORDS " \t\r\n;|&()<>\"'`"
 #define MAX_SCRIPT_SIZE (64 << 10)
@@ -33,7 +32,9 @@ static const char *first_program(struct arena *arena, const char *command)
 		const char *word = arena_strdup(arena, words.we_wordv[i]);
 
 		/* One that does not exist keeps its name, for the error to give. */
-		program = find_program(arena, word) ?: strchr(word, '=') ? NULL : word;
+		program = probed_string(arena, ASK_PROGRAM, word) ?:
+				  strchr(word, '=')		  ? NULL :
+								    word;
 	}
 	wordfree(&words);
 	return program;
@@ -41,7 +42,7 @@ static const char *first_program(struct arena *arena, const char *command)
 
 static bool read_script(const char *path, struct strbuf *text)
 {
-	return !file_read(path, text, MAX_SCRIPT_SIZE) && starts_with(strbuf_str(text), "#!");
+	return !probed_read(path, text, MAX_SCRIPT_SIZE) && starts_with(strbuf_str(text), "#!");
 }
 
 static void take_setting(struct arena *arena, const char *word, const char *name, const char **list)
@@ -54,9 +55,9 @@ static void take_setting(struct arena *arena, const char *word, const char *name
 static void take_program(struct reader *reader, const char *path)
 {
 	vec_each(known, &reader->programs)
-		if (same_file(known, path))
+		if (probed_same_file(known, path))
 			return;
-	if (reader->programs.n < MAX_PROGRAMS && !same_file(path, reader->target->program))
+	if (reader->programs.n < MAX_PROGRAMS && !probed_same_file(path, reader->target->program))
 		vec_push(reader->arena, &reader->programs, path);
 }
 
@@ -66,15 +67,16 @@ static void take_words(struct reader *reader, const char *text, const char *scri
 	char *rest = arena_strdup(reader->arena, text);
 
 	for (const char *word; (word = strsep(&rest, BETWEEN_WORDS));) {
-		const char *path = *word ? find_program(reader->arena, word) : NULL;
+		const char *path = *word ? probed_string(reader->arena, ASK_PROGRAM, word) : NULL;
 
 		take_setting(reader->arena, word, "LD_PRELOAD=", &reader->target->preloads);
 		take_setting(reader->arena, word,
 			     "LD_LIBRARY_PATH=", &reader->target->library_path);
 		if (!path && script && strchr(word, '/'))
-			path = find_program(reader->arena, arena_printf(reader->arena, "%.*s/%s",
-									folder_length(script),
-									script, basename(word)));
+			path = probed_string(reader->arena, ASK_PROGRAM,
+					     arena_printf(reader->arena, "%.*s/%s",
+							  folder_length(script), script,
+							  basename(word)));
 		if (path)
 			take_program(reader, path);
 	}
@@ -86,14 +88,15 @@ static bool is_shell(const char *program)
 	bool found = false;
 
 	while (!found && (shell = getusershell()))
-		found = same_file(shell, program);
+		found = probed_same_file(shell, program);
 	endusershell();
 	return found;
 }
 
-static bool imports_one_like(struct arena *arena, const char *path, const char *start)
+static bool imports_one_like(const char *path, const char *start)
 {
-	struct debuginfo *debuginfo = debuginfo_create(arena, NULL);
+	struct arena arena __cleanup(arena_deinit) = {};
+	struct debuginfo *debuginfo = debuginfo_create(&arena, NULL);
 	struct strings imports = {};
 	struct failure ignored;
 	struct object *program = debuginfo_program(debuginfo, path, 0, &ignored);
@@ -107,10 +110,9 @@ static bool imports_one_like(struct arena *arena, const char *path, const char *
 	return found;
 }
 
-static bool can_start_programs(struct arena *arena, const char *path)
+static bool can_start_programs(const char *path)
 {
-	return imports_one_like(arena, path, "exec") ||
-	       imports_one_like(arena, path, "posix_spawn");
+	return imports_one_like(path, "exec") || imports_one_like(path, "posix_spawn");
 }
 
 void read_command_words(struct arena *arena, const char *command, struct target_facts *target)
@@ -120,8 +122,8 @@ void read_command_words(struct arena *arena, const char *command, struct target_
 
 	target->program = first_program(arena, command);
 	/* It starts with one of the shell's own commands, such as cd. */
-	if (strpbrk(command, ";|&\n") && (!target->program || access(target->program, F_OK)))
-		target->program = find_program(arena, "sh");
+	if (strpbrk(command, ";|&\n") && (!target->program || !probed_exists(target->program)))
+		target->program = probed_string(arena, ASK_PROGRAM, "sh");
 	if (!target->program)
 		return;
 	take_words(&reader, command, NULL);
@@ -130,8 +132,8 @@ void read_command_words(struct arena *arena, const char *command, struct target_
 		target->is_wrapper = true;
 	}
 	target->is_wrapper |= is_shell(target->program) ||
-			      (reader.programs.n && (strpbrk(command, ";|&\n") ||
-						     can_start_programs(arena, target->program)));
+			      (reader.programs.n &&
+			       (strpbrk(command, ";|&\n") || can_start_programs(target->program)));
 	if (target->is_wrapper)
 		target->likely_programs = reader.programs;
 }

@@ -4,16 +4,36 @@
 #include <unistd.h>
 
 #include "cli/run/command_words.h"
+#include "cli/run/scope.h"
+#include "lib/file.h"
 #include "lib/log.h"
+#include "lib/probed.h"
 #include "translator/build/build.h"
 #include "translator/build/headers.h"
+
+bool is_saved_script(const char *path)
+{
+	return path && (ends_with(path, ".ko") || ends_with(path, ".so") || ends_with(path, ".bo"));
+}
+
+bool stdout_is_screen(void)
+{
+	return isatty(STDOUT_FILENO) && !streq(getenv("TERM") ?: "", "dumb");
+}
+
+static struct machine machine_of(const struct options *options)
+{
+	if (options->machine)
+		return *options->machine;
+	return options->vm ? guest_machine(cpu_native()) : local_machine();
+}
 
 static void start_from(struct job *job, struct arena *arena, const struct options *options)
 {
 	*job = (struct job){
 		.arena = arena,
 		.options = options,
-		.machine = options->vm ? guest_machine(cpu_native()) : local_machine(),
+		.machine = machine_of(options),
 		.last_pass = options->last_pass,
 		.script = options->script,
 		.code = options->code,
@@ -29,8 +49,8 @@ static void start_from(struct job *job, struct arena *arena, const struct option
 	job->translate.name = options->module_name;
 	job->run.machine = &job->machine;
 	job->run.context = job;
-	job->run.reporter.view.is_screen =
-		isatty(STDOUT_FILENO) && !streq(getenv("TERM") ?: "", "dumb");
+	if (!options->run.gate)
+		job->run.reporter.view.is_screen = stdout_is_screen();
 }
 
 static int find_kernel(struct job *job, const char *name, struct failure *why)
@@ -56,16 +76,16 @@ static void describe_target(struct job *job)
 	const struct options *options = job->options;
 
 	*facts = (struct target_facts){
-		.preloads = getenv("LD_PRELOAD"),
-		.library_path = getenv("LD_LIBRARY_PATH"),
-		.is_watched = has_target(options) &&
+		.preloads = probed_string(job->arena, ASK_VARIABLE, "LD_PRELOAD"),
+		.library_path = probed_string(job->arena, ASK_VARIABLE, "LD_LIBRARY_PATH"),
+		.is_watched = has_target(options) && !has_cgroup(options) &&
 			      (job->last_pass == PASS_RUN || options->question.show_script),
 	};
 	if (options->run.pid)
 		vec_push(job->arena, &facts->pids, options->run.pid);
 	vec_each(pid, &options->run.other_pids)
 		vec_push(job->arena, &facts->pids, pid);
-	if (options->run.command)
+	if (options->run.command && !has_cgroup(options))
 		read_command_words(job->arena, options->run.command, facts);
 }
 
@@ -88,6 +108,8 @@ int job_init(struct job *job, struct arena *arena, const struct options *options
 	if (find_kernel(job, options->release, why))
 		return -1;
 	describe_target(job);
+	if (has_cgroup(options) && job_confine(job, why))
+		return -1;
 	job->translate.lacks_target = !has_target(options) && job->last_pass == PASS_RUN;
 	job->translate.compile_headers = build_headers;
 	return check_outputs(job, why);
@@ -150,9 +172,10 @@ bool job_allows(const struct job *job, const struct backend *backend)
 		return false;
 	if (options->vm)
 		needs |= SONDE_CAN_RUN_IN_GUEST;
-	if (options->release)
+	if (options->release && !options->machine)
 		needs |= SONDE_CAN_BUILD_FOR_KERNEL;
-	if (options->question.all_processes)
+	if (options->question.all_processes || has_cgroup(options) ||
+	    options->run.reporter.view.grouping == BY_CONTAINER)
 		needs |= SONDE_CAN_SEE_ALL_PROCESSES;
 	if (options->module_name)
 		needs |= SONDE_CAN_BUILD_FOR_KERNEL;
@@ -218,9 +241,12 @@ bool job_give_way(struct job *job, const struct failure *why)
 int job_init_for_module(struct job *job, struct arena *arena, const struct options *options,
 			struct failure *why)
 {
-	struct module module __cleanup(module_deinit);
+	struct module module __cleanup(module_deinit) = {};
 
 	start_from(job, arena, options);
+	if (has_cgroup(options))
+		return fail(why, "%s is built already, so it cannot be confined to a cgroup",
+			    options->script);
 	if (module_read(arena, options->script, &module, why))
 		return -1;
 	job->translate.backend = backend_of(module.runtime);

@@ -302,7 +302,7 @@ static int run(struct attempt *attempt)
 	options = job->run;
 	options.sees_all_processes = job_can(job, SONDE_CAN_SEE_ALL_PROCESSES);
 	options.find_sites = job->translate.target.is_watched ? find_sites_in_new_file : NULL;
-	options.find_cost = probe_cost_find;
+	options.find_cost = job->machine.ops->is_remote ? NULL : probe_cost_find;
 	options.refusal = &refusal;
 	status = console_run(&options);
 	if (refusal.unreported.cause[0])

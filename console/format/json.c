@@ -315,3 +315,12 @@ void row_as_json(const struct row *row, struct strbuf *out)
 		add_element(out, row);
 	strbuf_adds(out, "}\n");
 }
+
+void json_add_to_each(struct strbuf *out, const struct strbuf *members, const struct strbuf *lines)
+{
+	for (const char *line = strbuf_str(lines), *end; (end = strchr(line, '\n'));
+	     line = end + 1) {
+		strbuf_addf(out, "{%s,", strbuf_str(members));
+		strbuf_add(out, line + 1, end - line);
+	}
+}

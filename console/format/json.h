@@ -18,6 +18,8 @@ void json_open_element(struct strbuf *out);
 void json_add_buckets(struct strbuf *out, const struct statistic *stat);
 /* The members of alike rows that are added up. A stack has only its functions, which they share. */
 void json_add_sum(struct strbuf *out, const struct row *row);
+/* Appends lines that each are an object, with these members before their own. */
+void json_add_to_each(struct strbuf *out, const struct strbuf *members, const struct strbuf *lines);
 /* As elements of an array. */
 void json_add_frames(struct strbuf *out, const struct stack *stack);
 

@@ -175,6 +175,17 @@ static void add_named(const struct row *row, struct strbuf *out)
 			stack_as_text(row->values[column.index].stack, out);
 }
 
+void element_name_as_text(const struct row *row, struct strbuf *out)
+{
+	struct sonde_sink sink = { .len = USUAL_SIZE };
+
+	while (sink.len > sink.size) {
+		sink = (struct sonde_sink){ strbuf_reserve(out, sink.len), sink.len, 0 };
+		add_element_name(&sink, row, strlen(row->type->kinds) - 1);
+	}
+	strbuf_set_len(out, out->len + sink.len);
+}
+
 void row_as_text(const struct row *row, struct strbuf *out)
 {
 	if (row->type->kind == ROW_NAMED)

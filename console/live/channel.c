@@ -40,13 +40,15 @@ int channel_open(struct channel *channel, const struct run_options *options, str
 	/* Where this is ignored, no child's status can be had. */
 	signal(SIGCHLD, SIG_DFL);
 	channel->fd = ends[0];
+	channel->machine = options->machine;
+	channel->gate = options->gate ? options->gate->socket : -1;
 	channel->child = launch_agent(channel, options, ends[1], why);
 	close(ends[1]);
 	if (channel->child < 0) {
 		close(channel->fd);
 		return -1;
 	}
-	stop_init(channel->fd);
+	stop_init(channel->fd, !options->gate);
 	return 0;
 }
 
@@ -58,19 +60,25 @@ static void part_with(pid_t child)
 		usleep(5000);
 }
 
-int channel_close(struct channel *channel)
+static int wait_for_child(pid_t child)
 {
 	siginfo_t info;
-	int status = 0;
+
+	while (!stop_gave_up() && waitid(P_PID, child, &info, WEXITED | WNOWAIT) && errno == EINTR)
+		;
+	if (!stop_gave_up())
+		return subprocess_wait(child);
+	part_with(child);
+	return 0;
+}
+
+int channel_close(struct channel *channel, struct failure *why)
+{
+	int status;
 
 	shutdown(channel->fd, SHUT_RDWR);
-	while (!stop_gave_up() && waitid(P_PID, channel->child, &info, WEXITED | WNOWAIT) &&
-	       errno == EINTR)
-		;
-	if (stop_gave_up())
-		part_with(channel->child);
-	else
-		status = subprocess_wait(channel->child);
+	status = channel->child ? wait_for_child(channel->child) :
+				  channel->machine->ops->wait_for_agent(why);
 	stop_deinit();
 	close_fd(&channel->fd);
 	strbuf_deinit(&channel->received);
@@ -86,6 +94,8 @@ void channel_send(struct channel *channel, const void *messages, size_t size)
 
 bool channel_receive(struct channel *channel, int timeout_ms)
 {
+	struct pollfd polls[] = { { channel->fd, .events = POLLIN },
+				  { channel->gate, .events = POLLIN } };
 	struct strbuf *received = &channel->received;
 	ssize_t len;
 
@@ -93,8 +103,8 @@ bool channel_receive(struct channel *channel, int timeout_ms)
 		return false;
 	strbuf_consume(received, channel->used);
 	channel->used = 0;
-	if (timeout_ms >= 0 &&
-	    poll(&(struct pollfd){ .fd = channel->fd, .events = POLLIN }, 1, timeout_ms) <= 0)
+	if ((timeout_ms >= 0 || channel->gate >= 0) &&
+	    (poll(polls, ARRAY_SIZE(polls), timeout_ms) <= 0 || !polls[0].revents))
 		return true;
 	len = TEMP_FAILURE_RETRY(
 		read(channel->fd, strbuf_reserve(received, BATCH_SIZE), BATCH_SIZE));
@@ -102,6 +112,14 @@ bool channel_receive(struct channel *channel, int timeout_ms)
 		return false;
 	strbuf_set_len(received, received->len + len);
 	return true;
+}
+
+void channel_shrink(struct channel *channel)
+{
+	if (channel->used != channel->received.len)
+		return;
+	strbuf_deinit(&channel->received);
+	channel->used = 0;
 }
 
 const struct sonde_header *channel_next(struct channel *channel)

@@ -9,7 +9,9 @@
 
 struct channel {
 	int fd;
-	pid_t child;
+	pid_t child; /* or 0 */
+	const struct machine *machine;
+	int gate; /* which ends a wait too, or -1 */
 	struct strbuf received;
 	size_t used;			/* of what was received */
 	bool keeps_stdin, keeps_stdout; /* from the command of -c; set before opening */
@@ -18,8 +20,11 @@ struct channel {
 
 /* Starts the agent. Signals stop the run from here until channel_close(). */
 int channel_open(struct channel *channel, const struct run_options *options, struct failure *why);
-/* Returns the child's status, as subprocess_wait() does; 0 if we gave up on it. */
-int channel_close(struct channel *channel);
+/*
+ * Returns the agent's status, as subprocess_wait() does; 0 if we gave up on it, and -1 if it is out
+ * of reach.
+ */
+int channel_close(struct channel *channel, struct failure *why);
 
 /* An agent that does not take it all says why in its records, or by its status. */
 void channel_send(struct channel *channel, const void *messages, size_t size);
@@ -27,6 +32,8 @@ void channel_send(struct channel *channel, const void *messages, size_t size);
 /* Waits for the next batch, as poll() would; it may be empty. Returns false at the end of the
  * stream. */
 bool channel_receive(struct channel *channel, int timeout_ms);
+/* Frees its buffer, unless part of a record is there. */
+void channel_shrink(struct channel *channel);
 /* Returns the batch's next record, or NULL. Its size has been checked, but nothing else. */
 const struct sonde_header *channel_next(struct channel *channel);
 

@@ -7,6 +7,9 @@
 
 /* Rows wait this long to be saved, since more of them compress better. */
 #define SAVE_DELAY_NS 200000000
+#define FORWARD_DELAY_NS 20000000
+/* Two clocks drift apart by less than one part in so many. */
+#define LEAST_DRIFT_PARTS 2000
 
 void feed_init(struct feed *feed, const struct run_options *options, struct images *images)
 {
@@ -51,23 +54,27 @@ int feed_prepare(struct feed *feed, const struct module *module, struct failure 
 
 static bool save(struct feed *feed)
 {
+	s64 since_start = feed->started_ns ? (s64)(monotonic_ns() - feed->started_ns) : 0;
+
 	feed->save_ns = 0;
-	return recorder_flush(feed->recorder,
-			      feed->started_ns ? (s64)(monotonic_ns() - feed->started_ns) : 0);
+	return recorder_flush(feed->recorder, feed->options->gate ? feed->time_ns : since_start);
 }
 
 static void send_row(struct feed *feed, const struct row *row)
 {
+	bool is_forwarded = feed->options->gate;
 	struct failure why;
 
 	if (feed->recorder) {
 		recorder_add(feed->recorder, row);
-		feed->save_ns = feed->save_ns ?: monotonic_ns() + SAVE_DELAY_NS;
+		feed->save_ns =
+			feed->save_ns ?:
+				monotonic_ns() + (is_forwarded ? FORWARD_DELAY_NS : SAVE_DELAY_NS);
 	}
 	/* What follows may take long, and the user may not wait for it. */
 	if (feed->recorder && row_is_fact(row, &end_fact))
 		save(feed);
-	if ((feed->has_failed && !row_is_fact(row, &message_fact)) ||
+	if (is_forwarded || (feed->has_failed && !row_is_fact(row, &message_fact)) ||
 	    reporter_take(&feed->reporter, 0, row, &why) >= 0)
 		return;
 	reporter_flush(&feed->reporter);
@@ -78,6 +85,18 @@ static void send_row(struct feed *feed, const struct row *row)
 void feed_send(struct feed *feed, const struct row_type *fact, struct value *values)
 {
 	send_row(feed, &(struct row){ fact, values });
+}
+
+void feed_take_time(struct feed *feed, u64 ns)
+{
+	s64 now = (s64)monotonic_ns(), offset = wrapping_add(now, (s64)-ns);
+	s64 drift = (now - feed->heard_ns) / LEAST_DRIFT_PARTS;
+
+	feed->offset_ns =
+		feed->heard_ns ? MIN(offset, wrapping_add(feed->offset_ns, drift)) : offset;
+	feed->heard_ns = now;
+	feed->time_ns = MIN(MAX(wrapping_add((s64)ns, feed->offset_ns), feed->time_ns), now);
+	recorder_add_time(feed->recorder, feed->time_ns);
 }
 
 void feed_send_message(struct feed *feed, const struct strbuf *text)
@@ -110,25 +129,28 @@ static void send_cost(struct feed *feed)
 static bool wants_sources(const struct feed *feed)
 {
 	const struct report *report = feed->reporter.report;
-	struct column column;
 
-	if (!report || !feed->recorder)
+	if (!report || !feed->options->recording)
 		return report && report->view.annotate;
-	return column_find(&(report->kind->whole ?: report->kind)->settings, "annotate", &column);
+	return report_kind_has_setting(report->kind->whole ?: report->kind, "annotate");
 }
 
 int feed_open(struct feed *feed, struct failure *why)
 {
 	const struct run_options *options = feed->options;
 
-	if (options->recording) {
-		feed->recorder = recorder_create(options->recording, why);
+	if (options->recording || options->gate) {
+		feed->recorder = options->gate ?
+					 recorder_create_for_stream(options->gate->rows, why) :
+					 recorder_create(options->recording, why);
 		if (!feed->recorder)
 			return -1;
 		recorder_add(feed->recorder, &feed->settings);
 		recorder_add(feed->recorder, &feed->run);
 	}
-	if (reporter_open(&feed->reporter, why))
+	if (options->gate)
+		save(feed);
+	else if (reporter_open(&feed->reporter, why))
 		return -1;
 	feed->wants_sources = wants_sources(feed);
 	if (options->find_cost && row_number(&feed->settings, "calibrate"))
@@ -146,6 +168,17 @@ static void send_sources(struct feed *feed, const struct row *row)
 					    { .string = excerpt.text } });
 }
 
+static void send_pod(struct feed *feed, const char *id)
+{
+	struct arena *arena = &feed->arena;
+
+	if (!*id || table_get(&feed->containers, id) || feed->options->machine->ops->is_disposable)
+		return;
+	table_set(arena, &feed->containers, arena_strdup(arena, id), feed);
+	feed_send(feed, &container_fact,
+		  (struct value[]){ { .string = id }, { .string = container_pod(arena, id) } });
+}
+
 bool feed_take_print(struct feed *feed, const struct sonde_header *record)
 {
 	struct row row;
@@ -154,6 +187,8 @@ bool feed_take_print(struct feed *feed, const struct sonde_header *record)
 		return false;
 	if (feed->wants_sources)
 		send_sources(feed, &row);
+	if (row.type->kind == ROW_NAMED)
+		send_pod(feed, row_string(&row, "container"));
 	send_row(feed, &row);
 	return true;
 }

@@ -19,6 +19,10 @@ struct feed {
 	struct symbolizer symbolizer;
 	struct stack stack; /* the last that was printed */
 	struct sources sources;
+	struct table containers; /* those whose pods have been sent */
+	s64 time_ns;		 /* of the rows that a remote machine is sending, by our clock */
+	s64 offset_ns;		 /* of our clock from its, and the shortest way from there */
+	s64 heard_ns;		 /* when that was last worked out */
 	bool wants_sources;
 	bool has_failed;     /* the report has refused a row, and gets no more */
 	uint64_t started_ns; /* or 0 */
@@ -37,6 +41,9 @@ int feed_open(struct feed *feed, struct failure *why);
 /* These two return false for a record that makes no sense. */
 bool feed_take_print(struct feed *feed, const struct sonde_header *record);
 bool feed_take_stack(struct feed *feed, const struct sonde_stack_record *record);
+
+/* The rows that follow have happened by this time of the remote machine. */
+void feed_take_time(struct feed *feed, u64 ns);
 
 void feed_send(struct feed *feed, const struct row_type *fact, struct value *values);
 /* Sends whole lines for stderr, if there are any. */

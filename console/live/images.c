@@ -9,6 +9,7 @@
 #include "debuginfo/program/process.h"
 #include "lib/file.h"
 #include "lib/log.h"
+#include "lib/probed.h"
 
 #define MAX_IMAGES (1 << 24)
 
@@ -102,12 +103,16 @@ static void open_contents(struct images *images, struct image *image, const char
 			  size_t size)
 {
 	int fd = memfd_create("sonde-image", MFD_CLOEXEC);
+	const struct probed_files *probed;
 
 	if (fd < 0)
 		return;
 	vec_push(&images->arena, &images->memory_files, fd);
+	/* This one file is ours, whichever machine is probed. */
+	probed = probed_set(NULL);
 	if (!write_all(fd, contents, size))
 		try_program(images, image, arena_printf(&images->arena, "/proc/self/fd/%d", fd));
+	probed_set(probed);
 }
 
 /*
@@ -116,7 +121,7 @@ static void open_contents(struct images *images, struct image *image, const char
  */
 static void open_file(struct images *images, struct image *image, int pid)
 {
-	const bool can_ask = pid && images->machine && images->machine->ops->is_local;
+	const bool can_ask = pid && images->machine && !images->machine->ops->is_disposable;
 	struct failure ignored;
 
 	if ((*image->build_id || !can_ask) && try_program(images, image, image->name))

@@ -117,6 +117,7 @@ void input_forward(struct console_input *input, struct channel *channel, int tim
 		struct pollfd polls[] = {
 			{ .fd = channel->fd, .events = POLLIN },
 			{ .fd = background ? -1 : STDIN_FILENO, .events = POLLIN },
+			{ .fd = channel->gate, .events = POLLIN },
 		};
 
 		if (!background)
@@ -125,7 +126,7 @@ void input_forward(struct console_input *input, struct channel *channel, int tim
 		     background && timeout_ms < 0 ? BACKGROUND_POLL_MS : timeout_ms);
 		if (polls[1].revents && !is_in_background())
 			send_piece(input, channel);
-		if (polls[0].revents || timeout_ms >= 0)
+		if (polls[0].revents || polls[2].revents || timeout_ms >= 0)
 			return;
 	}
 }

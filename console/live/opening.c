@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "console/rows/facts.h"
-#include "lib/file.h"
 #include "lib/log.h"
+#include "lib/probed.h"
 #include "lib/proc.h"
 
 static const char *place_text(struct arena *arena, const struct module *module, u32 number)
@@ -61,6 +61,8 @@ static void add_view(struct settings *settings, const struct view *view)
 		add_setting(settings, "call_graph", VALUE_NUMBER, (struct value){ .number = 1 });
 	if (view->annotate)
 		add_setting(settings, "annotate", VALUE_NUMBER, (struct value){ .number = 1 });
+	if (view->merges)
+		add_setting(settings, "merge", VALUE_NUMBER, (struct value){ .number = 1 });
 }
 
 static struct row settings_of(struct arena *arena, const struct module *module,
@@ -99,7 +101,7 @@ static void warn_of_unused_values(const struct report_kind *kind, const struct r
 	each_column(column, type) {
 		autofree char *name = xasprintf("%.*s", column.name_len, column.name);
 
-		if (expected && !column_find(expected, name, &known))
+		if (expected && !column_find(expected, name, &known) && !streq(name, "container"))
 			log_warning(
 				"%s: the report '%s' does not show '%s'; a row of another name would be shown whole",
 				place, kind->name, name);
@@ -144,8 +146,8 @@ static const char *describe_target(struct arena *arena, const struct run_options
 	STRBUF(name);
 
 	if (!options->pid)
-		return options->command ?: "all processes";
-	file_read(arena_printf(arena, "/proc/%d/comm", options->pid), &name, NAME_MAX);
+		return options->command ?: options->cgroup.folder ?: "all processes";
+	probed_read(arena_printf(arena, "/proc/%d/comm", options->pid), &name, NAME_MAX);
 	return arena_printf(arena, "%.*s (pid %d%s)", (int)strcspn(strbuf_str(&name), "\n"),
 			    strbuf_str(&name), options->pid,
 			    options->other_pids.n ?
@@ -157,6 +159,8 @@ static const char *describe_host(struct arena *arena, const struct machine *mach
 {
 	char host[HOST_NAME_MAX + 1] = "";
 
+	if (machine->name)
+		return machine->name;
 	gethostname(host, sizeof(host));
 	if (machine->ops->is_disposable)
 		return arena_printf(arena, "%s, in a guest with Linux %s", host,
@@ -166,7 +170,7 @@ static const char *describe_host(struct arena *arena, const struct machine *mach
 
 struct row opening_run_fact(struct arena *arena, const struct run_options *options)
 {
-	bool has_target = options->command || options->pid;
+	bool has_target = options->command || options->pid || options->cgroup.folder;
 	time_t now = time(NULL);
 	const struct value values[] = {
 		{ .string = describe_target(arena, options) },
@@ -175,8 +179,9 @@ struct row opening_run_fact(struct arena *arena, const struct run_options *optio
 		{ .number = localtime(&now)->tm_gmtoff },
 		{ .number = has_target },
 		{ .number = has_target && options->sees_all_processes },
-		{ .number = !options->sees_all_processes && geteuid() &&
+		{ .number = !options->sees_all_processes && own_status("Uid", 1) > 0 &&
 			    kernel_setting("perf_event_paranoid") >= 2 },
+		{ .number = 0 },
 	};
 
 	return (struct row){ &run_fact, arena_memdup(arena, values, sizeof(values)) };

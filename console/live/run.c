@@ -3,7 +3,9 @@
 #include "console/live/run.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <signal.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "console/live/channel.h"
@@ -15,6 +17,7 @@
 #include "console/live/setup.h"
 #include "console/rows/facts.h"
 #include "console/stop.h"
+#include "lib/file.h"
 #include "lib/log.h"
 
 #define MAX_BACKLOG ((size_t)32 << 20)
@@ -30,8 +33,10 @@ struct console {
 	struct late_sites late;
 	struct feed feed;
 	bool running, started, ended, done, failed;
-	bool is_asked; /* about the files that processes map, which wait for the answers */
-	bool gave_up;  /* on a file that was to be probed */
+	bool is_asked;	      /* about the files that processes map, which wait for the answers */
+	bool has_garbage;     /* memory that it has freed */
+	bool is_told_to_stop; /* by the fleet */
+	bool gave_up;	      /* on a file that was to be probed */
 };
 
 static void flush(struct console *console)
@@ -79,6 +84,18 @@ static int check_release(const struct module *module, const char *release, struc
 		      module->release);
 }
 
+/* Returns false if the run is not to start after all. */
+static bool pass_gate(struct gate *gate)
+{
+	char word = GATE_READY;
+
+	if (!gate || gate->may_arm)
+		return true;
+	gate->may_arm = !send_all(gate->socket, &word, 1) && !receive_all(gate->socket, &word, 1) &&
+			word == GATE_ARM;
+	return gate->may_arm;
+}
+
 static bool on_hello(struct console *console, const struct sonde_hello_record *hello)
 {
 	struct failure why;
@@ -91,22 +108,59 @@ static bool on_hello(struct console *console, const struct sonde_hello_record *h
 		console->done = true;
 		return true;
 	}
+	console->done = !pass_gate(console->options->gate);
+	if (console->done)
+		return true;
 	channel_send(&console->channel, console->setup.data, console->setup.len);
+	strbuf_deinit(&console->setup);
 	stop_set_running();
 	console->running = true;
 	return true;
 }
 
+static void release(struct console *console)
+{
+	static const struct sonde_header message = { sizeof(message), SONDE_MESSAGE_RELEASE, 0 };
+
+	stop_after(console->options->timeout_ns);
+	channel_send(&console->channel, &message, sizeof(message));
+}
+
 static bool on_started(struct console *console)
 {
-	static const struct sonde_header release = { sizeof(release), SONDE_MESSAGE_RELEASE, 0 };
+	const struct gate *gate = console->options->gate;
 
+	if (console->started)
+		return false;
 	flush(console);
 	log_verbose(1, "All probes are armed.");
-	console->started = true;
+	console->started = console->has_garbage = true;
 	feed_mark_start(&console->feed);
-	stop_after(console->options->timeout_ns);
-	channel_send(&console->channel, &release, sizeof(release));
+	if (gate)
+		send_all(gate->socket, &(char){ GATE_ARMED }, 1);
+	else
+		release(console);
+	return true;
+}
+
+static void obey_fleet(struct console *console)
+{
+	char word;
+
+	while (recv(console->channel.gate, &word, 1, MSG_DONTWAIT) > 0) {
+		console->is_told_to_stop |= word == GATE_STOP;
+		if (word == GATE_GO)
+			release(console);
+		else
+			stop_now();
+	}
+}
+
+static bool on_time(struct console *console, const struct sonde_time_record *time)
+{
+	if (time->header.size != sizeof(*time) || !console->options->gate)
+		return false;
+	feed_take_time(&console->feed, time->ns);
 	return true;
 }
 
@@ -146,7 +200,7 @@ static bool on_image(struct console *console, const struct sonde_image_record *r
 
 	if (!image || !record->wants)
 		return image;
-	console->is_asked = true;
+	console->is_asked = console->has_garbage = true;
 	if (record->wants & SONDE_WANT_RULES)
 		image_compose_rules(&console->images, image, record->image, &answer);
 	if (record->wants & SONDE_WANT_SITES)
@@ -222,7 +276,8 @@ static bool on_target_ended(struct console *console, const struct sonde_target_e
 
 	if (ended->header.size != sizeof(*ended))
 		return false;
-	if ((!ended->status && !ended->signal) || ended->signal == SIGPIPE || stop_interrupted())
+	if ((!ended->status && !ended->signal) || ended->signal == SIGPIPE || stop_interrupted() ||
+	    console->is_told_to_stop)
 		return true;
 	if (!log_hide_warnings)
 		describe_target_end(&text, ended);
@@ -274,13 +329,15 @@ static bool on_record(struct console *console, const struct sonde_header *record
 	case SONDE_RECORD_FAILURE:
 	case SONDE_RECORD_UNLOADABLE:
 		return on_failure(console, record);
+	case SONDE_RECORD_TIME:
+		return on_time(console, (const void *)record);
 	case SONDE_RECORD_COMMAND:
 		return true;
 	case SONDE_RECORD_SWITCH_FILE:
 		feed_send(&console->feed, &switch_file_fact, NULL);
 		return true;
 	case SONDE_RECORD_WANT_INPUT:
-		console->input.wanted = true;
+		console->input.wanted = console->input.used;
 		return true;
 	case SONDE_RECORD_DONE:
 		console->done = true;
@@ -288,6 +345,13 @@ static bool on_record(struct console *console, const struct sonde_header *record
 	default:
 		return false;
 	}
+}
+
+/* A fleet may have hundreds of consoles. */
+static void give_memory_back(struct console *console)
+{
+	channel_shrink(&console->channel);
+	malloc_trim(0);
 }
 
 static void follow(struct console *console)
@@ -299,6 +363,11 @@ static void follow(struct console *console)
 		while (!console->done && (record = channel_next(channel)))
 			channel->garbled = !on_record(console, record);
 		flush_for_now(console);
+		if (console->options->gate && console->running)
+			obey_fleet(console);
+		if (console->options->gate && console->has_garbage)
+			give_memory_back(console);
+		console->has_garbage = false;
 		if (!console->done && !channel->garbled)
 			input_forward(&console->input, channel, feed_patience_ms(&console->feed));
 	}
@@ -306,6 +375,8 @@ static void follow(struct console *console)
 
 static int check_ending(const struct console *console, int status, struct failure *why)
 {
+	if (status < 0 && !console->channel.garbled)
+		return console->done ? 0 : -1;
 	if (stop_gave_up() && !console->running)
 		return fail(why, "interrupted before the run began");
 	if (stop_gave_up() && !console->done)
@@ -328,7 +399,6 @@ static void run(struct console *console)
 	struct failure why;
 	int status;
 
-	input_init(&console->input, &console->module);
 	console->channel.keeps_stdin = console->input.used;
 	console->channel.keeps_stdout = console->feed.reporter.view.format != OUTPUT_TEXT;
 	if (channel_open(&console->channel, console->options, &why)) {
@@ -337,7 +407,7 @@ static void run(struct console *console)
 	}
 	follow(console);
 	input_deinit(&console->input);
-	status = channel_close(&console->channel);
+	status = channel_close(&console->channel, &why);
 	if (status && status == console->options->machine->ops->reported_status)
 		console->failed = true;
 	else if (check_ending(console, status, &why))
@@ -358,6 +428,13 @@ static int prepare(struct console *console, struct failure *why)
 	old_returns_add_exits(arena, &console->module);
 	if (setup_compose(arena, &console->module, options, &console->setup, why))
 		return EXIT_FAILURE;
+	input_init(&console->input, &console->module);
+	if (console->input.used && options->gate && !options->gate->is_alone &&
+	    !options->hides_script) {
+		failure_set(why,
+			    "the standard input cannot go to the input probes of several machines");
+		return EXIT_FAILURE;
+	}
 	late_sites_init(&console->late, &console->module, options);
 	status = feed_prepare(&console->feed, &console->module, why);
 	if (status)

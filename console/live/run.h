@@ -8,10 +8,12 @@
 
 #include <sys/types.h>
 
+#include "console/live/gate.h"
 #include "console/live/module.h"
 #include "console/reporter.h"
 #include "lib/failure.h"
 #include "lib/vec.h"
+#include "machine/linux/cgroup.h"
 #include "machine/machine.h"
 
 /* Tells that the runtime, through no fault of the script, would not start it. */
@@ -57,6 +59,9 @@ struct run_options {
 
 	const char *module; /* the path of a .ko or .so that carries a manifest */
 	const struct machine *machine;
+	struct gate *gate;    /* if that is one of a fleet */
+	struct cgroup cgroup; /* to which the script has been confined */
+	struct strings facts; /* as settings, for the globals of tapsets that the script may have */
 	bool sees_all_processes;   /* its runtime does, and the kernel too */
 	bool hides_script;	   /* the user has never seen it */
 	find_sites_fn *find_sites; /* these two may be NULL */

@@ -120,6 +120,12 @@ static int add_global(struct arena *arena, struct strbuf *messages, const struct
 	return 0;
 }
 
+static bool has_global(struct arena *arena, const struct module *module, const char *setting)
+{
+	return find_global(arena, module, arena_strndup(arena, setting, strcspn(setting, "=")),
+			   &(struct failure){}) >= 0;
+}
+
 static void add_run(struct strbuf *messages, const struct run_options *options)
 {
 	struct sonde_run_message message = { .ring_size = options->ring_size,
@@ -130,6 +136,8 @@ static void add_run(struct strbuf *messages, const struct run_options *options)
 	if (getrandom(&message.seed, sizeof(message.seed), GRND_NONBLOCK) < 0)
 		message.seed = monotonic_ns();
 	message.header.flags = options->machine->ops->is_disposable ? SONDE_RUN_IN_GUEST : 0;
+	message.header.flags |= options->machine->ops->is_remote ? SONDE_RUN_IS_REMOTE : 0;
+	message.header.flags |= options->cgroup.folder ? SONDE_RUN_HAS_CGROUP : 0;
 	message.namespaces = options->namespaces;
 	message.tz_offset = local->tm_gmtoff;
 	snprintf(message.tz_name, sizeof(message.tz_name), "%s", local->tm_zone);
@@ -151,6 +159,10 @@ int setup_compose(struct arena *arena, const struct module *module,
 	}
 	vec_each(setting, &options->settings)
 		if (add_global(arena, messages, module, setting, why))
+			return -1;
+	vec_each(fact, &options->facts)
+		if (has_global(arena, module, fact) &&
+		    add_global(arena, messages, module, fact, why))
 			return -1;
 	add_run(messages, options);
 	return 0;

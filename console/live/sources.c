@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "console/format/listing.h"
-#include "lib/file.h"
+#include "lib/probed.h"
 
 #define MAX_SOURCE_SIZE (64 << 20)
 #define MAX_LINE_SIZE 4096
@@ -12,12 +12,12 @@
 /* The name comes from a program's debug information, and may be that of a device. */
 static void read_lines(struct arena *arena, const char *path, struct strings *lines)
 {
-	struct stat status;
+	struct file_status status;
 	STRBUF(text);
 	char *rest;
 
-	if (stat(path, &status) || !S_ISREG(status.st_mode) || !status.st_size ||
-	    file_read(path, &text, MAX_SOURCE_SIZE))
+	if (probed_status(path, &status) || !S_ISREG(status.mode) || !status.size ||
+	    probed_read(path, &text, MAX_SOURCE_SIZE))
 		return;
 	rest = strbuf_copy(&text, arena);
 	rest += starts_with(rest, "\xef\xbb\xbf") ? 3 : 0;

@@ -3,6 +3,7 @@
 
 #include <endian.h>
 #include <inttypes.h>
+#include <poll.h>
 
 #include "console/recording/layout.h"
 
@@ -11,15 +12,16 @@ static int cannot_read(const struct chunks *chunks, struct failure *why)
 	return fail_errno(why, "cannot read %s", chunks->path);
 }
 
-int chunks_open(struct chunks *chunks, const char *path, struct failure *why)
+int chunks_open(struct chunks *chunks, const char *path, FILE *stream, struct failure *why)
 {
 	struct recording_header header = {};
 	size_t len;
 
 	*chunks = (struct chunks){ .path = path,
 				   .zstd = ZSTD_createDCtx(),
+				   .is_live = stream,
 				   .next_offset = sizeof(header) };
-	chunks->file = streq(path, "-") ? stdin : fopen(path, "re");
+	chunks->file = stream ? stream : streq(path, "-") ? stdin : fopen(path, "re");
 	if (!chunks->file || !chunks->zstd)
 		return cannot_read(chunks, why);
 	len = fread(&header, 1, sizeof(header), chunks->file);
@@ -44,7 +46,7 @@ int chunks_open(struct chunks *chunks, const char *path, struct failure *why)
 
 void chunks_close(struct chunks *chunks)
 {
-	if (chunks->file && chunks->file != stdin)
+	if (chunks->file && chunks->file != stdin && !chunks->is_live)
 		fclose(chunks->file);
 	ZSTD_freeDCtx(chunks->zstd);
 	strbuf_deinit(&chunks->packed);
@@ -85,6 +87,12 @@ static bool unpack(struct chunks *chunks, const char *packed, size_t size)
 	return true;
 }
 
+bool chunks_are_awaited(const struct chunks *chunks)
+{
+	return chunks->is_live &&
+	       poll(&(struct pollfd){ fileno(chunks->file), .events = POLLIN }, 1, 0) <= 0;
+}
+
 int chunks_next(struct chunks *chunks, struct failure *why)
 {
 	struct chunk_header header;
@@ -109,7 +117,7 @@ int chunks_next(struct chunks *chunks, struct failure *why)
 int chunks_expect_end(struct chunks *chunks, struct failure *why)
 {
 	chunks->offset = chunks->next_offset;
-	if (getc(chunks->file) == EOF)
+	if (chunks->is_live || getc(chunks->file) == EOF)
 		return ferror(chunks->file) ? cannot_read(chunks, why) : 0;
 	failure_set(why, "%s goes on after its end, at byte %" PRIu64, chunks->path,
 		    chunks->offset);

@@ -21,6 +21,10 @@ struct written_frame {
 	u64 address; /* that it had last */
 };
 
+struct written_frames {
+	VEC_FIELDS(struct written_frame); /* by their ids */
+};
+
 struct recorder {
 	struct arena arena;
 	const char *path;
@@ -31,9 +35,10 @@ struct recorder {
 	int error; /* of the first write that failed */
 	ZSTD_CCtx *zstd;
 	struct strbuf entries, row, chunk;
-	struct table texts;		  /* to their numbers, from 1 */
-	struct table types;		  /* likewise, by their addresses */
-	VEC(struct written_frame) frames; /* by their ids */
+	struct table texts;		   /* to their numbers, from 1 */
+	struct table types;		   /* likewise, by their addresses */
+	VEC(struct written_frames) frames; /* of each source */
+	u32 source;
 	u32 n_frames;
 };
 
@@ -69,14 +74,16 @@ static void write_bytes(struct recorder *recorder, const void *data, size_t size
 		recorder->error = errno;
 }
 
-struct recorder *recorder_create(const char *path, struct failure *why)
+static struct recorder *create(const char *path, int stream, struct failure *why)
 {
 	const struct recording_header header = { RECORDING_MAGIC, htole32(RECORDING_VERSION) };
 	struct recorder *recorder = xzalloc(sizeof(*recorder));
 
 	recorder->path = path;
 	recorder->zstd = ZSTD_createCCtx();
-	recorder->fd = recorder->zstd ? open_file(recorder) : -1;
+	recorder->fd = !recorder->zstd ? -1 :
+		       stream < 0      ? open_file(recorder) :
+					 fcntl(stream, F_DUPFD_CLOEXEC, 0);
 	if (recorder->fd < 0) {
 		failure_set_errno(why, "cannot record to %s", path);
 		destroy(recorder);
@@ -84,7 +91,25 @@ struct recorder *recorder_create(const char *path, struct failure *why)
 	}
 	ZSTD_CCtx_setParameter(recorder->zstd, ZSTD_c_checksumFlag, 1);
 	write_bytes(recorder, &header, sizeof(header));
+	recorder_set_source(recorder, 0);
 	return recorder;
+}
+
+struct recorder *recorder_create(const char *path, struct failure *why)
+{
+	return create(path, -1, why);
+}
+
+struct recorder *recorder_create_for_stream(int stream, struct failure *why)
+{
+	return create("the console", stream, why);
+}
+
+void recorder_set_source(struct recorder *recorder, u32 source)
+{
+	while (recorder->frames.n <= source)
+		vec_push(&recorder->arena, &recorder->frames, {});
+	recorder->source = source;
 }
 
 /* What a link leads to may be a file too. */
@@ -163,13 +188,14 @@ static struct written_frame *written_frame(struct recorder *recorder, const stru
 {
 	const char *const texts[] = { frame->symbol, frame->object, frame->inlined, frame->stand_in,
 				      frame->file };
+	struct written_frames *frames = &recorder->frames.v[recorder->source];
 	struct strbuf *out = &recorder->entries;
 	uintptr_t numbers[ARRAY_SIZE(texts)];
 	struct written_frame *written;
 
-	while (recorder->frames.n <= frame->id)
-		vec_push(&recorder->arena, &recorder->frames, {});
-	written = &recorder->frames.v[frame->id];
+	while (frames->n <= frame->id)
+		vec_push(&recorder->arena, frames, {});
+	written = &frames->v[frame->id];
 	if (written->number)
 		return written;
 	written->number = ++recorder->n_frames;
@@ -276,11 +302,16 @@ void recorder_add(struct recorder *recorder, const struct row *row)
 		write_chunk(recorder);
 }
 
+void recorder_add_time(struct recorder *recorder, s64 time_ns)
+{
+	put_unsigned(&recorder->entries, ENTRY_TIME);
+	put_signed(&recorder->entries, time_ns);
+}
+
 bool recorder_flush(struct recorder *recorder, s64 time_ns)
 {
 	if (recorder->entries.len) {
-		put_unsigned(&recorder->entries, ENTRY_TIME);
-		put_signed(&recorder->entries, time_ns);
+		recorder_add_time(recorder, time_ns);
 		write_chunk(recorder);
 	}
 	return !recorder->error;

@@ -4,10 +4,10 @@
 #include "console/recording/layout.h"
 #include "runtime/core/text/format.h"
 
-int recording_open(struct recording *recording, const char *path, struct failure *why)
+int recording_open(struct recording *recording, const char *path, FILE *stream, struct failure *why)
 {
 	*recording = (struct recording){};
-	return chunks_open(&recording->chunks, path, why);
+	return chunks_open(&recording->chunks, path, stream, why);
 }
 
 void recording_close(struct recording *recording)
@@ -217,6 +217,8 @@ int recording_next(struct recording *recording, struct row *row, struct failure 
 		enum entry_tag tag;
 
 		if (recording->entries.next == recording->entries.end) {
+			if (chunks_are_awaited(&recording->chunks))
+				return 0;
 			if (next_chunk(recording, why) < 0)
 				return -1;
 			continue;

@@ -28,11 +28,12 @@ struct recording {
 	bool is_cut;
 };
 
-/* Needs recording_close() even after a failure. */
-int recording_open(struct recording *recording, const char *path, struct failure *why);
+/* As chunks_open(). Needs recording_close() even after a failure. */
+int recording_open(struct recording *recording, const char *path, FILE *stream,
+		   struct failure *why);
 void recording_close(struct recording *recording);
 
-/* Returns 1 with a row, or 0 at the end. */
+/* Returns 1 with a row, or 0 at the end, or if a stream has none yet. */
 int recording_next(struct recording *recording, struct row *row, struct failure *why);
 
 #endif

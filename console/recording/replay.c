@@ -21,7 +21,7 @@ static int add_feed(struct replay *replay, const char *path, struct failure *why
 	struct recording *recording = &replay->feeds[replay->n_feeds++].recording;
 	struct row settings, run;
 
-	if (recording_open(recording, path, why) ||
+	if (recording_open(recording, path, NULL, why) ||
 	    take_first_row(recording, ROW_SETTINGS, &settings, why))
 		return -1;
 	settings = row_copy(&recording->arena, &settings);

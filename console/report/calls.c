@@ -149,6 +149,8 @@ static void finish(struct report *report, bool is_whole)
 	struct calls *calls = report_of(report, struct calls);
 
 	join_links(calls);
+	if (report->is_part)
+		return;
 	if (!calls->links.entries.n && is_whole)
 		warn_of_no_calls(report);
 	if (calls->unfinished)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "console/report/report.h"
 
+#include "console/format/json.h"
 #include "console/format/sheet.h"
 #include "lib/log.h"
 
@@ -92,14 +93,23 @@ int report_check_setting(const struct report_kind *kind, const struct row *setti
 	return 0;
 }
 
+/* A report that does not group by itself is made once for each host or container. */
+static bool can_split(const struct report_kind *kind, const struct view *view)
+{
+	return (kind->row || view->is_served) && !format_is_graph(view->format) &&
+	       !view->is_whole &&
+	       (view->grouping == BY_HOST ||
+		(view->grouping == BY_CONTAINER && kind->has_containers));
+}
+
 static int check_view(const struct report_kind *kind, const struct view *view, struct failure *why)
 {
 	const struct {
 		const char *option, *setting;
 		bool is_given;
 	} options[] = {
-		{ "--by", "by", view->has_grouping },
-		{ "--rows", "rows", view->rows && !view->is_whole },
+		{ "--by", "by", view->has_grouping && !can_split(kind, view) },
+		{ "--rows", "rows", view->rows && !view->is_whole && !view->is_served },
 		{ "--call-graph", "call_graph", view->call_graph },
 		{ "--annotate", "annotate", view->annotate },
 	};
@@ -108,7 +118,8 @@ static int check_view(const struct report_kind *kind, const struct view *view, s
 	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
 		if (options[i].is_given &&
 		    !column_find(&kind->settings, options[i].setting, &column))
-			return fail(why, "%s is not for the report '%s'", options[i].option,
+			return fail(why, "%s%s%s is not for the report '%s'", options[i].option,
+				    i ? "" : "=", i ? "" : grouping_names[view->grouping],
 				    kind->name);
 	if (format_is_graph(view->format) && !kind->graph) {
 		failure_set(why, "the report '%s' has no stacks to show as %s", kind->name,
@@ -155,6 +166,7 @@ struct report *report_create(const struct report_kind *kind, const struct view *
 	report = xzalloc(kind->size);
 	report->kind = kind;
 	report->view = complete;
+	report->host = "";
 	report->settings = row_copy(&report->arena, settings);
 	if (kind->init)
 		kind->init(report);
@@ -199,6 +211,24 @@ struct finding *report_add_finding(struct report *report, struct findings *findi
 void report_add_figure(struct report *report, struct finding *finding, const char *name, s64 value)
 {
 	vec_push(&report->arena, &finding->figures, { name, value });
+}
+
+static const char *pod_of(const struct report *report, const char *id)
+{
+	return (report->pods ? table_get(report->pods, id) : NULL) ?: "";
+}
+
+const char *report_container_text(const struct report *report, struct arena *arena, const char *id)
+{
+	const char *pod = pod_of(report, id);
+
+	return *id ? arena_printf(arena, "%.12s%s%s", id, *pod ? " " : "", pod) : "(no container)";
+}
+
+void report_add_container(const struct report *report, const char *id, struct strbuf *json)
+{
+	json_add_member(json, "container", id);
+	json_add_member(json, "pod", *pod_of(report, id) ? pod_of(report, id) : NULL);
 }
 
 uint32_t rows_shown(const struct view *view, uint32_t count)

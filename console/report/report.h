@@ -21,7 +21,9 @@ struct view {
 	 */
 	bool is_whole;
 	bool is_of_many; /* feeds, which are to be added up */
-	bool is_screen;	 /* a terminal that shows a live run */
+	bool merges;	 /* --merge: so are the statistics that a script prints */
+	bool is_served;
+	bool is_screen; /* a terminal that shows a live run */
 };
 
 /* One of the numbers that a report has of something. The first is the one that matters most. */
@@ -48,7 +50,10 @@ struct report {
 	struct view view;
 	struct row settings, run; /* of the first feed */
 	const char *origin;	  /* a line on what was probed, where and when */
-	u32 feed;		  /* the one that the present row is from */
+	u32 feed;		  /* the run on one machine that the present row is from */
+	const char *host;	  /* that machine, if it has to be told from others; else "" */
+	const struct table *pods; /* by the ids of their containers */
+	bool is_part;		  /* of another report, which makes the remarks */
 	s64 time_ns;		  /* from the start to the end of the latest interval */
 };
 
@@ -61,6 +66,10 @@ struct report_kind {
 	/* Takes its place for what only the run as a whole can give, such as a flame graph. */
 	const struct report_kind *whole;
 	bool takes_all_rows;
+	bool has_containers; /* its rows can have a value of that name */
+	/* The figures by which a machine stands out, each between spaces. NULL stands for the
+	 * first. */
+	const char *telling_figures;
 	bool compares_all_figures; /* in a table, and not only the first */
 
 	/* Each may be NULL. Those that take out append what is to be written. */
@@ -119,6 +128,15 @@ static inline bool report_is_json(const struct report *report)
 {
 	return report->view.format == OUTPUT_JSON;
 }
+
+static inline bool report_kind_has_setting(const struct report_kind *kind, const char *name)
+{
+	return column_find(&kind->settings, name, &(struct column){});
+}
+
+/* How a container is shown: the start of its id, and its pod. */
+const char *report_container_text(const struct report *report, struct arena *arena, const char *id);
+void report_add_container(const struct report *report, const char *id, struct strbuf *json);
 
 /* How a site's object is shown. */
 static inline const char *object_or_kernel(const char *object)

@@ -52,6 +52,8 @@ static void add_stacks(struct sampling *sampling, const struct row *row, struct 
 				     row_string(row, "command"),
 				     "",
 				     .process = process_of(&sampling->graph, row),
+				     .container = row_string(row, "container"),
+				     .host = sampling->report.host,
 				     .pid = row_number(row, "pid"),
 				     .tid = row_number(row, "tid") };
 	struct graph *graph = &sampling->graph;
@@ -175,7 +177,8 @@ static const char *line_of(struct arena *arena, const struct spot *spot)
 	return spot->line ? arena_printf(arena, "%s:%u", basename(spot->file), spot->line) : "?";
 }
 
-static void add_names(struct sheet *sheet, const struct spot *spot, enum grouping grouping)
+static void add_names(const struct report *report, struct sheet *sheet, const struct spot *spot,
+		      enum grouping grouping)
 {
 	if (grouping == BY_PROCESS || grouping == BY_THREAD)
 		sheet_number(sheet, spot->pid);
@@ -183,8 +186,11 @@ static void add_names(struct sheet *sheet, const struct spot *spot, enum groupin
 		sheet_number(sheet, spot->tid);
 	if (grouping == BY_LINE)
 		sheet_cell(sheet, "%s", line_of(&sheet->arena, spot));
-	if (grouping != BY_OBJECT)
-		sheet_cell(sheet, "%s", spot->function);
+	if (grouping == BY_CONTAINER)
+		sheet_cell(sheet, "%s",
+			   report_container_text(report, &sheet->arena, spot->function));
+	else if (grouping != BY_OBJECT)
+		sheet_cell(sheet, "%s%s%s", spot->function, *spot->host ? " on " : "", spot->host);
 	if (!groups_threads(grouping))
 		sheet_cell(sheet, "%s",
 			   grouping == BY_OBJECT ? spot->object : basename(spot->object));
@@ -200,6 +206,8 @@ void sampling_as_text(const struct sampling *sampling, const struct graph *graph
 		[BY_LINE] = "SAMPLES|SELF|TOTAL|<LINE|<FUNCTION|<OBJECT",
 		[BY_THREAD] = "SAMPLES|SELF|TOTAL|PID|TID|<THREAD",
 		[BY_COMMAND] = "SAMPLES|SELF|TOTAL|<COMMAND",
+		[BY_CONTAINER] = "SAMPLES|SELF|TOTAL|<CONTAINER",
+		[BY_HOST] = "SAMPLES|SELF|TOTAL|<HOST",
 	};
 	SHEET(sheet);
 	const struct tally tally =
@@ -212,7 +220,7 @@ void sampling_as_text(const struct sampling *sampling, const struct graph *graph
 		sheet_number(&sheet, tally.v[i]->self.of[MEASURE_COUNT]);
 		sheet_cell(&sheet, "%.1f%%", graph_share(graph, &tally.v[i]->self));
 		sheet_cell(&sheet, "%.1f%%", graph_share(graph, &tally.v[i]->total));
-		add_names(&sheet, &tally.v[i]->spot, layout->grouping);
+		add_names(&sampling->report, &sheet, &tally.v[i]->spot, layout->grouping);
 	}
 	sheet_print(&sheet, layout->width, out);
 	if (!layout->width)
@@ -228,8 +236,11 @@ static void add_json(const struct sampling *sampling, const struct tally_row *ro
 	strbuf_addc(out, '{');
 	json_add_member(out, "function", groups_threads(grouping) ? "" : spot->function);
 	json_add_member(out, "object", spot->object);
-	if (groups_threads(grouping))
+	if (grouping == BY_CONTAINER)
+		report_add_container(&sampling->report, spot->function, out);
+	else if (groups_threads(grouping))
 		json_add_member(out, grouping_names[grouping], spot->function);
+	json_add_member(out, "host", *spot->host ? spot->host : NULL);
 	if (grouping == BY_PROCESS || grouping == BY_THREAD)
 		json_add_number(out, "pid", spot->pid);
 	if (grouping == BY_THREAD)
@@ -284,7 +295,7 @@ void sampling_findings(struct report *report, struct findings *findings)
 	struct tally tally;
 
 	/* Ids mean nothing in another run. */
-	if (groups_threads(grouping))
+	if (grouping == BY_PROCESS || grouping == BY_THREAD)
 		grouping = BY_COMMAND;
 	tally = rows_of(sampling, graph, &report->arena, grouping, usual_order(sampling));
 	vec_each(row, &tally) {

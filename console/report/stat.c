@@ -159,7 +159,7 @@ static void finish(struct report *report, bool is_whole)
 {
 	const struct counters *stat = report_of(report, struct counters);
 
-	if (stat->unfinished)
+	if (stat->unfinished && !report->is_part)
 		log_warning("%lld call%s left out, for not getting to the region's end%s",
 			    stat->unfinished, stat->unfinished == 1 ? " is" : "s are",
 			    row_number(&report->settings, "is_range") ?
@@ -235,7 +235,7 @@ static void find(struct report *report, struct findings *findings)
 }
 
 static const struct row_type rows[] = {
-	EXPECTED_ROW("count", "index event count ", "lsl"),
+	EXPECTED_ROW("count", "index region event count ", "lssl"),
 	EXPECTED_ROW("region", "region object tid calls counts ", "sslll"),
 	EXPECTED_ROW("call", "region object tid counts ", "ssll"),
 	EXPECTED_ROW("unfinished", "calls ", "l"),

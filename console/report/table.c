@@ -338,6 +338,7 @@ const struct report_kind table_report = {
 	.rows = rows,
 	.settings = SETTINGS("rows ", "l"),
 	.takes_all_rows = true,
+	.has_containers = true,
 	.compares_all_figures = true,
 	.deinit = deinit,
 	.row = take_row,

@@ -25,9 +25,12 @@ const struct spot *graph_spot(struct graph *graph, struct spot spot)
 
 	spot.file = spot.file ?: "";
 	spot.process = spot.process ?: "";
-	strbuf_addf(&key, "%d %u %u %u %zu %zu %zu %s%s%s%s", spot.kind, spot.line, spot.pid,
-		    spot.tid, strlen(spot.function), strlen(spot.object), strlen(spot.file),
-		    spot.function, spot.object, spot.file, spot.process);
+	spot.container = spot.container ?: "";
+	spot.host = spot.host ?: "";
+	strbuf_addf(&key, "%d %u %u %u %zu %zu %zu %zu %zu %s%s%s%s%s%s", spot.kind, spot.line,
+		    spot.pid, spot.tid, strlen(spot.function), strlen(spot.object),
+		    strlen(spot.file), strlen(spot.container), strlen(spot.host), spot.function,
+		    spot.object, spot.file, spot.container, spot.host, spot.process);
 	own = table_get(&graph->spots, key.data);
 	if (own)
 		return own;
@@ -36,6 +39,8 @@ const struct spot *graph_spot(struct graph *graph, struct spot spot)
 	own->object = arena_strdup(arena, spot.object);
 	own->file = arena_strdup(arena, spot.file);
 	own->process = arena_strdup(arena, spot.process);
+	own->container = *spot.container ? arena_strdup(arena, spot.container) : "";
+	own->host = *spot.host ? arena_strdup(arena, spot.host) : "";
 	table_set(arena, &graph->spots, strbuf_copy(&key, arena), own);
 	own->id = graph->spots.entries.n;
 	own->whole = graph_spot(graph, (struct spot){ .kind = spot.kind,

@@ -21,7 +21,7 @@ struct spot {
 	enum spot_kind kind;
 	const char *function, *object, *file; /* never NULL */
 	uint32_t line;
-	const char *process; /* these three are of a thread */
+	const char *process, *container, *host; /* these and the next two are of a thread */
 	uint32_t pid, tid;
 	uint32_t id; /* from 1 */
 	const struct spot *whole;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "console/rows/tally.h"
 
-const char *const grouping_names[] = { "function", "object",  "process", "line",
-				       "thread",   "command", NULL };
+const char *const grouping_names[] = { "function", "object",	"process", "line", "thread",
+				       "command",  "container", "host",	   NULL };
 
 struct walk {
 	const struct graph *graph;
@@ -22,7 +22,10 @@ static struct spot group_of(const struct walk *walk, const struct spot *spot)
 	if (walk->grouping == BY_LINE || walk->grouping == BY_THREAD)
 		return *spot;
 	if (walk->grouping == BY_PROCESS)
-		return (struct spot){ SPOT_THREAD, spot->process, "", "", .pid = spot->pid };
+		return (struct spot){ SPOT_THREAD, spot->process,    "",
+				      "",	   .pid = spot->pid, .host = spot->host };
+	if (walk->grouping == BY_HOST || walk->grouping == BY_CONTAINER)
+		group.function = walk->grouping == BY_HOST ? spot->host : spot->container;
 	if (walk->grouping == BY_OBJECT)
 		group.function = "";
 	return group;
@@ -38,9 +41,10 @@ static struct tally_row *row_of(struct walk *walk, const struct spot *spot)
 	    (spot->kind == SPOT_THREAD) != groups_threads(walk->grouping))
 		return row;
 	group = group_of(walk, spot);
-	key = arena_printf(walk->arena, "%u %u %u %zu %zu %s%s%s", group.line, group.pid, group.tid,
-			   strlen(group.function), strlen(group.object), group.function,
-			   group.object, group.file);
+	key = arena_printf(walk->arena, "%u %u %u %zu %zu %zu %s%s%s%s", group.line, group.pid,
+			   group.tid, strlen(group.function), strlen(group.object),
+			   strlen(group.host), group.function, group.object, group.host,
+			   group.file);
 	row = table_get(&walk->rows, key);
 	if (!row) {
 		row = arena_new(walk->arena, struct tally_row);

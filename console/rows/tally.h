@@ -12,6 +12,8 @@ enum grouping {
 	BY_LINE,
 	BY_THREAD,
 	BY_COMMAND,
+	BY_CONTAINER,
+	BY_HOST,
 };
 
 /* What --by takes, by enum grouping. Ends in NULL. */
@@ -19,7 +21,7 @@ extern const char *const grouping_names[];
 
 static inline bool groups_threads(enum grouping grouping)
 {
-	return grouping == BY_PROCESS || grouping == BY_THREAD || grouping == BY_COMMAND;
+	return grouping == BY_PROCESS || grouping >= BY_THREAD;
 }
 
 enum tally_order {

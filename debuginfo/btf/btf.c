@@ -108,7 +108,7 @@ static int read_module_btf(struct object *module, struct bytes *contents, struct
 	if (module_is_loaded(module))
 		*contents = running_btf(arena, module->name);
 	if (!contents->size && module->path) {
-		if (binary_open(&file, module->path, why))
+		if (binary_open(&file, module->path, ELF_PROBED, why))
 			return -1;
 		*contents = copy_section(arena, &file, ".BTF");
 		*own_base = copy_section(arena, &file, ".BTF.base");

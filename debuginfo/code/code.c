@@ -17,7 +17,7 @@ static const struct elf_file *open_kernel_code(struct object *kernel)
 		return vmlinux;
 	if (!kernel->data->image)
 		return NULL;
-	return debuginfo_open(kernel->data->debuginfo, kernel->data->image, &ignored);
+	return debuginfo_open(kernel->data->debuginfo, kernel->data->image, 0, &ignored);
 }
 
 static const struct elf_file *open_module_code(struct object *module)
@@ -27,7 +27,7 @@ static const struct elf_file *open_module_code(struct object *module)
 
 	if (!module->path)
 		return NULL;
-	file = debuginfo_open(module->data->debuginfo, module->path, &ignored);
+	file = debuginfo_open(module->data->debuginfo, module->path, ELF_PROBED, &ignored);
 	if (file)
 		module_relocate(module, file, ".text");
 	return file;

@@ -9,6 +9,7 @@
 #include "debuginfo/object.h"
 #include "lib/cache.h"
 #include "lib/log.h"
+#include "lib/probed.h"
 
 /* Change the number along with anything that goes into the index. */
 #define INDEX_FORMAT "3"
@@ -122,7 +123,7 @@ static bool lacks_split_unit(Dwarf *dwarf)
 /* libdw looks for those files beside a program only if it has opened that itself. */
 static Dwarf *seek_split_units(const struct elf_file *file, Dwarf *dwarf)
 {
-	autoclose int fd = open(file->path, O_RDONLY | O_CLOEXEC);
+	autoclose int fd = probed_is_here() ? open(file->path, O_RDONLY | O_CLOEXEC) : -1;
 	Dwarf *own = dwarf_begin(fd, DWARF_C_READ);
 	bool is_better = own && !lacks_split_unit(own);
 

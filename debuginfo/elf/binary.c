@@ -71,12 +71,12 @@ int binary_unpack(struct elf_file *file, const char *path, struct bytes packed, 
 	return parse(file, why);
 }
 
-static int open_file(struct elf_file *file, const char *path, bool copy, struct failure *why)
+int binary_open(struct elf_file *file, const char *path, unsigned int how, struct failure *why)
 {
 	ELF_FILE(outer);
 	struct bytes packed;
 
-	if (elf_file_map(&outer, path, copy, why))
+	if (elf_file_map(&outer, path, how, why))
 		return -1;
 	packed = outer.image;
 	if (!is_compressed(packed.data, packed.size))
@@ -86,16 +86,6 @@ static int open_file(struct elf_file *file, const char *path, bool copy, struct 
 	*file = outer;
 	outer = (struct elf_file){};
 	return parse(file, why);
-}
-
-int binary_open(struct elf_file *file, const char *path, struct failure *why)
-{
-	return open_file(file, path, false, why);
-}
-
-int binary_copy(struct elf_file *file, const char *path, struct failure *why)
-{
-	return open_file(file, path, true, why);
 }
 
 bool binary_has_dwarf(const struct elf_file *file)

@@ -23,9 +23,7 @@ struct sections {
 };
 
 /* The file may be compressed, or be a bootable kernel image. The path is not copied. */
-int binary_open(struct elf_file *file, const char *path, struct failure *why);
-/* The same for a file that may be written over meanwhile. */
-int binary_copy(struct elf_file *file, const char *path, struct failure *why);
+int binary_open(struct elf_file *file, const char *path, unsigned int how, struct failure *why);
 int binary_unpack(struct elf_file *file, const char *path, struct bytes packed,
 		  struct failure *why);
 

@@ -8,6 +8,7 @@
 #include "debuginfo/object.h"
 #include "lib/file.h"
 #include "lib/log.h"
+#include "lib/probed.h"
 #include "lib/subprocess.h"
 #include "machine/linux/packages.h"
 
@@ -59,11 +60,26 @@ static bool is_same_build(const struct file_search *search, const struct elf_fil
 					    data->debug_link_crc;
 }
 
+/* Returns what is wrong with it. */
+static const char *try_file(struct file_search *search, const char *path)
+{
+	struct failure why;
+	struct elf_file *file =
+		path ? debuginfo_open(search->object->data->debuginfo, path, 0, &why) : NULL;
+
+	if (!file)
+		return " (unreadable)";
+	if (!is_same_build(search, file))
+		return " (of another build)";
+	if (!binary_has_dwarf(file) && !elf_file_contents(file, ".debug_str").size)
+		return " (without DWARF)";
+	search->found = file;
+	return "";
+}
+
 static __printf(2, 3) void try_path(struct file_search *search, const char *format, ...)
 {
 	const char *path, *flaw = "";
-	struct elf_file *file = NULL;
-	struct failure why;
 	va_list args;
 
 	if (search->found)
@@ -71,17 +87,11 @@ static __printf(2, 3) void try_path(struct file_search *search, const char *form
 	va_start(args, format);
 	path = arena_vprintf(search->arena, format, args);
 	va_end(args);
-	if (file_exists(path)) {
-		file = debuginfo_open(search->object->data->debuginfo, path, &why);
-		if (!file)
-			flaw = " (unreadable)";
-		else if (!is_same_build(search, file))
-			flaw = " (of another build)";
-		else if (!binary_has_dwarf(file) && !elf_file_contents(file, ".debug_str").size)
-			flaw = " (without DWARF)";
-		else
-			search->found = file;
-	}
+	/* A copy here spares the transfer. Only a build id shows that it is the right one. */
+	if (file_exists(path) && (search->build_id || probed_is_here()))
+		flaw = try_file(search, path);
+	if (!search->found && !probed_is_here() && probed_exists(path))
+		flaw = try_file(search, probed_copy(search->arena, path));
 	vec_push(search->arena, search->tried, arena_printf(search->arena, "%s%s", path, flaw));
 }
 
@@ -230,7 +240,7 @@ static const char *find_remedy(const struct object *object)
 	    (object->kind == OBJECT_MODULE && path_in_tree(object)))
 		package = package_name(arena, "linux-image-%s-dbg",
 				       object->data->debuginfo->kernel->release);
-	else if (object->kind == OBJECT_PROGRAM)
+	else if (object->kind == OBJECT_PROGRAM && probed_is_here())
 		package = package_with_debuginfo(arena, object->name);
 	if (!package)
 		return "build it with -g, and do not strip it";

@@ -215,9 +215,8 @@ bool kallsyms_parse_line(char *text, struct kallsyms_line *line)
 	return true;
 }
 
-bool kallsyms_from_text(const char *path, struct catalog_draft *draft, bool *hidden)
+bool kallsyms_from_text(FILE *in, struct catalog_draft *draft, bool *hidden)
 {
-	FILE *in = fopen(path, "re");
 	autofree char *line = NULL;
 	size_t room = 0, count = 0;
 	bool any_address = false;

@@ -3,6 +3,8 @@
 #ifndef SONDE_DEBUGINFO_KERNEL_KALLSYMS_H
 #define SONDE_DEBUGINFO_KERNEL_KALLSYMS_H
 
+#include <stdio.h>
+
 #include "debuginfo/elf/binary.h"
 #include "debuginfo/symtab.h"
 
@@ -11,8 +13,11 @@ bool kallsyms_from_tables(struct bytes rodata, uint64_t address, struct catalog_
 
 bool kallsyms_from_symtab(const struct elf_file *vmlinux, struct catalog_draft *draft);
 
-/* Reads System.map or /proc/kallsyms. Where addresses are hidden, it makes some up, in order. */
-bool kallsyms_from_text(const char *path, struct catalog_draft *draft, bool *hidden);
+/*
+ * Reads System.map or /proc/kallsyms, and closes it; NULL has no symbols. Where addresses are
+ * hidden, it makes some up, in order.
+ */
+bool kallsyms_from_text(FILE *in, struct catalog_draft *draft, bool *hidden);
 
 struct kallsyms_line {
 	uint64_t address;

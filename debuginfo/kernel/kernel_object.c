@@ -14,6 +14,7 @@
 #include "lib/cache.h"
 #include "lib/file.h"
 #include "lib/log.h"
+#include "lib/probed.h"
 #include "lib/proc.h"
 #include "machine/linux/packages.h"
 
@@ -124,8 +125,8 @@ static bool read_system_map(struct summary *summary, struct catalog_draft *draft
 					  summary->source, kernel->release);
 	autofree char *built = xasprintf("%s/System.map", kernel->build ?: "/boot");
 
-	return kallsyms_from_text(beside, draft, hidden) ||
-	       kallsyms_from_text(built, draft, hidden);
+	return kallsyms_from_text(fopen(beside, "re"), draft, hidden) ||
+	       kallsyms_from_text(fopen(built, "re"), draft, hidden);
 }
 
 static bool read_running_symbols(struct catalog_draft *draft, bool *hidden)
@@ -136,7 +137,7 @@ static bool read_running_symbols(struct catalog_draft *draft, bool *hidden)
 	if (!running_shows_addresses() && running_read_memory(&memory, &address) &&
 	    kallsyms_from_tables((struct bytes){ memory.data, memory.len }, address, draft))
 		return true;
-	return kallsyms_from_text(RUNNING_SYMBOLS, draft, hidden);
+	return kallsyms_from_text(probed_fopen(RUNNING_SYMBOLS), draft, hidden);
 }
 
 /* The kernel's own tables come first: they hold just the names that it can look up. */
@@ -195,7 +196,7 @@ static int summarize_btf(struct summary *summary, const char *folder, struct fai
 		data.data = arena_memdup(&summary->arena, data.data, data.size);
 	else if (summary->is_running)
 		data = running_btf(&summary->arena, NULL);
-	if (!data.size && !summary->source && !is_folder("/sys/kernel"))
+	if (!data.size && !summary->source && !probed_is_folder("/sys/kernel"))
 		return note_btf_problem(folder, "the kernel's BTF is out of reach without /sys",
 					why);
 	if (!data.size)
@@ -225,7 +226,7 @@ static int write_summary(struct summary *summary, const char *folder, struct fai
 	log_verbose(1, "reading the kernel's symbols and types from %s",
 		    summary->source ?: "/proc and /sys");
 	if (summary->source) {
-		if (binary_open(&summary->file, summary->source, why) ||
+		if (binary_open(&summary->file, summary->source, 0, why) ||
 		    binary_check_cpu(&summary->file, summary->object->cpu, why))
 			return -1;
 		build_id = elf_file_build_id(&summary->file, &summary->arena);
@@ -262,7 +263,7 @@ static void add_running_to_key(struct arena *arena, struct cache_key *key)
 {
 	bool addresses = running_shows_addresses();
 	const bool shown[] = { addresses, !addresses && running_has_memory(), running_has_tracefs(),
-			       file_exists(RUNNING_BTF_FOLDER "/vmlinux") };
+			       probed_exists(RUNNING_BTF_FOLDER "/vmlinux") };
 
 	cache_key_add_string(key, boot_id(arena));
 	cache_key_add(key, shown, sizeof(shown));
@@ -302,6 +303,7 @@ static int load_summary(struct object *object, const char *source, struct failur
 static int load_kernel(struct object *object, const struct kernel *kernel, struct failure *why)
 {
 	const struct elf_file *vmlinux;
+	const char *image;
 
 	if (kernel_check_release(kernel, why))
 		return -1;
@@ -312,9 +314,10 @@ static int load_kernel(struct object *object, const struct kernel *kernel, struc
 		object->data->debug_file_sought = true;
 		return load_summary(object, NULL, why);
 	}
-	if (kernel->image && !load_summary(object, kernel->image, why))
+	image = kernel->image ? probed_copy(object->data->arena, kernel->image) : NULL;
+	if (image && !load_summary(object, image, why))
 		return 0;
-	if (kernel->image)
+	if (image)
 		log_verbose(1, "%s", why->cause);
 	vmlinux = object_debug_file(object);
 	if (vmlinux)

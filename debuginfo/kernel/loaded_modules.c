@@ -8,7 +8,7 @@
 #include "debuginfo/kernel/banned_names.h"
 #include "debuginfo/kernel/running.h"
 #include "debuginfo/object.h"
-#include "lib/file.h"
+#include "lib/probed.h"
 
 #define MAX_LIST_SIZE (256 << 20)
 
@@ -45,7 +45,7 @@ static void list_symbols(struct debuginfo *debuginfo)
 	STRBUF(text);
 
 	if (debuginfo->loaded_symbols_listed || !loaded_modules(debuginfo)->entries.n ||
-	    file_read(RUNNING_SYMBOLS, &text, MAX_LIST_SIZE))
+	    probed_read(RUNNING_SYMBOLS, &text, MAX_LIST_SIZE))
 		return;
 	debuginfo->loaded_symbols_listed = true;
 	for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));) {

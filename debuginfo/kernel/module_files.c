@@ -1,16 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "debuginfo/kernel/module_files.h"
 
-#include <dirent.h>
-#include <glob.h>
-
 #include "debuginfo/elf/debug_file.h"
 #include "debuginfo/object.h"
 #include "debuginfo/kernel/running.h"
-#include "lib/file.h"
+#include "lib/probed.h"
 
 #define MAX_LIST_SIZE (64 << 20)
-#define MAX_TREE_DEPTH 16
 
 static const char *const module_suffixes[] = { ".ko", ".ko.xz", ".ko.zst", ".ko.gz" };
 
@@ -56,54 +52,39 @@ static void add_file(struct debuginfo *debuginfo, const char *path)
 		vec_push(debuginfo->arena, &debuginfo->replaced_module_files, wins ? rival : copy);
 }
 
-/* Links to folders are not followed: they lead to the kernel's sources. */
-static void scan_tree(struct debuginfo *debuginfo, const char *folder, unsigned int depth)
-{
-	DIR *dir = depth < MAX_TREE_DEPTH ? opendir(folder) : NULL;
-
-	if (!dir)
-		return;
-	for (struct dirent *entry; (entry = readdir(dir));) {
-		autofree char *path = xasprintf("%s/%s", folder, entry->d_name);
-
-		if (entry->d_type != DT_DIR && suffix_length(entry->d_name))
-			add_file(debuginfo, path);
-		else if (entry->d_name[0] != '.' &&
-			 (entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN))
-			scan_tree(debuginfo, path, depth + 1);
-	}
-	closedir(dir);
-}
-
 const struct table *module_files(struct debuginfo *debuginfo)
 {
+	struct arena arena __cleanup(arena_deinit) = {};
+	struct strings paths = {};
+
 	if (!debuginfo->module_files.entries.n && debuginfo->kernel && debuginfo->kernel->modules)
-		scan_tree(debuginfo, debuginfo->kernel->modules, 0);
+		probed_list(&arena, ASK_FILES, debuginfo->kernel->modules, &paths);
+	vec_each(path, &paths)
+		if (is_module_path(path))
+			add_file(debuginfo, path);
 	return &debuginfo->module_files;
 }
 
 static void add_if_named(struct arena *arena, const char *path, const char *name,
 			 struct strings *paths)
 {
-	autofree char *real = NULL;
+	const char *real = NULL;
 
 	if (is_module_path(path) && streq(module_name(arena, path), name))
-		real = realpath(path, NULL);
+		real = probed_string(arena, ASK_REAL_PATH, path);
 	if (real)
-		vec_push(arena, paths, arena_strdup(arena, real));
+		vec_push(arena, paths, real);
 }
 
 /* The folders may be a glob. */
 static void add_from(struct arena *arena, const char *folders, const char *name,
 		     struct strings *paths)
 {
-	glob_t found;
+	struct strings found = {};
 
-	if (glob(arena_printf(arena, "%s/*.ko*", folders), 0, NULL, &found))
-		return;
-	for (size_t i = 0; i < found.gl_pathc; i++)
-		add_if_named(arena, found.gl_pathv[i], name, paths);
-	globfree(&found);
+	probed_list(arena, ASK_MATCHES, arena_printf(arena, "%s/*.ko*", folders), &found);
+	vec_each(path, &found)
+		add_if_named(arena, path, name, paths);
 }
 
 void module_candidates(struct debuginfo *debuginfo, const char *name, struct strings *paths)
@@ -132,8 +113,8 @@ bool module_is_built_in(struct debuginfo *debuginfo, const char *name)
 	STRBUF(list);
 
 	if (!kernel->modules ||
-	    file_read(arena_printf(debuginfo->arena, "%s/modules.builtin", kernel->modules), &list,
-		      MAX_LIST_SIZE))
+	    probed_read(arena_printf(debuginfo->arena, "%s/modules.builtin", kernel->modules),
+			&list, MAX_LIST_SIZE))
 		return kernel->running && running_has_built_in(name);
 	for (char *rest = list.data, *line; (line = strsep(&rest, "\n"));)
 		if (*line && streq(module_name(debuginfo->arena, line), name))

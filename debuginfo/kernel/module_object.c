@@ -13,6 +13,7 @@
 #include "debuginfo/object.h"
 #include "lib/file.h"
 #include "lib/log.h"
+#include "lib/probed.h"
 #include "lib/suggest.h"
 
 #define MAX_LIST_SIZE (64 << 20)
@@ -85,7 +86,7 @@ static struct object *open_file(struct debuginfo *debuginfo, const char *path, c
 
 	if (module && module->kind == OBJECT_MODULE && is_build(module->build_id, build_id))
 		return module;
-	if (binary_open(&file, path, why) || debuginfo_check_cpu(debuginfo, &file, why))
+	if (binary_open(&file, path, ELF_PROBED, why) || debuginfo_check_cpu(debuginfo, &file, why))
 		return NULL;
 	name = declared_name(&file, debuginfo->arena);
 	if (file.header.e_type != ET_REL || !name) {
@@ -247,8 +248,8 @@ int debuginfo_modules(struct debuginfo *debuginfo, const char *pattern, struct o
 {
 	const char *name = module_name(debuginfo->arena, pattern);
 
-	if (strchr(pattern, '/') || (is_module_path(pattern) && file_exists(pattern))) {
-		autofree char *real = realpath(pattern, NULL);
+	if (strchr(pattern, '/') || (is_module_path(pattern) && probed_exists(pattern))) {
+		const char *real = probed_string(debuginfo->arena, ASK_REAL_PATH, pattern);
 
 		return add_module(debuginfo, open_file(debuginfo, real ?: pattern, NULL, why),
 				  modules);

@@ -2,19 +2,18 @@
 #include "debuginfo/kernel/running.h"
 
 #include <fcntl.h>
-#include <stdio.h>
-#include <sys/mount.h>
 #include <unistd.h>
 
 #include "debuginfo/elf/binary.h"
 #include "lib/file.h"
+#include "lib/probed.h"
 
 #define MAX_FILE_SIZE (256 << 20)
 #define MODULES "/proc/modules"
 #define MEMORY "/proc/kcore"
 
 /* The first few symbols may be at 0 by right. */
-#define SYMBOLS_TO_SAMPLE 16
+#define SAMPLE_SIZE 1024
 
 const char *running_build_id(struct arena *arena, const char *module)
 {
@@ -23,7 +22,7 @@ const char *running_build_id(struct arena *arena, const char *module)
 			 "/sys/kernel/notes";
 	STRBUF(notes);
 
-	if (file_read(path, &notes, MAX_FILE_SIZE))
+	if (probed_read(path, &notes, MAX_FILE_SIZE))
 		return NULL;
 	return build_id_in_notes((struct bytes){ notes.data, notes.len }, arena);
 }
@@ -33,7 +32,7 @@ struct bytes running_btf(struct arena *arena, const char *module)
 	autofree char *path = xasprintf(RUNNING_BTF_FOLDER "/%s", module ?: "vmlinux");
 	STRBUF(btf);
 
-	if (file_read(path, &btf, MAX_FILE_SIZE) || !btf.len)
+	if (probed_read(path, &btf, MAX_FILE_SIZE) || !btf.len)
 		return (struct bytes){};
 	return (struct bytes){ arena_memdup(arena, btf.data, btf.len), btf.len };
 }
@@ -42,7 +41,7 @@ void running_modules(struct arena *arena, struct strings *names)
 {
 	STRBUF(list);
 
-	if (file_read(MODULES, &list, MAX_FILE_SIZE))
+	if (probed_read(MODULES, &list, MAX_FILE_SIZE))
 		return;
 	for (char *rest = list.data, *line; (line = strsep(&rest, "\n"));)
 		if (*line)
@@ -54,21 +53,18 @@ bool running_has_built_in(const char *module)
 	autofree char *folder = xasprintf("/sys/module/%s", module);
 	autofree char *state = xasprintf("%s/initstate", folder);
 
-	return *module && *module != '.' && is_folder(folder) && !file_exists(state);
+	return *module && *module != '.' && probed_is_folder(folder) && !probed_exists(state);
 }
 
 bool running_shows_addresses(void)
 {
-	FILE *in = fopen(RUNNING_SYMBOLS, "re");
-	autofree char *line = NULL;
-	size_t room = 0;
+	autoclose int fd = probed_open_head(RUNNING_SYMBOLS, SAMPLE_SIZE);
+	char sample[SAMPLE_SIZE + 1] = "", *rest = sample;
 	bool shown = false;
 
-	if (!in)
-		return false;
-	for (int i = 0; i < SYMBOLS_TO_SAMPLE && !shown && getline(&line, &room, in) > 0; i++)
-		shown = strtoull(line, NULL, 16);
-	fclose(in);
+	read_all_at(fd, sample, SAMPLE_SIZE, 0);
+	while (rest && !shown)
+		shown = strtoull(strsep(&rest, "\n"), NULL, 16);
 	return shown;
 }
 
@@ -77,10 +73,10 @@ static bool read_at(int fd, uint64_t offset, void *to, size_t size)
 	return pread(fd, to, size, (off_t)offset) == (ssize_t)size;
 }
 
-/* A container may have /dev/null in its place. */
+/* A container may have /dev/null in its place. Another machine's is too large to fetch. */
 static int open_memory(Elf64_Ehdr *header)
 {
-	autoclose int fd = open(MEMORY, O_RDONLY | O_CLOEXEC);
+	autoclose int fd = probed_is_here() ? open(MEMORY, O_RDONLY | O_CLOEXEC) : -1;
 
 	return read_at(fd, 0, header, sizeof(*header)) ? take_fd(&fd) : -1;
 }
@@ -137,36 +133,16 @@ bool running_read_memory(struct strbuf *memory, uint64_t *address)
 	return false;
 }
 
-/* The mount is attached nowhere, so nobody else sees it, and it ends with its descriptor. */
-static int mount_tracefs(void)
-{
-	autoclose int context = fsopen("tracefs", FSOPEN_CLOEXEC);
-
-	if (context < 0 || fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0))
-		return -1;
-	return fsmount(context, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY);
-}
-
-static int open_in_tracefs(const char *name)
-{
-	autofree char *path = xasprintf("/sys/kernel/tracing/%s", name);
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	/* A kernel without modules can run none of the probes that this is for. */
-	autoclose int root = fd < 0 && file_exists(MODULES) ? mount_tracefs() : -1;
-
-	return root < 0 ? fd : openat(root, name, O_RDONLY | O_CLOEXEC);
-}
-
 bool running_has_tracefs(void)
 {
-	autoclose int fd = open_in_tracefs("available_events");
+	autoclose int fd = probed_open_head(TRACEFS "available_events", 0);
 
 	return fd >= 0;
 }
 
 bool running_read_tracefs(const char *name, struct strbuf *contents)
 {
-	autoclose int fd = open_in_tracefs(name);
+	autofree char *path = xasprintf(TRACEFS "%s", name);
 
-	return fd >= 0 && !read_all(fd, contents, MAX_FILE_SIZE);
+	return !probed_read(path, contents, MAX_FILE_SIZE);
 }

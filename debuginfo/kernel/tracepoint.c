@@ -48,7 +48,7 @@ static bool list_module_events(const struct object *module, struct strbuf *lines
 
 	if (!module->path)
 		return list_running_events(module, lines);
-	if (binary_open(&file, module->path, &ignored))
+	if (binary_open(&file, module->path, ELF_PROBED, &ignored))
 		return false;
 	module_relocate(module, &file, "");
 	events = elf_getdata(elf_file_section(&file, "_ftrace_events", &header), NULL);

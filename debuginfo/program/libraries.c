@@ -3,13 +3,11 @@
  * The libraries that a process maps, and those that the dynamic linker is likely to load for a
  * program. With a target, a run probes what that really maps, so the guess only has to be close.
  */
-#include <glob.h>
-#include <unistd.h>
 
 #include "debuginfo/names.h"
 #include "debuginfo/object.h"
 #include "debuginfo/program/process.h"
-#include "lib/file.h"
+#include "lib/probed.h"
 
 #define LINKER_CACHE "/etc/ld.so.cache"
 #define MAX_LINKER_CACHE (64 << 20)
@@ -57,8 +55,8 @@ static const char *dynamic_string(const struct object *object, int64_t tag)
 static struct object *try_file(const struct search *search, const char *path)
 {
 	struct failure ignored;
-	struct object *file =
-		debuginfo_program(search->program->data->debuginfo, path, 0, &ignored);
+	const struct object_data *data = search->program->data;
+	struct object *file = debuginfo_program(data->debuginfo, path, data->root_pid, &ignored);
 
 	if (!file || file->cpu != search->program->cpu)
 		return NULL;
@@ -155,17 +153,19 @@ static void add_copies_for_other_cpus(struct search *search, const char *name,
 		search->arena,
 		arena_strndup(search->arena, library->name,
 			      variant ? variant - library->name : folder_length(library->name)));
-	glob_t paths = {};
+	struct strings paths = {};
 
-	glob(arena_printf(search->arena, "%s/{glibc-hwcaps/*/,}%s", folder, basename(name)),
-	     GLOB_BRACE, NULL, &paths);
-	for (size_t i = 0; i < paths.gl_pathc; i++) {
-		struct object *copy = try_file(search, paths.gl_pathv[i]);
+	probed_list(search->arena, ASK_MATCHES,
+		    arena_printf(search->arena, "%s/glibc-hwcaps/*/%s", folder, basename(name)),
+		    &paths);
+	probed_list(search->arena, ASK_MATCHES,
+		    arena_printf(search->arena, "%s/%s", folder, basename(name)), &paths);
+	vec_each(path, &paths) {
+		struct object *copy = try_file(search, path);
 
 		if (copy && !is_known(search, "", copy))
 			vec_push(search->arena, &search->found, { name, copy });
 	}
-	globfree(&paths);
 }
 
 static void add_named(struct search *search, const struct object *user, const char *name)
@@ -215,7 +215,7 @@ bool file_goes_by(const char *path, const char *name, const char *pattern)
 
 	return path_matches(pattern, name) || path_matches(pattern, path) ||
 	       (!strncmp(name, pattern, len) && name[len] == '.') ||
-	       (strchr(pattern, '/') && same_file(pattern, path));
+	       (strchr(pattern, '/') && probed_same_file(pattern, path));
 }
 
 bool object_goes_by(const struct object *object, const char *pattern)
@@ -236,7 +236,7 @@ static int add_mapped(struct search *search, int pid, const char *pattern, struc
 		if (object && !is_known(search, "", object) &&
 		    !streq(object->name, search->program->name))
 			vec_push(search->arena, &search->found, { library_name(object), object });
-		if (object || !access(file->path, R_OK) || starts_with(file->name, "/memfd:"))
+		if (object || probed_is_readable(file->path) || starts_with(file->name, "/memfd:"))
 			continue;
 		if (file_goes_by(file->name, basename(file->name), pattern)) {
 			failure_set(
@@ -299,7 +299,8 @@ int object_libraries(struct object *program, const struct library_hints *hints, 
 				 .hints = hints };
 	int status;
 
-	file_read(LINKER_CACHE, &search.cache, MAX_LINKER_CACHE);
+	probed_read(arena_printf(search.arena, "%s" LINKER_CACHE, program->data->root ?: ""),
+		    &search.cache, MAX_LINKER_CACHE);
 	status = collect(&search, pattern, libraries, why);
 	strbuf_deinit(&search.cache);
 	return status;

@@ -1,25 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "debuginfo/program/process.h"
 
-#include <ctype.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "debuginfo/debuginfo.h"
-#include "lib/file.h"
+#include "lib/probed.h"
+#include "lib/subprocess.h"
 
 #define DELETED " (deleted)"
-
-bool same_file(const char *a, const char *b)
-{
-	struct stat left, right;
-
-	return !stat(a, &left) && !stat(b, &right) && left.st_dev == right.st_dev &&
-	       left.st_ino == right.st_ino;
-}
 
 /* The link always leads to the right file, but only while the process lives. */
 static struct mapped_file describe(struct arena *arena, int pid, const char *link, const char *name)
@@ -29,9 +18,9 @@ static struct mapped_file describe(struct arena *arena, int pid, const char *lin
 	const char *rooted = arena_printf(arena, "/proc/%d/root%s", pid, file.name);
 
 	/* Following map_files needs a privilege that reading root does not. */
-	if (access(link, R_OK) && !name[len])
+	if (!probed_is_readable(link) && !name[len])
 		file.path = rooted;
-	if (same_file(file.path, file.name))
+	if (probed_same_file(file.path, file.name))
 		file.path = file.name;
 	return file;
 }
@@ -39,19 +28,17 @@ static struct mapped_file describe(struct arena *arena, int pid, const char *lin
 int process_executable(struct arena *arena, int pid, struct mapped_file *file)
 {
 	const char *link = arena_printf(arena, "/proc/%d/exe", pid);
-	char name[PATH_MAX];
-	ssize_t len = readlink(link, name, sizeof(name) - 1);
+	const char *name = probed_string(arena, ASK_LINK, link);
 
-	if (len < 0)
+	if (!name)
 		return -1;
-	name[len] = '\0';
 	*file = describe(arena, pid, link, name);
 	return 0;
 }
 
 void process_files(struct arena *arena, int pid, struct mapped_files *files)
 {
-	FILE *maps = fopen(arena_printf(arena, "/proc/%d/maps", pid), "re");
+	FILE *maps = probed_fopen(arena_printf(arena, "/proc/%d/maps", pid));
 	autofree char *line = NULL;
 	size_t room = 0;
 
@@ -77,21 +64,55 @@ void process_files(struct arena *arena, int pid, struct mapped_files *files)
 
 const char *file_identity(struct arena *arena, const char *path, const char *build_id)
 {
-	struct stat status;
+	struct file_status status;
 
-	if (stat(path, &status))
+	if (probed_status(path, &status))
 		return "";
-	return arena_printf(arena, "%jx:%jx:%jx:%s", (uintmax_t)status.st_dev,
-			    (uintmax_t)status.st_ino, (uintmax_t)status.st_size, build_id ?: "");
+	return arena_printf(arena, "%" PRIx64 ":%" PRIx64 ":%" PRIx64 ":%s", status.device,
+			    status.inode, status.size, build_id ?: "");
 }
 
 void processes_running(struct arena *arena, const char *program, struct pids *pids)
 {
 	struct strings names = {};
 
-	folder_list(arena, "/proc", &names);
+	probed_list(arena, ASK_RUNNERS, program, &names);
 	vec_each(name, &names)
-		if (isdigit((uint8_t)*name) &&
-		    same_file(arena_printf(arena, "/proc/%s/exe", name), program))
-			vec_push(arena, pids, (int)strtol(name, NULL, 10));
+		vec_push(arena, pids, (int)strtol(name, NULL, 10));
+}
+
+static const char *path_in_root(struct arena *arena, int pid, const char *path)
+{
+	return probed_string(arena, ASK_PATH_IN_ROOT, arena_printf(arena, "%d %s", pid, path));
+}
+
+static const char *program_in_root(struct arena *arena, int pid, const char *name)
+{
+	char *folders = arena_strdup(arena, "/usr/local/sbin:/usr/sbin:/sbin:" USUAL_PATH);
+	const char *real = NULL;
+
+	for (const char *folder; !real && (folder = strsep(&folders, ":"));)
+		real = path_in_root(arena, pid, arena_printf(arena, "%s/%s", folder, name));
+	return real;
+}
+
+bool process_has_own_root(struct arena *arena, int pid)
+{
+	const char *root = arena_printf(arena, "/proc/%d/root", pid);
+
+	return pid && probed_exists(root) && !probed_same_file(root, "/");
+}
+
+int process_find_file(struct arena *arena, int pid, const char *name, struct mapped_file *file)
+{
+	const char *path = strchr(name, '/') ? name : NULL;
+
+	if (process_has_own_root(arena, pid) && (!path || *path == '/')) {
+		file->name = (path ? path_in_root : program_in_root)(arena, pid, name);
+		file->path = arena_printf(arena, "/proc/%d/root%s", pid, file->name ?: "");
+	} else {
+		path = path ?: probed_string(arena, ASK_PROGRAM, name) ?: name;
+		file->name = file->path = probed_string(arena, ASK_REAL_PATH, path);
+	}
+	return file->name ? 0 : -1;
 }

@@ -21,7 +21,13 @@ int process_executable(struct arena *arena, int pid, struct mapped_file *file);
 /* Appends the files that it may run code from. A process that cannot be seen has none. */
 void process_files(struct arena *arena, int pid, struct mapped_files *files);
 
-bool same_file(const char *a, const char *b);
+/* As one in a container has. */
+bool process_has_own_root(struct arena *arena, int pid);
+/*
+ * Finds a file by its path, or a program by its name, as a process would; or, if pid is 0, as the
+ * agent would. Sets errno if it returns -1.
+ */
+int process_find_file(struct arena *arena, int pid, const char *name, struct mapped_file *file);
 
 struct pids;
 void processes_running(struct arena *arena, const char *program, struct pids *pids);

@@ -7,8 +7,7 @@
 #include "debuginfo/elf/elf_symbols.h"
 #include "debuginfo/object.h"
 #include "debuginfo/program/process.h"
-#include "lib/file.h"
-#include "lib/subprocess.h"
+#include "lib/probed.h"
 
 static int check_runnable(const struct elf_file *file, struct failure *why)
 {
@@ -49,7 +48,7 @@ struct object *debuginfo_mapped_file(struct debuginfo *debuginfo, const struct m
 
 	if (program && program->kind == OBJECT_PROGRAM && !debuginfo->follows_a_run)
 		return program;
-	file = debuginfo_open(debuginfo, mapped->path, why);
+	file = debuginfo_open(debuginfo, mapped->path, ELF_PROBED, why);
 	if (!file || check_runnable(file, why) || debuginfo_check_cpu(debuginfo, file, why))
 		return NULL;
 	program = object_create(debuginfo, OBJECT_PROGRAM, mapped->name, binary_cpu(file));
@@ -60,8 +59,10 @@ struct object *debuginfo_mapped_file(struct debuginfo *debuginfo, const struct m
 	program->is_library = is_library(file);
 	program->pointer_size = gelf_fsize(file->elf, ELF_T_ADDR, 1, EV_CURRENT);
 	program->data->file = file;
-	if (!streq(mapped->path, mapped->name))
+	if (!streq(mapped->path, mapped->name)) {
 		program->data->root = arena_printf(debuginfo->arena, "/proc/%d/root", pid);
+		program->data->root_pid = pid;
+	}
 	object_identify(program, file);
 	table_set(debuginfo->arena, &debuginfo->objects, program->path, program);
 	return program;
@@ -75,7 +76,7 @@ struct object *debuginfo_process(struct debuginfo *debuginfo, int pid, struct fa
 		return debuginfo_mapped_file(debuginfo, &file, pid, why);
 	if (errno != ENOENT)
 		failure_set_errno(why, "cannot look into process %d", pid);
-	else if (is_folder(arena_printf(debuginfo->arena, "/proc/%d", pid)))
+	else if (probed_is_folder(arena_printf(debuginfo->arena, "/proc/%d", pid)))
 		failure_set(why, "process %d runs no program: it is a kernel thread, or has ended",
 			    pid);
 	else
@@ -126,17 +127,13 @@ static bool find_mapped(struct arena *arena, int pid, const char *name, const ch
 struct object *debuginfo_program(struct debuginfo *debuginfo, const char *name, int pid,
 				 struct failure *why)
 {
-	const char *path = strchr(name, '/') ? name : find_program(debuginfo->arena, name) ?: name;
-	autofree char *real = realpath(path, NULL);
-	int error = errno;
-	struct mapped_file file;
+	struct mapped_file file = {}, mapped;
+	int error = process_find_file(debuginfo->arena, pid, name, &file) ? errno : 0;
 
-	if (pid && find_mapped(debuginfo->arena, pid, name, real, &file))
+	if (pid && find_mapped(debuginfo->arena, pid, name, file.name, &mapped))
+		return debuginfo_mapped_file(debuginfo, &mapped, pid, why);
+	if (file.name)
 		return debuginfo_mapped_file(debuginfo, &file, pid, why);
-	if (real) {
-		file.name = file.path = arena_strdup(debuginfo->arena, real);
-		return debuginfo_mapped_file(debuginfo, &file, 0, why);
-	}
 	errno = error;
 	if (strchr(name, '/'))
 		failure_set_errno(why, "cannot open '%s'", name);

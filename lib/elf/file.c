@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "lib/file.h"
+#include "lib/probed.h"
 
 #define MAX_COPY_SIZE (256 << 20)
 
@@ -28,9 +29,10 @@ static void *map_copy(int fd, const struct stat *status)
 }
 
 /* The mapping is writable because libelf and relocation change it in place. */
-int elf_file_map(struct elf_file *file, const char *path, bool copy, struct failure *why)
+int elf_file_map(struct elf_file *file, const char *path, unsigned int how, struct failure *why)
 {
-	autoclose int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	autoclose int fd = how & ELF_PROBED ? probed_open(path) :
+					      open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	struct stat status;
 	void *data;
 
@@ -41,7 +43,7 @@ int elf_file_map(struct elf_file *file, const char *path, bool copy, struct fail
 		errno = ENOEXEC;
 		return -1;
 	}
-	if (copy && status.st_size <= MAX_COPY_SIZE)
+	if (how & ELF_COPY && status.st_size <= MAX_COPY_SIZE)
 		data = map_copy(fd, &status);
 	else
 		data = mmap(NULL, status.st_size, PROT_READ | PROT_WRITE,

@@ -20,11 +20,14 @@ struct elf_file {
 /* Declares a file that is closed at scope exit. */
 #define ELF_FILE(name) struct elf_file name __cleanup(elf_file_close) = {}
 
-/*
- * Gives the file its image, or fails and sets errno. The path is not copied. A copy of the contents
- * stays whole if the file is written over, but a very large file is mapped all the same.
- */
-int elf_file_map(struct elf_file *file, const char *path, bool copy, struct failure *why);
+/* How a file is opened. */
+enum {
+	ELF_PROBED = 1, /* its path is one of the probed machine's */
+	ELF_COPY = 2,	/* so that it stays whole if it is written over, unless it is very large */
+};
+
+/* Gives the file its image, or fails and sets errno. The path is not copied. */
+int elf_file_map(struct elf_file *file, const char *path, unsigned int how, struct failure *why);
 /* Reads the header of the image. Returns false if it has none. */
 bool elf_file_parse(struct elf_file *file);
 /* Whether the image holds both tables and all sections. A program runs even if it does not. */

@@ -6,7 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "machine/guest/relay.h"
+#include "machine/guest/guest.h"
+#include "machine/guest/protocol.h"
+#include "machine/link/relay.h"
 
 #define FOREGROUND_CHECK_MS 250
 
@@ -159,7 +161,7 @@ int proxy_command(int supervisor, const char *const *argv, const int fds[GUEST_F
 	struct proxy self = { .signals = signalfd(-1, &signals, SFD_CLOEXEC) };
 
 	link_init(&self.link, supervisor);
-	relay_init(&self.relay, &self.link, 0, fds, HOST_SIDE);
+	relay_init(&self.relay, &self.link, 0, fds, NEAR_SIDE);
 	send_start(&self.link, argv, fds);
 	while (!self.abandoned && (!self.ended || relay_has_pending(&self.relay)))
 		serve_once(&self);

@@ -5,6 +5,7 @@
 
 #include "lib/decompress.h"
 #include "lib/file.h"
+#include "lib/probed.h"
 
 #define MAX_TEXT_SIZE ((size_t)16 << 20)
 #define RUNNING_CONFIG "/proc/config.gz"
@@ -14,12 +15,14 @@
 
 static const char *existing(const char *path)
 {
-	return file_exists(path) ? path : NULL;
+	return probed_exists(path) ? path : NULL;
 }
 
 static const char *file_in(struct arena *arena, const char *folder, const char *name)
 {
-	return folder ? existing(arena_printf(arena, "%s/%s", folder, name)) : NULL;
+	const char *path = arena_printf(arena, "%s/%s", folder ?: "", name);
+
+	return folder && file_exists(path) ? path : NULL;
 }
 
 static const char *resolved(struct arena *arena, const char *path)
@@ -42,17 +45,22 @@ void kernel_locate(struct arena *arena, const struct cpu *cpu, const char *root,
 		   const char *release, struct kernel *kernel)
 {
 	const char *modules = existing(arena_printf(arena, "%s/lib/modules/%s", root, release));
-	const char *build = resolved(arena, file_in(arena, modules, "build"));
+	const char *config = existing(arena_printf(arena, "%s/boot/config-%s", root, release));
+	/* Modules are built here, whichever machine has the rest. */
+	const char *build =
+		resolved(arena, arena_printf(arena, "%s/lib/modules/%s/build", root, release));
 
 	*kernel = (struct kernel){
 		.cpu = cpu,
 		.release = arena_strdup(arena, release),
 		.build = file_in(arena, build, "Makefile") ? build : NULL,
 		.image = existing(arena_printf(arena, "%s/boot/vmlinuz-%s", root, release)) ?:
-				 file_in(arena, modules, "vmlinuz"),
+				 existing(arena_printf(arena, "%s/lib/modules/%s/vmlinuz", root,
+						       release)),
 		.modules = modules,
 		.config = config_of_build(arena, build) ?:
-				  existing(arena_printf(arena, "%s/boot/config-%s", root, release)),
+				  config		? probed_copy(arena, config) :
+							  NULL,
 	};
 }
 
@@ -129,7 +137,7 @@ static const char *running_config(void)
 	static struct strbuf text;
 	STRBUF(packed);
 
-	if (text.len || file_read(RUNNING_CONFIG, &packed, MAX_TEXT_SIZE))
+	if (text.len || probed_read(RUNNING_CONFIG, &packed, MAX_TEXT_SIZE))
 		return text.data;
 	if (decompress(packed.data, packed.len, &text)) {
 		strbuf_deinit(&text);

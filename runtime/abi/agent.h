@@ -52,6 +52,12 @@ enum sonde_agent_record_type {
 	SONDE_RECORD_FAILURE,	   /* the cause and the remedy follow, each with its NUL */
 	SONDE_RECORD_DONE,	   /* no body */
 	SONDE_RECORD_UNLOADABLE,   /* a failure, when it is the runtime that will not load */
+	SONDE_RECORD_TIME, /* before each batch of the run's records, with SONDE_RUN_IS_REMOTE */
+};
+
+struct sonde_time_record {
+	struct sonde_header header;
+	u64 ns; /* of the machine's monotonic clock */
 };
 
 struct sonde_hello_record {

@@ -72,8 +72,11 @@ struct sonde_input_message {
 	char bytes[SONDE_MAX_INPUT];
 };
 
-/* A flag of its header: the machine is a throw-away guest. */
-#define SONDE_RUN_IN_GUEST 1
+/* The flags of its header. */
+#define SONDE_RUN_IN_GUEST 1 /* the machine is a throw-away one */
+/* These two are for the agent. */
+#define SONDE_RUN_IS_REMOTE 2
+#define SONDE_RUN_HAS_CGROUP 4 /* so the command of -c is no target, and only ends the run */
 
 struct sonde_run_message {
 	struct sonde_header header;

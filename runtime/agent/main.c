@@ -4,8 +4,11 @@
  * the script, runs the command of -c, and cleans up after both, even if the console is killed.
  */
 #include <errno.h>
+#include <link.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/auxv.h>
+#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -143,11 +146,33 @@ static int serve(struct agent *agent, struct failure *why)
 	return relay_run(agent, (const void *)message, why);
 }
 
-int main(void)
+static int print_library(struct dl_phdr_info *library, size_t size __maybe_unused,
+			 void *wants_linker)
+{
+	if (library->dlpi_name[0] == '/' &&
+	    (library->dlpi_addr == getauxval(AT_BASE)) == *(bool *)wants_linker)
+		puts(library->dlpi_name);
+	return 0;
+}
+
+/* What must go with the agent to another machine: its dynamic linker, and then its libraries. */
+static int list_libraries(void)
+{
+	dl_iterate_phdr(print_library, &(bool){ true });
+	return dl_iterate_phdr(print_library, &(bool){ false });
+}
+
+int main(int argc, char **argv)
 {
 	struct agent agent = { .target = NO_TARGET };
 	struct failure why;
 
+	if (argc > 1 && streq(argv[1], "--libraries"))
+		return list_libraries();
+	if (argc > 1 && streq(argv[1], "--from-memory")) {
+		close_range(SONDE_AGENT_FD + 1, ~0U, 0);
+		prctl(PR_SET_NAME, "sonde-agent");
+	}
 	if (stream_init(&agent.stream, SONDE_AGENT_FD)) {
 		fputs("sonde-agent: this program is for sonde to start\n", stderr);
 		return 2;

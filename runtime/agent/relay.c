@@ -21,7 +21,7 @@ struct relay {
 	struct agent *agent;
 	int over_fd; /* readable once the run is over */
 	sem_t done;  /* the relay's thread has no more use for this structure */
-	bool over, stopping, gathering;
+	bool over, stopping, gathering, tells_time;
 	int result;
 	struct failure *why;
 };
@@ -89,8 +89,12 @@ static void target_ended(struct relay *relay)
 static size_t fetch_records(struct relay *relay)
 {
 	struct strbuf *queue = &relay->agent->stream.queue;
-	ssize_t len = relay->agent->loader->read(strbuf_reserve(queue, BATCH_SIZE), BATCH_SIZE);
+	struct sonde_time_record time = { .ns = monotonic_ns() };
+	ssize_t len;
 
+	if (relay->tells_time)
+		stream_queue(&relay->agent->stream, SONDE_RECORD_TIME, &time, sizeof(time));
+	len = relay->agent->loader->read(strbuf_reserve(queue, BATCH_SIZE), BATCH_SIZE);
 	if (len < 0) {
 		relay->result = fail_errno(relay->why, "cannot read the script's output");
 		stop(relay);
@@ -158,7 +162,9 @@ int relay_run(struct agent *agent, const struct sonde_run_message *message, stru
 	pthread_t thread;
 	int refusal;
 
-	run.target = agent->target.pid;
+	run.target = run.header.flags & SONDE_RUN_HAS_CGROUP ? 0 : agent->target.pid;
+	relay.tells_time = run.header.flags & SONDE_RUN_IS_REMOTE;
+	run.header.flags &= SONDE_RUN_IN_GUEST;
 	if (over_fd < 0)
 		return fail_errno(why, "cannot start the run");
 	sem_init(&relay.done, 0, 0);

@@ -7,10 +7,10 @@
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "lib/elf/buffer.h"
+#include "lib/file.h"
 #include "machine/linux/loadable.h"
 #include "runtime/bpf/bpf.h"
 #include "runtime/bpf/sources/source.h"
@@ -115,21 +115,17 @@ static int read_modules(const void *image, size_t size, struct failure *why)
 }
 
 /* Each attachment takes a descriptor. The target has been forked with its own limit. */
-static void allow_many_files(void)
+static void make_room_for_files(void)
 {
-	struct rlimit files;
-
-	if (getrlimit(RLIMIT_NOFILE, &files))
-		return;
-	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
+	allow_many_files();
 	/* To grow the table later takes a grace period, which a loader that is held would block. */
-	close(fcntl(STDERR_FILENO, F_DUPFD, MIN(files.rlim_max, MANY_FILES) - 1));
+	close(fcntl(STDERR_FILENO, F_DUPFD, MIN(getdtablesize(), MANY_FILES) - 1));
 }
 
 int sonde_bpf_load(const void *image, size_t size, struct failure *why)
 {
 	libbpf_set_print(NULL);
-	allow_many_files();
+	make_room_for_files();
 	if (bpf_loadable(why) || read_modules(image, size, why) || heap_reserve(why))
 		return -1;
 	trial = sonde_run_create(THE_SCRIPT, contexts_count());

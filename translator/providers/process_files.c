@@ -1,14 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "translator/providers/process_files.h"
 
-#include <fcntl.h>
 #include <fnmatch.h>
-#include <glob.h>
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "lib/file.h"
-#include "lib/subprocess.h"
+#include "lib/probed.h"
 #include "translator/providers/provider.h"
 
 /* The kernel's limits on a script's first line, and on scripts that interpret scripts. */
@@ -29,8 +26,9 @@ int process_point_pid(const struct point *point, struct failure *why)
 /* The program that a script names after "#!", looking through env; or NULL. */
 static const char *interpreter_of(struct arena *arena, const char *name)
 {
-	const char *path = strchr(name, '/') ? name : find_program(arena, name) ?: name;
-	autoclose int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	struct mapped_file file;
+	autoclose int fd = process_find_file(arena, 0, name, &file) ?:
+				   probed_open_head(file.path, MAX_INTERPRETER_LINE);
 	char line[MAX_INTERPRETER_LINE + 1] = "", *rest, *word;
 
 	if (fd < 0 || pread(fd, line, MAX_INTERPRETER_LINE, 0) < 0 || !starts_with(line, "#!"))
@@ -50,6 +48,10 @@ static struct object *open_program(const struct provider_env *env, const char *n
 	struct object *program =
 		debuginfo_program(env->debuginfo, name, process_target_pid(env), why);
 
+	/* Other targets may be in other containers. */
+	vec_each(pid, &env->target->pids)
+		if (!program && pid_index)
+			program = debuginfo_program(env->debuginfo, name, pid, why);
 	for (int i = 0; !program && i < MAX_INTERPRETERS; i++) {
 		name = interpreter_of(env->arena, name);
 		if (!name)
@@ -71,45 +73,56 @@ struct object *process_target(const struct provider_env *env, int pid, struct fa
 	return NULL;
 }
 
-static void add_once(struct arena *arena, struct objects *objects, struct object *object)
+/*
+ * Containers of one image each see its files on a device of their own. The kernel's probes are on
+ * the file beneath, so one for each container would count every hit several times.
+ */
+static bool is_same_beneath(const struct object *a, const struct object *b)
+{
+	struct file_status left, right;
+
+	return streq(a->build_id ?: "", b->build_id ?: "") && !probed_status(a->path, &left) &&
+	       !probed_status(b->path, &right) && (uint32_t)left.inode == (uint32_t)right.inode &&
+	       left.size == right.size;
+}
+
+static void add_once(const struct provider_env *env, struct objects *objects, struct object *object)
 {
 	vec_each(known, objects)
-		if (known == object)
+		if (known == object || (env->target->is_cgroup && is_same_beneath(known, object)))
 			return;
-	vec_push(arena, objects, object);
+	vec_push(env->arena, objects, object);
 }
 
 /* A glob that covers lib64 means wherever libraries are, which on Debian is elsewhere. */
 static void glob_multiarch(struct arena *arena, const struct cpu *cpu, const char *pattern,
-			   glob_t *paths)
+			   struct strings *paths)
 {
 	const char *name = strrchr(pattern, '/');
 	const char *folder = name ? arena_strndup(arena, pattern, name - pattern) : "";
 
 	if (!fnmatch(folder, "/lib64", FNM_PATHNAME) ||
 	    !fnmatch(folder, "/usr/lib64", FNM_PATHNAME))
-		glob(arena_printf(arena, "%s%s", cpu->multiarch_folder, name), GLOB_APPEND, NULL,
-		     paths);
+		probed_list(arena, ASK_MATCHES,
+			    arena_printf(arena, "%s%s", cpu->multiarch_folder, name), paths);
 }
 
 static int open_matches(const struct provider_env *env, const char *pattern,
 			struct objects *programs, struct failure *why)
 {
-	glob_t paths = {};
+	struct strings paths = {};
 
-	glob(pattern, 0, NULL, &paths);
+	probed_list(env->arena, ASK_MATCHES, pattern, &paths);
 	glob_multiarch(env->arena, env->kernel->cpu, pattern, &paths);
-	for (size_t i = 0; i < paths.gl_pathc; i++) {
-		const char *path = paths.gl_pathv[i];
+	vec_each(path, &paths) {
 		struct object *program = debuginfo_program(
 			env->debuginfo,
 			arena_printf(env->arena, "%s%s", strchr(path, '/') ? "" : "./", path),
 			process_target_pid(env), why);
 
 		if (program)
-			add_once(env->arena, programs, program);
+			add_once(env, programs, program);
 	}
-	globfree(&paths);
 	if (programs->n)
 		return 0;
 	failure_set(why, "no program or library matches '%s'", pattern);
@@ -145,7 +158,7 @@ static void add_program(const struct provider_env *env, struct object *program, 
 			struct objects *programs)
 {
 	if (program && object_goes_by(program, pattern))
-		add_once(env->arena, programs, program);
+		add_once(env, programs, program);
 }
 
 void process_target_programs(const struct provider_env *env, const char *pattern,
@@ -198,7 +211,7 @@ static int add_libraries_of(const struct provider_env *env, const struct process
 	if (process_file_libraries(env, file, pattern, &found, why) == LIBRARY_UNREADABLE)
 		return -1;
 	vec_each(library, &found)
-		add_once(env->arena, libraries, library);
+		add_once(env, libraries, library);
 	return 0;
 }
 
@@ -229,7 +242,7 @@ static int add_libraries(const struct provider_env *env, struct process_file fil
 	if (is_glob(pattern) && strchr(pattern, '/'))
 		open_matches(env, pattern, &libraries, why);
 	if (new_file(env, pattern, true))
-		add_once(env->arena, &libraries, new_file(env, pattern, true));
+		add_once(env, &libraries, new_file(env, pattern, true));
 	vec_each(library, &libraries) {
 		file.object = library;
 		file.head = arena_printf(env->arena, "%s.%s", head,

@@ -4,25 +4,14 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "lib/vec.h"
 #include "machine/guest/init/system.h"
-#include "machine/guest/relay.h"
-
-static int open_stream(int number, int *ours, int *theirs)
-{
-	int ends[2];
-
-	if (number == TWO_WAY_STREAM ? socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) :
-				       pipe2(ends, O_CLOEXEC))
-		return -1;
-	*ours = ends[number == STDIN_FILENO];
-	*theirs = ends[number != STDIN_FILENO];
-	return 0;
-}
+#include "machine/guest/guest.h"
+#include "machine/guest/protocol.h"
+#include "machine/link/relay.h"
 
 static int open_streams(const struct start *start, int ours[GUEST_FDS], int theirs[GUEST_FDS])
 {
@@ -30,7 +19,7 @@ static int open_streams(const struct start *start, int ours[GUEST_FDS], int thei
 		if (i == STDERR_FILENO && start->one_output)
 			theirs[i] = fcntl(theirs[STDOUT_FILENO], F_DUPFD_CLOEXEC, 0);
 		else if (start->streams & 1U << i)
-			open_stream(i, &ours[i], &theirs[i]);
+			relay_open_stream(i, &ours[i], &theirs[i]);
 		else if (i != TWO_WAY_STREAM)
 			theirs[i] = open("/dev/null", O_RDWR | O_CLOEXEC);
 		else

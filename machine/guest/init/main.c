@@ -9,7 +9,9 @@
 
 #include "machine/guest/init/command.h"
 #include "machine/guest/init/system.h"
-#include "machine/guest/relay.h"
+#include "machine/guest/guest.h"
+#include "machine/guest/protocol.h"
+#include "machine/link/relay.h"
 
 #define GRACE_SECONDS 5
 
@@ -57,7 +59,7 @@ static void start_session(const struct frame *frame, const char *data)
 		reply.size = report.len;
 	} else {
 		sessions[n_sessions] = (struct session){ .pid = pid };
-		relay_init(&sessions[n_sessions++].relay, &host, frame->session, fds, GUEST_SIDE);
+		relay_init(&sessions[n_sessions++].relay, &host, frame->session, fds, FAR_SIDE);
 	}
 	link_send(&host, reply, report.data);
 }

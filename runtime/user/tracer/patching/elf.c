@@ -75,7 +75,7 @@ struct file *open_file(const char *path)
 
 	file->id = file_id_of(path);
 	file->path = arena_strdup(&tracer.arena, path);
-	if (elf_file_map(&file->elf, file->path, false, &ignored))
+	if (elf_file_map(&file->elf, file->path, 0, &ignored))
 		return NULL;
 	if (elf_file_parse(&file->elf))
 		read_segments(file);

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "machine/guest/relay.h"
+#include "machine/link/relay.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -10,15 +11,28 @@
 #define WINDOW ((size_t)256 * 1024)
 #define READ_SIZE ((size_t)64 * 1024)
 
-void relay_init(struct relay *relay, struct link *link, uint32_t session, const int fds[GUEST_FDS],
+int relay_open_stream(int number, int *ours, int *theirs)
+{
+	int ends[2];
+
+	if (number == TWO_WAY_STREAM ? socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) :
+				       pipe2(ends, O_CLOEXEC))
+		return -1;
+	*ours = ends[number == STDIN_FILENO];
+	*theirs = ends[number != STDIN_FILENO];
+	return 0;
+}
+
+void relay_init(struct relay *relay, struct link *link, uint32_t session, const int fds[RELAY_FDS],
 		enum relay_side side)
 {
 	*relay = (struct relay){ .link = link, .session = session };
-	for (int i = 0; i < GUEST_FDS; i++) {
-		bool source = (i == STDIN_FILENO) == (side == HOST_SIDE);
+	for (int i = 0; i < RELAY_FDS; i++) {
+		bool source = (i == STDIN_FILENO) == (side == NEAR_SIDE);
 
-		/* The host's descriptors are shared with other programs, and must stay blocking. */
-		if (side == GUEST_SIDE && fds[i] >= 0)
+		/* The near side's descriptors may be shared with other programs, and must stay
+		 * blocking. */
+		if (side == FAR_SIDE && fds[i] >= 0)
 			fcntl(fds[i], F_SETFL, O_NONBLOCK);
 		relay->streams[i] = (struct stream){
 			.fd = fds[i],
@@ -26,14 +40,14 @@ void relay_init(struct relay *relay, struct link *link, uint32_t session, const 
 			.writing = fds[i] >= 0 && (!source || i == TWO_WAY_STREAM),
 			.credit = WINDOW,
 			.to_read = SIZE_MAX,
-			.write_size = side == GUEST_SIDE ? WINDOW : PIPE_BUF,
+			.write_size = side == FAR_SIDE ? WINDOW : PIPE_BUF,
 		};
 	}
 }
 
 void relay_deinit(struct relay *relay)
 {
-	for (int i = 0; i < GUEST_FDS; i++) {
+	for (int i = 0; i < RELAY_FDS; i++) {
 		close_fd(&relay->streams[i].fd);
 		strbuf_deinit(&relay->streams[i].pending);
 	}
@@ -117,15 +131,17 @@ static void write_stream(struct relay *relay, struct stream *stream)
 		return;
 	}
 	strbuf_consume(pending, done);
+	if (!pending->len)
+		strbuf_deinit(pending);
 	tell(relay, stream, (struct frame){ .type = FRAME_CREDIT, .value = done }, NULL);
 	if (stream->ended && !pending->len)
 		stop_writing(stream);
 }
 
 /* A stream that we write is watched even while idle, to learn that its reader has gone. */
-void relay_watch(const struct relay *relay, struct pollfd watch[GUEST_FDS])
+void relay_watch(const struct relay *relay, struct pollfd watch[RELAY_FDS])
 {
-	for (int i = 0; i < GUEST_FDS; i++) {
+	for (int i = 0; i < RELAY_FDS; i++) {
 		const struct stream *stream = &relay->streams[i];
 		short events = (stream->reading && stream->credit ? POLLIN : 0) |
 			       (stream->pending.len ? POLLOUT : 0);
@@ -137,9 +153,9 @@ void relay_watch(const struct relay *relay, struct pollfd watch[GUEST_FDS])
 	}
 }
 
-void relay_act(struct relay *relay, const struct pollfd watch[GUEST_FDS])
+void relay_act(struct relay *relay, const struct pollfd watch[RELAY_FDS])
 {
-	for (int i = 0; i < GUEST_FDS; i++) {
+	for (int i = 0; i < RELAY_FDS; i++) {
 		struct stream *stream = &relay->streams[i];
 		bool broken = watch[i].revents & ~(POLLIN | POLLOUT);
 
@@ -156,10 +172,12 @@ void relay_take(struct relay *relay, const struct frame *frame, const char *data
 {
 	struct stream *stream;
 
-	if (frame->stream >= GUEST_FDS)
+	if (frame->stream >= RELAY_FDS)
 		return;
 	stream = &relay->streams[frame->stream];
-	if (frame->type == FRAME_DATA && stream->writing) {
+	if (frame->type == FRAME_DATA && stream->pending.len + frame->size > WINDOW) {
+		relay->link->closed = true;
+	} else if (frame->type == FRAME_DATA && stream->writing) {
 		strbuf_add(&stream->pending, data, frame->size);
 	} else if (frame->type == FRAME_END && stream->writing) {
 		stream->ended = true;
@@ -174,7 +192,7 @@ void relay_take(struct relay *relay, const struct frame *frame, const char *data
 
 void relay_wind_down(struct relay *relay)
 {
-	for (int i = 0; i < GUEST_FDS; i++) {
+	for (int i = 0; i < RELAY_FDS; i++) {
 		struct stream *stream = &relay->streams[i];
 		int waiting = 0;
 
@@ -189,7 +207,7 @@ void relay_wind_down(struct relay *relay)
 
 bool relay_is_reading(const struct relay *relay)
 {
-	for (int i = 0; i < GUEST_FDS; i++)
+	for (int i = 0; i < RELAY_FDS; i++)
 		if (relay->streams[i].reading)
 			return true;
 	return false;
@@ -197,7 +215,7 @@ bool relay_is_reading(const struct relay *relay)
 
 bool relay_has_pending(const struct relay *relay)
 {
-	for (int i = 0; i < GUEST_FDS; i++)
+	for (int i = 0; i < RELAY_FDS; i++)
 		if (relay->streams[i].pending.len)
 			return true;
 	return false;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "machine/guest/protocol.h"
+#include "machine/link/link.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,7 +10,7 @@
 
 void link_init(struct link *link, int fd)
 {
-	*link = (struct link){ .fd = fd };
+	*link = (struct link){ .fd = fd, .out_fd = fd };
 	fcntl(fd, F_SETFL, O_NONBLOCK);
 }
 
@@ -33,7 +33,7 @@ struct pollfd link_flush(struct link *link)
 	size_t done = 0;
 
 	while (done < link->out.len) {
-		ssize_t put = write(link->fd, link->out.data + done, link->out.len - done);
+		ssize_t put = write(link->out_fd, link->out.data + done, link->out.len - done);
 
 		if (put < 0 && errno == EAGAIN)
 			break;
@@ -43,6 +43,16 @@ struct pollfd link_flush(struct link *link)
 	if (done)
 		strbuf_consume(&link->out, done);
 	return (struct pollfd){ .fd = link->fd, .events = POLLIN | (link->out.len ? POLLOUT : 0) };
+}
+
+void link_shrink(struct link *link)
+{
+	if (!link->out.len)
+		strbuf_deinit(&link->out);
+	if (link->taken == link->in.len) {
+		strbuf_deinit(&link->in);
+		link->taken = 0;
+	}
 }
 
 void link_receive(struct link *link)

@@ -3,12 +3,12 @@
  * One end of a session's streams: copies between descriptors and frames. Each stream has its own
  * credit, so a reader that stalls holds up only its own writer.
  */
-#ifndef SONDE_MACHINE_GUEST_RELAY_H
-#define SONDE_MACHINE_GUEST_RELAY_H
+#ifndef SONDE_MACHINE_LINK_RELAY_H
+#define SONDE_MACHINE_LINK_RELAY_H
 
-#include "machine/guest/guest.h"
-#include "machine/guest/protocol.h"
+#include "machine/link/link.h"
 
+#define RELAY_FDS 4
 #define TWO_WAY_STREAM 3
 
 struct stream {
@@ -25,22 +25,25 @@ struct relay {
 	struct link *link;
 	uint32_t session;
 	int lost; /* the errno of a failed write, other than to a closed pipe */
-	struct stream streams[GUEST_FDS];
+	struct stream streams[RELAY_FDS];
 };
 
 enum relay_side {
-	HOST_SIDE,
-	GUEST_SIDE,
+	NEAR_SIDE,
+	FAR_SIDE,
 };
 
+/* On the far side: opens a stream between the relay and a program. Returns -1 with errno set. */
+int relay_open_stream(int number, int *ours, int *theirs);
+
 /* Takes the descriptors over; -1 stands for none. */
-void relay_init(struct relay *relay, struct link *link, uint32_t session, const int fds[GUEST_FDS],
+void relay_init(struct relay *relay, struct link *link, uint32_t session, const int fds[RELAY_FDS],
 		enum relay_side side);
 void relay_deinit(struct relay *relay);
 
 /* Says what to wait for, and then acts on what poll() found. */
-void relay_watch(const struct relay *relay, struct pollfd watch[GUEST_FDS]);
-void relay_act(struct relay *relay, const struct pollfd watch[GUEST_FDS]);
+void relay_watch(const struct relay *relay, struct pollfd watch[RELAY_FDS]);
+void relay_act(struct relay *relay, const struct pollfd watch[RELAY_FDS]);
 
 /* Handles a frame about a stream, and ignores any other. */
 void relay_take(struct relay *relay, const struct frame *frame, const char *data);

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef SONDE_CLI_RUN_REMOTE_H
+#define SONDE_CLI_RUN_REMOTE_H
+
+#include "cli/options/options.h"
+
+/* Runs a script or a command on one machine, and returns the exit status. */
+typedef int run_fn(struct arena *arena, const struct options *options);
+
+/* Does that for each machine of --remote, at once. */
+int run_remotely(struct arena *arena, const struct options *options, run_fn *run);
+
+#endif
