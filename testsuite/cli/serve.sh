@@ -72,7 +72,7 @@ test_rows_of_a_script_and_the_bound_on_series() {
 		sonde_my_row_wait_seconds_total{name="2",row_le="x"} 7e-9
 		sonde_my_row_wait_seconds_total{overflow="true"} 49e-9
 	EOF
-	"$BUILD/prometheus/usr/bin/promtool" check metrics <metrics >verdict 2>&1 || :
+	"$BUILD/prometheus/usr/bin/promtool" check metrics <./metrics >verdict 2>&1 || :
 	expect_no_match verdict 'error while linting'
 	! fetch "127.0.0.1:$port/other" || fail 'any path is answered'
 	mv stderr first

@@ -28,7 +28,7 @@ struct chunk {
 struct pool {
 	/* Little is left of the limit. Many hits read this, and it seldom changes. */
 	bool crowded;
-	bool is_fixed; /* its size allows for no shards, so the totals need room to grow beside them */
+	bool is_fixed; /* at a size that leaves the totals no room to grow beside full shards */
 	u64 patience_ns;
 	u64 limit;    /* for the blocks that are in use */
 	u64 most_cut; /* the same with those that are free, but of a size that nobody wants */
