@@ -30,7 +30,7 @@ test_wrong_usage() {
 	refuses 2 'such as 500us' latency read --slower-than=5
 	refuses 2 'one event at a time' profile -e cycles,faults
 	refuses 2 'cannot be used together' mem --hz=9 --period=9
-	refuses 2 'function, object, process, line, thread or command' top --by=file
+	refuses 2 'function, object, process, line, thread, command, container or host' top --by=file
 }
 
 test_names_that_match_nothing() {

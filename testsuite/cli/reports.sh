@@ -127,7 +127,7 @@ test_what_cannot_be_shown_is_refused() {
 	echo kept >out
 	refuses 1 "mem.rec: it is of the report 'mem', and the first is of the report 'top'" report top.rec mem.rec -o out
 	refuses 1 "the report 'mem' cannot be compared with 'stat'" diff mem.rec stat-old.rec -o out
-	refuses 1 "--by is not for the report 'latency'" report latency-old.rec --by=line -o out
+	refuses 1 "--by=line is not for the report 'latency'" report latency-old.rec --by=line -o out
 	refuses 1 "the report 'stat' has no stacks to show as svg" report stat-old.rec --format=svg -o out
 	refuses 1 'a comparison has no format pprof' diff top.rec top.rec --format=pprof -o out
 	expect_file out kept
