@@ -38,6 +38,8 @@ translator_libtranslator_a_SOURCES = \
 	translator/types.c \
 	translator/values/bits.c \
 	translator/values/chain.c \
+	translator/values/counted.c \
+	translator/values/enums.c \
 	translator/values/lower.c \
 	translator/values/make.c \
 	translator/values/objects.c \

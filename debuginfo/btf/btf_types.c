@@ -70,16 +70,45 @@ static const struct data_type *read_integer(struct object *object, const struct 
 	struct data_type *type = type_create(object, DATA_INTEGER, raw->size, name);
 
 	type->is_signed = BTF_INT_ENCODING(*(const uint32_t *)(raw + 1)) & BTF_INT_SIGNED;
+	type->is_bool = BTF_INT_ENCODING(*(const uint32_t *)(raw + 1)) & BTF_INT_BOOL;
 	type->is_char = raw->size == 1 && strstr(name, "char");
 	return type;
 }
 
-static const struct data_type *read_enum(struct object *object, const struct btf_type *raw,
-					 const char *name)
+static struct enumerator enumerator_at(const struct btf_file *btf, const struct btf_type *raw,
+				       unsigned int index)
 {
-	struct data_type *type = type_tagged(object, DATA_ENUM, raw->size, "enum", name);
+	const struct btf_enum *narrow = (const struct btf_enum *)(raw + 1);
+	const struct btf_enum64 *wide = (const struct btf_enum64 *)(raw + 1);
+
+	if (btf_kind(raw) == BTF_KIND_ENUM64)
+		return (struct enumerator){ btf_string(btf, wide[index].name_off),
+					    (uint64_t)wide[index].val_hi32 << 32 |
+						    wide[index].val_lo32 };
+	return (struct enumerator){ btf_string(btf, narrow[index].name_off),
+				    BTF_INFO_KFLAG(raw->info) ? (int64_t)narrow[index].val :
+								(uint32_t)narrow[index].val };
+}
+
+static void read_enumerators(const struct data_type *type, struct arena *arena,
+			     struct enumerators *enumerators)
+{
+	const struct btf_file *btf = type->origin->btf;
+	const struct btf_type *raw = btf_type(btf, type->origin->id);
+
+	for (unsigned int i = 0; i < btf_item_count(raw); i++)
+		vec_push(arena, enumerators, enumerator_at(btf, raw, i));
+}
+
+static const struct data_type *read_enum(const struct btf_file *btf, uint32_t id, const char *name)
+{
+	const struct btf_type *raw = btf_type(btf, id);
+	struct data_type *type = type_tagged(btf->object, DATA_ENUM, raw->size, "enum", name);
 
 	type->is_signed = BTF_INFO_KFLAG(raw->info);
+	type->origin->read_enumerators = read_enumerators;
+	type->origin->btf = btf;
+	type->origin->id = id;
 	return type;
 }
 
@@ -118,7 +147,7 @@ static const struct data_type *convert(const struct btf_file *btf, uint32_t id, 
 		return type_create(btf->object, DATA_FLOAT, raw->size, name);
 	case BTF_KIND_ENUM:
 	case BTF_KIND_ENUM64:
-		return read_enum(btf->object, raw, name);
+		return read_enum(btf, id, name);
 	case BTF_KIND_PTR:
 		return data_type_pointer(read_type(btf, raw->type, depth));
 	case BTF_KIND_ARRAY:
@@ -239,20 +268,13 @@ static const struct data_type *find(struct object *object, enum type_tag tag, co
 static bool find_in_enum(const struct btf_file *btf, const struct btf_type *raw, const char *name,
 			 int64_t *value)
 {
-	const struct btf_enum *narrow = (const struct btf_enum *)(raw + 1);
-	const struct btf_enum64 *wide = (const struct btf_enum64 *)(raw + 1);
-	bool is_wide = btf_kind(raw) == BTF_KIND_ENUM64;
-
 	for (unsigned int i = 0; i < btf_item_count(raw); i++) {
-		if (!streq(btf_string(btf, is_wide ? wide[i].name_off : narrow[i].name_off), name))
-			continue;
-		if (is_wide)
-			*value = (uint64_t)wide[i].val_hi32 << 32 | wide[i].val_lo32;
-		else if (BTF_INFO_KFLAG(raw->info))
-			*value = narrow[i].val;
-		else
-			*value = (uint32_t)narrow[i].val;
-		return true;
+		const struct enumerator enumerator = enumerator_at(btf, raw, i);
+
+		if (streq(enumerator.name, name)) {
+			*value = enumerator.value;
+			return true;
+		}
 	}
 	return false;
 }

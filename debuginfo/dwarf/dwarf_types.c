@@ -188,6 +188,16 @@ static bool is_signed_encoding(uint64_t encoding)
 	return encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
 }
 
+static void read_enumerators(const struct data_type *type, struct arena *arena,
+			     struct enumerators *enumerators)
+{
+	die_each_child(child, &type->origin->die)
+		if (dwarf_tag(&child) == DW_TAG_enumerator && dwarf_diename(&child))
+			vec_push(arena, enumerators,
+				 { dwarf_diename(&child),
+				   die_number(&child, DW_AT_const_value, 0) });
+}
+
 static const struct data_type *read_enum(struct object *object, Dwarf_Die *die, int depth)
 {
 	const struct data_type *defined = complete(object, die, TAG_ENUM);
@@ -200,6 +210,8 @@ static const struct data_type *read_enum(struct object *object, Dwarf_Die *die, 
 	type = type_tagged(object, DATA_ENUM, die_number(die, DW_AT_byte_size, base->size), "enum",
 			   dwarf_diename(die));
 	type->is_signed = base->is_signed || is_signed_encoding(die_number(die, DW_AT_encoding, 0));
+	type->origin->die = *die;
+	type->origin->read_enumerators = read_enumerators;
 	if (base->kind == DATA_VOID)
 		die_each_child(child, die)
 			type->is_signed |= dwarf_hasform(
@@ -218,6 +230,8 @@ static const struct data_type *read_base(struct object *object, Dwarf_Die *die)
 
 	type->is_signed = is_signed_encoding(encoding);
 	type->is_char = encoding == DW_ATE_signed_char || encoding == DW_ATE_unsigned_char;
+	type->is_exotic = is_float && encoding != DW_ATE_float;
+	type->is_bool = encoding == DW_ATE_boolean;
 	if (encoding == DW_ATE_complex_float)
 		type->origin->alignment = type->size / 2;
 	return type;

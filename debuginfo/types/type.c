@@ -150,6 +150,13 @@ const struct data_members *data_type_members(const struct data_type *type)
 	return &origin->members;
 }
 
+void data_type_enumerators(const struct data_type *type, struct arena *arena,
+			   struct enumerators *enumerators)
+{
+	if (type->origin->read_enumerators)
+		type->origin->read_enumerators(type, arena, enumerators);
+}
+
 /* A class's own members hide those of its bases. */
 static bool find_member(const struct data_type *type, const char *name, struct data_member *found,
 			int depth)

@@ -25,6 +25,8 @@ struct data_type {
 	enum data_kind kind;
 	bool is_signed;
 	bool is_char;
+	bool is_bool;
+	bool is_exotic; /* a float that is complex or decimal */
 	bool is_reference;
 	bool incomplete; /* a struct or union of which no definition can be found; or unknown */
 	uint64_t size;	 /* in bytes */
@@ -43,6 +45,15 @@ struct data_members {
 	VEC_FIELDS(struct data_member);
 };
 
+struct enumerator {
+	const char *name;
+	int64_t value;
+};
+
+struct enumerators {
+	VEC_FIELDS(struct enumerator);
+};
+
 /* As SystemTap lists it: "struct file*", "char const*", "size_t", "int[]". */
 const char *data_type_spelling(const struct data_type *type);
 
@@ -55,6 +66,9 @@ const struct data_type *data_type_pointer(const struct data_type *target);
 
 /* The members of a struct or a union, as declared. */
 const struct data_members *data_type_members(const struct data_type *type);
+/* Appends those of an enum, as declared. Only the low bits of a value are sure to be right. */
+void data_type_enumerators(const struct data_type *type, struct arena *arena,
+			   struct enumerators *enumerators);
 /*
  * Looks through anonymous members and base classes too, and gives the offset within type. The
  * failure lists the members that there are.

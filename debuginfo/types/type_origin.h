@@ -28,6 +28,8 @@ struct data_type_origin {
 	 */
 	void (*read_members)(const struct data_type *type, struct data_members *members);
 	bool (*is_nontrivial)(const struct data_type *type); /* its bits alone make no copy of it */
+	void (*read_enumerators)(const struct data_type *type, struct arena *arena,
+				 struct enumerators *enumerators);
 	struct data_members members;
 	const struct btf_file *btf;
 	uint32_t id;

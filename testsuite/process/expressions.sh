@@ -61,8 +61,8 @@ test_text() {
 		probe process("./shapes").function("[mn][eo]*") { println($$parms, " | ", $$parms$) }
 		probe process("./shapes").function("[dn][ro]*").return { println("<", $$return$, ">") }'
 	expect_file traced <<-'END'
-		{.name=[...], .note="a \"box\"", .initial='s', .box={...}, <union>={...}, .tilt=-7, .layer=100, .ratio=?, .points=[...], .next=ADDRESS}
-		{.name="square", .note="a \"box\"", .initial='s', .box={.width=-2, .height=3}, <union>={.corners=4, .radius='\004'}, .tilt=-7, .layer=100, .ratio=?, .points=[10, ...], .next=ADDRESS}
+		{.name=[...], .note="a \"box\"", .initial='s', .box={...}, <union>={...}, .tilt=-7, .layer=100, .ratio=1.5, .points=[...], .next=ADDRESS}
+		{.name="square", .note="a \"box\"", .initial='s', .box={.width=-2, .height=3}, <union>={.corners=4, .radius='\004'}, .tilt=-7, .layer=100, .ratio=1.5, .points=[10, ...], .next=ADDRESS}
 		[10, ...] "square" 10 ERROR
 		<return=-20>
 		box=ADDRESS scale=ADDRESS | box={.width=-2, .height=3} scale=-3

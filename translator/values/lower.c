@@ -68,7 +68,8 @@ static struct node *zero_on_error(struct lowering *lw, struct node *node)
 }
 
 /* Returns whether the node was $$parms or the like, and not one that its provider supplies. */
-static bool lower_group(struct lowering *lw, struct node *node, const struct node *name, int depth)
+static bool lower_group(struct lowering *lw, struct node *node, const struct node *name,
+			enum style style)
 {
 	struct strings names = {};
 	struct found found;
@@ -79,29 +80,29 @@ static bool lower_group(struct lowering *lw, struct node *node, const struct nod
 		return false;
 	lw->loc = name->loc;
 	if (scope_is_described(lw->resolver, lw->scope) || names.n)
-		*node = *pretty_group(lw, &names, depth);
+		*node = *pretty_group(lw, &names, style);
 	else
 		*node = *node_string(lw->program->arena, name->loc, "?");
 	return true;
 }
 
-static struct c_type lower_read(struct lowering *lw, struct node *node)
+static struct c_type lower_read(struct lowering *lw, struct node *node, struct node *chain,
+				enum style style)
 {
-	int depth = node->kind == NODE_PRETTY ? (int)node->number : 0;
-	struct node *chain = depth ? node->left : node, *result;
+	struct node *result;
 	struct value value;
 
-	if (lower_group(lw, node, chain, depth))
+	if (lower_group(lw, node, chain, style))
 		return untyped;
 	if (evaluate(lw, chain, &value))
 		return give_up(lw, node);
-	result = depth ? pretty_value(lw, &value, depth) : value_read(lw, &value);
+	result = style ? pretty_value(lw, &value, style) : value_read(lw, &value);
 	if (!result)
 		return give_up(lw, node);
-	if (lw->program->options->skip_bad_variables && !depth && value.type)
+	if (lw->program->options->skip_bad_variables && !style && value.type)
 		result = zero_on_error(lw, result);
 	*node = *(value.at_call ? make_at_call(lw, result) : result);
-	return depth ? untyped : type_of(&value);
+	return style ? untyped : type_of(&value);
 }
 
 static void retype(struct lowering *lw, struct var *var, struct c_type type)
@@ -233,10 +234,25 @@ static struct c_type lower_counter(struct lowering *lw, struct node *node)
 	return untyped;
 }
 
+static struct c_type lower_readable(struct lowering *lw, struct node *node)
+{
+	struct node *operand = node->list.v[0];
+	struct value value;
+
+	if (is_chain(operand))
+		return lower_read(lw, node, operand, STYLE_READABLE);
+	value = value_of_node(lw, operand, lower(lw, operand));
+	lw->loc = node->loc;
+	*node = *pretty_value(lw, &value, STYLE_READABLE);
+	return untyped;
+}
+
 static struct c_type lower_at(struct lowering *lw, struct node *node)
 {
 	if (node->at == AT_ENTRY)
 		return lower_entry(lw, node);
+	if (node->at == AT_READABLE)
+		return lower_readable(lw, node);
 	if (node->at == AT_DEFINED) {
 		lower_defined(lw, node);
 		return untyped;
@@ -274,9 +290,11 @@ struct c_type lower(struct lowering *lw, struct node *node)
 
 	if (!node)
 		return untyped;
-	if (is_chain(node) || node->kind == NODE_PRETTY)
-		return lower_read(lw, node);
+	if (is_chain(node))
+		return lower_read(lw, node, node, STYLE_RAW);
 	switch (node->kind) {
+	case NODE_PRETTY:
+		return lower_read(lw, node, node->left, MIN(node->number, STYLE_DEEP));
 	case NODE_ASSIGN:
 	case NODE_STEP:
 		return lower_assignment(lw, node);

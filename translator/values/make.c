@@ -135,22 +135,67 @@ struct node *make_snippet(struct lowering *lw, const char *code, const struct no
 	return node;
 }
 
-void catcher_start(struct lowering *lw, struct catcher *catcher)
+static struct function *make_function(struct lowering *lw, const char *name)
 {
 	struct arena *arena = lw->program->arena;
 	struct function_decl *decl = arena_new(arena, struct function_decl);
 	struct function *function = arena_new(arena, struct function);
 
-	decl->name = "try_to_read";
+	decl->name = name;
 	decl->loc = function->loc = function->first_call = lw->loc;
 	function->decl = decl;
 	function->first_caller = lw->function;
 	function->stage = STAGE_LOWERED;
+	return function;
+}
+
+/* Returns a use of it. */
+static struct node *add_parameter(struct program *program, struct function *function,
+				  struct loc loc)
+{
+	struct param param = { .loc = loc };
+
+	param.name = arena_printf(program->arena, "arg%u", function->vars.n);
+	vec_push(program->arena, &((struct function_decl *)function->decl)->params, param);
+	return node_of_var(program, loc,
+			   var_create(program, VAR_PARAM, param.name, loc, &function->vars));
+}
+
+static struct node *make_call(struct lowering *lw, struct function *function)
+{
+	struct node *call = make(lw, NODE_CALL);
+
+	call->text = function->decl->name;
+	call->function = function;
+	return call;
+}
+
+struct node *make_shared_call(struct lowering *lw, const char *code, struct node *value)
+{
+	struct program *program = lw->program;
+	struct lowering inner = *lw;
+	struct node *call, *result;
+
+	inner.function = table_get(&lw->resolver->shared, code);
+	if (!inner.function) {
+		code = arena_strdup(program->arena, code);
+		inner.function = make_function(lw, "name_of");
+		result =
+			make_snippet(&inner, code, add_parameter(program, inner.function, lw->loc));
+		inner.function->body = node_wrap(program, NODE_RETURN, result);
+		vec_push(program->arena, &program->functions, inner.function);
+		table_set(program->arena, &lw->resolver->shared, code, inner.function);
+	}
+	call = make_call(lw, inner.function);
+	vec_push(program->arena, &call->list, value);
+	return call;
+}
+
+void catcher_start(struct lowering *lw, struct catcher *catcher)
+{
 	catcher->inner = *lw;
-	catcher->inner.function = function;
-	catcher->call = make(lw, NODE_CALL);
-	catcher->call->text = decl->name;
-	catcher->call->function = function;
+	catcher->inner.function = make_function(lw, "try_to_read");
+	catcher->call = make_call(lw, catcher->inner.function);
 }
 
 /* What only the caller can compute becomes an argument. */
@@ -158,19 +203,13 @@ static bool pass_as_argument(struct node *node, void *context)
 {
 	struct catcher *catcher = context;
 	struct program *program = catcher->inner.program;
-	struct function *function = catcher->inner.function;
-	struct param param = { .loc = node->loc };
 
 	if (node->kind != NODE_ASSIGN && node->kind != NODE_STEP && !node_is_at(node, AT_ENTRY) &&
 	    (node->kind != NODE_NAME || node->var->kind == VAR_GLOBAL))
 		return true;
-	param.name = arena_printf(program->arena, "arg%u", function->vars.n);
-	vec_push(program->arena, &((struct function_decl *)function->decl)->params, param);
 	vec_push(program->arena, &catcher->call->list,
 		 arena_memdup(program->arena, node, sizeof(*node)));
-	*node = *node_of_var(
-		program, param.loc,
-		var_create(program, VAR_PARAM, param.name, param.loc, &function->vars));
+	*node = *add_parameter(program, catcher->inner.function, node->loc);
 	return false;
 }
 

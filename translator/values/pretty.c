@@ -1,9 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Values as text: $file$ is one level deep, and $file$$ goes into members but not past pointers. */
+/*
+ * Values as text: $file$ is one level deep, and $file$$ goes into members but not past pointers.
+ * @readable($file) follows a pointer only to a string.
+ */
 #include "translator/values/values.h"
 
 #define MAX_FORMAT_ARGS 64
 #define MAX_NESTING 32
+#define FLOAT_DIGITS 7
+#define DOUBLE_DIGITS 15
+/* So many strings of the greatest length fit in a list. */
+#define STRINGS_IN_A_LIST 4
 
 /* Becomes sprintf(...) . sprintf(...) and so on. */
 struct text {
@@ -13,6 +20,8 @@ struct text {
 	struct nodes args;
 	int64_t room; /* no code is made for what would not fit in a string */
 	unsigned int nesting;
+	bool is_readable;
+	bool is_alone; /* the value is in no list, so a string needs no quotes */
 };
 
 static struct text text_start(struct lowering *lw)
@@ -60,6 +69,31 @@ static bool is_text(const struct data_type *type)
 	       data_type_target(type)->is_char;
 }
 
+/* Without a length, the string ends at a NUL or at the limit. */
+static struct node *readable_string(struct text *text, struct node *address, struct node *length,
+				    long long limit)
+{
+	struct lowering *lw = text->lw;
+	int64_t room = program_limit(lw->program, SONDE_MAXSTRINGLEN) / STRINGS_IN_A_LIST;
+	struct node *call = make_snippet(
+		lw,
+		arena_printf(lw->program->arena, "__readable_text(value, %lld, %d, %lld)", limit,
+			     !!length, text->is_alone && text->nesting == 1 ? 0 : (long long)room),
+		address);
+
+	if (length)
+		call->list.v[1] = length;
+	return call;
+}
+
+static void add_counted_string(struct text *text, struct value bytes, struct value length)
+{
+	struct node *address = value_read(text->lw, &bytes), *count = value_read(text->lw, &length);
+
+	add_argument(text, "%s",
+		     address && count ? readable_string(text, address, count, 0) : NULL);
+}
+
 static void add_string(struct text *text, struct value value)
 {
 	const struct data_type *type = value.type;
@@ -72,7 +106,12 @@ static void add_string(struct text *text, struct value value)
 		arena_printf(lw->program->arena, "%s(value, %lld)",
 			     in_process ? "__user_text" : "__kernel_or_user_text", limit);
 
-	add_argument(text, "%s", address ? make_snippet(lw, code, address) : NULL);
+	if (!address)
+		add_words(text, "?");
+	else if (text->is_readable)
+		add_argument(text, "%s", readable_string(text, address, NULL, limit));
+	else
+		add_argument(text, "%s", make_snippet(lw, code, address));
 }
 
 static void add_value(struct text *text, struct value value, bool open, bool deep);
@@ -123,14 +162,56 @@ static const char *conversion_for(const struct value *value)
 	return type->is_signed ? "%i" : "%u";
 }
 
+/* Returns NULL if it is shown as a number. */
+static struct node *scalar_as_words(struct text *text, const struct data_type *type,
+				    struct node *number)
+{
+	struct lowering *lw = text->lw;
+
+	if (type->kind == DATA_ENUM)
+		return enum_name(lw, type, number);
+	if (type->kind == DATA_FLOAT)
+		return make_primitive(
+			lw, "__fp_to_general", number,
+			make_number(lw, type->size == 4 ? FLOAT_DIGITS : DOUBLE_DIGITS), NULL);
+	if (type->is_bool && text->is_readable)
+		return make_snippet(lw, "value ? \"true\" : \"false\"", number);
+	return NULL;
+}
+
+static bool is_ieee(const struct data_type *type)
+{
+	return (type->size == 4 || type->size == 8) && !type->is_exotic;
+}
+
+static void add_scalar(struct text *text, struct value value)
+{
+	const struct data_type *type = value.type;
+	const char *conversion = conversion_for(&value);
+	struct node *number = NULL, *words;
+
+	if (type->kind != DATA_FLOAT || is_ieee(type))
+		number = value_read(text->lw, &value);
+	words = number ? scalar_as_words(text, type, number) : NULL;
+	add_argument(text, words ? "%s" : conversion, words ?: number);
+}
+
+/* The variants of Rust's enums are no members. */
+static bool has_members(const struct data_type *type)
+{
+	return !type->incomplete && (data_type_members(type)->n || type->size <= 1);
+}
+
 /* An aggregate or an array that is not open is only hinted at. */
 static void add_value(struct text *text, struct value value, bool open, bool deep)
 {
 	const struct data_type *type = value.type;
-	const char *conversion = conversion_for(&value);
+	struct value bytes, length;
 
 	open &= ++text->nesting < MAX_NESTING;
-	if (is_aggregate(type) && open && !type->incomplete)
+	if (text->is_readable && find_counted_string(&value, &bytes, &length))
+		add_counted_string(text, bytes, length);
+	else if (is_aggregate(type) && open && has_members(type))
 		add_members(text, &value, deep);
 	else if (is_aggregate(type))
 		add_words(text, "{...}");
@@ -140,10 +221,8 @@ static void add_value(struct text *text, struct value value, bool open, bool dee
 		add_string(text, value);
 	else if (type->kind == DATA_ARRAY)
 		add_elements(text, value, deep);
-	else if (type->kind == DATA_FLOAT)
-		add_words(text, "?");
 	else
-		add_argument(text, conversion, value_read(text->lw, &value));
+		add_scalar(text, value);
 	text->nesting--;
 }
 
@@ -155,21 +234,35 @@ static bool leads_to_data(const struct data_type *type)
 	return type->kind != DATA_VOID && type->kind != DATA_FUNCTION && !type->incomplete;
 }
 
+static bool leads_to_string(const struct data_type *type)
+{
+	struct value target = {}, bytes, length;
+
+	if (type->kind != DATA_POINTER)
+		return false;
+	target.type = data_type_target(type);
+	return find_counted_string(&target, &bytes, &length);
+}
+
 static bool is_in_memory(const struct value *value)
 {
 	return value->n_parts == 1 && value->parts[0].kind == PIECE_MEMORY;
 }
 
-static struct node *describe(struct lowering *lw, const struct value *value, int depth)
+static struct node *describe(struct lowering *lw, const struct value *value, enum style style,
+			     bool is_alone)
 {
 	struct text text = text_start(lw);
 
-	add_value(&text, *value, true, depth > 1);
+	text.is_readable = style == STYLE_READABLE;
+	text.is_alone = is_alone;
+	add_value(&text, *value, true, style == STYLE_DEEP);
 	return text_finish(&text);
 }
 
-struct node *pretty_value(struct lowering *lw, struct value *value, int depth)
+static struct node *show(struct lowering *lw, struct value *value, enum style style, bool is_alone)
 {
+	struct value bytes, length;
 	struct node *start, *text;
 	struct catcher catcher;
 
@@ -180,19 +273,27 @@ struct node *pretty_value(struct lowering *lw, struct value *value, int depth)
 		vec_push(lw->program->arena, &text->list, value_read(lw, value));
 		return text;
 	}
-	while (leads_to_data(value->type))
+	if (style == STYLE_READABLE && value->is_referent &&
+	    !find_counted_string(value, &bytes, &length) && is_aggregate(value->type))
+		return value_address(lw, value) ? NULL : describe(lw, value, style, is_alone);
+	while ((style == STYLE_READABLE ? leads_to_string : leads_to_data)(value->type))
 		if (value_follow(lw, value))
 			return NULL;
 	if (!is_in_memory(value))
-		return describe(lw, value, depth);
+		return describe(lw, value, style, is_alone);
 	catcher_start(lw, &catcher);
 	catcher_import(&catcher, value->parts[0].node);
 	start = make_temporary(&catcher.inner, &value->parts[0].node);
-	text = make_sequence(lw, start, describe(&catcher.inner, value, depth));
+	text = make_sequence(lw, start, describe(&catcher.inner, value, style, is_alone));
 	return catcher_finish(&catcher, text, node_string(lw->program->arena, lw->loc, "ERROR"));
 }
 
-static void add_variable(struct text *text, const char *name, int depth)
+struct node *pretty_value(struct lowering *lw, struct value *value, enum style style)
+{
+	return show(lw, value, style, true);
+}
+
+static void add_variable(struct text *text, const char *name, enum style style)
 {
 	struct lowering *lw = text->lw;
 	const char *conversion = "%s";
@@ -203,8 +304,8 @@ static void add_variable(struct text *text, const char *name, int depth)
 		add_words(text, "?");
 		return;
 	}
-	if (depth) {
-		node = pretty_value(lw, &value, depth);
+	if (style) {
+		node = show(lw, &value, style, false);
 	} else if (value.type && (is_aggregate(value.type) || value.type->kind == DATA_ARRAY)) {
 		add_value(text, value, false, false);
 		return;
@@ -215,7 +316,7 @@ static void add_variable(struct text *text, const char *name, int depth)
 	add_argument(text, conversion, node && value.at_call ? make_at_call(lw, node) : node);
 }
 
-struct node *pretty_group(struct lowering *lw, const struct strings *names, int depth)
+struct node *pretty_group(struct lowering *lw, const struct strings *names, enum style style)
 {
 	struct text text = text_start(lw);
 
@@ -228,7 +329,7 @@ struct node *pretty_group(struct lowering *lw, const struct strings *names, int 
 			add_words(&text, "$");
 		add_words(&text, name);
 		add_words(&text, "=");
-		add_variable(&text, name, depth);
+		add_variable(&text, name, style);
 	}
 	return text_finish(&text);
 }

@@ -18,6 +18,7 @@ struct resolver {
 	struct program *program;
 	struct failure why;
 	struct table snippets; /* parsed, by their text */
+	struct table shared;   /* the functions that snippets became, likewise */
 	struct table globals;  /* the answers of find_variable() */
 	struct table headers;  /* the files that they were compiled to */
 	struct table copies;   /* of functions, by function and scope */
@@ -145,9 +146,23 @@ struct node *address_of_bits(struct lowering *lw, const struct value *value);
 /* store.c: the expression that an assignment or a step on a chain stands for. */
 struct node *lower_store(struct lowering *lw, struct node *node);
 
-/* pretty.c: $value$, and $$parms with its kin. Depth is the number of dollars at the end. */
-struct node *pretty_value(struct lowering *lw, struct value *value, int depth);
-struct node *pretty_group(struct lowering *lw, const struct strings *names, int depth);
+/* How values are shown as text. The first three go by the number of dollars at a name's end. */
+enum style {
+	STYLE_RAW,
+	STYLE_SHALLOW,
+	STYLE_DEEP,
+	STYLE_READABLE,
+};
+
+/* pretty.c: $value$, @readable($value), and $$parms with its kin. */
+struct node *pretty_value(struct lowering *lw, struct value *value, enum style style);
+struct node *pretty_group(struct lowering *lw, const struct strings *names, enum style style);
+
+/* enums.c: returns NULL if the type has no names. */
+struct node *enum_name(struct lowering *lw, const struct data_type *type, struct node *number);
+
+/* counted.c: whether a value is a string with a length, and if so its two parts. */
+bool find_counted_string(const struct value *value, struct value *text, struct value *length);
 
 /* make.c: bound nodes. Their arguments become part of them. */
 struct node *make_number(struct lowering *lw, int64_t number);
@@ -160,6 +175,8 @@ struct node *make_primitive(struct lowering *lw, const char *name, struct node *
 			    struct node *c);
 /* An expression in the script language, in which `value` stands for the given node. */
 struct node *make_snippet(struct lowering *lw, const char *code, const struct node *value);
+/* The same for a large snippet, as a call of one function that all its users share. */
+struct node *make_shared_call(struct lowering *lw, const char *code, struct node *value);
 /* Returns an assignment of *node to a new local, and leaves that local in its place. */
 struct node *make_temporary(struct lowering *lw, struct node **node);
 

@@ -124,6 +124,38 @@ void sonde_p_fp_to_string(struct sonde_ctx *c, char *out, s64 x, s64 precision)
 	sonde_string_close(c, &sink);
 }
 
+static void add_significant(struct sonde_sink *sink, const struct decimal *d, s32 point)
+{
+	add_digits(sink, d, MIN(point - 1, 0), point);
+	if (d->n_digits <= point)
+		return;
+	sonde_sink_puts(sink, ".");
+	add_digits(sink, d, point, d->n_digits);
+}
+
+void sonde_p_fp_to_general(struct sonde_ctx *c, char *out, s64 x, s64 digits)
+{
+	struct sonde_sink sink = sonde_string_open(c, out);
+	struct decimal *d = cleared(&cpu_of(c)->text.decimal);
+	bool is_plain;
+
+	if (fp_is_nan(x) || fp_is_infinite(x)) {
+		sonde_p_fp_to_string(c, out, x, 1);
+		return;
+	}
+	decimal_from_fp(d, sonde_fp_unpack(x));
+	round_to(d, (s32)MIN(MAX(digits, 1), WORD_DIGITS));
+	trim(d);
+	if (!d->n_digits)
+		d->point = 1;
+	is_plain = d->point > -4 && d->point <= digits;
+	sonde_sink_repeat(&sink, '-', x < 0);
+	add_significant(&sink, d, is_plain ? d->point : 1);
+	if (!is_plain)
+		sonde_sink_number(&sink, "e%+03d", d->point - 1);
+	sonde_string_close(c, &sink);
+}
+
 /* Scales until the whole part fills most of a word. Three bits for each digit never overshoot. */
 static u64 decimal_to_fp(struct decimal *d, u64 sign)
 {

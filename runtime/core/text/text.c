@@ -5,6 +5,7 @@
 #include "runtime/core/text/sink.h"
 
 #define NOT_FOUND (-1)
+#define FIRST_WIDE_PRINTABLE 0xa0
 #define MAX_BASE 16
 
 char *sonde_text_string(struct sonde_ctx *c, enum text_string which)
@@ -173,6 +174,30 @@ void sonde_p_escape(struct sonde_ctx *c, char *out, const char *s, s64 length, s
 
 	if (!whole && !own_limit)
 		sonde_lose(c, SONDE_LOST_STRINGS);
+	sonde_string_close(c, &sink);
+}
+
+void sonde_p_quote(struct sonde_ctx *c, char *out, const char *s, s64 room, s64 is_cut)
+{
+	struct sonde_sink sink = sonde_string_open(c, out);
+
+	sonde_sink_puts(&sink, "\"");
+	while (*s) {
+		char text[sizeof("\\U0010FFFF")];
+		struct sonde_sink piece = { .data = text, .size = sizeof(text) };
+		u32 code, taken = decode_utf8((const u8 *)s, &code);
+
+		if (taken && code >= FIRST_WIDE_PRINTABLE)
+			sonde_sink_add(&piece, s, taken);
+		else
+			taken = escape_character(&piece, s);
+		room -= (s64)piece.len;
+		if (room < 0)
+			break;
+		sonde_sink_add(&sink, text, piece.len);
+		s += taken;
+	}
+	sonde_sink_puts(&sink, *s || is_cut ? "\"..." : "\"");
 	sonde_string_close(c, &sink);
 }
 

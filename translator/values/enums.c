@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The name of an enum's value. Each enum becomes one function, which all its values share. */
+#include <inttypes.h>
+#include <limits.h>
+
+#include "lang/unparse.h"
+#include "translator/values/values.h"
+
+/* An enum that counts from 0 to 2 has two single bits too. */
+#define LEAST_FLAGS 3
+
+struct naming {
+	struct strbuf code;
+	struct enumerators names; /* by value, one for each */
+};
+
+/* As read_bits() would give it. */
+static int64_t widened(const struct data_type *type, int64_t value)
+{
+	unsigned int unused = 64 - 8 * (unsigned int)type->size;
+	uint64_t top = (uint64_t)value << unused;
+
+	return type->is_signed ? (int64_t)top >> unused : (int64_t)(top >> unused);
+}
+
+static int by_value(const void *a, const void *b)
+{
+	return COMPARE(((const struct enumerator *)a)->value,
+		       ((const struct enumerator *)b)->value);
+}
+
+/* Of several names for a value, the first is usually the real one. */
+static struct enumerators distinct_values(struct arena *arena, const struct data_type *type)
+{
+	struct enumerators all = {}, distinct = {};
+	struct table seen = {};
+
+	data_type_enumerators(type, arena, &all);
+	vec_each(enumerator, &all) {
+		int64_t value = widened(type, enumerator.value);
+		const char *key = arena_printf(arena, "%" PRIx64, value);
+
+		if (!table_get(&seen, key))
+			vec_push(arena, &distinct, { enumerator.name, value });
+		table_set(arena, &seen, key, &seen);
+	}
+	vec_sort(&distinct, by_value);
+	return distinct;
+}
+
+static bool is_flags(const struct enumerators *names)
+{
+	unsigned int bits = 0;
+
+	vec_each(name, names) {
+		if (__builtin_popcountll(name.value) > 1)
+			return false;
+		bits += name.value != 0;
+	}
+	return bits >= LEAST_FLAGS;
+}
+
+static void add_flags(struct naming *naming)
+{
+	struct strbuf *code = &naming->code;
+	uint64_t known = 0;
+
+	strbuf_adds(code, "!value ? ");
+	unparse_string(code, naming->names.v->value ? "0" : naming->names.v->name);
+	strbuf_adds(code, " : substr(");
+	vec_each(flag, &naming->names) {
+		autofree char *text = xasprintf("|%s", flag.name);
+
+		strbuf_addf(code, "(value & %#" PRIx64 " ? ", flag.value);
+		unparse_string(code, text);
+		strbuf_adds(code, " : \"\") . ");
+		known |= flag.value;
+	}
+	strbuf_addf(code,
+		    "(value & %#" PRIx64 " ? sprintf(\"|%%#x\", value & %#" PRIx64
+		    ") : \"\"), 1, %d)",
+		    ~known, ~known, INT_MAX);
+}
+
+/* A search by halves, which gives "" for a value that has no name. */
+static void add_search(struct strbuf *code, const struct enumerator *names, size_t count)
+{
+	size_t half = count / 2;
+
+	if (count == 1) {
+		strbuf_addf(code, "(value == %#" PRIx64 " ? ", names->value);
+		unparse_string(code, names->name);
+		strbuf_adds(code, " : \"\")");
+		return;
+	}
+	strbuf_addf(code, "(value < %#" PRIx64 " ? ", names[half].value);
+	add_search(code, names, half);
+	strbuf_adds(code, " : ");
+	add_search(code, names + half, count - half);
+	strbuf_addc(code, ')');
+}
+
+struct node *enum_name(struct lowering *lw, const struct data_type *type, struct node *number)
+{
+	struct arena arena __cleanup(arena_deinit) = {};
+	struct naming naming = { .names = distinct_values(&arena, type) };
+	struct node *call;
+
+	if (!naming.names.n)
+		return NULL;
+	if (is_flags(&naming.names)) {
+		add_flags(&naming);
+	} else {
+		strbuf_adds(&naming.code, "__name_or_number(");
+		add_search(&naming.code, naming.names.v, naming.names.n);
+		strbuf_addf(&naming.code, ", value, %d)", type->is_signed);
+	}
+	call = make_shared_call(lw, naming.code.data, number);
+	strbuf_deinit(&naming.code);
+	return call;
+}
