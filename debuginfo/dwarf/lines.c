@@ -57,6 +57,8 @@ static bool is_callees(struct listing *listing, const struct statement *statemen
 
 		if (die_number(&inner, DW_AT_call_line, 0) == (uint64_t)statement->line)
 			return false;
+		if (!start)
+			return true;
 		if (start > listing->function->line && start <= (uint64_t)statement->line &&
 		    is_same_file(die_file(&inner, DW_AT_decl_file), listing->file))
 			return true;
@@ -209,6 +211,16 @@ static const char *definition_key(const struct place *function, struct arena *ar
 	return arena_printf(arena, "%s:%u", function->file ?: "", function->line);
 }
 
+/* Older versions of Go do not say where a function is defined. */
+static unsigned int first_line(const struct listing *listing)
+{
+	int first = listing->statements.n ? listing->statements.v->line : 0;
+
+	vec_each(statement, &listing->statements)
+		first = MIN(first, statement.line);
+	return listing->function->line ?: (unsigned int)first;
+}
+
 /* A copy may have lost its last lines, so one copy that spans a line speaks for all. */
 int keep_spanning(const struct place_pattern *pattern, struct places *places, uint32_t first,
 		  struct failure *why)
@@ -217,12 +229,13 @@ int keep_spanning(const struct place_pattern *pattern, struct places *places, ui
 	uint32_t kept = first;
 
 	for (uint32_t i = first; i < places->n; i++) {
-		const struct place *function = &places->v[i];
-		unsigned int last = function->line;
+		struct place *function = &places->v[i];
 		struct listing listing;
+		unsigned int last;
 
 		if (list_statements(function, &listing, why))
 			return -1;
+		last = function->line = first_line(&listing);
 		vec_each(statement, &listing.statements)
 			last = MAX(last, (unsigned int)statement.line);
 		if (wants(pattern, function, function->line, last))
