@@ -4,6 +4,7 @@ nobase_dist_pkgdata_DATA += \
 	examples/call-trace.stp \
 	examples/callers.stp \
 	examples/commands/calls.stp \
+	examples/commands/latency-range.stp \
 	examples/commands/latency.stp \
 	examples/commands/mem.stp \
 	examples/commands/off-cpu.stp \

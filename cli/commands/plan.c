@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cli/commands/plan.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -14,6 +15,8 @@
 #define MANY_CPUS 16
 #define ACCESS_RATE "sample(10007)"
 #define FAULT_RATE "sample(1)"
+
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
 #define TOP_INTERVAL_NS 1000000000
 #define SERVE_INTERVAL_NS 1000000000
@@ -58,6 +61,41 @@ static const char *sampler(const struct plan *plan, const char *event, const cha
 			    is_confined(plan->options) ? ".process" : "");
 }
 
+static const char *range_of(const struct plan *plan)
+{
+	vec_each(subject, &plan->options->translate.args)
+		if (is_range(subject))
+			return subject;
+	return NULL;
+}
+
+static int plan_regions(struct plan *plan, struct failure *why)
+{
+	const char *range = range_of(plan);
+
+	if (!range)
+		return plan_functions(plan, why);
+	if (plan->options->translate.args.n > 1)
+		return fail(why, "a range must be the only region of its run");
+	plan_define(plan, "is_range", "1");
+	plan_string(plan, "range", range);
+	return plan_range(plan, range, why);
+}
+
+/* An argument needs no dollar, which the shell would take. */
+static void plan_split(struct plan *plan, const char *split)
+{
+	const char *rest = split + strspn(split, NAME_CHARACTERS);
+	bool is_bare = rest > split && !isdigit((unsigned char)*split) &&
+		       (!*rest || *rest == '[' || starts_with(rest, "->"));
+	const char *expression = arena_printf(plan->arena, "%s%s", is_bare ? "$" : "", split);
+
+	plan_define(plan, "is_split", "1");
+	plan_define(plan, "split", "%s", expression);
+	plan_define(plan, "splits_at_return", "%d",
+		    strstr(expression, "$return") || strstr(expression, "returnval"));
+}
+
 static int plan_latency(struct plan *plan, struct failure *why)
 {
 	const struct question *question = &plan->options->question;
@@ -67,7 +105,11 @@ static int plan_latency(struct plan *plan, struct failure *why)
 									0);
 	plan_define(plan, "slower_than_ns", "%" PRIu64, question->threshold_ns);
 	plan_define(plan, "calibrate", "%d", !question->no_calibration);
-	return plan_functions(plan, why);
+	if (question->split)
+		plan_split(plan, question->split);
+	if (range_of(plan))
+		plan->script = "latency-range.stp";
+	return plan_regions(plan, why);
 }
 
 static int plan_profile(struct plan *plan, struct failure *why __maybe_unused)
@@ -126,23 +168,6 @@ static void plan_counters(struct plan *plan)
 	for (size_t i = 0; !chosen->n && i < ARRAY_SIZE(cpu_events); i++)
 		add_counter(plan->arena, &points, cpu_events[i], true);
 	plan_define(plan, "counters", "%s", points.data ?: "never");
-}
-
-static int plan_regions(struct plan *plan, struct failure *why)
-{
-	const struct strings *subjects = &plan->options->translate.args;
-	const char *range = NULL;
-
-	vec_each(subject, subjects)
-		if (is_range(subject))
-			range = subject;
-	if (!range)
-		return plan_functions(plan, why);
-	if (subjects->n > 1)
-		return fail(why, "a range of lines must be the only region of its run");
-	plan_define(plan, "is_range", "1");
-	plan_string(plan, "range", range);
-	return plan_range(plan, range, why);
 }
 
 static int plan_stat(struct plan *plan, struct failure *why)

@@ -331,6 +331,43 @@ int search_functions(struct search *search, const char *name, struct strings *po
 				     name);
 }
 
+static struct object *object_with_marker(struct search *search, struct objects objects,
+					 const char *name)
+{
+	vec_each(object, &objects) {
+		struct marks marks = {};
+		struct failure ignored;
+
+		find_marks(object, &marks, &ignored);
+		vec_each_ref(mark, &marks)
+			if (mark_name_matches(&search->own, name, mark->name))
+				return object;
+	}
+	return NULL;
+}
+
+int search_marker(struct search *search, const char *name, struct strings *points,
+		  struct failure *why)
+{
+	struct object *object = object_with_marker(search, programs_of(search), name) ?:
+					object_with_marker(search, libraries_of(search), name);
+
+	if (object) {
+		add_point(search, object, "mark", name, points);
+		return 0;
+	}
+	if (!search->program && has_target(search->options)) {
+		*why = search->no_program;
+		return -1;
+	}
+	failure_set(why, "there is no marker named '%s' in %s", name,
+		    search->program ? object_title(search->program) : "sight");
+	return remedy(why, "%s, or join two probe points with ..",
+		      search->program ?
+			      "list them with sonde -L 'process.mark(\"*\")' and that target" :
+			      "give a program with -c or -x");
+}
+
 static struct object *object_with_file(struct search *search, const char *pattern)
 {
 	const struct objects programs = programs_of(search);

@@ -33,11 +33,13 @@ bool search_is_narrow(struct search *search);
 void search_goroutine_switches(struct search *search, struct strbuf *points);
 
 /*
- * These append probe points: at least one for a name or a glob. A range has its start, its end and,
- * if those are in one function, the return of that.
+ * These append probe points: at least one for a name or a glob, and one for a marker. A range has
+ * its start, its end and, if those are in one function, the return of that.
  */
 int search_functions(struct search *search, const char *name, struct strings *points,
 		     struct failure *why);
+int search_marker(struct search *search, const char *name, struct strings *points,
+		  struct failure *why);
 int search_range(struct search *search, const struct source_line *start,
 		 const struct source_line *stop, struct strings *points, struct failure *why);
 

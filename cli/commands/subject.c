@@ -10,6 +10,8 @@
 
 #define LINES_RANGE "^(.+):([0-9]+)-((.+):)?([0-9]+)$"
 #define POINTS_RANGE "^(.*\\.statement\\(.*\\)(\\.nearest)?)-(.*\\.statement\\(.*)$"
+#define MARKER "[[:alnum:]_-]+"
+#define DOTS_RANGE "^(" MARKER "|.*\\))\\.\\.(" MARKER "|[[:alpha:]].*\\))$"
 #define MAX_GROUPS 6
 
 /* Returns the comma that ends the first of a list, or the end. C++ names have commas too. */
@@ -140,7 +142,7 @@ bool is_range(const char *subject)
 {
 	regmatch_t groups[MAX_GROUPS];
 
-	return matches(POINTS_RANGE, subject, groups) ||
+	return matches(POINTS_RANGE, subject, groups) || matches(DOTS_RANGE, subject, groups) ||
 	       (!strchr(subject, '@') && matches(LINES_RANGE, subject, groups));
 }
 
@@ -161,6 +163,15 @@ static int add_lines(struct search *search, const char *subject, const regmatch_
 	return search_range(search, &start, &stop, points, why);
 }
 
+static int add_end(struct search *search, const char *end, struct strings *points,
+		   struct failure *why)
+{
+	if (!ends_with(end, ")"))
+		return search_marker(search, end, points, why);
+	vec_push(search->arena, points, end);
+	return 0;
+}
+
 int plan_range(struct plan *plan, const char *subject, struct failure *why)
 {
 	struct search search __cleanup(search_deinit);
@@ -171,10 +182,17 @@ int plan_range(struct plan *plan, const char *subject, struct failure *why)
 	if (matches(POINTS_RANGE, subject, groups)) {
 		vec_push(plan->arena, &points, group(plan->arena, subject, groups[1]));
 		vec_push(plan->arena, &points, group(plan->arena, subject, groups[3]));
+	} else if (matches(DOTS_RANGE, subject, groups)) {
+		if (add_end(&search, group(plan->arena, subject, groups[1]), &points, why) ||
+		    add_end(&search, group(plan->arena, subject, groups[2]), &points, why))
+			return -1;
 	} else if (!matches(LINES_RANGE, subject, groups) ||
 		   add_lines(&search, subject, groups, &points, why)) {
 		return -1;
 	}
+	if (streq(points.v[0], points.v[1]))
+		return fail(why, "the range '%s' ends where it starts", subject);
+	plan_define(plan, "is_go", "%d", strstr(points.v[0], ".go:") != NULL);
 	plan_define(plan, "starts", "%s", points.v[0]);
 	plan_define(plan, "stops", "%s", points.v[1]);
 	plan_define(plan, "is_in_function", "%d", points.n > 2);

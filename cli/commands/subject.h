@@ -9,8 +9,8 @@
 int plan_functions(struct plan *plan, struct failure *why);
 
 /*
- * Whether a subject is FILE:LINE-FILE:LINE, FILE:LINE-LINE, or two statements with a '-'
- * between.
+ * Whether a subject is FILE:LINE-FILE:LINE, FILE:LINE-LINE, two statements with a '-' between, or
+ * two markers or probe points with ".." between.
  */
 bool is_range(const char *subject);
 /* Defines "starts" and "stops", and "thread_ends" likewise. */

@@ -14,7 +14,8 @@ const struct command_row command_rows[] = {
 		.summary = "how long does this function take?",
 		.example = "read -- dd if=/dev/zero of=/dev/null count=5000",
 		.takes_subject = true,
-		.options = " show-script by interval slower-than no-calibration all-processes ",
+		.options =
+			" show-script by interval slower-than split no-calibration all-processes rows ",
 		.general = OF_RUNS,
 	},
 	{

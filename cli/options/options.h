@@ -19,6 +19,7 @@ enum pass {
 /* What only the built-in commands take. A number is 0 unless it was given. */
 struct question {
 	struct strings events;
+	const char *split;
 	uint64_t interval_ns, threshold_ns;
 	long hz, period;
 	bool show_script, all_processes, no_calibration;

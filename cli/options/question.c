@@ -78,6 +78,9 @@ static long take_value(struct arena *arena, struct options *options, int option,
 			       0;
 	case OPTION_SLOWER_THAN:
 		return parse_time("--slower-than", value, &question->threshold_ns, why);
+	case OPTION_SPLIT:
+		question->split = value;
+		return *value ? 0 : fail(why, "--split takes an argument's name, or an expression");
 	case OPTION_EVENT:
 		return take_events(arena, &question->events, value, why);
 	case OPTION_HZ:

@@ -25,7 +25,7 @@ struct family {
 static const struct meaning {
 	const char *report, *row, *value, *name, *labels;
 } meanings[] = {
-	{ "latency", "times", "ns", "latency", " function object container " },
+	{ "latency", "times", "ns", "latency", " function object value container " },
 	{ "latency", "slow", NULL, "slow_calls", " function object container " },
 	{ "calls", "path", "calls", "calls", " function object " },
 	{ "calls", "path", "ns", "calls_self", " function object " },

@@ -11,6 +11,7 @@
 
 struct function_times {
 	const char *name, *object;
+	const char *value;	/* that its calls have in common, or NULL */
 	struct statistic times; /* in the present interval */
 	struct strbuf slow;	/* its slow calls, as JSON */
 };
@@ -28,13 +29,16 @@ static struct function_times *function_of(struct latency *latency, const struct 
 {
 	const char *name = row_string(row, "function");
 	const char *object = object_or_kernel(row_string(row, "object"));
-	struct function_times *function =
-		report_entry(&latency->report, &latency->functions, sizeof(*function), "%zu %s%s",
-			     KEY_PART(name), object);
+	bool is_split = column_find(row->type, "value", &(struct column){});
+	const char *value = is_split ? row_string(row, "value") : NULL;
+	struct function_times *function = report_entry(
+		&latency->report, &latency->functions, sizeof(*function), "%zu %s%zu %s%d%s",
+		KEY_PART(name), KEY_PART(object), !!value, value ?: "");
 
 	if (!function->name) {
 		function->name = arena_strdup(&latency->report.arena, name);
 		function->object = arena_strdup(&latency->report.arena, object);
+		function->value = value ? arena_strdup(&latency->report.arena, value) : NULL;
 	}
 	return function;
 }
@@ -112,6 +116,8 @@ static void add_json(const struct latency *latency, const struct function_times 
 	strbuf_addc(out, '{');
 	json_add_member(out, "function", function->name);
 	json_add_member(out, "object", function->object);
+	if (function->value)
+		json_add_member(out, "value", function->value);
 	json_add_number(out, "time_ns", latency->report.time_ns);
 	json_add_number(out, "count", times->count);
 	json_add_number(out, "total_ns", times->sum);
@@ -152,15 +158,21 @@ static void add_bars(const struct statistic *times, struct strbuf *out)
 	sheet_print(&sheet, 0, out);
 }
 
+static void add_title(const struct function_times *function, struct strbuf *out)
+{
+	autofree char *title = xasprintf("%s in %s", function->name, basename(function->object));
+
+	strbuf_addc(out, '\n');
+	add_printable(out, title);
+	strbuf_addc(out, '\n');
+}
+
 static void add_text(const struct function_times *function, struct strbuf *out)
 {
 	const struct statistic *times = &function->times;
 	SHEET(sheet);
 
-	strbuf_addc(out, '\n');
-	add_printable(out, arena_printf(&sheet.arena, "%s in %s", function->name,
-					basename(function->object)));
-	strbuf_addc(out, '\n');
+	add_title(function, out);
 	sheet_headings(&sheet, "count|min|mean|p50|p90|p99|p99.9|max");
 	sheet_number(&sheet, times->count);
 	sheet_time(&sheet, times->min);
@@ -173,23 +185,84 @@ static void add_text(const struct function_times *function, struct strbuf *out)
 	add_bars(times, out);
 }
 
+/* A statement of SQL, for one, may have many lines. */
+static const char *on_one_line(struct arena *arena, const char *text)
+{
+	char *line = arena_strdup(arena, text), *end = line;
+
+	for (; *text; text++)
+		if (!strchr("\t\n\r", *text) && (*text != ' ' || end == line || end[-1] != ' '))
+			*end++ = *text;
+		else if (end == line || end[-1] != ' ')
+			*end++ = ' ';
+	*end = '\0';
+	return line;
+}
+
+static void add_values(const struct report *report, struct function_times **values, uint32_t count,
+		       struct strbuf *out)
+{
+	uint32_t shown = rows_shown(&report->view, count);
+	SHEET(sheet);
+
+	add_title(*values, out);
+	sheet_headings(&sheet, "COUNT|TOTAL|MEAN|P50|P99|MAX|<VALUE");
+	for (uint32_t i = 0; i < shown; i++) {
+		const struct statistic *times = &values[i]->times;
+
+		sheet_number(&sheet, times->count);
+		sheet_time(&sheet, times->sum);
+		sheet_time(&sheet, statistic_mean(times));
+		sheet_time(&sheet, statistic_percentile(times, percentiles[0].rank));
+		sheet_time(&sheet, statistic_percentile(times, percentiles[2].rank));
+		sheet_time(&sheet, times->max);
+		sheet_cell(&sheet, "%s", on_one_line(&sheet.arena, values[i]->value));
+	}
+	sheet_print(&sheet, 0, out);
+	note_rows_left(count - shown, out);
+}
+
+static int by_name(const struct function_times *left, const struct function_times *right)
+{
+	return strcmp(left->name, right->name) ?: strcmp(left->object, right->object);
+}
+
+/* The values of one function stay together. */
 static int slowest_first(const void *a, const void *b)
 {
 	const struct function_times *left = *(struct function_times **)a;
 	const struct function_times *right = *(struct function_times **)b;
-	int order = COMPARE(right->times.sum, left->times.sum) ?: strcmp(left->name, right->name);
+	int order = COMPARE(right->times.sum, left->times.sum);
 
-	return order ?: strcmp(left->object, right->object);
+	if (!left->value || !right->value)
+		return COMPARE(!!left->value, !!right->value) ?: order ?: by_name(left, right);
+	return by_name(left, right) ?: order ?: strcmp(left->value, right->value);
+}
+
+static void show_as_text(struct latency *latency, struct strbuf *out)
+{
+	struct function_times **called = latency->called.v;
+
+	for (uint32_t first = 0, next; first < latency->called.n; first = next) {
+		next = first + 1;
+		if (!called[first]->value) {
+			add_text(called[first], out);
+			continue;
+		}
+		while (next < latency->called.n && !by_name(called[first], called[next]))
+			next++;
+		add_values(&latency->report, called + first, next - first, out);
+	}
 }
 
 static void show_called(struct latency *latency, struct strbuf *out)
 {
 	vec_sort(&latency->called, slowest_first);
+	if (!report_is_json(&latency->report))
+		show_as_text(latency, out);
 	vec_each(function, &latency->called) {
 		if (report_is_json(&latency->report))
 			add_json(latency, function, out);
-		else
-			add_text(function, out);
 		strbuf_deinit(&function->slow);
 		function->times.count = function->times.sum = function->times.buckets.n = 0;
 	}
@@ -211,7 +284,10 @@ static void finish(struct report *report, bool is_whole)
 	struct latency *latency = report_of(report, struct latency);
 	s64 missing = (s64)(latency->begun - latency->returned);
 
-	if (missing > 0 && is_whole)
+	if (missing > 0 && is_whole && row_number(&report->settings, "is_range"))
+		log_progress("%lld pass%s left out, for not reaching the end of the range", missing,
+			     missing == 1 ? " is" : "es are");
+	else if (missing > 0 && is_whole)
 		log_progress(
 			"%lld call%s left out, for not returning: still running, or left by an "
 			"exception, a jump or an exit",
@@ -236,8 +312,11 @@ static void render(struct report *report, struct strbuf *out)
 static void find(struct report *report, struct findings *findings)
 {
 	vec_each(function, &report_of(report, struct latency)->called) {
+		const char *name = function->value ? arena_printf(&report->arena, "%s: %s",
+								  function->name, function->value) :
+						     function->name;
 		struct finding *finding =
-			report_add_finding(report, findings, function->name, function->object);
+			report_add_finding(report, findings, name, function->object);
 		const struct statistic *times = &function->times;
 
 		report_add_figure(report, finding, "total_ns", times->sum);
@@ -270,7 +349,9 @@ const struct report_kind latency_report = {
 	.name = "latency",
 	.size = sizeof(struct latency),
 	.rows = rows,
-	.settings = SETTINGS("interval_ns slower_than_ns calibrate all_processes ", "llll"),
+	.settings = SETTINGS("interval_ns slower_than_ns calibrate all_processes rows is_range ",
+			     "llllll"),
+	.optional_value = "value",
 	.has_containers = true,
 	.telling_figures = " p50_ns p90_ns ",
 	.compares_all_figures = true,

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The markers of a program, from its notes. */
+#include <fnmatch.h>
+
 #include <unistd.h>
 
 #include "debuginfo/elf/debug_file.h"
@@ -161,4 +163,24 @@ int find_operand_symbol(struct object *program, const struct operand *operand, i
 			    object_title(program), count ? "several symbols" : "no symbol");
 	*value = (int64_t)(found - (operand->thread_local ? thread_block_size(file) : 0));
 	return 0;
+}
+
+/* A provider's description spells "__" as "-". */
+static const char *undash(struct arena *arena, const char *pattern)
+{
+	STRBUF(text);
+
+	for (bool in_set = false; *pattern; pattern++) {
+		in_set = *pattern == '[' || (in_set && *pattern != ']');
+		if (*pattern == '-' && !in_set)
+			strbuf_adds(&text, "__");
+		else
+			strbuf_addc(&text, *pattern);
+	}
+	return strbuf_copy(&text, arena);
+}
+
+bool mark_name_matches(struct arena *arena, const char *pattern, const char *name)
+{
+	return !pattern || !fnmatch(pattern, name, 0) || !fnmatch(undash(arena, pattern), name, 0);
 }

@@ -22,6 +22,9 @@ struct marks {
 /* Appends all markers, in the order of their notes. */
 int find_marks(struct object *program, struct marks *marks, struct failure *why);
 
+/* Whether a marker's or a provider's name matches a glob, or NULL. A dash may stand for "__". */
+bool mark_name_matches(struct arena *arena, const char *pattern, const char *name);
+
 /* The address of an operand's symbol or, if it is thread-local, its distance from the pointer. */
 int find_operand_symbol(struct object *program, const struct operand *operand, int64_t *value,
 			struct failure *why);

@@ -4,6 +4,8 @@
 
 # shellcheck source=testsuite/attaching.sh
 source "$SOURCE/testsuite/attaching.sh"
+# shellcheck source=testsuite/commands.sh
+source "$SOURCE/testsuite/commands.sh"
 
 setup() {
 	attaches=${ATTACHES:-1}
@@ -157,6 +159,16 @@ test_postgres() {
 	serve "$ready" "$command" profile
 	load_postgres | expect_file expected
 	stop_postgres
+
+	serve "$ready" "$command"
+	sonde latency query__start..query__done --split='user_string($arg1)' --runtime=user -v \
+		--format=json -x "$server" >stdout 2>stderr &
+	await 'All probes are armed' stderr $!
+	load_postgres | expect_file expected
+	psql -qXAt postgres -c 'select pg_sleep(0.2)' >/dev/null
+	stop_postgres
+	wait $!
+	holds 'row("BEGIN;").count == 100' 'row("select pg_sleep(0.2)").min_ns >= 200e6'
 }
 
 # fetch PATH...: asks the server on the socket `socket` for each.

@@ -79,8 +79,8 @@ runs_all() {
 		save_scripts "$document"
 		sed 's/\\-/-/g; s/\\(aq/'\''/g' "$document" >text
 		while IFS= read -r -d '' command <&3; do
-			# These need other machines, a container or a port. The tests of fleets have them.
-			[[ ! $command =~ --(remote|container|serve) ]] || continue
+			# These need other machines, a container, a port or a server. Other tests have those.
+			[[ ! $command =~ --(remote|container|serve)|postgres ]] || continue
 			command=$(sed -E "s#^build/##; s/PID|1234|\\$\\(pidof [a-z-]*\\)/$target/; s/PROGRAM/.\\/program/
 				s/syscall.NAME/syscall.read/; s/NAME/vfs.read/; s/^(sonde-guest run) [0-9.]+/\\1 $KERNEL/" <<<"$command")
 			echo "${document##*/}: $command"

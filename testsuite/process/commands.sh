@@ -26,7 +26,7 @@ test_latency_at_intervals_and_of_slow_calls() {
 	use_fixtures nap
 	ask latency nap --no-calibration --interval=0.1 --slower-than=250ms -c './nap 1 30; ./nap 300 2'
 	holds 'length > 1 and (map(.count) | add) == 32 and (map(.time_ns) | . == sort)' \
-		'[.[].slow[] | select(.arguments == "ms=0x12c")] | length == 2 and all(.ns >= 300e6)' \
+		'[.[].slow[] | select(.arguments == "ms=300")] | length == 2 and all(.ns >= 300e6)' \
 		'all(.[].slow[]; .ns > 250e6 and any(.stack[]; .function == "main"))'
 }
 

@@ -45,3 +45,12 @@ test_returns_and_commands_follow_goroutines() {
 	ask stat main.nap main.touch -e page-faults -c ./goroutines
 	holds 'row("main.nap").calls == 10'
 }
+
+test_strings_and_ranges_of_lines() {
+	build_go goroutines
+	ask latency main.greet --split=name --no-calibration -c ./goroutines
+	holds 'row("café").count == 10'
+	ask latency "$(line_of goroutines.go starts)-$(line_of goroutines.go stops)" -c ./goroutines
+	expect_stderr
+	holds '.[0] | .count == 10 and .min_ns >= 20e6'
+}

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The markers that programs set with <sys/sdt.h>. */
-#include <fnmatch.h>
 #include <inttypes.h>
 
 #include "debuginfo/cpu/abi.h"
@@ -20,26 +19,6 @@ struct mark_query {
 	struct sites *sites;
 	struct table others; /* the markers that do not match, by name */
 };
-
-/* A provider's description spells "__" as "-". */
-static const char *undash(struct arena *arena, const char *pattern)
-{
-	STRBUF(text);
-
-	for (bool in_set = false; *pattern; pattern++) {
-		in_set = *pattern == '[' || (in_set && *pattern != ']');
-		if (*pattern == '-' && !in_set)
-			strbuf_adds(&text, "__");
-		else
-			strbuf_addc(&text, *pattern);
-	}
-	return strbuf_copy(&text, arena);
-}
-
-static bool matches(struct arena *arena, const char *pattern, const char *name)
-{
-	return !pattern || !fnmatch(pattern, name, 0) || !fnmatch(undash(arena, pattern), name, 0);
-}
 
 static int add_sum(struct strbuf *code, const struct place *place, const struct operand *operand,
 		   struct failure *why)
@@ -171,8 +150,8 @@ static int add_file(struct mark_query *query, const struct process_file *file, s
 	if (find_marks(file->object, &marks, why))
 		return -1;
 	vec_each_ref(mark, &marks) {
-		if (!matches(arena, query->provider, mark->provider) ||
-		    !matches(arena, query->name, mark->name))
+		if (!mark_name_matches(arena, query->provider, mark->provider) ||
+		    !mark_name_matches(arena, query->name, mark->name))
 			table_set(arena, &query->others, mark->name, mark);
 		else if (add_site(query, file, mark, why))
 			return -1;
