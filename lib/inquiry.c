@@ -6,9 +6,11 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <linux/openat2.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -46,6 +48,13 @@ static int add_string(struct strbuf *answer, const char *string)
 	return 0;
 }
 
+static bool is_on_overlay(const char *path)
+{
+	struct statfs system;
+
+	return !statfs(path, &system) && system.f_type == OVERLAYFS_SUPER_MAGIC;
+}
+
 static int tell_status(const char *path, struct strbuf *answer)
 {
 	struct stat status;
@@ -54,7 +63,8 @@ static int tell_status(const char *path, struct strbuf *answer)
 		return -1;
 	strbuf_add(answer,
 		   &(struct file_status){ status.st_dev, status.st_ino, status.st_size,
-					  status.st_mode, !access(path, R_OK) },
+					  status.st_mode, !access(path, R_OK),
+					  is_on_overlay(path) },
 		   sizeof(struct file_status));
 	return 0;
 }

@@ -27,7 +27,7 @@ enum inquiry {
 struct file_status {
 	uint64_t device, inode, size;
 	uint32_t mode;
-	uint32_t is_readable;
+	uint16_t is_readable, is_on_overlay;
 };
 
 /* Appends to the answer, or returns -1 with errno set. */

@@ -92,3 +92,31 @@ test_results_are_split_by_container() {
 	there profile --off-cpu --by=container -c "./inside two/docker-$B.scope sleep 0.2"
 	expect_match stdout "%  ${B:0:12} shop/web-1$"
 }
+
+# one_image_counts_once OPTION
+one_image_counts_once() {
+	local name
+
+	compile gcc app threads.c -static -pthread -D_GNU_SOURCE
+	in_guest sh -c 'modprobe overlay && mkdir -p /run/image/opt && cp app /run/image/opt'
+	for name in "$A" "$B"; do
+		in_guest /run/inside "two/image/docker-$name.scope" unshare --mount sh -c "
+			mkdir -p /run/layers && mount -t tmpfs none /run/layers && cd /run/layers && mkdir upper work root &&
+			mount -t overlay -o lowerdir=/run/image,upperdir=upper,workdir=work none root &&
+			cd root && pivot_root . opt/.. && exec /opt/app 1 300 /gate" >"ready-$name" &
+		eventually test -s "ready-$name"
+	done
+	in_guest cat /run/two/image/docker-{"$A","$B"}.scope/cgroup.procs >pids
+	start sonde latency hit --remote=guest -r "$KERNEL" "$1" --format=json -v "--pid=$(paste -sd, pids)"
+	eventually grep -q 'probes are armed' stderr
+	while read -r name; do in_guest touch "/proc/$name/root/gate" </dev/null; done <pids
+	wait
+	holds 'map(.count) | add == 600'
+	in_guest rm -r /run/image /run/layers
+}
+
+test_containers_of_one_image_count_once() {
+	one_image_counts_once --runtime=user
+	rm ready-*
+	one_image_counts_once "--runtime=$(on_bpf && echo bpf || echo kernel)"
+}

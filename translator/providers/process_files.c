@@ -83,13 +83,17 @@ static bool is_same_beneath(const struct object *a, const struct object *b)
 
 	return streq(a->build_id ?: "", b->build_id ?: "") && !probed_status(a->path, &left) &&
 	       !probed_status(b->path, &right) && (uint32_t)left.inode == (uint32_t)right.inode &&
-	       left.size == right.size;
+	       left.size == right.size &&
+	       (left.is_on_overlay || right.is_on_overlay || left.device == right.device);
 }
 
 static void add_once(const struct provider_env *env, struct objects *objects, struct object *object)
 {
+	bool probes_beneath = backend_can(env->backend, SONDE_CAN_PROBE_KERNEL) &&
+			      (env->target->is_cgroup || env->target->pids.n > 1);
+
 	vec_each(known, objects)
-		if (known == object || (env->target->is_cgroup && is_same_beneath(known, object)))
+		if (known == object || (probes_beneath && is_same_beneath(known, object)))
 			return;
 	vec_push(env->arena, objects, object);
 }
