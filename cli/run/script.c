@@ -7,6 +7,7 @@
 
 #include "cli/run/cost.h"
 #include "cli/run/new_files.h"
+#include "console/rows/facts.h"
 #include "lib/file.h"
 #include "lib/log.h"
 #include "translator/build/build.h"
@@ -96,6 +97,15 @@ static int parse_text(struct arena *arena, struct program *program, const char *
 	return source ? program_parse(program, source) : report_failure(&why);
 }
 
+/* A served run may never end, which is when others tell what they have lost. */
+#define TELL_LOSSES                                           \
+	"private global told\n"                               \
+	"probe timer.s(1) {\n"                                \
+	"	count = __losses() - told\n"                        \
+	"	told += count\n"                                    \
+	"	if (count) @row(\"" LOSSES_ROW "\", count)\n" \
+	"}\n"
+
 int parse_script(struct arena *arena, const struct job *job, struct program *program)
 {
 	const struct options *options = job->options;
@@ -108,7 +118,8 @@ int parse_script(struct arena *arena, const struct job *job, struct program *pro
 		if (parse_text(arena, program, arena_printf(arena, "<input %u>", extra_index + 2),
 			       extra))
 			return -1;
-	return 0;
+	return options->run.reporter.serve ? parse_text(arena, program, "<--serve>", TELL_LOSSES) :
+					     0;
 }
 
 static void hold_diagnostics(struct attempt *attempt)

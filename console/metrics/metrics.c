@@ -2,6 +2,7 @@
 #include "console/metrics/metrics.h"
 
 #include "console/metrics/labels.h"
+#include "console/rows/facts.h"
 
 /* Each histogram has the same buckets, so that any can be added: up to 2^N - 1 for each such N. */
 #define N_POWERS 41
@@ -224,8 +225,12 @@ static void add_any(struct metrics *metrics, const struct report *report, const 
 
 void metrics_add(struct metrics *metrics, const struct report *report, const struct row *row)
 {
-	if (!report_expected_row(report->kind, row->type->name) &&
-	    !streq(row->type->name, "interval"))
+	static const struct meaning losses = { NULL, LOSSES_ROW, "count", LOSSES_ROW, "" };
+
+	if (streq(row->type->name, LOSSES_ROW))
+		add_meant(metrics, report, row, &losses);
+	else if (!report_expected_row(report->kind, row->type->name) &&
+		 !streq(row->type->name, "interval"))
 		add_any(metrics, report, row);
 	for (const struct meaning *meaning = meanings; meaning < meanings + ARRAY_SIZE(meanings);
 	     meaning++)

@@ -45,6 +45,9 @@ static const struct row_type machine_end_fact = FACT("machine_end", "has_started
 /* All of them have ended an interval, or are late with it. */
 static const struct row_type interval_fact = FACT("interval", "", "");
 
+/* The script of a served run sends this row, with the count of what it has newly lost. */
+#define LOSSES_ROW "run_losses"
+
 static inline bool row_is_fact(const struct row *row, const struct row_type *fact)
 {
 	return row_is(row, ROW_FACT, fact->name);

@@ -215,3 +215,12 @@ test_pods_are_deleted_even_if_the_console_is_killed() {
 	eventually test -e deleted
 	expect_match asked "^delete pods --selector=sonde-run=$(jq -rs '.[0].metadata.labels[]' pods) "
 }
+
+test_sudo_is_asked_for_no_password() {
+	mkdir bin
+	printf '%s\n' '#!/bin/sh' 'echo "got $1" >asked; shift; exec "$@"' >bin/sudo
+	chmod +x bin/sudo
+	PATH=$PWD/bin:$PATH ask latency hit --sudo --remote=100 -c "$WORK"
+	holds '.[0].count == 100'
+	expect_file asked 'got -n'
+}

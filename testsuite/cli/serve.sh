@@ -81,6 +81,12 @@ test_rows_of_a_script_and_the_bound_on_series() {
 	interrupt
 }
 
+test_losses_are_served() {
+	serve -DMAXSTRINGLEN=8 -e 'probe begin { for (i = 0; i < 3; i++) @row("r", text = sprintf("%020d", i)) }'
+	eventually serves '^sonde_run_losses_total(\{\})? 3$'
+	interrupt
+}
+
 test_names_that_collide_stay_apart() {
 	serve -e 'probe begin {
 		@row("a-b"); @row("a", b = 10); @row("d", "x-y" = "1", x_y = "2")

@@ -8,6 +8,9 @@
 
 #include "runtime/core/run/error.h"
 
+/* Counting them takes a system call for each program. */
+#define MISSES_PERIOD_NS 10000000000ULL
+
 /* In the order of arming. The scope must hear of a fork before any handler does. */
 static const struct event_source *const sources[] = {
 	&scope_service,	    &threads_service,	&anchor_source,	 &stacks_service,
@@ -18,7 +21,7 @@ static const struct event_source *const sources[] = {
 
 static bool is_prepared[ARRAY_SIZE(sources)];
 static VEC(int) attachments;
-static u64 misses_at_start;
+static u64 misses_counted, misses_due_ns;
 static bool has_started;
 
 /* Kept for the run's thread, since only that may report. */
@@ -151,17 +154,30 @@ bool host_arm(struct sonde_run *run)
 
 void host_start(struct sonde_run *run __maybe_unused)
 {
-	misses_at_start = programs_count_misses();
+	misses_counted = programs_count_misses();
+	misses_due_ns = host_now_ns() + MISSES_PERIOD_NS;
 	has_started = true;
 	for (size_t i = 0; i < ARRAY_SIZE(sources); i++)
 		if (is_prepared[i] && sources[i]->start)
 			sources[i]->start();
 }
 
+static void collect_misses(void)
+{
+	u64 misses = programs_count_misses();
+
+	if (misses > misses_counted)
+		sonde_run_lose(bpf_run, SONDE_LOST_OVERTAKEN, misses - misses_counted);
+	misses_counted = MAX(misses, misses_counted);
+	misses_due_ns = host_now_ns() + MISSES_PERIOD_NS;
+}
+
 u64 sources_poll(void)
 {
 	u64 due = U64_MAX;
 
+	if (has_started && host_now_ns() >= misses_due_ns)
+		collect_misses();
 	for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
 		u64 wanted = is_prepared[i] && sources[i]->poll ? sources[i]->poll() : U64_MAX;
 
@@ -201,8 +217,7 @@ void host_disarm(struct sonde_run *run)
 {
 	run_stop(run);
 	if (has_started) {
-		sonde_run_lose(run, SONDE_LOST_OVERTAKEN,
-			       programs_count_misses() - misses_at_start);
+		collect_misses();
 		sonde_run_lose(run, SONDE_LOST_REENTRY, HEAP_HEADER->unserved);
 	}
 	contexts_drain();

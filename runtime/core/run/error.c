@@ -162,3 +162,21 @@ void sonde_lose(struct sonde_ctx *c, enum sonde_loss loss)
 {
 	__atomic_fetch_add(&cpu_of(c)->losses[loss], 1, __ATOMIC_RELAXED);
 }
+
+u64 sonde_run_losses(const struct sonde_run *run, enum sonde_loss loss)
+{
+	u64 count = load_relaxed(&run->losses[loss]);
+
+	for (u32 i = 0; i <= run->n_cpus; i++)
+		count += load_relaxed(&run->cpus[i].losses[loss]);
+	return count;
+}
+
+s64 sonde_p_losses(struct sonde_ctx *c)
+{
+	u64 count = 0;
+
+	for (u32 loss = 0; loss < SONDE_N_LOSSES; loss++)
+		count += sonde_run_losses(cpu_of(c)->run, loss);
+	return (s64)count;
+}

@@ -20,5 +20,6 @@ void sonde_handler_problem(struct sonde_cpu *cpu, const struct problem *problem)
 void sonde_handler_failed(struct sonde_cpu *cpu);
 
 bool sonde_too_many_skipped(struct sonde_run *run);
+u64 sonde_run_losses(const struct sonde_run *run, enum sonde_loss loss);
 
 #endif

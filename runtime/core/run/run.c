@@ -134,11 +134,8 @@ static void send_ended(struct sonde_run *run)
 	if (!record)
 		return;
 	record->errors = load_relaxed(&run->errors);
-	for (u32 loss = 0; loss < SONDE_N_LOSSES; loss++) {
-		record->losses[loss] = load_relaxed(&run->losses[loss]);
-		for (u32 i = 0; i <= run->n_cpus; i++)
-			record->losses[loss] += load_relaxed(&run->cpus[i].losses[loss]);
-	}
+	for (u32 loss = 0; loss < SONDE_N_LOSSES; loss++)
+		record->losses[loss] = sonde_run_losses(run, loss);
 	sonde_records_publish(cpu);
 }
 
