@@ -59,6 +59,9 @@ static bool tests_flags(const ZydisDecodedInstruction *decoded)
 
 static enum flow flow_of(const ZydisDecodedInstruction *decoded)
 {
+	/* Zydis has these among the branches, but they lead only to where an XBEGIN does. */
+	if (decoded->mnemonic == ZYDIS_MNEMONIC_XABORT || decoded->mnemonic == ZYDIS_MNEMONIC_XEND)
+		return FLOW_ONWARD;
 	switch (decoded->meta.category) {
 	case ZYDIS_CATEGORY_CALL:
 		return FLOW_CALL;
