@@ -62,6 +62,7 @@ debuginfo_libdebuginfo_a_SOURCES = \
 	debuginfo/program/marks.c \
 	debuginfo/program/nameless.c \
 	debuginfo/program/plt.c \
+	debuginfo/program/system_calls.c \
 	debuginfo/program/process.c debuginfo/program/process.h \
 	debuginfo/program/program.h \
 	debuginfo/program/program_object.c \

@@ -70,6 +70,8 @@ struct cpu_code {
 	void (*loaded_addresses)(struct bytes code, uint64_t address, bool fixed,
 				 struct arena *arena, struct addresses *loaded);
 
+	const char *system_call; /* the bytes of the instruction that makes one */
+
 	unsigned int plt_alignment; /* every stub of a PLT starts at a multiple of this */
 	/* The address of the slot that a stub jumps through, or 0 if the code starts no stub. */
 	uint64_t (*plt_slot)(struct bytes code, uint64_t address);

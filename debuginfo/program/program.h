@@ -56,6 +56,9 @@ bool program_function_at(struct object *program, uint64_t address, uint64_t *sta
 /* Stands in for a symbol: "malloc@plt", "[FILE+0xSTART]" for a function, or else "[FILE]". */
 const char *program_name_nameless(struct object *program, const char *file, uint64_t address);
 
+/* Appends each system call instruction of the functions that put this number in a register. */
+void find_system_calls(struct object *program, uint32_t number, struct places *places);
+
 /* Appends the names of the functions that it needs another object to define. */
 void find_imports(struct object *program, struct strings *names);
 

@@ -12,6 +12,7 @@ translator_providers_libproviders_a_SOURCES = \
 	translator/providers/perf_provider.c \
 	translator/providers/pfm.c translator/providers/pfm.h \
 	translator/providers/plt_provider.c \
+	translator/providers/syscall_site_provider.c \
 	translator/providers/process_event_provider.c \
 	translator/providers/process_files.c translator/providers/process_files.h \
 	translator/providers/process_function_provider.c \

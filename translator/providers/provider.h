@@ -118,6 +118,7 @@ extern const struct provider process_event_provider;
 extern const struct provider process_life_provider;
 extern const struct provider mark_provider;
 extern const struct provider plt_provider;
+extern const struct provider syscall_site_provider;
 
 /* Returns the first component of this name, or NULL. */
 const struct component *point_component(const struct point *point, const char *name);

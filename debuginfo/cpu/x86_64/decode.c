@@ -315,6 +315,7 @@ const struct cpu_code x86_64_code = {
 	.possible_target = possible_target,
 	.may_jump_to = may_jump_to,
 	.loaded_addresses = x86_64_loaded_addresses,
+	.system_call = "\x0f\x05",
 	.plt_alignment = 8,
 	.plt_slot = x86_64_plt_slot,
 	.go_stack_check = x86_64_go_stack_check,
