@@ -45,6 +45,7 @@ sonde_LDADD = \
 # Its inlined function must be known whatever the build's flags are.
 pkglibexec_PROGRAMS += sonde-workload
 sonde_workload_SOURCES = cli/run/workload.c cli/run/workload.h
+sonde_workload_SOURCES += cli/run/workload_locks.c
 sonde_workload_CFLAGS = $(AM_CFLAGS) -O2 -g
 
 completiondir = $(datadir)/bash-completion/completions

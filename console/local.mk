@@ -51,6 +51,8 @@ console_libconsole_a_SOURCES = \
 	console/report/calls.c \
 	console/report/diff.c console/report/diff.h \
 	console/report/latency.c \
+	console/report/lock_frames.c console/report/lock_frames.h \
+	console/report/locks.c \
 	console/report/mem.c \
 	console/report/outliers.c console/report/outliers.h \
 	console/report/parts.c console/report/parts.h \

@@ -12,6 +12,7 @@ dist_doc_DATA = \
 	docs/guru.md \
 	docs/kernels.md \
 	docs/language.md \
+	docs/locks.md \
 	docs/memory.md \
 	docs/output.md \
 	docs/performance.md \

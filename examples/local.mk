@@ -6,6 +6,7 @@ nobase_dist_pkgdata_DATA += \
 	examples/commands/calls.stp \
 	examples/commands/latency-range.stp \
 	examples/commands/latency.stp \
+	examples/commands/locks.stp \
 	examples/commands/mem.stp \
 	examples/commands/off-cpu.stp \
 	examples/commands/profile.stp \

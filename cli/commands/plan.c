@@ -205,6 +205,15 @@ static int plan_mem(struct plan *plan, struct failure *why __maybe_unused)
 	return 0;
 }
 
+static int plan_locks(struct plan *plan, struct failure *why __maybe_unused)
+{
+	plan->prefers_jumps = is_confined(plan->options);
+	plan_define(plan, "in_kernel", "%d", !is_confined(plan->options));
+	if (has_cgroup(plan->options) && !plan->options->question.all_processes)
+		plan_define(plan, "wanted", "in_target()");
+	return 0;
+}
+
 /* A script has only the definitions that mean something to it. */
 static void plan_view(struct plan *plan)
 {
@@ -225,6 +234,7 @@ static const struct {
 } planners[] = {
 	{ "latency", plan_latency }, { "calls", plan_functions }, { "profile", plan_profile },
 	{ "top", plan_top },	     { "stat", plan_stat },	  { "mem", plan_mem },
+	{ "locks", plan_locks },
 };
 
 int plan_command(struct plan *plan, struct failure *why)

@@ -57,6 +57,11 @@ static double faults_in_array(const char *recording)
 	return number(recording, "large", "samples");
 }
 
+static double time_waited(const char *recording)
+{
+	return number(recording, "contended", "wait_ns") / NS_PER_MS;
+}
+
 static const struct measurement measurements[] = {
 	{ { "latency", "nap", "timed" }, "ms in a sleep", median_nap, "median nap", 0, 0.02, 0.02 },
 	{ { "calls", "nap,spin", "timed" }, "ms blocked", time_blocked, "blocked", 0, 0.1, 0.1 },
@@ -76,6 +81,7 @@ static const struct measurement measurements[] = {
 	  "page faults in one array",
 	  faults_in_array,
 	  .expected = LARGE_PAGES },
+	{ { "locks", NULL, "contend" }, "ms for a mutex", time_waited, "wait", 0, 0.02, 0.02 },
 };
 
 /* Prints the verdict on what a command has recorded, beside what the workload has printed. */

@@ -64,6 +64,14 @@ const struct command_row command_rows[] = {
 		.general = OF_RUNS,
 	},
 	{
+		.name = "locks",
+		.kind = COMMAND_BUILTIN,
+		.summary = "who waits for which lock, and who held it?",
+		.example = "--pid 1234 -T 10",
+		.options = " show-script by call-graph all-processes rows ",
+		.general = OF_RUNS,
+	},
+	{
 		.name = "report",
 		.kind = COMMAND_REPORT,
 		.operands = "FILE...",

@@ -268,10 +268,15 @@ int main(int argc, char **argv)
 		touch();
 	} else if (streq(work, "split")) {
 		split();
+	} else if (streq(work, "contend")) {
+		long long least, most;
+
+		contend(&least, &most);
+		print_bounds("wait", least, most);
 	} else if (streq(work, "cost") && argc == 3) {
 		print_cost(streq(argv[2], "kernel"));
 	} else {
-		fputs("usage: sonde-workload rest | timed | touch | split | cost user | cost kernel\n",
+		fputs("usage: sonde-workload rest | timed | touch | split | contend | cost user | cost kernel\n",
 		      stderr);
 		return 2;
 	}

@@ -18,4 +18,7 @@
 /* "split" divides CPU time between one_part() and three_parts(), which is inlined. */
 #define SPLIT_MS 1000
 
+/* "contend" has a thread wait for the mutex named contended. This gives that wait's bounds. */
+void contend(long long *least_ns, long long *most_ns);
+
 #endif

@@ -40,6 +40,8 @@ static const struct meaning {
 	{ "stat", "region", "calls", "stat_calls", " region " },
 	{ "stat", "call", NULL, "stat_calls", " region " },
 	{ "mem", "accesses", "samples", "mem_samples", " event data function " },
+	{ "locks", "waits", "waits", "lock_waits", " lock kind container " },
+	{ "locks", "waits", "ns", "lock_wait", " lock kind container " },
 };
 
 static const struct frame *innermost_frame(const struct stack *stack)

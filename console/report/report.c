@@ -9,7 +9,7 @@
 
 static const struct report_kind *const kinds[] = {
 	&latency_report, &calls_report, &profile_report, &off_cpu_report, &top_report,
-	&stat_report,	 &mem_report,	&table_report,	 &rows_report,
+	&stat_report,	 &mem_report,	&locks_report,	 &table_report,	  &rows_report,
 };
 
 const struct report_kind *report_kind_find(const char *name, struct failure *why)

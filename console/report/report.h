@@ -102,6 +102,7 @@ struct report_kind {
 
 extern const struct report_kind latency_report, calls_report, profile_report, off_cpu_report,
 	top_report, stat_report, mem_report, table_report;
+extern const struct report_kind locks_report;
 /* For a script that has rows, and names no report. */
 extern const struct report_kind rows_report;
 
