@@ -19,6 +19,7 @@ dist_doc_DATA = \
 	docs/probes-kernel.md \
 	docs/probes-process.md \
 	docs/probes.md \
+	docs/python.md \
 	docs/recordings.md \
 	docs/rows.md \
 	docs/runtimes.md \

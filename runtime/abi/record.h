@@ -105,6 +105,8 @@ enum sonde_loss {
 	SONDE_LOST_ECLIPSED,	    /* the kernel ran no BPF for them, inside other BPF */
 	SONDE_LOST_MODULE_STARTS,   /* loads whose first hits came before the probes */
 	SONDE_LOST_OVERTAKEN, /* the kernel ran no BPF for them, as that program was unfinished */
+	SONDE_LOST_PYTHON_FRAMES, /* stacks in which some of those could not be read or trusted */
+	SONDE_LOST_PYTHON_NAMES,  /* stacks with a place that there was no room for */
 	SONDE_N_LOSSES,
 };
 

@@ -26,6 +26,15 @@ generic_core_sources = \
 	runtime/core/output/reader.c \
 	runtime/core/output/record.c runtime/core/output/record.h \
 	runtime/core/output/ring.c runtime/core/output/ring.h \
+	runtime/core/python/chain.c \
+	runtime/core/python/code.c \
+	runtime/core/python/interleave.c \
+	runtime/core/python/interpreter.c runtime/core/python/interpreter.h \
+	runtime/core/python/layouts.def \
+	runtime/core/python/places.c runtime/core/python/places.h \
+	runtime/core/python/python.h \
+	runtime/core/python/walk.h \
+	runtime/core/python/witness.c \
 	runtime/core/run/control.c \
 	runtime/core/run/error.c runtime/core/run/error.h \
 	runtime/core/run/hit.c \
@@ -105,7 +114,7 @@ testsuite_unit_statistics_LDADD = $(rig_libs)
 
 check_PROGRAMS += testsuite/unit/unwind
 testsuite_unit_unwind_SOURCES = testsuite/unit/unwind.c runtime/core/stacks/cursor.c \
-	runtime/core/stacks/eh_frame.c \
+	runtime/core/python/interpreter.c runtime/core/stacks/eh_frame.c \
 	runtime/core/stacks/image.c runtime/core/stacks/unwind.c
 testsuite_unit_unwind_CFLAGS = $(rig_cflags)
 testsuite_unit_unwind_LDADD = lib/libutil.a $(CMOCKA_LIBS)

@@ -72,6 +72,7 @@ runtime_user_libuser_a_SOURCES = $(inside_sources) \
 	runtime/user/tracer/patching/patch.h \
 	runtime/user/tracer/patching/plan.c \
 	runtime/user/tracer/sampling/kernel_names.c \
+	runtime/user/tracer/sampling/prompt.c runtime/user/tracer/sampling/prompt.h \
 	runtime/user/tracer/sampling/regions.c \
 	runtime/user/tracer/sampling/rings.c \
 	runtime/user/tracer/sampling/sampled_process.c \
