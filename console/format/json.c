@@ -170,7 +170,7 @@ void json_add_frames(struct strbuf *out, const struct stack *stack)
 		json_add_member(out, "function", frame->inlined ?: frame->symbol);
 		if (frame->inlined)
 			strbuf_adds(out, ",\"inlined\":true");
-		else if (frame->symbol)
+		else if (frame->symbol && frame->role != ROLE_PYTHON)
 			strbuf_addf(out, ",\"offset\":%llu", frame->offset);
 		json_add_member(out, "object", frame->object);
 		json_add_member(out, "file", frame->file);

@@ -19,6 +19,18 @@ static void add_place(struct strbuf *out, const struct frame *frame)
 		strbuf_addf(out, " at %s:%u", frame->file, frame->line);
 }
 
+static void add_python(struct strbuf *out, u64 address, const struct frame *frame, bool is_brief)
+{
+	if (!is_brief)
+		strbuf_addf(out, " 0x%llx : ", address);
+	strbuf_adds(out, frame->symbol);
+	if (is_brief)
+		return;
+	add_place(out, frame);
+	if (frame->object && !frame->file)
+		strbuf_addf(out, " at %s", frame->object);
+}
+
 static void add_full(struct strbuf *out, u64 address, const struct frame *frame,
 		     enum sonde_stack_style style)
 {
@@ -46,6 +58,8 @@ void stack_as_text(const struct stack *stack, struct strbuf *out)
 
 		if (level.frame->is_cut)
 			strbuf_adds(&line, is_brief ? CUT_FRAME : " " CUT_FRAME);
+		else if (level.frame->role == ROLE_PYTHON && level.frame->symbol)
+			add_python(&line, level.address, level.frame, is_brief);
 		else if (is_brief)
 			add_brief(&line, level.address, level.frame);
 		else

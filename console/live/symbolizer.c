@@ -69,6 +69,10 @@ static void add_user_frame(struct symbolizer *symbolizer, struct code_place *pla
 			program_name_nameless(image->object, basename(image->name), inside);
 		program_extent(image->object, &start, &end);
 	}
+	/* Where the bytecode loop is left in a stack, it is not known which function it ran. */
+	if (row->size == SONDE_IN_INTERPRETER &&
+	    !starts_with(frame.symbol ?: "", "_PyEval_EvalFrameDefault"))
+		frame.role = ROLE_INTERPRETER;
 	frame.offset = row->offset - start;
 	frame.size = end - start;
 	add_sources(symbolizer, place, frame, image->object, inside);
@@ -141,6 +145,31 @@ static const struct code_place *find_place(struct symbolizer *symbolizer,
 	return place;
 }
 
+/* The runtime has read the names of Python's frames, and has room for only so many. */
+static const struct frame *find_python_frame(struct symbolizer *symbolizer, u32 line,
+					     const char *function, const char *file)
+{
+	struct arena *arena = &symbolizer->arena;
+	struct strbuf *key = &symbolizer->key;
+	struct code_place *place;
+
+	key->len = 0;
+	strbuf_addf(key, "python %x %zx %s%s", line, strlen(function), function, file);
+	place = table_get(&symbolizer->places, key->data);
+	if (!place) {
+		place = arena_new(arena, struct code_place);
+		table_set(arena, &symbolizer->places, strbuf_copy(key, arena), place);
+		file = *file ? arena_strdup(arena, file) : NULL;
+		add_frame(symbolizer, place,
+			  (struct frame){ .symbol = arena_strdup(arena, function),
+					  .object = file,
+					  .file = line ? file : NULL,
+					  .line = line,
+					  .role = ROLE_PYTHON });
+	}
+	return place->frames.v[0];
+}
+
 static bool add_row(struct symbolizer *symbolizer, struct stack *stack,
 		    const struct sonde_frame_row *row)
 {
@@ -152,6 +181,12 @@ static bool add_row(struct symbolizer *symbolizer, struct stack *stack,
 	if (len + 1 >= row->names_size || names[row->names_size - 1] ||
 	    (image && image->kind == SONDE_IMAGE_KERNEL))
 		return false;
+	if (row->kind == SONDE_FRAME_PYTHON) {
+		vec_push(&symbolizer->arena, &stack->levels,
+			 { row->address, find_python_frame(symbolizer, (u32)row->offset, names,
+							   names + len + 1) });
+		return true;
+	}
 	place = find_place(symbolizer, row, names,
 			   len ? images_module(symbolizer->images, names + len + 1) : image);
 	vec_each(frame, &place->frames)

@@ -207,7 +207,7 @@ static struct written_frame *written_frame(struct recorder *recorder, const stru
 	put_unsigned(out, frame->line);
 	put_unsigned(out, frame->offset);
 	put_unsigned(out, frame->size);
-	put_unsigned(out, frame->is_cut);
+	put_unsigned(out, frame->is_cut ? 1 : frame->role);
 	return written;
 }
 

@@ -49,6 +49,7 @@ static void take_frame(struct recording *recording)
 	struct read_frame *read = arena_new(&recording->arena, struct read_frame);
 	struct byte_reader *entries = &recording->entries;
 	struct frame *frame = &read->frame;
+	enum frame_role role;
 
 	frame->id = recording->frames.n;
 	frame->symbol = take_text(recording);
@@ -59,7 +60,9 @@ static void take_frame(struct recording *recording)
 	frame->line = take_up_to(entries, UINT32_MAX);
 	frame->offset = take_unsigned(entries);
 	frame->size = take_unsigned(entries);
-	frame->is_cut = take_up_to(entries, 1);
+	role = take_up_to(entries, ROLE_INTERPRETER);
+	frame->is_cut = role == 1;
+	frame->role = frame->is_cut ? ROLE_NATIVE : role;
 	vec_push(&recording->arena, &recording->frames, read);
 }
 

@@ -45,7 +45,8 @@ const struct spot *graph_spot(struct graph *graph, struct spot spot)
 	own->id = graph->spots.entries.n;
 	own->whole = graph_spot(graph, (struct spot){ .kind = spot.kind,
 						      .function = spot.function,
-						      .object = spot.object });
+						      .object = spot.object,
+						      .role = spot.role });
 	return own;
 }
 
@@ -79,6 +80,7 @@ static const struct spot *new_spot(struct graph *graph, const struct frame *fram
 				  .object = frame->object ?: (is_user ? "[unknown]" : "kernel"),
 				  .file = frame->file,
 				  .line = frame->file ? frame->line : 0,
+				  .role = frame->role,
 			  });
 }
 

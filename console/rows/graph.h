@@ -25,6 +25,7 @@ struct spot {
 	uint32_t pid, tid;
 	uint32_t id; /* from 1 */
 	const struct spot *whole;
+	enum frame_role role;
 };
 
 enum measure {

@@ -46,6 +46,14 @@ enum value_kind {
 	VALUE_STACK = 'k',
 };
 
+/* Recordings hold these numbers, with 1 for a cut. */
+enum frame_role {
+	ROLE_NATIVE,
+	ROLE_PYTHON = 2,  /* its object is its source file, and its address only a number */
+	ROLE_INTERPRETER, /* native code that works for the Python function above it, if there is
+			     one */
+};
+
 /* A place in the code. It lasts as long as its feed. Any of the strings may be NULL. */
 struct frame {
 	u32 id; /* within the feed, from 0 */
@@ -56,6 +64,7 @@ struct frame {
 	u32 line;
 	u64 offset, size; /* of the symbol or else, if size is not 0, of the object */
 	bool is_cut;	  /* it is no frame, but says that the outer ones are missing */
+	enum frame_role role;
 };
 
 struct stack_level {

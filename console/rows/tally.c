@@ -81,13 +81,26 @@ static void add_loose(struct walk *walk, const struct loose_calls *calls)
 	note_caller(walk, row, calls->caller, &calls->self);
 }
 
+/* As in Python's own profiles, what the interpreter does for a function is that function's work. */
+static struct tally_row *bearer_of(struct walk *walk, const struct path *path)
+{
+	const struct path *above = path;
+
+	if (walk->grouping != BY_FUNCTION && walk->grouping != BY_LINE)
+		return row_of(walk, path->spot);
+	while (above->spot->role == ROLE_INTERPRETER && above->caller->spot)
+		above = above->caller;
+	return row_of(walk, above->spot->role == ROLE_PYTHON ? above->spot : path->spot);
+}
+
 static void enter(struct walk *walk, const struct path *path)
 {
 	struct tally_row *row = row_of(walk, path->spot);
 
 	if (!row)
 		return;
-	measures_add(&row->self, groups_threads(walk->grouping) ? &path->total : &path->self);
+	measures_add(&bearer_of(walk, path)->self,
+		     groups_threads(walk->grouping) ? &path->total : &path->self);
 	if (!row->nesting++)
 		measures_add(&row->total, &path->total);
 	note_caller(walk, row, path->caller->spot ? path->caller->spot->function : NULL,

@@ -17,7 +17,12 @@ enum sonde_frame_kind {
 	SONDE_FRAME_RETURN, /* the one after a call, so the byte before it says where that was */
 	SONDE_FRAME_LISTED, /* from a string: a return address, unless a symbol starts there */
 	SONDE_FRAME_CUT,    /* the last row of a stack whose outer frames are missing */
+	SONDE_FRAME_PYTHON, /* a row's names are a function and its file, and its offset is the line
+			     */
 };
+
+/* As the size in a row with an image: this is an interpreter whose Python frames are read. */
+#define SONDE_IN_INTERPRETER 1
 
 /* The tapset has these numbers too. */
 enum sonde_stack_style {

@@ -91,8 +91,9 @@ struct sonde_run {
 	struct sonde_run_message settings;
 	u32 n_other_targets, other_targets[SONDE_MAX_TARGETS - 1];
 	struct allocation *allocations;
-	struct input *input;		 /* NULL without input sites */
-	struct call_stacks *call_stacks; /* NULL unless the script follows calls */
+	struct input *input;		     /* NULL without input sites */
+	struct call_stacks *call_stacks;     /* NULL unless the script follows calls */
+	struct python_places *python_places; /* NULL unless it walks user stacks */
 	struct reserve reserve;
 
 	u32 phase CACHE_ALIGNED; /* enum run_phase */

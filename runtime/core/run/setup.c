@@ -4,6 +4,7 @@
 #include "runtime/core/calls/call_stack_state.h"
 #include "runtime/core/output/record.h"
 #include "runtime/core/globals/reserve.h"
+#include "runtime/core/python/python.h"
 #include "runtime/core/stacks/stack.h"
 
 /* Unless the console chooses, a ring has its share of RINGS_SIZE, but at most RING_SIZE. */
@@ -224,7 +225,8 @@ bool sonde_run_prepare(struct sonde_run *run)
 	run->has_live_sites = has_live_sites(run);
 	run->locks = sonde_run_alloc(run, run->script->n_globals * sizeof(*run->locks), true);
 	own_cpu(run)->shard = run->total;
-	if (!run->locks || !prepare_context(own_cpu(run), run->total) || !prepare_call_stacks(run))
+	if (!run->locks || !prepare_context(own_cpu(run), run->total) ||
+	    !prepare_call_stacks(run) || !python_prepare(run))
 		return false;
 	sonde_reserve_set_limits(run);
 	return sonde_globals_create_maps(run) && prepare_online_cpus(run) &&

@@ -9,10 +9,12 @@
 #define SEGMENT_EH_FRAME_HEADER 0x6474e550
 #define SEGMENT_EXECUTABLE 1
 #define SECTION_NO_BITS 8
+#define SECTION_GNU_HASH 0x6ffffff6
 #define NOTE_BUILD_ID 3
 #define NOTE_OWNER_GNU 0x554e47
 
 #define MAX_HEADERS 256
+#define MAX_HASH_CHAIN 64
 #define MAX_EH_FRAME (64 << 20)
 /* A program without rules of its own still has those of the C library's start, and of its PLT. */
 #define RULES_OF_START_FILES 6
@@ -47,6 +49,18 @@ struct elf_section {
 	u64 flags, address, offset, size;
 	u32 link, info;
 	u64 alignment, row_size;
+};
+
+struct elf_symbol {
+	u32 name;
+	u8 info, other;
+	u16 section;
+	u64 address, size;
+};
+
+/* The words of a filter follow, then each bucket's first symbol, and then the symbols' hashes. */
+struct elf_gnu_hash {
+	u32 n_buckets, first_symbol, n_filter_words, shift;
 };
 
 struct elf_note {
@@ -110,7 +124,7 @@ static void read_layout(const struct elf *elf, struct sonde_image *image)
 static bool is_named(const struct elf *elf, u64 offset, const char *wanted)
 {
 	u32 size = string_length(wanted) + 1;
-	char name[16];
+	char name[32];
 
 	if (size > sizeof(name) || !elf->file->read(elf->file, name, offset, size))
 		return false;
@@ -177,6 +191,66 @@ static bool read_header(struct elf *elf)
 	return true;
 }
 
+static u32 gnu_hash(const char *name)
+{
+	u32 hash = 5381;
+
+	while (*name)
+		hash = 33 * hash + (u8)*name++;
+	return hash;
+}
+
+static bool find_symbol(const struct elf *elf, const struct elf_section *table, const char *name,
+			struct elf_symbol *symbol)
+{
+	const struct sonde_file *file = elf->file;
+	struct elf_section symbols, names;
+	struct elf_gnu_hash head;
+	u32 wanted = gnu_hash(name), hash = 0, number;
+	u64 buckets, hashes;
+
+	if (!file->read(file, &head, table->offset, sizeof(head)) || !head.n_buckets ||
+	    !read_section(elf, table->link, &symbols) || !read_section(elf, symbols.link, &names))
+		return false;
+	buckets = table->offset + sizeof(head) + head.n_filter_words * sizeof(u64);
+	hashes = buckets + head.n_buckets * sizeof(u32);
+	if (!file->read(file, &number, buckets + wanted % head.n_buckets * sizeof(u32),
+			sizeof(u32)))
+		return false;
+	/* The lowest bit of a hash marks the last symbol of its bucket. */
+	for (u32 i = 0; i < MAX_HASH_CHAIN && number >= head.first_symbol && !(hash & 1);
+	     i++, number++) {
+		if (!file->read(file, &hash, hashes + (number - head.first_symbol) * sizeof(u32),
+				sizeof(hash)))
+			break;
+		if ((hash ^ wanted) <= 1 &&
+		    file->read(file, symbol, symbols.offset + number * sizeof(*symbol),
+			       sizeof(*symbol)) &&
+		    is_named(elf, names.offset + symbol->name, name))
+			return true;
+	}
+	return false;
+}
+
+bool sonde_file_export(const struct sonde_file *file, const char *name, struct sonde_segment *found)
+{
+	struct elf elf = { .file = file };
+	struct elf_section section = {};
+	struct elf_symbol symbol;
+
+	if (!read_header(&elf))
+		return false;
+	for (u32 i = 0; section.type != SECTION_GNU_HASH; i++)
+		if (!read_section(&elf, i, &section))
+			return false;
+	if (!find_symbol(&elf, &section, name, &symbol) || !symbol.section ||
+	    !read_section(&elf, symbol.section, &section))
+		return false;
+	*found = (struct sonde_segment){ section.offset + symbol.address - section.address,
+					 symbol.size, symbol.address };
+	return true;
+}
+
 void sonde_image_lay_out(struct sonde_image *image, const struct sonde_file *file)
 {
 	struct elf elf = { .file = file };
@@ -218,6 +292,7 @@ bool sonde_image_init(struct sonde_image *image, const struct sonde_file *file, 
 	read_layout(&elf, image);
 	if (elf.is_32_bit)
 		return true;
+	python_recognize(&image->python, file);
 	image->eh_frame.base = image->start;
 	if (!read_rules(&elf, image, room))
 		return false;

@@ -4,6 +4,7 @@
 #define SONDE_CORE_STACKS_IMAGE_H
 
 #include "runtime/abi/stack.h"
+#include "runtime/core/python/interpreter.h"
 
 #define SONDE_MAX_CODE_SEGMENTS 4
 
@@ -34,6 +35,7 @@ struct sonde_image {
 	struct sonde_eh_frame *more_rules;	 /* NULL until it has sent those */
 	const struct sonde_table_message *table; /* NULL until the console has sent it */
 	bool missed;				 /* a handler has wanted the table before that */
+	struct python_interpreter python;
 };
 
 struct sonde_file {
@@ -41,6 +43,10 @@ struct sonde_file {
 	bool (*read)(const struct sonde_file *file, void *to, u64 offset, u64 size);
 	void *context;
 };
+
+/* Finds a function or a variable that an ELF file defines for others. */
+bool sonde_file_export(const struct sonde_file *file, const char *name,
+		       struct sonde_segment *found);
 
 /*
  * Reads the layout and the unwind rules of an ELF file, in which nothing is trusted. One that is no

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "runtime/core/output/record.h"
+#include "runtime/core/python/python.h"
 #include "runtime/core/stacks/symbol.h"
 #include "runtime/core/stacks/unwind.h"
 
@@ -13,11 +14,12 @@ static u64 rows_room(u32 max_depth)
 	return (u64)max_depth * ROW_ROOM + SONDE_NAME_BUFFER;
 }
 
-/* The frames are followed by the unwinder, and that by the rows. */
+/* The frames are followed by the unwinder, the bounds and the scratch memory. */
 u64 sonde_stack_memory(u32 max_depth)
 {
 	return sizeof(struct sonde_stack) + max_depth * sizeof(struct sonde_frame) +
-	       sizeof(struct sonde_unwinder) + rows_room(max_depth);
+	       sizeof(struct sonde_unwinder) + (max_depth + 1) * sizeof(u64) +
+	       MAX(rows_room(max_depth), python_walk_memory(max_depth));
 }
 
 static u32 max_depth_of(struct sonde_ctx *c)
@@ -62,6 +64,8 @@ void sonde_stack_start(struct sonde_ctx *c, s64 last)
 	stack->partial = (u64)last < max_depth;
 	stack->room = stack->partial ? (u32)last + 1 : max_depth;
 	stack->unwinder = (struct sonde_unwinder *)(stack->frames + max_depth);
+	stack->bounds = (u64 *)(stack->unwinder + 1);
+	stack->scratch = stack->bounds + max_depth + 1;
 }
 
 void sonde_stack_cut(struct sonde_ctx *c, enum sonde_loss loss)
@@ -211,6 +215,14 @@ static void add_row(struct sonde_ctx *c, struct sonde_sink *sink, const struct s
 		row.offset = spot.offset;
 		row.size = (u32)spot.size;
 	}
+	if (spot.image && spot.image->python.support == PYTHON_KNOWN)
+		row.size = SONDE_IN_INTERPRETER;
+	if (spot.is_python) {
+		symbol = spot.symbol ?: "";
+		object = spot.object ?: "";
+		row.kind = SONDE_FRAME_PYTHON;
+		row.offset = spot.line;
+	}
 	len = string_length(symbol) + 1 + string_length(object);
 	row.names_size = ROUND_UP(len + 1, 8);
 	sonde_sink_add(sink, (const char *)&row, sizeof(row));
@@ -226,7 +238,7 @@ void sonde_stack_print(struct sonde_ctx *c, s64 style, const struct sonde_locato
 		char names[8];
 	} cut = { .row = { .kind = SONDE_FRAME_CUT, .names_size = sizeof(cut.names) } };
 	const struct sonde_stack *stack = sonde_stack_of(c);
-	struct sonde_sink rows = { .data = (char *)(stack->unwinder + 1),
+	struct sonde_sink rows = { .data = stack->scratch,
 				   .size = rows_room(max_depth_of(c)) - sizeof(cut) };
 	struct sonde_cpu *cpu = cpu_of(c);
 	struct sonde_stack_record *record;

@@ -26,6 +26,8 @@ struct sonde_stack {
 	bool partial; /* only the first frames are wanted */
 	bool is_cut;  /* there were more than it holds */
 	struct sonde_unwinder *unwinder;
+	u64 *bounds; /* each native user frame's stack pointer, and then the last one's caller's */
+	void *scratch; /* for reading Python's frames, and later for putting a record together */
 	char buffer[SONDE_NAME_BUFFER]; /* for the host's sonde_locator */
 	struct sonde_frame frames[];
 };
@@ -36,7 +38,9 @@ struct sonde_spot {
 	const char *symbol; /* or NULL, which leaves it to the image's table */
 	u64 offset, size;   /* within the symbol, and of it */
 	struct sonde_image *image;
-	u64 key; /* in that table */
+	u64 key;	/* in that table */
+	bool is_python; /* the object is then a source file */
+	u32 line;	/* in that, or 0 */
 };
 
 struct sonde_locator {

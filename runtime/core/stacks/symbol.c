@@ -117,7 +117,9 @@ void sonde_spot_describe(struct sonde_sink *sink, u64 address, const struct sond
 {
 	const struct sonde_image *image = spot->image;
 
-	if (spot->symbol) {
+	if (spot->is_python) {
+		sonde_sink_puts(sink, spot->symbol);
+	} else if (spot->symbol) {
 		sonde_sink_puts(sink, spot->symbol);
 		add_extent(sink, spot->offset, spot->size, detail);
 	} else {
@@ -127,6 +129,8 @@ void sonde_spot_describe(struct sonde_sink *sink, u64 address, const struct sond
 		return;
 	sonde_sink_puts(sink, " [");
 	sonde_sink_puts(sink, detail ? spot->object : last_component(spot->object));
+	if (spot->line)
+		sonde_sink_number(sink, ":%d", spot->line);
 	if (!spot->symbol && image)
 		add_extent(sink, spot->key - image->start, image->end - image->start, detail);
 	sonde_sink_puts(sink, "]");
@@ -136,12 +140,14 @@ static bool add_line(struct sonde_ctx *c, struct sonde_sink *sink, const struct 
 		     s64 part)
 {
 	const struct table_view table = table_of(c, spot->image);
-	struct sonde_table_row row;
+	struct sonde_table_row row = { .number = spot->line };
 
-	if (!find_row(table.lines, table.n_lines, spot->key, &row) || !row.number)
+	find_row(table.lines, table.n_lines, spot->key, &row);
+	if (!row.number)
 		return false;
 	if (part != SONDE_SYMBOL_LINE)
-		sonde_sink_puts(sink, bulk_text(c, table.strings + row.text));
+		sonde_sink_puts(sink, spot->is_python ? spot->object :
+							bulk_text(c, table.strings + row.text));
 	if (part != SONDE_SYMBOL_FILE)
 		sonde_sink_number(sink, part == SONDE_SYMBOL_LINE ? "%d" : ":%d", row.number);
 	return true;

@@ -235,11 +235,26 @@ static bool step_by_frame_pointer(struct sonde_unwinder *unwinder)
 void sonde_unwind_start(struct sonde_unwinder *unwinder, bool exact)
 {
 	unwinder->registers.saved = 0;
+	unwinder->first = unwinder->registers;
+	unwinder->first_is_exact = exact;
 	unwinder->copy_start = unwinder->copy_size = 0;
 	unwinder->n_mappings = 0;
+	unwinder->python.image = NULL;
 	unwinder->is_cut = false;
 	unwinder->budget = BUDGET;
 	unwinder->exact = exact;
+}
+
+void sonde_unwind_restart(struct sonde_unwinder *unwinder)
+{
+	unwinder->registers = unwinder->first;
+	unwinder->budget = BUDGET;
+	unwinder->exact = unwinder->first_is_exact;
+}
+
+bool sonde_unwind_register(struct sonde_unwinder *unwinder, u32 number, u64 *value)
+{
+	return get_register(unwinder, number, value);
 }
 
 static bool find_mapping(struct sonde_unwinder *unwinder, const struct sonde_process *process,
@@ -255,6 +270,8 @@ static bool find_mapping(struct sonde_unwinder *unwinder, const struct sonde_pro
 	}
 	if (!process->find(address, mapping))
 		return false;
+	if (mapping->image->python.support && !unwinder->python.image)
+		unwinder->python = *mapping;
 	if (unwinder->n_mappings < UNWIND_MAX_MAPPINGS)
 		unwinder->mappings[unwinder->n_mappings++] = *mapping;
 	return true;

@@ -49,20 +49,28 @@ struct unwind_rules {
 
 /* Too large for a handler's own stack. */
 struct sonde_unwinder {
-	struct unwind_registers registers, next;
+	struct unwind_registers first, registers, next;
 	struct unwind_rules rules, initial, remembered[UNWIND_MAX_REMEMBERED];
 	struct sonde_mapping mappings[UNWIND_MAX_MAPPINGS]; /* the first that this stack has met */
 	u32 n_mappings;
-	u64 copy_start, copy_size; /* all that may be read, unless the size is 0 */
-	bool is_cut;		   /* the caller that the rules speak of could not be read */
+	struct sonde_mapping python; /* the innermost interpreter so far; or without an image */
+	u64 copy_start, copy_size;   /* all that may be read, unless the size is 0 */
+	bool is_cut;		     /* the caller that the rules speak of could not be read */
 	bool had_rules;
 	s32 budget; /* of instructions, for the whole stack */
 	bool exact; /* the pc is not a return address */
+	bool first_is_exact;
 	bool in_signal_frame;
 };
 
 /* The caller has set the registers, and sets the copy afterwards if there is one. */
 void sonde_unwind_start(struct sonde_unwinder *unwinder, bool exact);
+
+/* Goes back to the innermost frame, of the same copy. */
+void sonde_unwind_restart(struct sonde_unwinder *unwinder);
+
+/* Gives a register of the frame that comes next, if it is known. */
+bool sonde_unwind_register(struct sonde_unwinder *unwinder, u32 number, u64 *value);
 
 /* Gives the next frame, from the innermost on. Returns false if there is none. */
 bool sonde_unwind_next(struct sonde_unwinder *unwinder, const struct sonde_process *process,

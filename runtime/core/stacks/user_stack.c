@@ -4,6 +4,7 @@
 
 #include "runtime/core/base.h"
 #include "runtime/core/core.h"
+#include "runtime/core/python/python.h"
 #include "runtime/core/stacks/eh_frame.h"
 #include "runtime/core/events/event.h"
 
@@ -27,6 +28,10 @@ static void locate(struct sonde_ctx *c, u64 address, u32 layer, struct sonde_spo
 {
 	struct sonde_mapping mapping;
 
+	if (is_python_address(address)) {
+		python_locate(c, address, spot);
+		return;
+	}
 	if (!recall(c, address, layer, &mapping))
 		return;
 	spot->image = mapping.image;
@@ -39,15 +44,20 @@ static const struct sonde_process current_process = { host_find_mapping, host_di
 
 static void unwind(struct sonde_ctx *c, bool exact, u64 copy_size)
 {
-	struct sonde_unwinder *unwinder = sonde_stack_of(c)->unwinder;
+	struct sonde_stack *stack = sonde_stack_of(c);
+	struct sonde_unwinder *unwinder = stack->unwinder;
 	struct sonde_frame frame;
 
 	sonde_unwind_start(unwinder, exact);
 	unwinder->copy_start = copy_size ? unwinder->registers.values[UNWIND_SP] : 0;
 	unwinder->copy_size = copy_size;
-	while (sonde_unwind_next(unwinder, &current_process, &frame))
+	stack->bounds[0] = unwinder->registers.values[UNWIND_SP];
+	while (sonde_unwind_next(unwinder, &current_process, &frame)) {
+		if (stack->depth < stack->room)
+			stack->bounds[stack->depth + 1] = unwinder->registers.values[UNWIND_SP];
 		if (!sonde_stack_push(c, frame))
 			return;
+	}
 	if (unwinder->is_cut)
 		sonde_stack_cut(c, SONDE_LOST_CALLERS);
 }
@@ -64,7 +74,7 @@ static void move_to_sample(struct sonde_stack *stack, u64 pc)
 		first->address = pc;
 }
 
-static void walk(struct sonde_ctx *c, s64 last)
+static void walk_native(struct sonde_ctx *c, s64 last)
 {
 	const struct sonde_sample *sample = sonde_sample_of(c);
 	bool in_transit = sample && sample->in_transit;
@@ -88,6 +98,15 @@ static void walk(struct sonde_ctx *c, s64 last)
 		move_to_sample(sonde_stack_of(c), host_user_pc(c));
 }
 
+static void walk(struct sonde_ctx *c, s64 last)
+{
+	const struct sonde_stack *stack = sonde_stack_of(c);
+
+	walk_native(c, last);
+	if (stack->depth && stack->unwinder->python.image)
+		python_interleave(c, &current_process);
+}
+
 /* Looking it up keeps its mapping, in case the script names the address later. */
 s64 sonde_p_uaddr(struct sonde_ctx *c)
 {
@@ -100,7 +119,7 @@ s64 sonde_p_uaddr(struct sonde_ctx *c)
 
 s64 sonde_p_ustack(struct sonde_ctx *c, s64 level)
 {
-	walk(c, level);
+	walk_native(c, level);
 	return sonde_stack_at(c, level);
 }
 

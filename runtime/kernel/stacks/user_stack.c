@@ -42,3 +42,13 @@ bool host_user_is_native(struct sonde_ctx *c)
 {
 	return cpu_user_is_native(c);
 }
+
+bool host_read_present(void *to, u64 from, u32 size)
+{
+	return host_read(to, from, size, true);
+}
+
+bool host_has_run_on(void)
+{
+	return false;
+}

@@ -4,6 +4,7 @@
 #include <linux/uio.h>
 
 #include "runtime/core/host.h"
+#include "runtime/core/stacks/user_stack.h"
 #include "runtime/user/inside/inside.h"
 #include "runtime/user/inside/sample.h"
 
@@ -80,6 +81,11 @@ bool host_read(void *to, u64 from, u32 size, bool user)
 		return read_through_lines(thread, to, from, size);
 	memcpy(to, (const void *)from, size);
 	return true;
+}
+
+bool host_read_present(void *to, u64 from, u32 size)
+{
+	return may_be_mapped(from) && read_through_lines(this_thread(), to, from, size);
 }
 
 static bool write_memory(u64 to, void *from, u64 size)

@@ -16,6 +16,9 @@ struct moment {
 	const struct sonde_locator *kernel_symbols;
 	const char *process; /* its name */
 	const char *mapping; /* of the data */
+	/* Whether the thread has yet to go on from there. NULL if the sample came too late for
+	 * that. */
+	bool (*is_still)(const struct moment *moment);
 };
 
 #endif

@@ -23,6 +23,16 @@ bool host_user_is_native(struct sonde_ctx *c)
 	return !moment || !moment->is_32_bit;
 }
 
+bool host_has_run_on(void)
+{
+	const struct moment *moment = this_thread()->moment;
+
+	if (!moment || (moment->is_still && moment->is_still(moment)))
+		return false;
+	this_thread()->valid_lines = 0;
+	return true;
+}
+
 static struct image_map *the_image_map(void)
 {
 	return this_thread()->shared ? this_thread()->shared->image_map : NULL;

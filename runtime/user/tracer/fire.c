@@ -64,6 +64,7 @@ void fire_as(const struct subject *subject, struct sonde_hit hit)
 	proxy.identity = subject->identity;
 	proxy.anchors = subject->anchors;
 	proxy.moment = subject->moment;
+	proxy.valid_lines = 0;
 	memset(proxy.strings, 0, sizeof(proxy.strings));
 	if (task)
 		memcpy(proxy.strings, task->memory->strings, sizeof(proxy.strings));

@@ -33,3 +33,13 @@ bool host_user_is_native(struct sonde_ctx *c)
 		return (u16)((const struct registers *)c->regs)->cs == USER_CS;
 	return read_user_registers(&regs) && (u16)regs.cs == USER_CS;
 }
+
+bool host_read_present(void *to, u64 from, u32 size)
+{
+	return host_read(to, from, size, true);
+}
+
+bool host_has_run_on(void)
+{
+	return false;
+}

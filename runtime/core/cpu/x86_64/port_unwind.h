@@ -7,6 +7,7 @@
 #define UNWIND_SP 7
 #define UNWIND_PC 16 /* also the column of the return address */
 #define UNWIND_N_REGISTERS 17
+#define UNWIND_CALLEE_SAVED 0xf048 /* a bit for each */
 
 #define UNWIND_ELF_MACHINE 62
 

@@ -208,6 +208,13 @@ bool rings_read(u64 until,
 	return true;
 }
 
+void rings_each_sampler(void (*visit)(int fd))
+{
+	vec_each_ref(ring, &rings)
+		for (u32 i = 0; ring->event && i < ring->thread_fds.n; i++)
+			visit(ring->thread_fds.v[i]);
+}
+
 /* The event of each CPU counts as enabled whenever its thread runs on any. */
 struct event_totals rings_add_up(const struct sonde_event *event)
 {
