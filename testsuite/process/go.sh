@@ -53,4 +53,7 @@ test_strings_and_ranges_of_lines() {
 	ask latency "$(line_of goroutines.go starts)-$(line_of goroutines.go stops)" -c ./goroutines
 	expect_stderr
 	holds '.[0] | .count == 10 and .min_ns >= 20e6'
+	run sonde stat goroutines.go:13-15 --runtime=user -c ./goroutines
+	expect_status 1
+	expect_match stderr 'cannot follow a goroutine'
 }
