@@ -18,11 +18,14 @@ struct target_facts {
 	/* The script is to run now, and is translated again for new files that it may match. */
 	bool is_watched;
 	const struct mapped_file *new_file; /* in such a translation */
+	bool needs_all_places; /* one that cannot be probed is an error, even for an optional point
+				*/
 };
 
 /* A probe point's interest in the files that the target will map. */
 struct file_watch {
 	const char *pattern;
+	const char *function;  /* that a file must have a symbol for; or NULL */
 	bool is_for_libraries; /* else for programs */
 	struct strings known;  /* the file_identity() of those that it has been tried on */
 };

@@ -53,6 +53,7 @@ void program_watches(const struct program *program, struct arena *arena,
 
 		vec_each(identity, &watch.known)
 			vec_push(arena, &copy.known, arena_strdup(arena, identity));
+		copy.function = watch.function ? arena_strdup(arena, watch.function) : NULL;
 		vec_push(arena, watches, copy);
 	}
 }

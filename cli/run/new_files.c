@@ -3,6 +3,7 @@
 
 #include "cli/run/script.h"
 #include "lib/log.h"
+#include "translator/providers/function_sites.h"
 
 static bool is_new_to(const struct file_watch *watch, const struct object *file,
 		      const char *identity)
@@ -10,7 +11,9 @@ static bool is_new_to(const struct file_watch *watch, const struct object *file,
 	vec_each(known, &watch->known)
 		if (streq(known, identity))
 			return false;
-	return watch->is_for_libraries == file->is_library && object_goes_by(file, watch->pattern);
+	return watch->is_for_libraries == file->is_library &&
+	       object_goes_by(file, watch->pattern) &&
+	       (!watch->function || object_defines((struct object *)file, watch->function));
 }
 
 static bool may_match(const struct job *job, const struct object *file)

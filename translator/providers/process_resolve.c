@@ -4,10 +4,26 @@
 #include "runtime/abi/primitives.h"
 #include "translator/providers/process_files.h"
 
-static void watch(struct provider_env *env, const char *pattern, bool is_for_libraries,
+/* Among many files, only one with a symbol of that name can have a function that is called. */
+static const char *symbol_needed(const struct point *point, const char *pattern)
+{
+	const struct component *function = point_component(point, "function");
+
+	if (!is_glob(pattern) || !function || function->arg->kind != NODE_STRING ||
+	    strpbrk(function->arg->text, "@(") || point_component(point, "callee") ||
+	    point_component(point, "callees"))
+		return NULL;
+	return point_component(point, "call") || point_component(point, "return") ?
+		       function->arg->text :
+		       NULL;
+}
+
+static void watch(struct provider_env *env, const struct point *point, const char *pattern,
 		  const struct process_files *files)
 {
-	struct file_watch new = { .pattern = pattern, .is_for_libraries = is_for_libraries };
+	struct file_watch new = { .pattern = pattern,
+				  .function = symbol_needed(point, pattern),
+				  .is_for_libraries = point_component(point, "library") };
 
 	vec_each(file, files)
 		vec_push(env->arena, &new.known,
@@ -86,7 +102,7 @@ int process_resolve(struct provider_env *env, const struct point *point, struct 
 	pattern = library ? library->arg->text : programs;
 	if (!pattern)
 		return status;
-	watch(env, pattern, library, &files);
+	watch(env, point, pattern, &files);
 	if (!status || env->is_optional)
 		return status;
 	if (!target->is_wrapper && !program && !(streq(pattern, "*") && target->pids.n > 1) &&
