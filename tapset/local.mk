@@ -5,6 +5,7 @@ nobase_dist_pkgdata_DATA += \
 	tapset/context/context.stp \
 	tapset/context/lifecycle.stp \
 	tapset/context/macros.stpm \
+	tapset/context/notes.stp \
 	tapset/context/probe_keys.stp \
 	tapset/context/queues.stp \
 	tapset/context/registers.stp \

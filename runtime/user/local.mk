@@ -8,6 +8,7 @@ inside_sources = \
 	runtime/user/inside/inside.h \
 	runtime/user/inside/leaps.c \
 	runtime/user/inside/memory.c \
+	runtime/user/inside/notes.c \
 	runtime/user/inside/off_cpu.c \
 	runtime/user/inside/origins.c \
 	runtime/user/inside/primitives.c \
@@ -16,6 +17,7 @@ inside_sources = \
 	runtime/user/inside/sample.h \
 	runtime/user/inside/signals.c \
 	runtime/user/inside/stack.c \
+	runtime/user/inside/stack_key.c \
 	runtime/user/inside/vcpus.c runtime/user/inside/vcpus.h \
 	runtime/user/inside/cpu/registers.h
 

@@ -153,6 +153,12 @@ void sonde_p_print_ubacktrace_from(struct sonde_ctx *c, s64 style, s64 pc, s64 s
 	sonde_stack_print(c, style, &user_symbols);
 }
 
+const struct sonde_stack *sonde_user_stack(struct sonde_ctx *c)
+{
+	walk(c, -1);
+	return sonde_stack_of(c);
+}
+
 void sonde_p_sprint_usyms(struct sonde_ctx *c, char *out, const char *addresses)
 {
 	sonde_stack_parse(c, addresses);

@@ -5,6 +5,9 @@
 
 #include "runtime/core/stacks/unwind.h"
 
+/* Has the frames that ubacktrace() would give, until the next stack is asked for. */
+const struct sonde_stack *sonde_user_stack(struct sonde_ctx *c);
+
 /* Whether the handler runs for a thread of a program. The next two are asked only if it does. */
 bool host_in_process(struct sonde_ctx *c);
 u64 host_user_pc(struct sonde_ctx *c);

@@ -31,6 +31,7 @@ struct vcpu {
 	u32 keeper; /* likewise */
 	u64 mapped; /* its process has at least this much of the shared memory */
 	struct sonde_cpu *cpu;
+	struct unwind_step *steps; /* for stack_key.c, once that needs them */
 } CACHE_ALIGNED;
 
 struct events {
@@ -55,6 +56,8 @@ struct inside_run {
 	struct image_map *image_map; /* NULL if the script wants no stacks or symbols */
 	u32 call_size;		     /* of a struct user_call with room for any site's values */
 	struct events counters, samplers;
+	struct note_node *notes; /* these three are for notes.c */
+	u64 notes_size, serial;
 	u32 n_vcpus;
 	struct mailbox mailbox;
 	struct vcpu vcpus[];
@@ -212,6 +215,10 @@ struct thread {
 	const struct moment *moment;	 /* NULL but in a sample */
 	void (*while_waiting)(void);	 /* for a lock; only in the tracer */
 	struct quick_clock quick_clocks[2];
+	struct own_stack {
+		u64 start, end; /* of what is known to be readable */
+		u64 floor;	/* below which it cannot go on */
+	} own_stack;
 	struct sched_stats sched;
 	struct counts counts;
 	struct signal_info
