@@ -3,6 +3,7 @@ sonde_SOURCES = \
 	cli/main.c \
 	cli/commands/builtin.c cli/commands/builtin.h \
 	cli/commands/doc.c cli/commands/doc.h \
+	cli/commands/heap.c cli/commands/heap.h \
 	cli/commands/plan.c cli/commands/plan.h \
 	cli/commands/report.c cli/commands/report.h \
 	cli/commands/search.c cli/commands/search.h \

@@ -51,6 +51,7 @@ console_libconsole_a_SOURCES = \
 	console/report/calls.c \
 	console/report/diff.c console/report/diff.h \
 	console/report/latency.c \
+	console/report/heap.c console/report/heap.h \
 	console/report/lock_frames.c console/report/lock_frames.h \
 	console/report/locks.c \
 	console/report/mem.c \

@@ -10,6 +10,7 @@ dist_doc_DATA = \
 	docs/glossary.md \
 	docs/guest.md \
 	docs/guru.md \
+	docs/heap.md \
 	docs/kernels.md \
 	docs/language.md \
 	docs/locks.md \

@@ -4,6 +4,8 @@ nobase_dist_pkgdata_DATA += \
 	examples/call-trace.stp \
 	examples/callers.stp \
 	examples/commands/calls.stp \
+	examples/commands/heap-kernel.stp \
+	examples/commands/heap.stp \
 	examples/commands/latency-range.stp \
 	examples/commands/latency.stp \
 	examples/commands/locks.stp \

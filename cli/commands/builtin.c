@@ -76,6 +76,9 @@ static int prepare(struct job *job, struct failure *why)
 		return -1;
 	if (plan.prefers_jumps)
 		choose_cheaper_backend(job);
+	job->translate.limits = job->options->translate.limits;
+	if (plan.adjust)
+		plan.adjust(&job->translate);
 	job->translate.args.n = 0;
 	job->run.hides_script = true;
 	job->script = plan.script;

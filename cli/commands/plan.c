@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "cli/commands/heap.h"
 #include "cli/commands/subject.h"
 #include "lang/unparse.h"
 #include "translator/providers/provider.h"
@@ -238,7 +239,7 @@ static const struct {
 } planners[] = {
 	{ "latency", plan_latency }, { "calls", plan_functions }, { "profile", plan_profile },
 	{ "top", plan_top },	     { "stat", plan_stat },	  { "mem", plan_mem },
-	{ "locks", plan_locks },
+	{ "heap", plan_heap },	     { "locks", plan_locks },
 };
 
 int plan_command(struct plan *plan, struct failure *why)

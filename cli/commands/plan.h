@@ -15,6 +15,8 @@ struct plan {
 	struct table definitions;
 	bool prefers_jumps; /* a runtime that patches jumps into the program can do it, and costs
 			       less */
+	/* For a script with needs of its own, once its back end is known; or NULL. */
+	void (*adjust)(struct translate_options *translate);
 };
 
 /* Fills in the plan of the options' command. */

@@ -57,6 +57,11 @@ static double faults_in_array(const char *recording)
 	return number(recording, "large", "samples");
 }
 
+static double bytes_leaked(const char *recording)
+{
+	return number(recording, "hoard", "live_bytes");
+}
+
 static double time_waited(const char *recording)
 {
 	return number(recording, "contended", "wait_ns") / NS_PER_MS;
@@ -81,6 +86,10 @@ static const struct measurement measurements[] = {
 	  "page faults in one array",
 	  faults_in_array,
 	  .expected = LARGE_PAGES },
+	{ { "heap", NULL, "hoard" },
+	  "bytes leaked",
+	  bytes_leaked,
+	  .expected = HOARD_BLOCKS * HOARD_BLOCK_SIZE / 2.0 },
 	{ { "locks", NULL, "contend" }, "ms for a mutex", time_waited, "wait", 0, 0.02, 0.02 },
 };
 

@@ -64,6 +64,15 @@ const struct command_row command_rows[] = {
 		.general = OF_RUNS,
 	},
 	{
+		.name = "heap",
+		.kind = COMMAND_BUILTIN,
+		.summary = "who holds memory, and who leaked it?",
+		.example = "-o heap.svg -- ./program",
+		.options =
+			" show-script period kernel module total by call-graph all-processes rows ",
+		.general = OF_RUNS,
+	},
+	{
 		.name = "locks",
 		.kind = COMMAND_BUILTIN,
 		.summary = "who waits for which lock, and who held it?",
@@ -77,7 +86,7 @@ const struct command_row command_rows[] = {
 		.operands = "FILE...",
 		.summary = "show what --record has kept; several are added up",
 		.example = "cpu.rec --by=line",
-		.options = " by call-graph annotate rows ",
+		.options = " by call-graph annotate total rows ",
 		.general = OF_REPORTS,
 	},
 	{
@@ -86,7 +95,7 @@ const struct command_row command_rows[] = {
 		.operands = "BEFORE AFTER",
 		.summary = "what has changed between two recordings?",
 		.example = "old.rec new.rec -o change.svg",
-		.options = " by rows ",
+		.options = " by total rows ",
 		.general = OF_REPORTS,
 	},
 	{
@@ -121,7 +130,7 @@ const struct command_row command_rows[] = {
 /* A script may name any report. */
 const struct command_row script_command = {
 	.kind = COMMAND_SCRIPT,
-	.options = " by call-graph annotate rows ",
+	.options = " by call-graph annotate total rows ",
 };
 
 const struct command_row *command_find(const char *name)

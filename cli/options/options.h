@@ -24,6 +24,8 @@ struct question {
 	long hz, period;
 	bool show_script, all_processes, no_calibration;
 	bool off_cpu, each, per_thread;
+	bool kernel;
+	const char *module;
 	bool measure;
 };
 

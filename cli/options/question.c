@@ -22,6 +22,10 @@ static bool *find_switch(struct options *options, int option)
 		return &view->annotate;
 	case OPTION_OFF_CPU:
 		return &question->off_cpu;
+	case OPTION_KERNEL:
+		return &question->kernel;
+	case OPTION_TOTAL:
+		return &view->total;
 	case OPTION_EACH:
 		return &question->each;
 	case OPTION_PER_THREAD:
@@ -83,6 +87,9 @@ static long take_value(struct arena *arena, struct options *options, int option,
 		return *value ? 0 : fail(why, "--split takes an argument's name, or an expression");
 	case OPTION_EVENT:
 		return take_events(arena, &question->events, value, why);
+	case OPTION_MODULE:
+		question->module = value;
+		return 0;
 	case OPTION_HZ:
 		return question->hz = parse_count("--hz", value, INT_MAX, why);
 	case OPTION_PERIOD:

@@ -168,6 +168,16 @@ static PROBED void touch(void)
 		*(volatile char *)small[i] = 1;
 }
 
+static PROBED void hoard(void)
+{
+	static void *volatile blocks[HOARD_BLOCKS];
+
+	for (int i = 0; i < HOARD_BLOCKS; i++)
+		blocks[i] = malloc(HOARD_BLOCK_SIZE);
+	for (int i = 0; i < HOARD_BLOCKS; i += 2)
+		free(blocks[i]);
+}
+
 /* Each step waits for a multiplication, so its time does not depend on where the loop lies. */
 #define COMPUTE(steps)                                   \
 	for (uint64_t i = 0, x = 3; i < (steps); i++) {  \
@@ -266,6 +276,8 @@ int main(int argc, char **argv)
 		rest_timed();
 	} else if (streq(work, "touch")) {
 		touch();
+	} else if (streq(work, "hoard")) {
+		hoard();
 	} else if (streq(work, "split")) {
 		split();
 	} else if (streq(work, "contend")) {
@@ -276,7 +288,7 @@ int main(int argc, char **argv)
 	} else if (streq(work, "cost") && argc == 3) {
 		print_cost(streq(argv[2], "kernel"));
 	} else {
-		fputs("usage: sonde-workload rest | timed | touch | split | contend | cost user | cost kernel\n",
+		fputs("usage: sonde-workload rest | timed | touch | hoard | split | contend | cost user | cost kernel\n",
 		      stderr);
 		return 2;
 	}

@@ -15,6 +15,10 @@
 #define LARGE_PAGES 768
 #define SMALL_PAGES 256
 
+/* "hoard" has hoard() allocate so many blocks, and free every other one. */
+#define HOARD_BLOCKS 200
+#define HOARD_BLOCK_SIZE 48
+
 /* "split" divides CPU time between one_part() and three_parts(), which is inlined. */
 #define SPLIT_MS 1000
 

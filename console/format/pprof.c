@@ -113,12 +113,12 @@ static void add_location(struct writer *w, const struct spot *spot)
 	add_part(&w->profile, PROFILE_LOCATION, &location);
 }
 
-static void add_type(struct writer *w, const char *name, bool is_time)
+static void add_type(struct writer *w, const char *name, const char *unit)
 {
 	STRBUF(type);
 
 	add_number(&type, TYPE_NAME, string_number(w, name));
-	add_number(&type, TYPE_UNIT, string_number(w, is_time ? "nanoseconds" : "count"));
+	add_number(&type, TYPE_UNIT, string_number(w, unit));
 	add_part(&w->profile, PROFILE_SAMPLE_TYPE, &type);
 }
 
@@ -144,12 +144,15 @@ static void add_labels(struct writer *w, const struct spot *thread, struct strbu
 
 static void add_samples(struct writer *w, const struct path *path)
 {
-	int n_values = w->graph->legend.counts_calls ? MEASURE_PREEMPTED + 1 : MEASURE_WEIGHT + 1;
+	const struct legend *legend = &w->graph->legend;
+	int n_values = legend->counts_calls || legend->other_weight ? MEASURE_PREEMPTED + 1 :
+								      MEASURE_WEIGHT + 1;
 	STRBUF(sample);
 
 	vec_each(callee, &path->callees)
 		add_samples(w, callee);
-	if (!path->self.of[MEASURE_COUNT] && !path->self.of[MEASURE_WEIGHT])
+	if (!path->self.of[MEASURE_COUNT] && !path->self.of[MEASURE_WEIGHT] &&
+	    !(legend->other_count && path->self.of[MEASURE_OTHER_COUNT]))
 		return;
 	for (const struct path *frame = path; frame->spot; frame = frame->caller)
 		if (frame->spot->kind == SPOT_THREAD)
@@ -181,14 +184,20 @@ static void add_compressed(const struct strbuf *plain, struct strbuf *out)
 void export_pprof(const struct graph *graph, struct strbuf *out)
 {
 	const struct legend *legend = &graph->legend;
+	const char *unit = legend->weight_is_time  ? "nanoseconds" :
+			   legend->weight_is_bytes ? "bytes" :
+						     "count";
 	struct writer w = { .graph = graph };
 
 	string_number(&w, "");
-	add_type(&w, legend->count, false);
-	add_type(&w, legend->weight, legend->weight_is_time);
+	add_type(&w, legend->count, "count");
+	add_type(&w, legend->weight, unit);
 	if (legend->counts_calls) {
-		add_type(&w, "blocked", true);
-		add_type(&w, "preempted", true);
+		add_type(&w, "blocked", "nanoseconds");
+		add_type(&w, "preempted", "nanoseconds");
+	} else if (legend->other_weight) {
+		add_type(&w, legend->other_count, "count");
+		add_type(&w, legend->other_weight, unit);
 	}
 	add_number(&w.profile, PROFILE_DEFAULT_TYPE, string_number(&w, legend->weight));
 	table_each(entry, &graph->spots)

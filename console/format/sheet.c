@@ -103,6 +103,18 @@ const char *time_text(struct arena *arena, uint64_t ns)
 			    units[unit]);
 }
 
+const char *bytes_text(struct arena *arena, uint64_t bytes)
+{
+	static const char *const units[] = { "B", "KiB", "MiB", "GiB", "TiB" };
+	double value = (double)bytes;
+	size_t unit = 0;
+
+	for (; value >= 1023.5 && unit + 1 < ARRAY_SIZE(units); unit++)
+		value /= 1024;
+	return arena_printf(arena, "%.*f %s", unit ? (value < 9.995) + (value < 99.95) : 0, value,
+			    units[unit]);
+}
+
 const char *change_text(struct arena *arena, double before, double after)
 {
 	if (before == after)

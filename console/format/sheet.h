@@ -31,6 +31,8 @@ void sheet_print(const struct sheet *sheet, size_t width, struct strbuf *out);
 
 /* Three digits and a unit, as in "12.5 ms". */
 const char *time_text(struct arena *arena, uint64_t ns);
+/* Likewise, as in "12.5 MiB". */
+const char *bytes_text(struct arena *arena, uint64_t bytes);
 /* As in "+12.5%"; or "new", or "gone". */
 const char *change_text(struct arena *arena, double before, double after);
 /* Appends text with ? for what is not printable. Returns its width. */

@@ -83,6 +83,8 @@ static const char *amount_of(struct painter *p, uint64_t amount)
 
 	if (legend->main == MEASURE_WEIGHT && legend->weight_is_time)
 		return time_text(&p->arena, amount);
+	if (legend->weight_is_bytes)
+		return bytes_text(&p->arena, amount);
 	return arena_printf(&p->arena, "%" PRIu64 " %s", amount,
 			    legend->main == MEASURE_COUNT ? legend->count : legend->weight);
 }

@@ -40,6 +40,11 @@ static const struct meaning {
 	{ "stat", "region", "calls", "stat_calls", " region " },
 	{ "stat", "call", NULL, "stat_calls", " region " },
 	{ "mem", "accesses", "samples", "mem_samples", " event data function " },
+	{ "heap", "change", "bytes", "heap_allocated_bytes", " process kind function container " },
+	{ "heap", "change", "freed_bytes", "heap_freed_bytes",
+	  " process kind function container " },
+	{ "heap", "change", "allocations", "heap_allocations",
+	  " process kind function container " },
 	{ "locks", "waits", "waits", "lock_waits", " lock kind container " },
 	{ "locks", "waits", "ns", "lock_wait", " lock kind container " },
 };

@@ -155,6 +155,8 @@ static const char *amount_text(struct arena *arena, const char *figure, __int128
 
 	if (ends_with(figure, "_ns"))
 		return arena_printf(arena, "%s%s", sign, time_text(arena, size));
+	if (ends_with(figure, "_bytes"))
+		return arena_printf(arena, "%s%s", sign, bytes_text(arena, size));
 	return arena_printf(arena, "%s%llu", sign, size);
 }
 
@@ -292,6 +294,7 @@ static void add_graph(const struct comparison *c, struct strbuf *out)
 				       c->reports[BEFORE]->origin),
 		.weight = after.legend.weight,
 		.weight_is_time = after.legend.weight_is_time,
+		.weight_is_bytes = after.legend.weight_is_bytes,
 		.main = MEASURE_WEIGHT,
 		.compares = true,
 	};

@@ -8,8 +8,9 @@
 #define DEFAULT_ROWS 40
 
 static const struct report_kind *const kinds[] = {
-	&latency_report, &calls_report, &profile_report, &off_cpu_report, &top_report,
-	&stat_report,	 &mem_report,	&locks_report,	 &table_report,	  &rows_report,
+	&latency_report, &calls_report, &profile_report, &off_cpu_report,
+	&top_report,	 &stat_report,	&mem_report,	 &heap_report,
+	&locks_report,	 &table_report, &rows_report,
 };
 
 const struct report_kind *report_kind_find(const char *name, struct failure *why)
@@ -112,6 +113,7 @@ static int check_view(const struct report_kind *kind, const struct view *view, s
 		{ "--rows", "rows", view->rows && !view->is_whole && !view->is_served },
 		{ "--call-graph", "call_graph", view->call_graph },
 		{ "--annotate", "annotate", view->annotate },
+		{ "--total", "total", view->total },
 	};
 	struct column column;
 

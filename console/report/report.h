@@ -17,6 +17,7 @@ struct view {
 	enum grouping grouping;
 	long rows; /* or 0 */
 	bool call_graph, annotate;
+	bool total; /* of memory: all that was allocated, and not only what is live */
 	/* Only the findings or the graph are wanted: of the run as one, whatever intervals it had.
 	 */
 	bool is_whole;
@@ -102,6 +103,7 @@ struct report_kind {
 
 extern const struct report_kind latency_report, calls_report, profile_report, off_cpu_report,
 	top_report, stat_report, mem_report, table_report;
+extern const struct report_kind heap_report;
 extern const struct report_kind locks_report;
 /* For a script that has rows, and names no report. */
 extern const struct report_kind rows_report;

@@ -35,6 +35,9 @@ enum measure {
 	MEASURE_PREEMPTED,
 	MEASURE_BEFORE, /* in a comparison, the weight of the earlier run */
 	N_MEASURES,
+	/* For a legend that names them. */
+	MEASURE_OTHER_COUNT = MEASURE_BLOCKED,
+	MEASURE_OTHER_WEIGHT = MEASURE_PREEMPTED,
 };
 
 struct measures {
@@ -53,9 +56,10 @@ struct path {
 /* What the numbers mean. */
 struct legend {
 	const char *title;
-	const char *origin;	    /* what was probed, where and when */
-	const char *count, *weight; /* as in "samples" and "cpu-clock" */
-	bool weight_is_time;
+	const char *origin;			/* what was probed, where and when */
+	const char *count, *weight;		/* as in "samples" and "cpu-clock" */
+	const char *other_count, *other_weight; /* a second pair, for pprof; or NULL */
+	bool weight_is_time, weight_is_bytes;
 	enum measure main; /* gives the shares */
 	bool counts_calls; /* a caller's count does not include those of its callees */
 	bool compares;	   /* it has MEASURE_BEFORE */

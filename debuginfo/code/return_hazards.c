@@ -113,7 +113,10 @@ const char *leap_hazard(struct object *object, const char *callee)
 		return "the dynamic linker finds its caller's library by the return address";
 	if (callee && returns_twice(callee))
 		return "the return address is kept, to return there again";
-	if (callee_is_harmless(callee))
+	/* TCMalloc reaches its own slow paths through the PLT. They may throw, but walk no stack.
+	 */
+	if (callee_is_harmless(callee) ||
+	    (callee && (starts_with(callee, "tcmalloc::") || starts_with(callee, "tc_"))))
 		return NULL;
 	data->stack_reader = data->stack_reader ?: find_stack_reader(object);
 	return *data->stack_reader ? data->stack_reader : NULL;

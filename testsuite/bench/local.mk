@@ -1,4 +1,4 @@
-BENCHMARKS = hits memory startup arming stream library scaling inside disturbance reports guest driver
+BENCHMARKS = hits memory startup arming stream library scaling inside disturbance reports guest driver heap
 
 .PHONY: bench
 bench: all

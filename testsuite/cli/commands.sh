@@ -297,6 +297,7 @@ test_doctor_measures() {
 	expect_match stdout '^ok  profile +[678][0-9.]+% in an inlined function'
 	expect_match stdout '^ok  stat +1024 page faults'
 	expect_match stdout '^ok  mem +768 page faults'
+	expect_match stdout '^ok  heap +4800 bytes leaked'
 	expect_match stdout '^ok  locks +[0-9.]+ ms for a mutex'
 }
 

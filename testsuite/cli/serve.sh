@@ -49,6 +49,16 @@ test_each_command_is_served_while_it_runs() {
 	EOF
 }
 
+test_memory_is_served() {
+	use_fixtures hoarder
+	touch gate
+	serve heap -c './hoarder serve'
+	eventually serves '^sonde_heap_freed_bytes_total\{.*function="by_malloc".*\} 700$'
+	expect_match metrics '^sonde_heap_allocated_bytes_total\{.*function="by_malloc".*process="hoarder".*\} 1000$'
+	interrupt
+	expect_output ready 'done'
+}
+
 test_samples_are_served() {
 	use_workload
 	serve profile -c 'while :; do ./workload split; done'

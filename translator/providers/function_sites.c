@@ -399,6 +399,11 @@ int function_query_add(struct function_query *query, struct object *object, cons
 		else if (add_callee_sites(query, place, head, why))
 			return -1;
 	}
+	if (query->n_refused && query->env->target->needs_all_places) {
+		diag_error(query->env->diag, query->where->loc, "'%s' in %s cannot be probed: %s",
+			   query->refused.function, object_title(object), query->refusal);
+		query->n_refused = 0;
+	}
 	if (query->added > before && !query->callee && function_query_name(query))
 		warn_of_missed_calls(query, places.v);
 	return 0;
