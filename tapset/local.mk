@@ -46,6 +46,7 @@ nobase_dist_pkgdata_DATA += \
 	tapset/output/prometheus.stp \
 	tapset/output/prometheus.stpm \
 	tapset/output/speculation.stp \
+	tapset/output/streams.stp \
 	tapset/output/system.stp \
 	tapset/storage/block.stp \
 	tapset/storage/devices.stp \

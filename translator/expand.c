@@ -51,6 +51,16 @@ static const struct step *outermost(const struct step *step)
 	return step;
 }
 
+/* Any return point of a probe's own takes this suffix, which its provider never sees. */
+static bool is_nested(const struct step *step)
+{
+	const struct component *parts = step->point->components.v;
+	const uint32_t count = step->point->components.n;
+
+	return !step->outer && count > 2 && streq(parts[count - 2].name, "return") &&
+	       streq(parts[count - 1].name, "nested") && !parts[count - 1].arg;
+}
+
 static bool check_condition(struct node *node, void *context)
 {
 	struct program *program = context;
@@ -233,7 +243,8 @@ static bool resolve(struct expansion *expansion, const struct step *last, const 
 	handler->provider = match->provider;
 	handler->sites = sites;
 	vec_each(site, &sites)
-		site->flags |= optional ? SONDE_SITE_OPTIONAL : 0;
+		site->flags |= (optional ? SONDE_SITE_OPTIONAL : 0) |
+			       (is_nested(outermost(last)) ? SONDE_SITE_NESTED : 0);
 	for (const struct step *step = last; step->outer; step = step->outer) {
 		use_member(program, step->match->alias->member);
 		if (step->depth == 1)
@@ -303,6 +314,7 @@ static struct point with_suffix(struct arena *arena, const struct step *step)
 
 	vec_each(component, &step->point->components)
 		vec_push(arena, &point.components, component);
+	point.components.n -= is_nested(step);
 	if (step->match)
 		for (uint32_t i = step->match->n_matched; i < step->match->point.components.n; i++)
 			vec_push(arena, &point.components, step->match->point.components.v[i]);

@@ -129,7 +129,10 @@ static void require_probes(struct program *program)
 	}
 }
 
-/* A report counts a call once, however many of a probe's points match its function. */
+/*
+ * A report counts a call once, however many of a probe's points match its function. A nested site
+ * also gives way to one of any earlier probe.
+ */
 static void drop_repeated_sites(struct program *program)
 {
 	struct table seen = {};
@@ -144,10 +147,14 @@ static void drop_repeated_sites(struct program *program)
 				arena_printf(program->arena, "%u %d %" PRIx64 " %s %s",
 					     handler->function.body->loc.offset, site->source,
 					     site->offset, site->object ?: "", site->symbol ?: "");
+			const char *place = strchr(key, ' ');
 
-			if (!(site->flags & SONDE_SITE_RETURN) || !table_get(&seen, key))
+			if (!(site->flags & SONDE_SITE_RETURN) ||
+			    !table_get(&seen, site->flags & SONDE_SITE_NESTED ? place : key))
 				handler->sites.v[kept++] = site;
 			table_set(program->arena, &seen, key, site);
+			if (site->flags & SONDE_SITE_RETURN)
+				table_set(program->arena, &seen, place, site);
 		}
 		handler->sites.n = kept;
 	}

@@ -50,6 +50,8 @@ static int resolve(struct call *call, const struct module *module, const struct 
 	const char *symbol = module_text(module, row->symbol);
 	unsigned int count = 0;
 
+	if (*module_text(module, row->signature) == 'f')
+		return 0;
 	if (find_function(call, module_text(module, row->library), symbol, why))
 		return -1;
 	call->signature = module_text(module, row->signature);

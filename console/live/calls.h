@@ -5,7 +5,7 @@
 
 #include "console/live/module.h"
 
-#define MAX_CALL_PARAMETERS 32
+#define MAX_CALL_PARAMETERS 32 /* at least SONDE_MAX_PLAIN_VALUES */
 
 struct calls;
 

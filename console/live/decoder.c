@@ -104,9 +104,29 @@ static bool take_summary(struct decoder *decoder, struct reader *reader, struct 
 
 static bool take_value(struct decoder *decoder, struct reader *reader, struct value *value);
 
+static const char *format_values(struct decoder *decoder, const char *format,
+				 const union sonde_value *values)
+{
+	struct sonde_sink sink = { .data = decoder->texts + decoder->texts_used,
+				   .size = sizeof(decoder->texts) - decoder->texts_used };
+
+	sonde_format(&sink, format, values);
+	if (sink.len < sink.size) {
+		decoder->texts_used += sink.len + 1;
+	} else {
+		sink = (struct sonde_sink){ .data = arena_alloc(&decoder->row_arena, sink.len + 1),
+					    .size = sink.len };
+		sonde_format(&sink, format, values);
+	}
+	sink.data[sink.len] = '\0';
+	return sink.data;
+}
+
 static bool take_call(struct decoder *decoder, struct reader *reader, struct value *result)
 {
+	const struct module *module = decoder->module;
 	union sonde_value arguments[MAX_CALL_PARAMETERS];
+	const struct sonde_call_row *call;
 	char *colon;
 	u32 row = strtoul(reader->kinds, &colon, 10);
 
@@ -117,8 +137,14 @@ static bool take_call(struct decoder *decoder, struct reader *reader, struct val
 		arguments[i] = result->plain;
 	}
 	reader->kinds++;
+	call = &module->calls.v[row];
+	if (*module_text(module, call->signature) == 'f') {
+		result->string =
+			format_values(decoder, module_text(module, call->symbol), arguments);
+		return true;
+	}
 	result->plain = calls_make(decoder->calls, row, arguments);
-	if (*module_text(decoder->module, decoder->module->calls.v[row].signature) == 's')
+	if (*module_text(module, call->signature) == 's')
 		result->string = arena_strdup(&decoder->row_arena, result->string);
 	return true;
 }
@@ -148,18 +174,18 @@ bool decode_print(struct decoder *decoder, const struct sonde_header *record, st
 	struct reader reader = { (const char *)record, .end = (const char *)record + record->size };
 	const struct sonde_print_record *head = take(&reader, sizeof(*head));
 	const struct module *module = decoder->module;
-	struct value value = {};
 
 	if (!head || head->format >= module->formats.n)
 		return false;
 	arena_deinit(&decoder->row_arena);
-	decoder->values.n = 0;
+	decoder->values.n = decoder->texts_used = 0;
 	reader.type = &decoder->types[head->format];
 	reader.kinds = module_text(module, module->formats.v[head->format].values);
 	while (reader.type->kinds[decoder->values.n]) {
-		if (!(*reader.kinds ? take_value : take_summary)(decoder, &reader, &value))
+		vec_push(&decoder->arena, &decoder->values, {});
+		if (!(*reader.kinds ? take_value : take_summary)(decoder, &reader,
+								 &vec_last(&decoder->values)))
 			return false;
-		vec_push(&decoder->arena, &decoder->values, value);
 	}
 	if (reader.n_stacks)
 		decoder->n_stacks = 0;

@@ -10,6 +10,8 @@
 struct decoder {
 	const struct module *module;
 	struct calls *calls;
+	char texts[512]; /* the first that it formats for a row, which saves an allocation */
+	u32 texts_used;
 	struct row_type *types; /* for each of the module's formats */
 
 	/* Those that wait for their row. */

@@ -2,6 +2,7 @@
 /* Checks every row of a manifest once, so that nothing else in the console has to. */
 #include "console/live/calls.h"
 #include "console/live/module.h"
+#include "runtime/abi/format.h"
 
 #define MAX_CALL_DEPTH 1000
 
@@ -22,19 +23,23 @@ static bool global_ok(const struct module *module, const struct sonde_global_row
 
 static bool call_ok(const struct module *module, const struct sonde_call_row *call)
 {
+	char kinds[SONDE_MAX_PLAIN_VALUES + 1];
 	const char *signature;
 
 	if (!text_ok(module, call->library) || !text_ok(module, call->symbol) ||
 	    !text_ok(module, call->signature))
 		return false;
 	signature = module_text(module, call->signature);
+	if (*signature == 'f')
+		return sonde_format_is_plain(module_text(module, call->symbol), kinds) &&
+		       streq(kinds, signature + 1);
 	return *signature && !signature[strspn(signature, "lius")] &&
 	       strlen(signature) <= 1 + MAX_CALL_PARAMETERS;
 }
 
 static char kind_of_c_type(char letter)
 {
-	return letter == 's' ? 's' : 'l';
+	return letter == 's' || letter == 'f' ? 's' : 'l';
 }
 
 /* Steps over one value or call in a format's values, and returns its letter; NUL if it is bad. */

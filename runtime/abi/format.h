@@ -67,4 +67,33 @@ static inline const char *sonde_format_parse(const char *p, struct sonde_convers
 	return *p ? p + 1 : p;
 }
 
+#define SONDE_MAX_PLAIN_VALUES 32
+
+/*
+ * Whether a format has few conversions, each of a number or a string, and with no width or
+ * precision. If so, kinds gets 'l' or 's' for each, and a NUL.
+ */
+static inline int sonde_format_is_plain(const char *p, char *kinds)
+{
+	struct sonde_conversion conversion;
+	u32 count = 0;
+
+	while (*p) {
+		if (*p++ != '%')
+			continue;
+		p = sonde_format_parse(p, &conversion);
+		if (count == SONDE_MAX_PLAIN_VALUES || conversion.width != SONDE_FORMAT_ABSENT ||
+		    conversion.precision != SONDE_FORMAT_ABSENT)
+			return 0;
+		if (conversion.letter == '%')
+			continue;
+		for (const char *letter = "cdiopsuxX"; *letter != conversion.letter;)
+			if (!*++letter)
+				return 0;
+		kinds[count++] = conversion.letter == 's' ? 's' : 'l';
+	}
+	kinds[count] = '\0';
+	return 1;
+}
+
 #endif

@@ -100,7 +100,8 @@ struct sonde_global_row {
 
 /*
  * A function that the console calls. The signature is its result and then its parameters, a letter
- * each: 'l' for long, 'i' for int, 'u' for unsigned int, 's' for const char *.
+ * each: 'l' for long, 'i' for int, 'u' for unsigned int, 's' for const char *. A result of 'f'
+ * stands for sprintf(), with a plain format in place of the symbol.
  */
 struct sonde_call_row {
 	sonde_text library;

@@ -63,6 +63,13 @@ enum sonde_call_fact {
 	SONDE_CALL_TOTAL,
 	SONDE_CALL_TOTAL_BLOCKED,
 	SONDE_CALL_TOTAL_PREEMPTED,
+	SONDE_CALL_THREAD, /* also of a call that has begun, and of a wait */
+	/* The latest stretch between two probes in which a call was off the CPU. */
+	SONDE_CALL_WAIT_START,
+	SONDE_CALL_WAIT_BLOCKED,
+	SONDE_CALL_WAIT_PREEMPTED,
+	SONDE_CALL_WAIT_DEPTH,
+	SONDE_CALL_WAIT_SPAN,
 	SONDE_N_CALL_FACTS,
 };
 

@@ -88,6 +88,8 @@ enum sonde_site_flag {
 			    SONDE_SITE_CALLEE | SONDE_SITE_LEAP,
 	/* A return site at a tail call's jump, which stands for the start of the callee. */
 	SONDE_SITE_IN_TAIL = 1 << 27,
+	/* A return site that is only for calls within one that the script has begun. */
+	SONDE_SITE_NESTED = 1 << 28,
 };
 
 /* Any shorter, and a CPU would do little else than take the interrupts. */

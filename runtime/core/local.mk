@@ -22,6 +22,7 @@ generic_core_sources = \
 	runtime/core/globals/shards.c runtime/core/globals/shards.h \
 	runtime/core/globals/sort.c \
 	runtime/core/globals/table.c runtime/core/globals/table.h \
+	runtime/core/output/news.c \
 	runtime/core/output/print.c \
 	runtime/core/output/reader.c \
 	runtime/core/output/record.c runtime/core/output/record.h \

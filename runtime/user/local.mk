@@ -10,6 +10,7 @@ inside_sources = \
 	runtime/user/inside/memory.c \
 	runtime/user/inside/notes.c \
 	runtime/user/inside/off_cpu.c \
+	runtime/user/inside/output.c \
 	runtime/user/inside/origins.c \
 	runtime/user/inside/primitives.c \
 	runtime/user/inside/request.h \

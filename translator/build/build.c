@@ -37,7 +37,7 @@ static const char *const common_flags[] = {
 
 /* The runtime's functions stay undefined until the agent loads the script. */
 static const char *const user_flags[] = {
-	"-std=gnu11", "-O2", "-fno-strict-overflow", "-fno-strict-aliasing", "-fPIC",
+	"-std=gnu11", "-O2", "-fno-strict-overflow", "-fno-strict-aliasing", "-fPIC", "-fno-plt",
 };
 
 struct builder {

@@ -108,6 +108,23 @@ uint32_t manifest_call(struct manifest *manifest, const struct function_decl *de
 	return number;
 }
 
+uint32_t manifest_sprintf(struct manifest *manifest, const char *format, const char *kinds)
+{
+	struct sonde_call_row row = {};
+	uint32_t number;
+	STRBUF(text);
+
+	strbuf_addf(&text, "sprintf %s", format);
+	if (!claim(manifest, SONDE_TABLE_CALLS, text.data, &number))
+		return number;
+	strbuf_set_len(&text, 0);
+	strbuf_addf(&text, "f%s", kinds);
+	row.symbol = manifest_text(manifest, format);
+	row.signature = manifest_text(manifest, text.data);
+	add_row(manifest, SONDE_TABLE_CALLS, &row);
+	return number;
+}
+
 static void add_site(struct manifest *manifest, const struct site *site, const char *name,
 		     uint32_t handler, uint32_t entry_handler)
 {

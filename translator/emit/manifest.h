@@ -26,6 +26,8 @@ uint32_t manifest_place(struct manifest *manifest, struct loc loc);
 
 /* These return a row's number. */
 uint32_t manifest_format(struct manifest *manifest, const struct sonde_format_row *row);
+/* A call of sprintf(), whose values are of these kinds. */
+uint32_t manifest_sprintf(struct manifest *manifest, const char *format, const char *kinds);
 uint32_t manifest_call(struct manifest *manifest, const struct function_decl *decl);
 
 void manifest_add_sites(struct manifest *manifest, const struct handler *handler, uint32_t number,

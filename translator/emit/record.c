@@ -133,6 +133,22 @@ static void describe_aggregate(struct record *record, const struct node *node)
 	strbuf_adds(&record->values, key_kinds(record->emitter->arena, var));
 }
 
+/* The console can do a sprintf() that stands alone in a row, and so spare the handler that work. */
+static bool add_sprintf(struct record *record, const struct node *node)
+{
+	char kinds[SONDE_MAX_PLAIN_VALUES + 1];
+
+	if (node->kind != NODE_PRINT || !node->print->to_string || !node->print->formatted ||
+	    !sonde_format_is_plain(node->text, kinds) || strlen(kinds) != node->list.n)
+		return false;
+	strbuf_addf(&record->values,
+		    "(%u:", manifest_sprintf(&record->emitter->manifest, node->text, kinds));
+	vec_each(inner, &node->list)
+		add_value(record, inner);
+	strbuf_addc(&record->values, ')');
+	return true;
+}
+
 static void describe_row(struct record *record, const struct node *node)
 {
 	struct arena *arena = record->emitter->arena;
@@ -142,7 +158,8 @@ static void describe_row(struct record *record, const struct node *node)
 	vec_each(value, &node->list) {
 		record->firsts[value_index] = record->args.n;
 		if (value->type != TYPE_STAT && !node_is_stack(value)) {
-			add_value(record, value);
+			if (!add_sprintf(record, value))
+				add_value(record, value);
 			continue;
 		}
 		strbuf_addc(&record->values, node_is_stack(value) ? 'k' : 't');

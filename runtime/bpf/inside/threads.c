@@ -40,12 +40,18 @@ u64 host_thread(struct sonde_ctx *c)
 	       (unlikely(context_of(c)->kind == CONTEXT_SPARE) ? host_interrupt_level() : 0);
 }
 
-void host_update_off_cpu(u64 thread UNUSED, u64 now, struct sonde_off_cpu *off_cpu)
+void host_update_off_cpu(u64 thread, u64 now, struct sonde_off_cpu *off_cpu)
 {
 	u64 left_at = off_cpu->marks[LEFT_AT];
 
 	if (likely(!left_at))
 		return;
+	/* The scheduler has told of the switch, and is calling a probed function on its way there.
+	 */
+	if (thread == bpf_current_task()) {
+		off_cpu->marks[LEFT_AT] = now;
+		return;
+	}
 	off_cpu->marks[LEFT_AT] = 0;
 	*(off_cpu->marks[WAS_PREEMPTED] ? &off_cpu->preempted : &off_cpu->blocked) +=
 		now - MIN(now, left_at);

@@ -14,10 +14,14 @@
 /* No thread has such a key. */
 #define DEAD_THREAD U64_MAX
 #define ANY_CALL 1
+#define SOFT_INTERRUPT 1
 
 /* Nor these: of a goroutine, and of the off-CPU time of a thread that runs goroutines. */
 #define GOROUTINE_KEY(hash) ((hash) >> 2 | 1ULL << 62)
 #define CARRIER_KEY(thread) ((thread) ^ 1ULL << 61)
+
+/* More than the clocks of two threads, or a thread's and the reader's, can differ by. */
+#define CLOCK_SKEW_NS 200
 
 /* A stack pointer that is further off may be on another stack: a signal's, or a coroutine's. */
 #define SAME_STACK 2048
@@ -71,7 +75,15 @@ static ALWAYS_INLINE void update_off_cpu(struct call_stacks *stacks, struct call
 		host_update_off_cpu(thread, now, &stack->off_cpu);
 }
 
-static ALWAYS_INLINE void charge(struct call_stack *stack, u64 now)
+static ALWAYS_INLINE s64 thread_of(const struct call_stacks *stacks, const struct call_stack *stack)
+{
+	return stack->is_goroutine ? (s64)slot_key(&stacks->slots, (u32)(stack - stacks->of)) :
+				     stack->id;
+}
+
+/* The facts are those of the CPU whose hit this is, or NULL. */
+static ALWAYS_INLINE void charge(struct call_stacks *stacks, struct call_stack *stack, u64 now,
+				 s64 *facts)
 {
 	struct sonde_off_cpu *off_cpu = &stack->off_cpu;
 	struct open_call *call = stack->innermost;
@@ -88,18 +100,27 @@ static ALWAYS_INLINE void charge(struct call_stack *stack, u64 now)
 	if (likely(!(off_cpu->blocked | off_cpu->preempted)))
 		return;
 	off_cpu->blocked = MIN(off_cpu->blocked, span);
+	off_cpu->preempted = MIN(off_cpu->preempted, span - off_cpu->blocked);
 	call->blocked += off_cpu->blocked;
-	call->preempted += MIN(off_cpu->preempted, span - off_cpu->blocked);
+	call->preempted += off_cpu->preempted;
+	if (facts) {
+		facts[SONDE_CALL_THREAD] = thread_of(stacks, stack);
+		facts[SONDE_CALL_WAIT_START] = (s64)(now - span);
+		facts[SONDE_CALL_WAIT_BLOCKED] = (s64)off_cpu->blocked;
+		facts[SONDE_CALL_WAIT_PREEMPTED] = (s64)off_cpu->preempted;
+		facts[SONDE_CALL_WAIT_DEPTH] = call->depth;
+		facts[SONDE_CALL_WAIT_SPAN] = (s64)span;
+	}
 	off_cpu->blocked = off_cpu->preempted = 0;
 }
 
 /* Its readings rise strictly, so a call's start tells it from all others of its thread. */
 static ALWAYS_INLINE u64 advance(struct call_stacks *stacks, struct call_stack *stack, u64 thread,
-				 u64 now)
+				 u64 now, s64 *facts)
 {
 	now = MAX(now, stack->last + 1);
 	update_off_cpu(stacks, stack, thread, now);
-	charge(stack, now);
+	charge(stacks, stack, now, facts);
 	stack->last += stack->off_cpu.excused;
 	return stack->last;
 }
@@ -114,7 +135,11 @@ void sonde_calls_thread_died(struct sonde_run *run, u64 thread, u64 now)
 		slot_release(&stacks->slots, (u32)(carrier - stacks->of));
 	if (!stack)
 		return;
-	advance(stacks, stack, thread, now);
+	if (!stack->innermost) {
+		slot_release(&stacks->slots, (u32)(stack - stacks->of));
+		return;
+	}
+	advance(stacks, stack, thread, now, NULL);
 	store_release(&stacks->slots.keys[stack - stacks->of], DEAD_THREAD);
 }
 
@@ -130,7 +155,8 @@ void sonde_calls_unwound(struct sonde_run *run, u64 thread, u64 sp)
 	struct call_stack *stack = run->call_stacks ? stack_of(run->call_stacks, thread) : NULL;
 
 	if (stack)
-		end_calls_below(stack, sp, advance(run->call_stacks, stack, thread, host_now_ns()));
+		end_calls_below(stack, sp,
+				advance(run->call_stacks, stack, thread, host_now_ns(), NULL));
 }
 
 static u64 goroutine_key(struct sonde_ctx *c, u64 goroutine)
@@ -149,7 +175,8 @@ s64 sonde_p_call_switch(struct sonde_ctx *c, s64 goroutine, s64 state)
 	if (!stack || (u64)state > SONDE_GOROUTINE_ENDS)
 		return 0;
 	ran = stack->state == SONDE_GOROUTINE_RUNS;
-	now = advance(stacks, stack, host_thread(c), (u64)sonde_p_monotonic_ns(c));
+	now = advance(stacks, stack, host_thread(c), (u64)sonde_p_monotonic_ns(c),
+		      cpu_of(c)->ended_call);
 	if (state == SONDE_GOROUTINE_ENDS)
 		end_calls_below(stack, U64_MAX, now);
 	stack->state = (u8)state;
@@ -248,23 +275,60 @@ static ALWAYS_INLINE struct open_call *caller_of(const struct open_call *call)
 	return call->outer && call->outer->level == call->level ? call->outer : NULL;
 }
 
+/* A soft interrupt often does a call's own work, as when that sends a packet. A hard one does not.
+ */
+static ALWAYS_INLINE bool admits_nested(const struct call_stack *stack)
+{
+	const struct open_call *call = stack ? stack->innermost : NULL;
+
+	return call && host_interrupt_level() <= MAX(call->level, SOFT_INTERRUPT);
+}
+
+bool sonde_calls_admit_nested(struct sonde_run *run, u64 thread)
+{
+	return run->call_stacks && admits_nested(stack_of(run->call_stacks, thread));
+}
+
+/* Idle tasks share a tid. An interrupt may get a stack beside that of the thread which it is in. */
+static OUT_OF_LINE s32 id_for_stack(struct sonde_ctx *c)
+{
+	const u32 level = host_interrupt_level();
+	const s64 tid = level ? 0 : sonde_p_tid(c);
+
+	return (s32)(tid ?: -1 - (sonde_p_cpu(c) << 2 | level));
+}
+
 static ALWAYS_INLINE s64 begin_call(struct sonde_ctx *c, bool pruning)
 {
 	struct sonde_cpu *cpu = cpu_of(c);
 	const struct stack_owner owner = owner_of(c);
-	u64 now = (u64)sonde_p_monotonic_ns(c);
-	struct open_call *call = sonde_alloc(cpu, sizeof(*call)), *outer;
-	struct call_stack *stack = call ? find_stack(cpu, owner.key) : NULL;
+	struct call_stack *stack = find_stack(cpu, owner.key);
+	struct open_call *call, *outer;
+	u64 now;
 
-	if (stack)
-		advance(cpu->run->call_stacks, stack, owner.thread, now);
-	else if (call)
+	if (c->site->flags & SONDE_SITE_NESTED && !admits_nested(stack)) {
+		cpu->skips_return = true;
+		return 0;
+	}
+	now = (u64)sonde_p_monotonic_ns(c);
+	call = sonde_alloc(cpu, sizeof(*call));
+	if (unlikely(!call))
+		stack = NULL;
+	else if (stack)
+		advance(cpu->run->call_stacks, stack, owner.thread, now, cpu->ended_call);
+	else
 		stack = create_stack(cpu, &owner, now);
 	if (unlikely(!stack)) {
 		if (call)
 			sonde_pool_free(&cpu->cache, call, sizeof(*call));
 		sonde_lose(c, SONDE_LOST_CALLS);
 		return 0;
+	}
+	if (!pruning) {
+		cpu->call_ns = now;
+		if (!stack->id)
+			stack->id = id_for_stack(c);
+		cpu->ended_call[SONDE_CALL_THREAD] = thread_of(cpu->run->call_stacks, stack);
 	}
 	outer = stack->innermost;
 	call->outer = outer;
@@ -315,6 +379,16 @@ static OUT_OF_LINE void end_pruned(const struct open_call *call, s64 *facts)
 	}
 }
 
+/*
+ * To claim a slot is a fifth of the cost of an outermost call. The user runtime has a bounded
+ * number of threads, and tells of the death of each.
+ */
+static ALWAYS_INLINE bool keeps_empty_stack(const struct sonde_cpu *cpu,
+					    const struct call_stack *stack)
+{
+	return cpu->preemptible && !stack->is_goroutine;
+}
+
 static ALWAYS_INLINE void end_innermost(struct sonde_cpu *cpu, struct call_stack *stack)
 {
 	struct open_call *call = stack->innermost;
@@ -331,11 +405,12 @@ static ALWAYS_INLINE void end_innermost(struct sonde_cpu *cpu, struct call_stack
 	facts[SONDE_CALL_PREEMPTED] = (s64)call->preempted;
 	facts[SONDE_CALL_THROWN] = call->end != 0;
 	facts[SONDE_CALL_PRUNED] = call->is_pruned;
+	facts[SONDE_CALL_THREAD] = thread_of(cpu->run->call_stacks, stack);
 	if (unlikely(call->is_pruned))
 		end_pruned(call, facts);
 	stack->innermost = call->outer;
 	sonde_pool_free(&cpu->cache, call, sizeof(*call));
-	if (!stack->innermost)
+	if (!stack->innermost && !keeps_empty_stack(cpu, stack))
 		slot_release(&cpu->run->call_stacks->slots,
 			     (u32)(stack - cpu->run->call_stacks->of));
 }
@@ -358,7 +433,8 @@ s64 sonde_p_call_end(struct sonde_ctx *c, s64 token)
 
 	if (!stack || !(token == ANY_CALL ? !!stack->innermost : holds(stack, (u64)token)))
 		return 0;
-	advance(cpu->run->call_stacks, stack, owner.thread, (u64)sonde_p_monotonic_ns(c));
+	cpu->call_ns = (u64)sonde_p_monotonic_ns(c);
+	advance(cpu->run->call_stacks, stack, owner.thread, cpu->call_ns, cpu->ended_call);
 	end_innermost(cpu, stack);
 	return 1;
 }
@@ -381,7 +457,7 @@ s64 sonde_p_call_end_any(struct sonde_ctx *c)
 			continue;
 		if (thread != DEAD_THREAD && stack->last < cpu->run->stopped_ns)
 			advance(stacks, stack, stack->is_goroutine ? 0 : thread,
-				cpu->run->stopped_ns);
+				cpu->run->stopped_ns, cpu->ended_call);
 		end_innermost(cpu, stack);
 		return 1;
 	}
@@ -428,7 +504,7 @@ s64 sonde_p_call_innermost(struct sonde_ctx *c, s64 fact)
 {
 	const struct call_stack *stack = find_stack(cpu_of(c), owner_of(c).key);
 
-	if (!stack)
+	if (!stack || !stack->innermost)
 		return 0;
 	return fact == SONDE_CALL_DEPTH ? stack->innermost->depth : (s64)stack->innermost->start;
 }
@@ -436,4 +512,43 @@ s64 sonde_p_call_innermost(struct sonde_ctx *c, s64 fact)
 s64 sonde_p_call_fact(struct sonde_ctx *c, s64 fact)
 {
 	return (u64)fact < SONDE_N_CALL_FACTS ? cpu_of(c)->ended_call[fact] : 0;
+}
+
+s64 sonde_p_call_take_wait(struct sonde_ctx *c)
+{
+	s64 *span = &cpu_of(c)->ended_call[SONDE_CALL_WAIT_SPAN], taken = *span;
+
+	*span = 0;
+	return taken;
+}
+
+/*
+ * The reader is not kept from going past such a stamp, so other threads' records may overtake
+ * these. The thread's own next ones cannot: they get a later stamp than the reader had by then.
+ */
+s64 sonde_p_call_send(struct sonde_ctx *c)
+{
+	struct sonde_cpu *cpu = cpu_of(c);
+
+	if (cpu->call_ns && !cpu->own && !c->locked)
+		sonde_ring_publish(&cpu->ring, cpu->call_ns + CLOCK_SKEW_NS);
+	cpu->call_ns = 0;
+	ring_prefetch(&cpu->ring);
+	return ring_room(&cpu->ring) < cpu->ring.size / 2 ||
+	       cpu->told_dropped != load_relaxed(&cpu->losses[SONDE_LOST_RECORDS]);
+}
+
+u64 sonde_calls_excuse(struct sonde_ctx *c, u64 since)
+{
+	struct sonde_cpu *cpu = cpu_of(c);
+	const struct stack_owner owner = owner_of(c);
+	struct call_stack *stack = find_stack(cpu, owner.key);
+	u64 now = (u64)sonde_p_monotonic_ns(c);
+
+	if (stack) {
+		since = MAX(since, stack->last);
+		now = advance(cpu->run->call_stacks, stack, owner.thread, now, NULL);
+	}
+	cpu->ended_call[SONDE_CALL_WAIT_START] = (s64)since;
+	return now - since;
 }

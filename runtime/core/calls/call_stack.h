@@ -12,12 +12,19 @@ struct sonde_off_cpu {
 	u64 marks[2]; /* the host's own; they start as 0 */
 };
 
-/* NULL unless the thread is in a call. For the thread itself, or its scheduler. */
+/* May be NULL unless the thread is in a call. For the thread itself, or its scheduler. */
 struct sonde_off_cpu *sonde_calls_off_cpu(struct sonde_run *run, u64 thread);
 /* Keeps the unfinished calls of a dead thread for the end, and lets another have its key. */
 void sonde_calls_thread_died(struct sonde_run *run, u64 thread, u64 now);
 /* An exception has been caught at sp in the current thread, so the calls below that are over. */
 void sonde_calls_unwound(struct sonde_run *run, u64 thread, u64 sp);
+/* Whether a site with SONDE_SITE_NESTED is for what the current thread does now. */
+bool sonde_calls_admit_nested(struct sonde_run *run, u64 thread);
+/*
+ * The hit has been waiting since some time, which is thus no wait of the call around it. Returns
+ * how long that was, and leaves its start as that of the latest wait.
+ */
+u64 sonde_calls_excuse(struct sonde_ctx *c, u64 since);
 
 /* Each runtime has these. */
 

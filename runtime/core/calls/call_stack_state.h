@@ -28,6 +28,8 @@ struct call_stack {
 	struct open_call *innermost;
 	u64 last; /* the time up to which it has been charged */
 	struct sonde_off_cpu off_cpu;
+	s32 id; /* its tid, or below 0 if it began idle or in an interrupt; 0 if the script prunes
+		 */
 	bool is_goroutine;
 	u8 state; /* enum sonde_goroutine_state */
 } CACHE_ALIGNED;

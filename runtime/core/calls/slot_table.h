@@ -41,9 +41,14 @@ static inline u32 slot_find(const struct slot_table *table, u64 key)
 {
 	u64 hash = slot_hash(key);
 
-	for (u32 i = 0; i < 2 * SLOTS_PER_ROW; i++)
-		if (slot_key(table, slot_candidate(hash, i)) == key)
-			return slot_candidate(hash, i);
+	for (u32 attempt = 0; attempt < 2 * SLOTS_PER_ROW; attempt += SLOTS_PER_ROW) {
+		const u64 *row = &table->keys[slot_candidate(hash, attempt)];
+
+#pragma GCC unroll 8
+		for (u32 i = 0; i < SLOTS_PER_ROW; i++)
+			if (__atomic_load_n(&row[i], __ATOMIC_RELAXED) == key)
+				return (u32)(row - table->keys) + i;
+	}
 	return NO_SLOT;
 }
 

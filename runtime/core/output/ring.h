@@ -36,6 +36,19 @@ static inline struct sonde_header *ring_at(const struct ring *ring, u64 position
 	return (struct sonde_header *)(ring->memory + (position & (ring->size - 1)));
 }
 
+/* For a writer that is soon to go on: the reader's CPU has had these lines last. */
+static inline void ring_prefetch(const struct ring *ring)
+{
+	__builtin_prefetch(ring_at(ring, ring->next + 4ULL * CACHE_LINE), 1);
+	__builtin_prefetch(ring_at(ring, ring->next + 5ULL * CACHE_LINE), 1);
+}
+
+/* For the writer. */
+static inline u64 ring_room(const struct ring *ring)
+{
+	return load_acquire(&ring->tail) + ring->size - ring->next;
+}
+
 /*
  * Adds a record to the open batch and fills in its header, unless that would leave less than spare
  * bytes free. size is a multiple of 8.

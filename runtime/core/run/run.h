@@ -10,6 +10,8 @@
 #include "runtime/core/output/ring.h"
 #include "runtime/core/text/text.h"
 
+#define N_TOLD 1024
+
 struct sonde_cpu {
 	struct sonde_ctx ctx;
 	struct sonde_run *run;
@@ -36,6 +38,10 @@ struct sonde_cpu {
 	u64 losses[SONDE_N_LOSSES];
 	u32 call_stack; /* the place of the one that it used last */
 	s64 ended_call[SONDE_N_CALL_FACTS];
+	u64 call_ns; /* when the latest call began or ended here; 0 once that has stamped records */
+	u64 *told;   /* N_TOLD hashes of what is no news; NULL unless the script follows calls */
+	u64 told_dropped; /* of its lost records */
+	u64 stuck_at;	  /* 1 + the ring's tail, when a hit last gave up waiting for the reader */
 
 	struct lock lock;
 	struct ring ring;

@@ -120,6 +120,11 @@ static bool prepare_context(struct sonde_cpu *cpu, void *shard)
 	cpu->text.strings = sonde_run_alloc(run, (u64)TEXT_STRINGS * cpu->ctx.string_size, true);
 	cpu->stack = sonde_run_alloc(
 		run, sonde_stack_memory((u32)run_limit(run, SONDE_MAXBACKTRACE)), false);
+	if (run->script->uses & SONDE_USES_CALLS) {
+		cpu->told = sonde_run_alloc(run, N_TOLD * sizeof(*cpu->told), true);
+		if (!cpu->told)
+			return false;
+	}
 	return shard && cpu->ctx.frames && cpu->stack && cpu->message && cpu->text.strings;
 }
 

@@ -34,6 +34,12 @@ void host_update_off_cpu(u64 thread, u64 now, struct sonde_off_cpu *off_cpu)
 
 	if (likely(!left_at))
 		return;
+	/* The scheduler has told of the switch, and is calling a probed function on its way there.
+	 */
+	if (thread == (unsigned long)current) {
+		off_cpu->marks[LEFT_AT] = now;
+		return;
+	}
 	off_cpu->marks[LEFT_AT] = 0;
 	*(off_cpu->marks[WAS_PREEMPTED] ? &off_cpu->preempted : &off_cpu->blocked) +=
 		now - min(now, left_at);

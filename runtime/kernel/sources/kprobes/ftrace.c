@@ -4,6 +4,7 @@
 #include <linux/kallsyms.h>
 #include <linux/slab.h>
 
+#include "runtime/core/calls/call_stack.h"
 #include "runtime/core/host.h"
 #include "runtime/kernel/sources/kprobes/call_room.h"
 #include "runtime/kernel/compat/compat.h"
@@ -19,6 +20,7 @@ struct traced {
 	unsigned long ip; /* of the call to ftrace; 0 if ftrace knows of none there */
 	struct site_group *group;
 	struct traced *next; /* in its bucket, in row order */
+	bool is_nested;	     /* all its sites are */
 };
 
 /* Each object has its own, since a filter must not outlive the code that it names. */
@@ -28,7 +30,7 @@ struct tracer {
 	unsigned int bits;
 	const char *object;
 	struct list_head link;
-	bool armed, abandoned;
+	bool armed, abandoned, has_nested;
 	u32 count;
 	struct traced functions[];
 };
@@ -133,6 +135,33 @@ static void on_entry(unsigned long ip, unsigned long parent_ip, struct ftrace_op
 	guard_leave(bit);
 }
 
+static __always_inline bool is_all_nested(const struct tracer *tracer, unsigned long ip)
+{
+	for (const struct traced *at = *bucket_of(tracer, ip); at; at = at->next)
+		if (at->ip == ip && !at->is_nested)
+			return false;
+	return true;
+}
+
+/* What a handler calls is no call of the thread's, so it is not missed either. */
+static __always_inline bool is_in_handler(void)
+{
+	return irqs_disabled() && (raw_cpu_read(hitting) || sonde_cpu_site(hit_cpu()));
+}
+
+/* Nested sites may cover all of the kernel, and nearly all that comes by is not for them. */
+static void on_entry_with_nested(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+				 struct ftrace_regs *fregs)
+{
+	const struct tracer *tracer = container_of(ops, struct tracer, ops);
+
+	if (unlikely(READ_ONCE(tracer->abandoned)))
+		return;
+	if (!is_all_nested(tracer, ip) ||
+	    (sonde_calls_admit_nested(armed_run, (unsigned long)current) && !is_in_handler()))
+		on_entry(ip, parent_ip, ops, fregs);
+}
+
 static COMPAT_RETHOOK_HANDLER(on_return, node, regs)
 {
 	const struct call *call = call_of(container_of(node, struct kretprobe_instance, node));
@@ -152,6 +181,16 @@ static bool suits_ftrace(const struct site_group *group)
 
 	group_each(member, group)
 		if (!(member->site->flags & SONDE_SITE_FUNCTION) || member->site->param[0])
+			return false;
+	return true;
+}
+
+static bool all_sites_have(const struct site_group *group, u32 flags)
+{
+	const struct group_member *member;
+
+	group_each(member, group)
+		if ((member->site->flags & flags) != flags)
 			return false;
 	return true;
 }
@@ -302,7 +341,7 @@ static int tracer_prepare(struct tracer *tracer)
 	if (!tracer->buckets)
 		return -ENOMEM;
 	fill_buckets(tracer);
-	tracer->ops.func = on_entry;
+	tracer->ops.func = tracer->has_nested ? on_entry_with_nested : on_entry;
 	/* A permanent one cannot be silenced by the sysctl. */
 	tracer->ops.flags |= FTRACE_OPS_FL_SAVE_REGS | FTRACE_OPS_FL_PERMANENT;
 	return 0;
@@ -328,6 +367,12 @@ int tracer_add(const struct module *module, const struct build_id *id)
 		if (!is_candidate(function.group, object, id))
 			continue;
 		function.ip = find_call(group_site(function.group), module);
+		function.is_nested = all_sites_have(function.group, SONDE_SITE_NESTED);
+		tracer->has_nested |= function.is_nested;
+		/* A nested glob takes only what ftrace has: the whole machine would pay for
+		 * kprobes. */
+		function.group->armed =
+			all_sites_have(function.group, SONDE_SITE_NESTED | SONDE_SITE_OPTIONAL);
 		if (function.ip)
 			tracer->functions[tracer->count++] = function;
 		tracer->object = site_text(group_site(function.group)->object);
