@@ -1,6 +1,7 @@
 bin_PROGRAMS += sonde
 sonde_SOURCES = \
 	cli/main.c \
+	cli/commands/beneath.c cli/commands/beneath.h \
 	cli/commands/builtin.c cli/commands/builtin.h \
 	cli/commands/doc.c cli/commands/doc.h \
 	cli/commands/heap.c cli/commands/heap.h \

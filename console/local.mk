@@ -19,6 +19,8 @@ console_libconsole_a_SOURCES = \
 	console/format/stack_text.c \
 	console/format/svg.c \
 	console/format/text.c console/format/text.h \
+	console/format/timeline.c console/format/timeline.h \
+	console/format/trace_event.c \
 	console/format/tree.c \
 	console/format/xml.c \
 	console/live/calls.c console/live/calls.h \
@@ -48,6 +50,7 @@ console_libconsole_a_SOURCES = \
 	console/recording/recorder.c console/recording/recorder.h \
 	console/recording/recording.c console/recording/recording.h \
 	console/recording/replay.c console/recording/replay.h \
+	console/report/backlog.c console/report/backlog.h \
 	console/report/calls.c \
 	console/report/diff.c console/report/diff.h \
 	console/report/latency.c \
@@ -63,6 +66,7 @@ console_libconsole_a_SOURCES = \
 	console/report/stat.c \
 	console/report/table.c \
 	console/report/top.c \
+	console/report/trace.c \
 	console/rows/bytes.h \
 	console/rows/facts.h \
 	console/rows/graph.c console/rows/graph.h \

@@ -92,7 +92,7 @@ static int check_plain_view(const struct view *view, struct failure *why)
 {
 	if (view->is_whole)
 		failure_set(why, "the script only prints, so there are no numbers to compare");
-	else if (format_is_graph(view->format))
+	else if (format_is_closed(view->format))
 		failure_set(why, "the script only prints, so --format is text or json, not '%s'",
 			    format_names[view->format]);
 	else if (view->has_grouping || view->rows || view->call_graph || view->annotate)
@@ -269,7 +269,7 @@ static void show_row(struct reporter *reporter, struct sender *sender, const str
 
 	if (reporter->view.is_whole || reporter->out.error)
 		return;
-	out = format_is_graph(format) ? reporter_stderr(reporter) : begin_piece(reporter, &start);
+	out = format_is_closed(format) ? reporter_stderr(reporter) : begin_piece(reporter, &start);
 	(format == OUTPUT_JSON ? row_as_json : row_as_text)(row, names_host ? &text : out);
 	if (names_host && format == OUTPUT_JSON) {
 		json_add_member(&members, "host", sender->host);
@@ -277,7 +277,7 @@ static void show_row(struct reporter *reporter, struct sender *sender, const str
 	} else if (names_host) {
 		sender_add_text(sender, &text, out);
 	}
-	if (!format_is_graph(format))
+	if (!format_is_closed(format))
 		end_piece(reporter, start);
 }
 
@@ -327,7 +327,7 @@ static void end_feed(struct reporter *reporter, bool has_started, bool is_whole)
 		end_interval_if_due(reporter);
 	if (reporter->n_ended != reporter->n_feeds)
 		return;
-	senders_end_lines(&reporter->senders, format_is_graph(reporter->view.format) ?
+	senders_end_lines(&reporter->senders, format_is_closed(reporter->view.format) ?
 						      reporter_stderr(reporter) :
 						      reporter_stdout(reporter));
 	show_sums(reporter, 0);

@@ -33,6 +33,7 @@ dist_doc_DATA = \
 	docs/tapsets.md \
 	docs/tasks.md \
 	docs/testing.md \
+	docs/trace.md \
 	docs/tutorial.md
 
 man_MANS = docs/man/sonde.1 docs/man/sonde-guest.1 docs/man/sonde-script.7

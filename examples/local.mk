@@ -13,6 +13,7 @@ nobase_dist_pkgdata_DATA += \
 	examples/commands/off-cpu.stp \
 	examples/commands/profile.stp \
 	examples/commands/stat.stp \
+	examples/commands/trace.stp \
 	examples/cpu-profile.stp \
 	examples/dropped-packets.stp \
 	examples/function-errors.stp \

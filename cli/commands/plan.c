@@ -113,6 +113,22 @@ static int plan_latency(struct plan *plan, struct failure *why)
 	return plan_regions(plan, why);
 }
 
+static int plan_trace(struct plan *plan, struct failure *why)
+{
+	const struct options *options = plan->options;
+
+	if (options->run.reporter.serve) {
+		failure_set(why, "sonde trace adds nothing up, so there is nothing to serve");
+		return remedy(why, "serve sonde latency or sonde calls");
+	}
+	plan_define(plan, "arguments", "%d", !options->question.no_arguments);
+	plan_define(plan, "depth", "%ld", options->question.depth);
+	plan_define(plan, "slower_than_ns", "%" PRIu64, options->question.threshold_ns);
+	/* A process that was running already must not depend on how fast anyone reads. */
+	plan_define(plan, "holds_target", "%d", options->run.command != NULL);
+	return plan_functions(plan, why);
+}
+
 static int plan_profile(struct plan *plan, struct failure *why __maybe_unused)
 {
 	const struct options *options = plan->options;
@@ -239,7 +255,7 @@ static const struct {
 } planners[] = {
 	{ "latency", plan_latency }, { "calls", plan_functions }, { "profile", plan_profile },
 	{ "top", plan_top },	     { "stat", plan_stat },	  { "mem", plan_mem },
-	{ "heap", plan_heap },	     { "locks", plan_locks },
+	{ "heap", plan_heap },	     { "locks", plan_locks },	  { "trace", plan_trace },
 };
 
 int plan_command(struct plan *plan, struct failure *why)

@@ -39,7 +39,7 @@ static int compare(struct replay *before, struct replay *after, struct failure *
 	struct reporter *reporter = &after->reporter;
 	STRBUF(text);
 
-	if (reporter->view.format == OUTPUT_PPROF || reporter->view.format == OUTPUT_XML) {
+	if (reporter->view.format > OUTPUT_SVG) {
 		failure_set(why, "a comparison has no format %s",
 			    format_names[reporter->view.format]);
 		return remedy(why, "it is text, json, folded or svg");

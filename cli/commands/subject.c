@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <regex.h>
 
+#include "cli/commands/beneath.h"
 #include "cli/commands/search.h"
 #include "lib/log.h"
 #include "translator/providers/provider.h"
@@ -102,25 +103,58 @@ static void plan_goroutines(struct plan *plan, struct search *search, const stru
 	plan_define(plan, "has_goroutines", "1");
 }
 
-int plan_functions(struct plan *plan, struct failure *why)
+static int add_subjects(struct search *search, const struct strings *subjects,
+			struct strings *points, struct failure *why)
 {
-	struct search search __cleanup(search_deinit);
-	struct strings points = {};
-	STRBUF(list);
-
-	search_init(&search, plan->job);
-	vec_each(subject, &plan->options->translate.args) {
+	vec_each(subject, subjects) {
 		for (const char *item = subject, *end = item; item == subject || *end;
 		     item = end + 1) {
 			end = item_end(item);
-			if (add_points(&search, trimmed(plan->arena, item, end), &points, why))
+			if (add_points(search, trimmed(search->arena, item, end), points, why))
 				return -1;
 		}
 	}
-	vec_each(point, &points)
-		strbuf_addf(&list, "%s%s", list.len ? ", " : "", returns_of(plan->arena, point));
-	if (points.n)
-		plan_define(plan, "returns", "%s", list.data);
+	return 0;
+}
+
+static const char *nested(struct arena *arena, const char *point)
+{
+	int length = (int)strlen(point) - (ends_with(point, "?") || ends_with(point, "!"));
+
+	return arena_printf(arena, "%.*s.nested%s", length, point, point + length);
+}
+
+static void define_returns(struct plan *plan, const char *name, const struct strings *points,
+			   uint32_t first_nested)
+{
+	STRBUF(list);
+
+	vec_each(point, points) {
+		point = returns_of(plan->arena, point);
+		strbuf_addf(&list, "%s%s", list.len ? ", " : "",
+			    point_index < first_nested ? point : nested(plan->arena, point));
+	}
+	if (points->n)
+		plan_define(plan, name, "%s", list.data);
+}
+
+int plan_functions(struct plan *plan, struct failure *why)
+{
+	const struct strings *under = &plan->options->question.under;
+	const struct strings *subjects = &plan->options->translate.args;
+	struct search search __cleanup(search_deinit);
+	struct strings points = {}, beneath = {};
+	uint32_t n_roots;
+
+	search_init(&search, plan->job);
+	if (add_subjects(&search, under, &points, why))
+		return -1;
+	n_roots = points.n;
+	if (add_subjects(&search, subjects, &points, why) ||
+	    (!subjects->n && find_all_beneath(&search, &points, &beneath, why)))
+		return -1;
+	define_returns(plan, "returns", &points, n_roots ?: points.n);
+	define_returns(plan, "beneath", &beneath, 0);
 	plan_runtime(plan, &search, &points);
 	plan_goroutines(plan, &search, &points);
 	return 0;

@@ -5,7 +5,11 @@
 
 #include "cli/commands/plan.h"
 
-/* Defines "returns" as the return points of all subjects, and "thread_ends" where they need it. */
+/*
+ * Defines "returns" as the return points of all subjects, and "thread_ends" where they need it.
+ * With
+ * --under they are nested in its own; if there are none, "beneath" has all that could be.
+ */
 int plan_functions(struct plan *plan, struct failure *why);
 
 /*

@@ -40,6 +40,11 @@ static double time_on_cpu(const char *recording)
 	return number(recording, "spin", "oncpu_ns") / NS_PER_MS;
 }
 
+static double naps(const char *recording)
+{
+	return number(recording, "nap", "calls");
+}
+
 static double inlined_share(const char *recording)
 {
 	double three = number(recording, "three_parts", "samples");
@@ -71,6 +76,8 @@ static const struct measurement measurements[] = {
 	{ { "latency", "nap", "timed" }, "ms in a sleep", median_nap, "median nap", 0, 0.02, 0.02 },
 	{ { "calls", "nap,spin", "timed" }, "ms blocked", time_blocked, "blocked", 0, 0.1, 0.1 },
 	{ {}, "ms on the CPU", time_on_cpu, "on CPU", 0, 0.1, 0.1 },
+	{ { "trace", "nap,spin", "timed" }, "calls", naps, .expected = NAPS },
+	{ {}, "ms of waits within them", time_blocked, "blocked", 0, 0.1, 0.1 },
 	{ { "profile", NULL, "split" },
 	  "% in an inlined function",
 	  inlined_share,

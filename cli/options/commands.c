@@ -25,8 +25,19 @@ const struct command_row command_rows[] = {
 		.summary = "where does this driver or program spend its time?",
 		.example = "'*' -o calls.svg -- ./program",
 		.takes_subject = true,
-		.options = " show-script by all-processes rows ",
+		.options = " show-script under by all-processes rows ",
 		.general = OF_RUNS,
+	},
+	{
+		.name = "trace",
+		.kind = COMMAND_BUILTIN,
+		.operands = "WHAT",
+		.summary = "what happened, call by call?",
+		.example = "--under main --depth=3 -- ./program",
+		.takes_subject = true,
+		.options = " show-script under depth slower-than no-arguments by all-processes ",
+		.general =
+			" c x pid cgroup container T vm remote sudo runtime o format record s d D v ",
 	},
 	{
 		.name = "profile",

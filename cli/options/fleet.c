@@ -72,7 +72,7 @@ static int check_serving(const struct options *options, struct failure *why)
 		return 0;
 	if (!is_run(options))
 		return fail(why, "--serve offers the rows of a run, and nothing is to be run");
-	if (format_is_graph(view_for_output(reporter).format))
+	if (format_is_closed(view_for_output(reporter).format))
 		return fail(why,
 			    "--serve takes the place of the report, so there is no graph to write");
 	return 0;

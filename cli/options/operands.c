@@ -77,7 +77,8 @@ static int check_subjects(const struct options *options, struct failure *why)
 	const struct command_row *command = options->command;
 	const struct strings *subjects = &options->translate.args;
 
-	if (command->takes_subject && !subjects->n && !options->question.show_script) {
+	if (command->takes_subject && !subjects->n && !options->question.show_script &&
+	    !options->question.under.n) {
 		failure_set(why, "sonde %s needs to be told what to measure", command->name);
 		return remedy(why, "give a function, a glob or a probe point: sonde %s vfs_read",
 			      command->name);

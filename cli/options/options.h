@@ -27,6 +27,9 @@ struct question {
 	bool kernel;
 	const char *module;
 	bool measure;
+	struct strings under;
+	long depth;
+	bool no_arguments;
 };
 
 struct options {

@@ -16,6 +16,8 @@ static bool *find_switch(struct options *options, int option)
 		return &question->all_processes;
 	case OPTION_NO_CALIBRATION:
 		return &question->no_calibration;
+	case OPTION_NO_ARGUMENTS:
+		return &question->no_arguments;
 	case OPTION_CALL_GRAPH:
 		return &view->call_graph;
 	case OPTION_ANNOTATE:
@@ -85,6 +87,11 @@ static long take_value(struct arena *arena, struct options *options, int option,
 	case OPTION_SPLIT:
 		question->split = value;
 		return *value ? 0 : fail(why, "--split takes an argument's name, or an expression");
+	case OPTION_UNDER:
+		vec_push(arena, &question->under, value);
+		return 0;
+	case OPTION_DEPTH:
+		return question->depth = parse_count("--depth", value, INT_MAX, why);
 	case OPTION_EVENT:
 		return take_events(arena, &question->events, value, why);
 	case OPTION_MODULE:

@@ -5,7 +5,8 @@
 
 #include "lib/util.h"
 
-const char *const format_names[] = { "text", "json", "folded", "svg", "pprof", "xml", NULL };
+const char *const format_names[] = { "text",  "json", "folded",	     "svg",
+				     "pprof", "xml",  "trace-event", NULL };
 
 bool format_of_path(const char *path, enum output_format *format)
 {
@@ -13,8 +14,10 @@ bool format_of_path(const char *path, enum output_format *format)
 		const char *suffix;
 		enum output_format format;
 	} suffixes[] = {
-		{ ".json", OUTPUT_JSON }, { ".jsonl", OUTPUT_JSON },  { ".folded", OUTPUT_FOLDED },
-		{ ".svg", OUTPUT_SVG },	  { ".pprof", OUTPUT_PPROF }, { ".pb.gz", OUTPUT_PPROF },
+		{ ".trace", OUTPUT_TRACE_EVENT }, { ".trace.json", OUTPUT_TRACE_EVENT },
+		{ ".json", OUTPUT_JSON },	  { ".jsonl", OUTPUT_JSON },
+		{ ".folded", OUTPUT_FOLDED },	  { ".svg", OUTPUT_SVG },
+		{ ".pprof", OUTPUT_PPROF },	  { ".pb.gz", OUTPUT_PPROF },
 		{ ".xml", OUTPUT_XML },
 	};
 

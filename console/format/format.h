@@ -12,6 +12,7 @@ enum output_format {
 	OUTPUT_SVG,
 	OUTPUT_PPROF,
 	OUTPUT_XML,
+	OUTPUT_TRACE_EVENT, /* a timeline */
 };
 
 /* What --format takes, by enum output_format. Ends in NULL. */
@@ -21,6 +22,12 @@ extern const char *const format_names[];
 bool format_of_path(const char *path, enum output_format *format);
 
 static inline bool format_is_graph(enum output_format format)
+{
+	return format > OUTPUT_JSON && format != OUTPUT_TRACE_EVENT;
+}
+
+/* Whether it has no place for anything but the report. */
+static inline bool format_is_closed(enum output_format format)
 {
 	return format > OUTPUT_JSON;
 }

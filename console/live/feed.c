@@ -187,7 +187,7 @@ bool feed_take_print(struct feed *feed, const struct sonde_header *record)
 		return false;
 	if (feed->wants_sources)
 		send_sources(feed, &row);
-	if (row.type->kind == ROW_NAMED)
+	if (row.type->kind == ROW_NAMED && strstr(row.type->text, "container "))
 		send_pod(feed, row_string(&row, "container"));
 	send_row(feed, &row);
 	return true;

@@ -100,9 +100,10 @@ static void warn_of_unused_values(const struct report_kind *kind, const struct r
 
 	each_column(column, type) {
 		autofree char *name = xasprintf("%.*s", column.name_len, column.name);
+		autofree char *word = xasprintf(" %s ", name);
 
 		if (expected && !column_find(expected, name, &known) && !streq(name, "container") &&
-		    !streq(name, kind->optional_value ?: ""))
+		    !strstr(kind->optional_values ?: "", word))
 			log_warning(
 				"%s: the report '%s' does not show '%s'; a row of another name would be shown whole",
 				place, kind->name, name);

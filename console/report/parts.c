@@ -10,7 +10,7 @@ void parts_init(struct parts *parts, struct report *whole, bool is_of_fleet)
 	bool has_others = grouping == BY_HOST || grouping == BY_CONTAINER;
 
 	parts->are_shown = has_others && !report_kind_has_setting(whole->kind, "by") &&
-			   !format_is_graph(whole->view.format);
+			   !format_is_closed(whole->view.format);
 	if (whole->view.is_served)
 		parts->are_shown = false;
 	else if (parts->are_shown ||

@@ -10,7 +10,7 @@
 static const struct report_kind *const kinds[] = {
 	&latency_report, &calls_report, &profile_report, &off_cpu_report,
 	&top_report,	 &stat_report,	&mem_report,	 &heap_report,
-	&locks_report,	 &table_report, &rows_report,
+	&locks_report,	 &table_report, &rows_report,	 &trace_report,
 };
 
 const struct report_kind *report_kind_find(const char *name, struct failure *why)
@@ -97,7 +97,7 @@ int report_check_setting(const struct report_kind *kind, const struct row *setti
 /* A report that does not group by itself is made once for each host or container. */
 static bool can_split(const struct report_kind *kind, const struct view *view)
 {
-	return (kind->row || view->is_served) && !format_is_graph(view->format) &&
+	return (kind->row || view->is_served) && !format_is_closed(view->format) &&
 	       !view->is_whole &&
 	       (view->grouping == BY_HOST ||
 		(view->grouping == BY_CONTAINER && kind->has_containers));
@@ -127,6 +127,11 @@ static int check_view(const struct report_kind *kind, const struct view *view, s
 		failure_set(why, "the report '%s' has no stacks to show as %s", kind->name,
 			    format_names[view->format]);
 		return remedy(why, "use --format=text or --format=json");
+	}
+	if (view->format == OUTPUT_TRACE_EVENT && kind != &trace_report) {
+		failure_set(why, "the report '%s' has no timeline to show as %s", kind->name,
+			    format_names[view->format]);
+		return remedy(why, "that takes sonde trace");
 	}
 	if (view->annotate && view->format != OUTPUT_TEXT)
 		return fail(why, "--annotate is for text; --by=line gives the lines in JSON");

@@ -63,6 +63,7 @@ struct report_kind {
 	size_t size;
 	/* Those that it knows, with the values that they need. Ends in one without a name. */
 	const struct row_type *rows;
+	const char *optional_values; /* that it takes where a row has them, each between spaces */
 	struct row_type settings; /* each may be left out; "by" and the like allow those options */
 	/* Takes its place for what only the run as a whole can give, such as a flame graph. */
 	const struct report_kind *whole;
@@ -102,9 +103,7 @@ struct report_kind {
 #define report_of(report, type) ((type *)(report))
 
 extern const struct report_kind latency_report, calls_report, profile_report, off_cpu_report,
-	top_report, stat_report, mem_report, table_report;
-extern const struct report_kind heap_report;
-extern const struct report_kind locks_report;
+	top_report, stat_report, mem_report, heap_report, locks_report, trace_report, table_report;
 /* For a script that has rows, and names no report. */
 extern const struct report_kind rows_report;
 

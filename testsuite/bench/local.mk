@@ -1,4 +1,5 @@
 BENCHMARKS = hits memory startup arming stream library scaling inside disturbance reports guest driver heap
+BENCHMARKS = hits memory startup arming stream library scaling inside disturbance reports guest driver trace
 
 .PHONY: bench
 bench: all

@@ -294,6 +294,8 @@ test_doctor_measures() {
 	expect_match stdout '^ok  latency +[0-9.]+ ms in a sleep, where [0-9.]+ to [0-9.]+ is right$'
 	expect_match stdout '^ok  calls +[0-9.]+ ms blocked'
 	expect_match stdout '^ok  calls +[0-9.]+ ms on the CPU'
+	expect_match stdout '^ok  trace +10 calls'
+	expect_match stdout '^ok  trace +[0-9.]+ ms of waits within them'
 	expect_match stdout '^ok  profile +[678][0-9.]+% in an inlined function'
 	expect_match stdout '^ok  stat +1024 page faults'
 	expect_match stdout '^ok  mem +768 page faults'

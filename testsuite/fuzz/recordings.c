@@ -60,7 +60,7 @@ static void read_file(const void *bytes, size_t size, uint8_t choice)
 	autofree char *path = xasprintf("/proc/self/fd/%d", fd);
 	struct reporter_options options = {
 		.view = { .has_format = true,
-			  .format = choice % (OUTPUT_XML + 1),
+			  .format = choice % (OUTPUT_TRACE_EVENT + 1),
 			  .has_grouping = choice >= 128,
 			  .grouping = choice / 8 % (BY_COMMAND + 1) },
 		.output = "/dev/null",
