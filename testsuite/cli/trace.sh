@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # The command line of sonde trace, its report on rows that are made up, and its timeline.
 
-# shellcheck source=testsuite/commands.sh
-source "$SOURCE/testsuite/commands.sh"
+# shellcheck source=testsuite/fleet.sh
+source "$SOURCE/testsuite/fleet.sh"
 
 # refuses MESSAGE ARGUMENT...
 refuses() {
@@ -68,6 +68,23 @@ test_report_as_json_and_events() {
 	holds '.[0].traceEvents | map(select(.ph != "M") | [.name, .ts, .dur]) == [["in\u001bner", 3, 0.999],
 		["in\u001bner", 5, null], ["[records lost: 1]", 6, null], ["in\u001bner", 9, 9.995],
 		["[blocked 40%, preempted 10%]", 9, 9.995], ["outer", 1, 12340000]]'
+}
+
+test_several_machines() {
+	use_stand_in
+	ask trace serve,nap --remote=one --remote=two -c "$FIXTURES/story"
+	holds 'map(.start_ns) | . == sort' \
+		'group_by(.host) | map(map([.host, .depth])) == [[["one", 0], ["one", 1]], [["two", 0], ["two", 1]]]'
+}
+
+# The console does the first two, of which one is too long for the room that it keeps at hand.
+test_sprintf_in_a_row() {
+	run sonde --runtime=user --format=json -e 'probe oneshot {
+		n = -pid() / pid()
+		text = sprintf("%600s", "x")
+		@row("r", a = sprintf("%d%% %#x %s%c", n, n, "y", 122), b = sprintf("<%s>", text), c = sprintf("%3d", n))
+	}'
+	holds '.[0].values | .a == "-1% 0xffffffffffffffff yz" and .b == "<" + " " * 599 + "x>" and .c == " -1"'
 }
 
 test_chromium_reads_the_timeline() {

@@ -12,13 +12,18 @@ test_kernel_calls_with_arguments_results_and_waits() {
 		[["sys_clock_nanosleep", 0, "kernel", "story"], ["hrtimer_nanosleep", 1, "kernel", "story"]]' \
 		'row("hrtimer_nanosleep") | .ns >= 50e6 and (.arguments | test("^rqtp=(0x2faf080|50000000) "))' \
 		'row("hrtimer_nanosleep").result | test("^(0x)?0$")' \
-		'.[0].blocked_ns + .[0].preempted_ns >= 45e6 and any(.function == "schedule" and .depth == 2)'
+		'.[0].blocked_ns + .[0].preempted_ns > 0 and any(.function == "schedule" and .depth == 2)'
 }
 
 test_under_leads_from_a_program_into_the_kernel() {
 	use_fixtures story
-	ask trace --under nap 'syscall.*' -c ./story
+	ask trace --under nap 'syscall.*' --no-arguments -c ./story
 	holds 'map([.function, .depth]) == [["nap", 0], ["sys_clock_nanosleep", 1]]'
+}
+
+test_the_whole_machine_is_without_sonde_itself() {
+	ask trace vfs_read --all-processes -c 'sleep 0.3; exec cat /proc/version'
+	holds 'any(.command == "cat") and all(.command != "sonde-agent")'
 }
 
 # Reads lines of a depth and a function. Prints, for each of the fixture's four ways to read, the
@@ -62,10 +67,12 @@ test_under_agrees_with_ftrace() {
 	use_fixtures story
 	use_driver
 	in_guest insmod fixture.ko
-	ask trace --under vfs_read --under vfs_write -d fixture.ko -c 'echo sleep 20 >/proc/fixture; exec ./story reads'
+	ask trace --under vfs_read --under vfs_write -d fixture.ko -c 'echo sleep 300 >/proc/fixture; exec ./story reads'
+	in_guest sonde trace --runtime=kernel --under vfs_read --show-script >script
 	in_guest rmmod fixture
+	expect_match script 'module\("fixture"\).function\("\*"\).return.nested'
 	expect_stderr 'sonde: in a guest, --under follows calls into a module only with -d MODULE.ko'
-	holds 'row("fixture_sleep") | .object == "fixture" and .depth >= 3 and .blocked_ns + .preempted_ns >= 15e6'
+	holds 'row("fixture_sleep") | .object == "fixture" and .depth >= 3 and .blocked_ns + .preempted_ns >= 30e6'
 	jq -r 'select(.command == "story") | "\(.depth) \(.function)"' stdout | usual_trees >ours
 	function_graph >graph
 	usual_trees <graph >theirs

@@ -22,7 +22,7 @@ test_calls_come_in_order_with_their_values() {
 		'all(.pid == .tid and .command == "story" and (.object | endswith("/story")) and .end == null)' \
 		'map(select(.function == "add") | "\(.arguments) \(.result)" | gsub("0x"; "")) ==
 			["a=1 b=2 3", "a=3 b=3 6", "a=6 b=1 7", "a=4 b=4 8"]' \
-		'row("nap") | .ns >= 50e6 and (.blocked_ns + .preempted_ns | within(45e6; 1e12))' \
+		'row("nap") | .ns >= 50e6 and .blocked_ns + .preempted_ns > 0' \
 		'row("serve").blocked_ns >= row("nap").blocked_ns' \
 		'.[1] as $outer | .[2:6] | all(.start_ns > $outer.start_ns and .start_ns + .ns <= $outer.start_ns + $outer.ns)'
 }
@@ -44,7 +44,7 @@ test_depth_and_least_duration_on_user() {
 	use_fixtures story
 	ask trace add,twice,serve,nap --depth=2 --no-arguments -c ./story
 	expect_calls add serve .twice .nap .add twice .add
-	holds 'all(has("arguments") or has("result") | not)'
+	holds 'all(has("arguments") or has("result") | not)' 'row("nap") | .blocked_ns + .preempted_ns >= 45e6'
 	ask trace add,twice,serve,nap --slower-than=50ms -c ./story
 	holds 'all(.ns >= 50e6)' 'row("serve") | .depth == 0 and (.arguments | endswith("3"))' 'row("nap").depth == 1'
 }

@@ -53,6 +53,7 @@ static OUT_OF_LINE void update_goroutine(struct call_stacks *stacks, struct call
 	if (slot != NO_SLOT) {
 		store_relaxed(&stacks->has_carriers, true);
 		carrier = &stacks->of[slot];
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): there are stacks */
 		*carrier = (struct call_stack){};
 	}
 	if (carrier) {
