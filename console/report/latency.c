@@ -351,7 +351,7 @@ const struct report_kind latency_report = {
 	.rows = rows,
 	.settings = SETTINGS("interval_ns slower_than_ns calibrate all_processes rows is_range ",
 			     "llllll"),
-	.optional_value = "value",
+	.optional_values = " value ",
 	.has_containers = true,
 	.telling_figures = " p50_ns p90_ns ",
 	.compares_all_figures = true,

@@ -68,9 +68,7 @@ struct report_kind {
 	/* Takes its place for what only the run as a whole can give, such as a flame graph. */
 	const struct report_kind *whole;
 	bool takes_all_rows;
-	const char
-		*optional_value; /* a string that its rows may have beside the expected; or NULL */
-	bool has_containers;	 /* its rows can have a value of that name */
+	bool has_containers; /* its rows can have a value of that name */
 	/* The figures by which a machine stands out, each between spaces. NULL stands for the
 	 * first. */
 	const char *telling_figures;

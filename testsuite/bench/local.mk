@@ -1,5 +1,5 @@
-BENCHMARKS = hits memory startup arming stream library scaling inside disturbance reports guest driver heap
-BENCHMARKS = hits memory startup arming stream library scaling inside disturbance reports guest driver trace
+BENCHMARKS = hits memory startup arming stream library scaling inside disturbance reports guest driver \
+	heap trace
 
 .PHONY: bench
 bench: all
