@@ -45,6 +45,8 @@ struct object_data {
 	struct table bodies;	   /* by their starts, in hexadecimal */
 	uint64_t go_start, go_end; /* of the code that is Go's, once that has been needed */
 	int32_t goroutine_slot;
+	const struct go_table *go_table;
+	bool go_table_sought;
 	int8_t switches_stacks;	  /* -1 if it does not, and 0 until that has been needed */
 	const char *stack_reader; /* what in it reads return addresses; NULL until needed, or "" */
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Recasts .debug_frame as .eh_frame, the one form that handlers read. */
 #include "debuginfo/code/address.h"
+#include "debuginfo/go/frame_rules.h"
 #include "lib/vec.h"
 #include "runtime/abi/control.h"
 #include "console/live/images.h"
@@ -51,12 +52,19 @@ static void add_function(struct recasting *recasting, uint32_t common, struct by
 	strbuf_add(&recasting->out, body.data, body.size);
 }
 
+static struct bytes rules_of(struct object *object, struct strbuf *room)
+{
+	if (!object->is_go)
+		return object_debug_frame(object);
+	go_frame_rules(object, room);
+	return strbuf_bytes(room);
+}
+
 void image_compose_rules(struct images *images, struct image *image, u32 id, struct strbuf *message)
 {
 	struct object *object = image_object(images, image);
-	/* Go's rules leave out the frame pointer, which it always keeps. */
-	const struct bytes section =
-		object && !object->is_go ? object_debug_frame(object) : (struct bytes){};
+	STRBUF(room);
+	const struct bytes section = object ? rules_of(object, &room) : (struct bytes){};
 	struct sonde_rules_message head = { .header.type = SONDE_MESSAGE_RULES, .image = id };
 	struct recasting recasting = {};
 

@@ -5,6 +5,7 @@
 #include "debuginfo/dwarf/die.h"
 #include "debuginfo/dwarf/dwarf_file.h"
 #include "debuginfo/dwarf/dwarf_sections.h"
+#include "debuginfo/go/pclntab.h"
 #include "debuginfo/object.h"
 
 static Dwarf *dwarf_if_any(struct object *object)
@@ -60,12 +61,15 @@ void object_source_frames(struct object *object, uint64_t address, struct source
 {
 	struct function_search search = { .address = address };
 	struct arena *arena = object->data->arena;
-	Dwarf *dwarf = dwarf_if_any(object);
 	struct source_frame at = {};
 	Dwarf_Line *line;
 	Dwarf_Die unit;
+	Dwarf *dwarf;
 	int number;
 
+	if (go_source_frames(object, address, frames))
+		return;
+	dwarf = dwarf_if_any(object);
 	if (!dwarf || !find_unit(dwarf, address, &unit)) {
 		vec_push(arena, frames, at);
 		return;
@@ -141,6 +145,8 @@ void object_line_starts(struct object *object, struct arena *arena, struct line_
 		if (dwarf_tag(&unit) == DW_TAG_compile_unit ||
 		    dwarf_tag(&unit) == DW_TAG_skeleton_unit)
 			add_unit_starts(object, &unit, arena, starts);
+	if (!dwarf && object_go_table(object))
+		go_line_starts(object_go_table(object), arena, starts);
 	vec_sort(starts, compare_starts);
 }
 

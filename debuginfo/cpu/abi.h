@@ -13,7 +13,7 @@ struct operand;
 struct variable;
 
 struct cpu_abi {
-	int pc_register, result_register, thread_register;
+	int pc_register, frame_register, result_register, thread_register;
 	unsigned int (*stack_register)(unsigned int pointer_size);
 	bool (*register_is_readable)(int64_t number);
 	bool (*register_is_vector)(int64_t number);

@@ -5,6 +5,7 @@
 
 #include "debuginfo/elf/debug_file.h"
 #include "debuginfo/elf/elf_symbols.h"
+#include "debuginfo/go/pclntab.h"
 #include "debuginfo/object.h"
 #include "debuginfo/program/process.h"
 #include "lib/probed.h"
@@ -171,5 +172,7 @@ void program_load_symbols(struct object *program)
 
 	elf_symbols_read(data->file, SHT_DYNSYM, NULL, &draft);
 	data->stripped = !read_full_symbols(program, &draft);
+	if (data->stripped && object_go_table(program))
+		go_add_symbols(object_go_table(program), &draft);
 	symtab_finish(&draft, data->arena, &data->symtab);
 }

@@ -4,10 +4,11 @@
 # shellcheck source=testsuite/commands.sh
 source "$SOURCE/testsuite/commands.sh"
 
+# build_go NAME [OPTION...]
 build_go() {
 	need go
 	cp "$SOURCE/testsuite/fixtures/$1.go" .
-	env HOME="$PWD" GOCACHE="$PWD/go-cache" go build "$1.go"
+	env HOME="$PWD" GOCACHE="$PWD/go-cache" go build "${@:2}" "$1.go"
 }
 
 test_each_call_counts_once() {
@@ -56,4 +57,29 @@ test_strings_and_ranges_of_lines() {
 	run sonde stat goroutines.go:13-15 --runtime=user -c ./goroutines
 	expect_status 1
 	expect_match stderr 'cannot follow a goroutine'
+}
+
+# Frame pointers would skip the leaf's caller. A C linker lays the program out in its own way.
+test_a_stripped_program_has_names_lines_and_callers() {
+	local mode name expected=()
+
+	for name in leaf between caller main; do
+		expected+=("main.$name $(line_of leaves.go $name)")
+	done
+	for mode in $(by_runtime 'internal external' internal); do
+		build_go leaves -ldflags="-s -w -linkmode=$mode"
+		trace --format=json -c ./leaves '
+			probe process.function("main.leaf") { print_ubacktrace(); print(usymfileline(uaddr())) }'
+		expect_status 0
+		jq -r '.frames // empty | .[:4][] | "\(.function) \(.file | sub(".*/"; "")):\(.line)"' stdout >frames
+		expect_file frames "${expected[@]}"
+		holds '.[0].frames | .[1].inlined and map(.function)[4:] == ["runtime.main", "runtime.goexit"]' \
+			".[1].text | endswith(\"/$(line_of leaves.go leaf)\")"
+	done
+}
+
+test_a_stripped_program_can_be_probed() {
+	build_go goroutines -ldflags='-s -w'
+	ask latency main.nap --no-calibration -c ./goroutines
+	holds '.[0] | .count == 10 and .min_ns >= 20e6'
 }

@@ -58,6 +58,7 @@ static int64_t first_thread_block(uint64_t address, uint64_t size, uint64_t alig
 
 const struct cpu_abi x86_64_abi = {
 	.pc_register = RIP,
+	.frame_register = RBP,
 	.result_register = RAX,
 	.thread_register = FS_BASE,
 	.stack_register = stack_register,

@@ -297,6 +297,7 @@ bool sonde_image_init(struct sonde_image *image, const struct sonde_file *file, 
 	if (!read_rules(&elf, image, room))
 		return false;
 	image->may_have_more_rules = find_by_name(&elf, ".debug_frame", &found) ||
+				     find_by_name(&elf, ".go.buildinfo", &found) ||
 				     (image->eh_frame.n_functions <= RULES_OF_START_FILES &&
 				      find_by_name(&elf, ".text", &found));
 	return true;
