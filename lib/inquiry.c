@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #include "lib/file.h"
+#include "lib/jit/news.h"
 #include "lib/subprocess.h"
 
 #define MAX_TREE_DEPTH 32
@@ -172,6 +173,7 @@ int inquiry_answer(enum inquiry inquiry, const char *subject, struct strbuf *ans
 		[ASK_PROGRAM] = tell_program,	  [ASK_VARIABLE] = tell_variable,
 		[ASK_MATCHES] = tell_matches,	  [ASK_FILES] = tell_files,
 		[ASK_FOLDERS] = tell_folders,	  [ASK_RUNNERS] = tell_runners,
+		[ASK_JIT_NEWS] = jit_tell_news,
 	};
 
 	return tellers[inquiry](subject, answer);

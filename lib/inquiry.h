@@ -21,6 +21,7 @@ enum inquiry {
 	ASK_FILES,	  /* a list of all below a folder. Links to folders are not followed */
 	ASK_FOLDERS,	  /* likewise */
 	ASK_RUNNERS,	  /* a list of the ids of the processes that run a program */
+	ASK_JIT_NEWS,	  /* see jit/news.h */
 	N_INQUIRIES,
 };
 

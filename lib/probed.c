@@ -102,6 +102,11 @@ bool probed_same_file(const char *a, const char *b)
 	       left.device == right.device && left.inode == right.inode;
 }
 
+int probed_ask(enum inquiry inquiry, const char *subject, struct strbuf *answer)
+{
+	return files->ask(inquiry, subject, answer);
+}
+
 const char *probed_string(struct arena *arena, enum inquiry inquiry, const char *subject)
 {
 	STRBUF(answer);

@@ -39,6 +39,8 @@ bool probed_is_folder(const char *path);
 bool probed_is_readable(const char *path);
 bool probed_same_file(const char *a, const char *b);
 
+/* Appends an answer as it is. */
+int probed_ask(enum inquiry inquiry, const char *subject, struct strbuf *answer);
 /* For an inquiry that has one string as its answer, and for one that has any number to append. */
 const char *probed_string(struct arena *arena, enum inquiry inquiry, const char *subject);
 void probed_list(struct arena *arena, enum inquiry inquiry, const char *subject,

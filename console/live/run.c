@@ -8,9 +8,11 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "console/live/backlog.h"
 #include "console/live/channel.h"
 #include "console/live/feed.h"
 #include "console/live/input.h"
+#include "console/live/jit.h"
 #include "console/live/late_sites.h"
 #include "console/live/old_returns.h"
 #include "console/live/problems.h"
@@ -21,6 +23,7 @@
 #include "lib/log.h"
 
 #define MAX_BACKLOG ((size_t)32 << 20)
+#define MAX_WAITING ((size_t)64 << 20)
 
 struct console {
 	const struct run_options *options;
@@ -31,6 +34,8 @@ struct console {
 	struct console_input input;
 	struct images images;
 	struct late_sites late;
+	struct jit jit;
+	struct backlog waiting; /* for the names of generated code */
 	struct feed feed;
 	bool running, started, ended, done, failed;
 	bool is_asked;	      /* about the files that processes map, which wait for the answers */
@@ -136,6 +141,7 @@ static bool on_started(struct console *console)
 	log_verbose(1, "All probes are armed.");
 	console->started = console->has_garbage = true;
 	feed_mark_start(&console->feed);
+	jit_start(&console->jit);
 	if (gate)
 		send_all(gate->socket, &(char){ GATE_ARMED }, 1);
 	else
@@ -161,6 +167,14 @@ static bool on_time(struct console *console, const struct sonde_time_record *tim
 	if (time->header.size != sizeof(*time) || !console->options->gate)
 		return false;
 	feed_take_time(&console->feed, time->ns);
+	return true;
+}
+
+static bool on_process(struct console *console, const struct sonde_process_record *process)
+{
+	if (process->header.size != sizeof(*process))
+		return false;
+	jit_watch(&console->jit, process->pid);
 	return true;
 }
 
@@ -331,6 +345,8 @@ static bool on_record(struct console *console, const struct sonde_header *record
 		return on_failure(console, record);
 	case SONDE_RECORD_TIME:
 		return on_time(console, (const void *)record);
+	case SONDE_RECORD_PROCESS:
+		return on_process(console, (const void *)record);
 	case SONDE_RECORD_COMMAND:
 		return true;
 	case SONDE_RECORD_SWITCH_FILE:
@@ -347,6 +363,85 @@ static bool on_record(struct console *console, const struct sonde_header *record
 	}
 }
 
+static bool can_take(struct console *console, const struct sonde_header *record, u64 came_at)
+{
+	return record->type != SONDE_RECORD_STACK ||
+	       jit_can_name(&console->jit, (const void *)record, came_at);
+}
+
+static void take_waiting(struct console *console)
+{
+	struct backlog *waiting = &console->waiting;
+	const struct waiting_record *first;
+
+	while (!console->channel.garbled && (first = backlog_first(waiting)) &&
+	       (backlog_size(waiting) > MAX_WAITING ||
+		can_take(console, &first->header, first->came_at))) {
+		console->channel.garbled = !on_record(console, &first->header);
+		backlog_drop_first(waiting);
+	}
+}
+
+static void take_all_waiting(struct console *console)
+{
+	if (console->jit.is_over)
+		return;
+	jit_finish(&console->jit);
+	take_waiting(console);
+	jit_advise(&console->jit);
+}
+
+/* The run may be waiting for an answer to those records that are no part of the output. */
+static void receive(struct console *console, const struct sonde_header *record)
+{
+	const u64 now = record->type == SONDE_RECORD_STACK || backlog_size(&console->waiting) ?
+				monotonic_ns() :
+				0;
+
+	switch (record->type) {
+	case SONDE_RECORD_IMAGE:
+	case SONDE_RECORD_PROCESS:
+	case SONDE_RECORD_STARTED:
+	case SONDE_RECORD_WANT_INPUT:
+		break;
+	case SONDE_RECORD_ENDED:
+	case SONDE_RECORD_DONE:
+		take_all_waiting(console);
+		break;
+	case SONDE_RECORD_STACK:
+		jit_expect(&console->jit, (const void *)record, now);
+		fallthrough;
+	default:
+		if (!backlog_size(&console->waiting) && can_take(console, record, now))
+			break;
+		backlog_add(&console->waiting, record, now);
+		return;
+	}
+	if (!console->channel.garbled)
+		console->channel.garbled = !on_record(console, record);
+}
+
+static void look_for_names(struct console *console)
+{
+	const struct waiting_record *first = backlog_first(&console->waiting);
+
+	if (backlog_size(&console->waiting) > MAX_WAITING / 2)
+		jit_hurry(&console->jit);
+	jit_poll(&console->jit, first ? first->came_at : monotonic_ns());
+	take_waiting(console);
+}
+
+static int patience_ms(const struct console *console)
+{
+	const u64 due_at = jit_due_at(&console->jit), now = monotonic_ns();
+	const int for_feed = feed_patience_ms(&console->feed);
+	const int for_names = due_at > now ? (int)((due_at - now) / 1000000 + 1) : 0;
+
+	if (due_at == NEVER)
+		return for_feed;
+	return for_feed < 0 ? for_names : MIN(for_feed, for_names);
+}
+
 /* A fleet may have hundreds of consoles. */
 static void give_memory_back(struct console *console)
 {
@@ -359,9 +454,10 @@ static void follow(struct console *console)
 	struct channel *channel = &console->channel;
 	const struct sonde_header *record;
 
-	while (!console->done && channel_receive(channel, feed_patience_ms(&console->feed))) {
+	while (!console->done && channel_receive(channel, patience_ms(console))) {
 		while (!console->done && (record = channel_next(channel)))
-			channel->garbled = !on_record(console, record);
+			receive(console, record);
+		look_for_names(console);
 		flush_for_now(console);
 		if (console->options->gate && console->running)
 			obey_fleet(console);
@@ -369,8 +465,9 @@ static void follow(struct console *console)
 			give_memory_back(console);
 		console->has_garbage = false;
 		if (!console->done && !channel->garbled)
-			input_forward(&console->input, channel, feed_patience_ms(&console->feed));
+			input_forward(&console->input, channel, patience_ms(console));
 	}
+	take_all_waiting(console);
 }
 
 static int check_ending(const struct console *console, int status, struct failure *why)
@@ -439,6 +536,10 @@ static int prepare(struct console *console, struct failure *why)
 	status = feed_prepare(&console->feed, &console->module, why);
 	if (status)
 		return status;
+	console->feed.symbolizer.jit = &console->jit;
+	console->jit.is_patient = !options->recording && !options->gate &&
+				  console->feed.reporter.report &&
+				  console->feed.reporter.report->kind == &profile_report;
 	return feed_open(&console->feed, why) ? EXIT_FAILURE : 0;
 }
 
@@ -447,6 +548,7 @@ int console_run(const struct run_options *options)
 	struct console console = {
 		.options = options,
 		.images = { .machine = options->machine, .hints = &options->objects },
+		.jit.options = options,
 	};
 	struct failure why;
 	int status;
@@ -459,6 +561,8 @@ int console_run(const struct run_options *options)
 		run(&console);
 	console.failed |= feed_close(&console.feed) != 0;
 	strbuf_deinit(&console.setup);
+	strbuf_deinit(&console.waiting.records);
+	jit_deinit(&console.jit);
 	images_deinit(&console.images);
 	late_sites_deinit(&console.late);
 	module_deinit(&console.module);

@@ -63,6 +63,8 @@ struct run_options {
 	struct cgroup cgroup; /* to which the script has been confined */
 	struct strings facts; /* as settings, for the globals of tapsets that the script may have */
 	bool sees_all_processes;   /* its runtime does, and the kernel too */
+	bool walks_user_stacks;	   /* as far as is known */
+	unsigned int jit_kinds;	   /* that the command is to be started for */
 	bool hides_script;	   /* the user has never seen it */
 	find_sites_fn *find_sites; /* these two may be NULL */
 	find_cost_fn *find_cost;

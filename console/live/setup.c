@@ -29,7 +29,8 @@ static void add_message(struct strbuf *messages, u16 type, struct sonde_header *
 static void add_target(struct strbuf *messages, const struct module *module,
 		       const struct run_options *options)
 {
-	struct sonde_target_message message = { .pid = options->command ? 0 : options->pid,
+	struct sonde_target_message message = { .header.flags = options->jit_kinds,
+						.pid = options->command ? 0 : options->pid,
 						.ends_run = module->settings.n != 0 };
 	const char *command = options->command ?: "";
 

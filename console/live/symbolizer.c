@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "console/live/symbolizer.h"
 
+#include "console/live/jit.h"
 #include "debuginfo/code/address.h"
 #include "debuginfo/program/program.h"
 #include "debuginfo/symtab.h"
@@ -114,6 +115,19 @@ static void add_kernel_frame(struct symbolizer *symbolizer, struct code_place *p
 		add_frame(symbolizer, place, frame);
 }
 
+/* Returns the place that has the symbolizer's key. It has no frames if it is new. */
+static struct code_place *place_for_key(struct symbolizer *symbolizer)
+{
+	struct code_place *place = table_get(&symbolizer->places, symbolizer->key.data);
+
+	if (place)
+		return place;
+	place = arena_new(&symbolizer->arena, struct code_place);
+	table_set(&symbolizer->arena, &symbolizer->places,
+		  strbuf_copy(&symbolizer->key, &symbolizer->arena), place);
+	return place;
+}
+
 /* Addresses are no part of a place, so places are no more than the code of the images has. */
 static const struct code_place *find_place(struct symbolizer *symbolizer,
 					   const struct sonde_frame_row *row, const char *name,
@@ -125,13 +139,10 @@ static const struct code_place *find_place(struct symbolizer *symbolizer,
 
 	key->len = 0;
 	strbuf_addf(key, "%p %x %llx %x %s", image, row->kind, is_known ? row->offset : 0,
-		    row->size, name);
-	place = table_get(&symbolizer->places, key->data);
-	if (place)
+		    is_known ? row->size : 0, name);
+	place = place_for_key(symbolizer);
+	if (place->frames.n)
 		return place;
-	place = arena_new(&symbolizer->arena, struct code_place);
-	table_set(&symbolizer->arena, &symbolizer->places, strbuf_copy(key, &symbolizer->arena),
-		  place);
 	if (row->kind == SONDE_FRAME_CUT)
 		add_frame(symbolizer, place,
 			  (struct frame){ .stand_in = CUT_FRAME, .is_cut = true });
@@ -170,6 +181,65 @@ static const struct frame *find_python_frame(struct symbolizer *symbolizer, u32 
 	return place->frames.v[0];
 }
 
+static struct frame generated_frame(const struct sonde_frame_row *row, const struct jit_place *at)
+{
+	const struct generated_code *code = at->found.code;
+	const struct code_line *line = code_line_at(code, at->address);
+
+	if (at->found.is_ambiguous)
+		return (struct frame){ .stand_in = REPLACED_CODE, .object = JIT_OBJECT };
+	return (struct frame){ .symbol = code->name,
+			       .object = code->script ?: JIT_OBJECT,
+			       .file = line ? line->file : NULL,
+			       .line = line && line->file ? line->line : 0,
+			       .offset = row->address - code->start,
+			       .size = code->size };
+}
+
+/* The frame outlasts what is known of its process. */
+static const struct code_place *find_generated_place(struct symbolizer *symbolizer,
+						     struct frame frame)
+{
+	const char **texts[] = { &frame.symbol, &frame.object, &frame.file };
+	struct strbuf *key = &symbolizer->key;
+	struct code_place *place;
+
+	key->len = 0;
+	strbuf_addf(key, "generated %llx %llx %u", frame.offset, frame.size, frame.line);
+	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
+		strbuf_addf(key, " %zu %s", strlen(*texts[i] ?: ""), *texts[i] ?: "");
+	place = place_for_key(symbolizer);
+	if (place->frames.n)
+		return place;
+	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
+		*texts[i] = *texts[i] ? arena_strdup(&symbolizer->arena, *texts[i]) : NULL;
+	add_frame(symbolizer, place, frame);
+	return place;
+}
+
+static struct stack_level cut_level(struct symbolizer *symbolizer)
+{
+	static const struct sonde_frame_row cut = { .kind = SONDE_FRAME_CUT };
+
+	return (struct stack_level){ 0, find_place(symbolizer, &cut, "", NULL)->frames.v[0] };
+}
+
+/* Returns false if the code is not known to be a JIT compiler's. */
+static bool add_generated(struct symbolizer *symbolizer, struct stack *stack,
+			  const struct sonde_frame_row *row)
+{
+	const struct jit_place at = jit_find(symbolizer->jit, row);
+
+	if (!at.found.code)
+		return false;
+	vec_push(&symbolizer->arena, &stack->levels,
+		 { row->address,
+		   find_generated_place(symbolizer, generated_frame(row, &at))->frames.v[0] });
+	if (at.ends_stack)
+		vec_push(&symbolizer->arena, &stack->levels, cut_level(symbolizer));
+	return true;
+}
+
 static bool add_row(struct symbolizer *symbolizer, struct stack *stack,
 		    const struct sonde_frame_row *row)
 {
@@ -181,6 +251,11 @@ static bool add_row(struct symbolizer *symbolizer, struct stack *stack,
 	if (len + 1 >= row->names_size || names[row->names_size - 1] ||
 	    (image && image->kind == SONDE_IMAGE_KERNEL))
 		return false;
+	if (stack->levels.n && vec_last(&stack->levels).frame->is_cut)
+		return true;
+	if (symbolizer->jit && stack->is_user && frame_row_is_unplaced(row) &&
+	    add_generated(symbolizer, stack, row))
+		return true;
 	if (row->kind == SONDE_FRAME_PYTHON) {
 		vec_push(&symbolizer->arena, &stack->levels,
 			 { row->address, find_python_frame(symbolizer, (u32)row->offset, names,
@@ -199,13 +274,10 @@ static bool add_row(struct symbolizer *symbolizer, struct stack *stack,
 /* Only very many inlined frames can make a stack so deep. */
 static void limit_depth(struct symbolizer *symbolizer, struct stack *stack)
 {
-	static const struct sonde_frame_row cut = { .kind = SONDE_FRAME_CUT };
-
 	if (stack->levels.n <= MAX_STACK_FRAMES)
 		return;
 	stack->levels.n = MAX_STACK_FRAMES;
-	vec_last(&stack->levels) =
-		(struct stack_level){ 0, find_place(symbolizer, &cut, "", NULL)->frames.v[0] };
+	vec_last(&stack->levels) = cut_level(symbolizer);
 }
 
 bool symbolize(struct symbolizer *symbolizer, const struct sonde_stack_record *record,

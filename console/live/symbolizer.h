@@ -9,6 +9,7 @@
 /* Start from the images. */
 struct symbolizer {
 	struct images *images;
+	struct jit *jit; /* or NULL */
 	struct arena arena;
 	struct table places; /* the frames of each that has been met */
 	struct strbuf key;

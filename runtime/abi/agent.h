@@ -32,6 +32,7 @@ enum sonde_agent_message_type {
 	SONDE_MESSAGE_RELEASE, /* no body */
 };
 
+/* The flags of its header have each enum jit_kind that a command is to be started for. */
 struct sonde_target_message {
 	struct sonde_header header;
 	u32 pid;      /* of -x; 0 for the command of -c */
@@ -53,11 +54,19 @@ enum sonde_agent_record_type {
 	SONDE_RECORD_DONE,	   /* no body */
 	SONDE_RECORD_UNLOADABLE,   /* a failure, when it is the runtime that will not load */
 	SONDE_RECORD_TIME, /* before each batch of the run's records, with SONDE_RUN_IS_REMOTE */
+	SONDE_RECORD_PROCESS,
 };
 
 struct sonde_time_record {
 	struct sonde_header header;
 	u64 ns; /* of the machine's monotonic clock */
+};
+
+/* The command as it is released, and then each of its processes that is of such a kind. */
+struct sonde_process_record {
+	struct sonde_header header;
+	u32 pid;
+	u32 unused;
 };
 
 struct sonde_hello_record {

@@ -34,13 +34,24 @@ enum sonde_stack_style {
 	SONDE_STACK_NEXT_OF_ROW,
 };
 
-/* The symbol and the object follow, each with its NUL, padded to 8 bytes. Both may be empty. */
+/*
+ * The symbol and the object follow, each with its NUL, padded to 8 bytes. Both may be empty. User
+ * code in no image may be a JIT compiler's, so its row tells whose it was and when. Those are 0 in
+ * a stack that was kept as a string.
+ */
 struct sonde_frame_row {
 	u64 address;
-	u64 offset; /* into the symbol or, with an image, the address that its linker gave */
-	u32 size;   /* of the symbol */
-	u32 image;  /* or 0 */
-	u32 kind;   /* enum sonde_frame_kind */
+	union {
+		u64 offset; /* into the symbol or, with an image, the address that its linker gave
+			     */
+		u64 ns;	    /* of the monotonic clock */
+	};
+	union {
+		u32 size; /* of the symbol */
+		u32 pid;
+	};
+	u32 image; /* or 0 */
+	u32 kind;  /* enum sonde_frame_kind */
 	u32 names_size;
 };
 

@@ -72,6 +72,7 @@ static int set_target(struct agent *agent, const struct sonde_target_message *me
 		return misunderstood(why);
 	if (message->pid)
 		return target_attach(&agent->target, (pid_t)message->pid, message->ends_run, why);
+	jit_launch_init(&agent->target.jit, message->header.flags);
 	return target_fork(&agent->target, message->command, why);
 }
 
@@ -192,5 +193,6 @@ int main(int argc, char **argv)
 	stream_queue(&agent.stream, SONDE_RECORD_DONE, &(struct sonde_header){},
 		     sizeof(struct sonde_header));
 	stream_deinit(&agent.stream);
+	jit_launch_deinit(&agent.target.jit);
 	return 0;
 }

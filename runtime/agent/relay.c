@@ -60,12 +60,26 @@ static bool is_answer(const struct sonde_header *message)
 	       message->type == SONDE_MESSAGE_RULES || message->type == SONDE_MESSAGE_MORE_SITES;
 }
 
+static void tell_of_process(void *stream, pid_t pid)
+{
+	struct sonde_process_record record = { .pid = pid };
+
+	stream_queue(stream, SONDE_RECORD_PROCESS, &record, sizeof(record));
+}
+
+static void release(struct agent *agent)
+{
+	if (agent->target.leash >= 0)
+		tell_of_process(&agent->stream, agent->target.pid);
+	target_release(&agent->target);
+}
+
 static void obey_console(struct relay *relay)
 {
 	const struct sonde_header *message = stream_receive(&relay->agent->stream);
 
 	if (message && message->type == SONDE_MESSAGE_RELEASE && !relay->stopping)
-		target_release(&relay->agent->target);
+		release(relay->agent);
 	else if (!message || !is_answer(message) || pass_on(relay, message))
 		stop(relay);
 }
@@ -124,7 +138,10 @@ static void step(struct relay *relay)
 		[POLL_OVER] = { relay->over_fd, POLLIN },
 	};
 
-	poll(polls, N_POLLS, relay->gathering ? GATHER_MS : -1);
+	poll(polls, N_POLLS,
+	     relay->gathering	      ? GATHER_MS :
+	     agent->target.jit.family ? JIT_LOOK_MS :
+					-1);
 	relay->gathering = false;
 	if (polls[POLL_SIGNAL].revents)
 		stop(relay);
@@ -134,6 +151,7 @@ static void step(struct relay *relay)
 		fetch_records(relay);
 	if (polls[POLL_TARGET].revents && !target_await_next(&agent->target))
 		target_ended(relay);
+	jit_launch_look(&agent->target.jit, tell_of_process, stream);
 	stream_send(stream);
 	relay->over = polls[POLL_OVER].revents;
 }

@@ -127,7 +127,7 @@ static void reset_signals(void)
  * The child's side. It sends one byte when it is ready, and a struct failure when it gives up. All
  * work is done before the wait, so that probes see as little as can be of anything but the command.
  */
-static __noreturn void become_command(const char *command, int leash)
+static __noreturn void become_command(const char *command, const struct jit_launch *jit, int leash)
 {
 	struct failure why;
 	char **argv, byte = 0;
@@ -140,6 +140,7 @@ static __noreturn void become_command(const char *command, int leash)
 	argv = split(command, &why);
 	path = argv ? locate(argv[0], &why) : NULL;
 	if (path) {
+		argv = jit_launch_apply(jit, path, argv);
 		if (send_all(leash, &byte, 1) || recv(leash, &byte, 1, 0) != 1)
 			_exit(0);
 		execvp(path, argv);
@@ -166,12 +167,13 @@ int target_fork(struct target *target, const char *command, struct failure *why)
 	pid = fork();
 	if (!pid) {
 		close(ends[0]);
-		become_command(command, ends[1]);
+		become_command(command, &target->jit, ends[1]);
 	}
 	close_fd(&ends[1]);
 	target->leash = ends[0];
 	if (pid < 0)
 		return fail_errno(why, "cannot start the command");
+	jit_launch_follow(&target->jit, pid);
 	return watch(target, pid, why) || gave_up(target, 0, why) ? -1 : 0;
 }
 

@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 #include "lib/failure.h"
+#include "lib/jit/launch.h"
 #include "runtime/abi/control.h"
 
 struct target {
@@ -13,6 +14,7 @@ struct target {
 	int pidfd; /* readable once it has ended; -1 if there is nothing to watch */
 	int leash; /* to a command, until its exec; -1 for the process of -x */
 	bool released;
+	struct jit_launch jit;
 	unsigned int n_others;
 	int others[SONDE_MAX_TARGETS]; /* the pidfds of further -x, which are awaited in turn */
 };

@@ -13,6 +13,10 @@ test_front_end() {
 	survives front_end 5000
 }
 
+test_jit_files() {
+	survives jit_files 5000
+}
+
 test_kernel_images() {
 	survives kernel_images 20000
 }

@@ -61,6 +61,7 @@ void sonde_stack_start(struct sonde_ctx *c, s64 last)
 
 	stack->depth = 0;
 	stack->is_cut = false;
+	stack->pid = 0;
 	stack->partial = (u64)last < max_depth;
 	stack->room = stack->partial ? (u32)last + 1 : max_depth;
 	stack->unwinder = (struct sonde_unwinder *)(stack->frames + max_depth);
@@ -208,6 +209,10 @@ static void add_row(struct sonde_ctx *c, struct sonde_sink *sink, const struct s
 		locator->locate(c, frame->address, frame->layer, &spot);
 		row.image = spot.image ? spot.image->id : 0;
 		row.offset = spot.key;
+		if (!spot.image && sonde_stack_of(c)->pid) {
+			row.pid = sonde_stack_of(c)->pid;
+			row.ns = sonde_stack_of(c)->ns;
+		}
 	} else {
 		sonde_frame_locate(c, frame, locator, &spot);
 		symbol = spot.symbol ?: "";

@@ -25,6 +25,8 @@ struct sonde_stack {
 	u32 depth, room;
 	bool partial; /* only the first frames are wanted */
 	bool is_cut;  /* there were more than it holds */
+	u32 pid;      /* of a user stack that has just been walked, or 0 */
+	u64 ns;	      /* when that was */
 	struct sonde_unwinder *unwinder;
 	u64 *bounds; /* each native user frame's stack pointer, and then the last one's caller's */
 	void *scratch; /* for reading Python's frames, and later for putting a record together */

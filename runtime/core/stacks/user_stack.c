@@ -135,10 +135,19 @@ void sonde_p_sprint_ubacktrace(struct sonde_ctx *c, char *out)
 	sonde_stack_names(c, out, &user_symbols);
 }
 
+static void print_own(struct sonde_ctx *c, s64 style)
+{
+	struct sonde_stack *stack = sonde_stack_of(c);
+
+	stack->pid = stack->depth ? (u32)sonde_p_pid(c) : 0;
+	stack->ns = (u64)sonde_p_monotonic_ns(c);
+	sonde_stack_print(c, style, &user_symbols);
+}
+
 void sonde_p_print_ubacktrace(struct sonde_ctx *c, s64 style)
 {
 	walk(c, -1);
-	sonde_stack_print(c, style, &user_symbols);
+	print_own(c, style);
 }
 
 void sonde_p_print_ubacktrace_from(struct sonde_ctx *c, s64 style, s64 pc, s64 sp, s64 fp)
@@ -150,7 +159,7 @@ void sonde_p_print_ubacktrace_from(struct sonde_ctx *c, s64 style, s64 pc, s64 s
 	};
 	if (host_in_process(c))
 		unwind(c, true, 0);
-	sonde_stack_print(c, style, &user_symbols);
+	print_own(c, style);
 }
 
 const struct sonde_stack *sonde_user_stack(struct sonde_ctx *c)
