@@ -23,6 +23,7 @@ console_libconsole_a_SOURCES = \
 	console/format/trace_event.c \
 	console/format/tree.c \
 	console/format/xml.c \
+	console/live/backlog.h \
 	console/live/calls.c console/live/calls.h \
 	console/live/channel.c console/live/channel.h \
 	console/live/decoder.c console/live/decoder.h \
@@ -32,6 +33,8 @@ console_libconsole_a_SOURCES = \
 	console/live/image_table.c \
 	console/live/images.c console/live/images.h \
 	console/live/input.c console/live/input.h \
+	console/live/jit.c console/live/jit.h \
+	console/live/jit_process.c console/live/jit_process.h \
 	console/live/late_sites.c console/live/late_sites.h \
 	console/live/module.c console/live/module.h \
 	console/live/old_returns.c console/live/old_returns.h \

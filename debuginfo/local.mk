@@ -45,6 +45,13 @@ debuginfo_libdebuginfo_a_SOURCES = \
 	debuginfo/elf/debug_file.c debuginfo/elf/debug_file.h \
 	debuginfo/elf/elf_symbols.c debuginfo/elf/elf_symbols.h \
 	debuginfo/elf/relocation.c \
+	debuginfo/go/frame_rules.c debuginfo/go/frame_rules.h \
+	debuginfo/go/module.c \
+	debuginfo/go/pclntab.c debuginfo/go/pclntab.h \
+	debuginfo/jit/history.c debuginfo/jit/history.h \
+	debuginfo/jit/jitdump.c \
+	debuginfo/jit/perf_map.c \
+	debuginfo/jit/readers.c debuginfo/jit/readers.h \
 	debuginfo/kernel/assembly.c debuginfo/kernel/assembly.h \
 	debuginfo/kernel/banned_names.c debuginfo/kernel/banned_names.h \
 	debuginfo/kernel/kallsyms.c debuginfo/kernel/kallsyms.h \
@@ -73,3 +80,9 @@ debuginfo_libdebuginfo_a_SOURCES = \
 	debuginfo/variables/formula.c debuginfo/variables/formula.h \
 	debuginfo/variables/variable.c debuginfo/variables/variable.h \
 	debuginfo/variables/variable_origin.h
+
+check_PROGRAMS += testsuite/unit/generated_code
+testsuite_unit_generated_code_SOURCES = testsuite/unit/generated_code.c \
+	debuginfo/jit/history.c debuginfo/jit/perf_map.c debuginfo/jit/readers.c
+testsuite_unit_generated_code_CFLAGS = $(AM_CFLAGS) $(SANITIZE_CFLAGS) $(CMOCKA_CFLAGS)
+testsuite_unit_generated_code_LDADD = lib/libutil.a $(CMOCKA_LIBS)

@@ -9,6 +9,10 @@ lib_libutil_a_SOURCES = \
 	lib/failure.c lib/failure.h \
 	lib/file.c lib/file.h \
 	lib/inquiry.c lib/inquiry.h \
+	lib/jit/jvm.c lib/jit/jvm.h \
+	lib/jit/launch.c lib/jit/launch.h \
+	lib/jit/news.c lib/jit/news.h \
+	lib/jit/writer.c lib/jit/writer.h \
 	lib/log.c lib/log.h \
 	lib/paths.c lib/paths.h \
 	lib/probed.c lib/probed.h \

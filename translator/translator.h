@@ -63,6 +63,7 @@ struct translation {
 	struct strbuf embedded; /* a second file of C, or nothing */
 	struct strbuf binary;	/* what needs no compiler, or nothing */
 	struct strbuf manifest;
+	bool walks_user_stacks;
 };
 
 int program_emit(struct program *program, struct translation *translation);

@@ -6,6 +6,7 @@
 #include "cli/run/command_words.h"
 #include "cli/run/scope.h"
 #include "lib/file.h"
+#include "lib/jit/launch.h"
 #include "lib/log.h"
 #include "lib/probed.h"
 #include "translator/build/build.h"
@@ -87,6 +88,20 @@ static void describe_target(struct job *job)
 		vec_push(job->arena, &facts->pids, pid);
 	if (options->run.command && !has_cgroup(options))
 		read_command_words(job->arena, options->run.command, facts);
+}
+
+unsigned int job_jit_kinds(const struct job *job)
+{
+	const struct target_facts *facts = &job->translate.target;
+	unsigned int kinds;
+
+	if (!job->run.walks_user_stacks || !job->run.command || !facts->program ||
+	    job->machine.ops->is_disposable || *(getenv("SONDE_NO_JIT_FLAGS") ?: ""))
+		return 0;
+	kinds = jit_kind_of(facts->program);
+	vec_each(program, &facts->likely_programs)
+		kinds |= jit_kind_of(program);
+	return kinds;
 }
 
 static int check_outputs(const struct job *job, struct failure *why)

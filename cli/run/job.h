@@ -58,6 +58,9 @@ bool job_give_way_for(struct job *job, uint64_t needs, struct failure *why);
 int job_init_for_module(struct job *job, struct arena *arena, const struct options *options,
 			struct failure *why);
 
+/* Each enum jit_kind that the command of -c is likely to run, if its code will need names. */
+unsigned int job_jit_kinds(const struct job *job);
+
 static inline bool job_can(const struct job *job, uint64_t needs)
 {
 	return backend_can(job->translate.backend, needs);

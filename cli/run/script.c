@@ -302,6 +302,8 @@ static int run(struct attempt *attempt)
 	int status;
 
 	job->running_code = strbuf_copy(&attempt->translation.code, job->arena);
+	job->run.walks_user_stacks = attempt->translation.walks_user_stacks;
+	job->run.jit_kinds = job_jit_kinds(job);
 	job->watches = (struct file_watches){};
 	program_modules(attempt->program, job->arena, &job->run.objects);
 	program_watches(attempt->program, job->arena, &job->watches);

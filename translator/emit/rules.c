@@ -19,6 +19,7 @@ struct emitter emitter_of(struct program *program)
 
 int emitter_finish(struct emitter *emitter, struct translation *translation)
 {
+	translation->walks_user_stacks = emitter->uses & SONDE_USES_WALKS;
 	manifest_finish(&emitter->manifest, &translation->manifest);
 	manifest_deinit(&emitter->manifest);
 	return emitter->program->diag->errors ? -1 : 0;
