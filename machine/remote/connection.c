@@ -277,6 +277,21 @@ static int receive_answer(size_t size, struct strbuf *answer)
 	return 0;
 }
 
+/* Names are asked for all through a run, whose rows must still be sent on if the machine is lost.
+ */
+static int fail_to_ask(uint32_t type)
+{
+	bool is_lost;
+
+	pthread_mutex_lock(&self.lock);
+	is_lost = self.is_lost;
+	pthread_mutex_unlock(&self.lock);
+	if (type != ASK_JIT_NEWS || !is_lost)
+		connection_abort("the machine has stopped answering as it should");
+	errno = ECONNRESET;
+	return -1;
+}
+
 int connection_ask(uint32_t type, const char *subject, size_t needed, struct strbuf *answer)
 {
 	const struct request request = { type, strlen(subject), needed };
@@ -289,7 +304,7 @@ int connection_ask(uint32_t type, const char *subject, size_t needed, struct str
 	    receive_all(self.requests_fd, &head, sizeof(head)) ||
 	    head.size > (type == REQUEST_FETCH ? MAX_REMOTE_FILE : MAX_LIST_SIZE) ||
 	    receive_answer(head.size, answer))
-		connection_abort("the machine has stopped answering as it should");
+		return fail_to_ask(type);
 	errno = (int)MIN(head.error, EHWPOISON);
 	return head.error ? -1 : 0;
 }
