@@ -166,10 +166,8 @@ static const struct frame *find_python_frame(struct symbolizer *symbolizer, u32 
 
 	key->len = 0;
 	strbuf_addf(key, "python %x %zx %s%s", line, strlen(function), function, file);
-	place = table_get(&symbolizer->places, key->data);
-	if (!place) {
-		place = arena_new(arena, struct code_place);
-		table_set(arena, &symbolizer->places, strbuf_copy(key, arena), place);
+	place = place_for_key(symbolizer);
+	if (!place->frames.n) {
 		file = *file ? arena_strdup(arena, file) : NULL;
 		add_frame(symbolizer, place,
 			  (struct frame){ .symbol = arena_strdup(arena, function),
