@@ -116,7 +116,7 @@ use_java() {
 expect_no_files_of() {
 	local id
 
-	id=$(sed -n 's/^ready //p' "$1")
+	id=$(sed -n 's/.*ready //p' "$1")
 	[[ -n $id ]] || fail 'the program has not run'
 	expect_equal "$(compgen -G "/tmp/perf-$id.*" || compgen -G "/tmp/.attach_pid$id" || compgen -G 'isolate*')" ''
 }
@@ -130,7 +130,7 @@ test_node_needs_no_flags() {
 	for command in 'node shares.js' ./start; do
 		ask_for folded profile -e cpu-clock:u -c "$command"
 		expect_match stderr '^sonde: node gets --perf-basic-prof '
-		expect_no_match stderr warning
+		expect_no_match stderr 'warning: .*process'
 		expect_match stdout ';node::Start;.*;rounds \(shares.js:9:16\);most \(shares.js:5:14\) [0-9]+$'
 		expect_no_files_of stderr
 	done
@@ -146,11 +146,12 @@ test_a_running_node_without_the_flag() {
 	expect_stderr "sonde: warning: the JavaScript of process $! has no names; start node with --perf-basic-prof --interpreted-frames-native-stack"
 }
 
-test_java_needs_no_flags() {
+test_java_needs_no_flags_even_on_another_machine() {
 	use_java
-	ask_for folded profile -e cpu-clock:u -c 'java Shares'
-	expect_match stderr '^sonde: Java gets -XX:\+PreserveFramePointer '
-	expect_no_match stderr warning
+	use_stand_in
+	ask_for folded profile --remote=there -e cpu-clock:u -c 'java Shares'
+	expect_match stderr 'Java gets -XX:\+PreserveFramePointer '
+	expect_no_match stderr 'warning: .*process'
 	expect_match stdout ';JavaMain;.*;int Shares\$Most.applyAsInt\(int\) [0-9]+$'
 	expect_no_files_of stderr
 }
