@@ -23,6 +23,7 @@ struct source {
 	struct source *next;
 	struct writer writer;
 	int pidfd;
+	uint64_t first_ns, looked_ns; /* at its mappings */
 	struct tail tails[N_JIT_FILES];
 	struct jvm jvm;
 	bool cannot_ask, has_looked_last;
@@ -45,6 +46,7 @@ static struct source *source_create(pid_t pid, uint64_t greatest_age_ns)
 	source->pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
 	source->tails[JIT_MAP].fd = source->tails[JIT_DUMP].fd = -1;
 	source->jvm = NEW_JVM;
+	source->first_ns = monotonic_ns();
 	return source;
 }
 
@@ -202,27 +204,52 @@ static bool has_files(const struct source *source)
 	return source->tails[JIT_MAP].fd >= 0 || source->tails[JIT_DUMP].fd >= 0;
 }
 
+/* A map that has only been removed may still be written to. */
+static bool has_new_map(const struct source *source)
+{
+	const struct tail *map = &source->tails[JIT_MAP];
+	struct failure ignored;
+	autoclose int other = -1;
+	struct stat status;
+
+	if (!source->map_is_whole && !fstat(map->fd, &status) && !status.st_nlink &&
+	    !is_unread(map))
+		other = writer_open_map(&source->writer, &ignored);
+	return other >= 0;
+}
+
 static void seek(struct source *source, enum jit_file file, struct telling *telling)
 {
-	if (source->tails[file].fd < 0 && !source->tails[file].is_refused)
+	const struct tail *tail = &source->tails[file];
+
+	if (tail->fd < 0 ? !tail->is_refused : file == JIT_MAP && has_new_map(source))
 		start_tail(source, file, telling);
+}
+
+/* A jitdump may come after a map, but that grows ever less likely. */
+static void look_at_process(struct source *source, struct telling *telling)
+{
+	const uint64_t now = telling->news.before_ns;
+	const bool is_due = now - source->looked_ns >= (now - source->first_ns) / 4;
+
+	if (source->writer.is_jvm || source->writer.dump_path || (has_files(source) && !is_due))
+		return;
+	source->looked_ns = now;
+	writer_identify(&source->writer);
+	seek(source, JIT_DUMP, telling);
 }
 
 static void find_files(struct source *source, enum jit_wish wish, struct telling *telling)
 {
-	const bool has_ended = telling->news.has_ended, had_files = has_files(source);
-	struct writer *writer = &source->writer;
+	const struct writer *writer = &source->writer;
 	bool asks;
 
-	if (!had_files && !writer->is_jvm)
-		writer_identify(writer);
-	if (!had_files)
-		seek(source, JIT_DUMP, telling);
+	look_at_process(source, telling);
 	asks = writer->is_jvm && wish == JIT_READ_OR_ASK && !source->cannot_ask &&
 	       source->tails[JIT_DUMP].fd < 0;
 	if (source->map_is_whole && is_unread(&source->tails[JIT_MAP]))
 		return;
-	if (writer->is_jvm && has_ended)
+	if (writer->is_jvm && telling->news.has_ended)
 		take_last_map(source, telling);
 	else if (asks)
 		ask_jvm(source, telling);

@@ -29,6 +29,8 @@ test_code_that_is_replaced_never_gets_the_old_name() {
 test_a_map_that_is_written_anew() {
 	generate map:0:first call:0 "$(seen 1)" "'sh:: >\$MAP'" map:1:a_longer_name map:0:first call:1 call:0
 	expect_equal "$names" 'first a_longer_name first'
+	generate map:0:first call:0 "$(seen 1)" "'sh:rm \$MAP'" map:1:in_a_new_file call:1
+	expect_equal "$names" 'first in_a_new_file'
 }
 
 test_a_jitdump_tells_when_code_was_loaded_and_moved() {
