@@ -110,6 +110,19 @@ test_every_stack_is_told_apart_on_user() {
 	heap_holds '.[0].stack[-1].truncated'
 }
 
+test_lines_of_python_are_told_apart_on_user() {
+	/usr/bin/python3 -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))' ||
+		skip 'there is no Python whose frames can be read'
+	cat >keep.py <<-'EOF'
+		def first(): return bytearray(300000)
+		def second(): return bytearray(500000)
+		first(), second(), first()
+	EOF
+	ask heap -- /usr/bin/python3 -IS keep.py
+	holds 'map(select(any(.stack[]; .function == "first")).total_bytes) | add | within(600000; 601000)' \
+		'map(select(any(.stack[]; .function == "second")).total_bytes) | add | within(500000; 501000)'
+}
+
 # Of the 200,000 blocks, one in 64 is taken. The bounds lie 8 standard deviations away.
 test_sample_gives_an_estimate_on_user() {
 	use_fixtures hoarder

@@ -107,6 +107,9 @@ static struct unwind_step find_step(struct sonde_unwinder *unwinder, u64 pc, u64
 	struct sonde_mapping mapping = {};
 
 	if (host_find_mapping(pc, &mapping)) {
+		/* An interpreter's frames stand for others, which their addresses do not tell. */
+		if (mapping.image->python.support)
+			return step;
 		sonde_unwind_start(unwinder, true);
 		result = sonde_eh_frame_rules(&mapping.image->eh_frame, address - mapping.bias,
 					      unwinder);
