@@ -51,6 +51,11 @@ s64 sonde_p_target(struct sonde_ctx *c)
 	return sonde_run_target(cpu_of(c)->run);
 }
 
+s64 sonde_p_stopped_ns(struct sonde_ctx *c)
+{
+	return (s64)cpu_of(c)->run->stopped_ns;
+}
+
 void sonde_p_pp(struct sonde_ctx *c, char *out)
 {
 	sonde_string_copy(c, out, sonde_run_text(cpu_of(c)->run, c->site->point));
