@@ -230,6 +230,9 @@ static int plan_locks(struct plan *plan, struct failure *why __maybe_unused)
 {
 	plan->prefers_jumps = is_confined(plan->options);
 	plan_define(plan, "in_kernel", "%d", !is_confined(plan->options));
+	/* Only a run can wait for a program that has what the others lack. */
+	if (!plan->job->translate.target.is_watched)
+		plan_define(plan, "in_program(rest)", "process.program(\"*\").@rest?");
 	if (has_cgroup(plan->options) && !plan->options->question.all_processes)
 		plan_define(plan, "wanted", "in_target()");
 	return 0;
