@@ -54,7 +54,8 @@ static const char *const program_functions[] = {
 	NULL,
 };
 
-static const char *const program_objects[] = { "*/libc.so*", "*/libc-2.*", "*/libpthread*", NULL };
+static const char *const program_objects[] = { "*/libc.so*", "*/libc-2.*", "*/libpthread*",
+					       "*/libgcc_s.so*", NULL };
 
 /* DWARF gives an inlined function no namespace, so those of the standard libraries go by file. */
 static const char *const program_files[] = {

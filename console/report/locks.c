@@ -218,8 +218,8 @@ static void finish(struct report *report, bool is_whole)
 		log_warning("%lld waits are left out, as too many others were under way",
 			    locks->missed);
 	if (locks->was_blind && !locks->conflicts.n && is_whole)
-		log_warning("the target was not seen to use the C library's locks; if it is both "
-			    "static and stripped, its locks cannot be found");
+		log_warning("no lock was seen: the target took none, was stuck already, or is both "
+			    "static and stripped");
 }
 
 static void add_stack(const char *name, const struct stack *stack, struct strbuf *out)

@@ -37,6 +37,15 @@ test_a_wait_is_split_among_its_holders_on_user() {
 		'row("head_queue").wait_ns >= 60e6' 'map(select(.holder == "take_turn"))[0].wait_ns >= 20e6'
 }
 
+test_many_waiters_and_many_locks_on_user() {
+	build contention contention.c
+	ask locks -c './contention crowd many'
+	expect_stderr
+	holds 'row("hold_up_crowd").wait_ns >= 100 * 20e6' \
+		'map(select(.lock == "plain").waits) | add == 100' \
+		'map(select(.waiter == "use_many").waits) | add == 10000' 'row("[others]").waits < 2000'
+}
+
 test_no_wait_on_user() {
 	build contention contention.c
 	ask_for text locks -c './contention alone'
