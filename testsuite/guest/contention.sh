@@ -8,7 +8,7 @@ test_waits_in_a_driver() {
 	# shellcheck disable=SC2119 # it needs no settings
 	DRIVER_NAME=contender use_driver
 	in_guest insmod contender.ko
-	run sonde locks "--vm=$KERNEL" --format=json --all-processes \
+	run sonde locks "--vm=$KERNEL" --format=json -DSTP_NO_OVERLOAD --all-processes \
 		-c 'echo >/sys/module/contender/parameters/play'
 	in_guest rmmod contender
 	expect_status 0

@@ -13,7 +13,7 @@ expect_waits() {
 
 test_who_waited_and_who_held() {
 	build contention contention.c
-	ask locks -c './contention plain timed recursive condition relock rwlock futex stream shared'
+	ask locks -DSTP_NO_OVERLOAD -c './contention plain timed recursive condition relock rwlock futex stream shared'
 	expect_waits \
 		'guard mutex signal_condition await_condition 1' \
 		'guard mutex wake_late signal_and_hold 1' \
