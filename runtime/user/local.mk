@@ -17,6 +17,7 @@ inside_sources = \
 	runtime/user/inside/requests.c \
 	runtime/user/inside/sample.h \
 	runtime/user/inside/signals.c \
+	runtime/user/inside/snapshot.h \
 	runtime/user/inside/stack.c \
 	runtime/user/inside/stack_key.c \
 	runtime/user/inside/vcpus.c runtime/user/inside/vcpus.h \
@@ -75,7 +76,9 @@ runtime_user_libuser_a_SOURCES = $(inside_sources) \
 	runtime/user/tracer/patching/patch.h \
 	runtime/user/tracer/patching/plan.c \
 	runtime/user/tracer/sampling/kernel_names.c \
-	runtime/user/tracer/sampling/prompt.c runtime/user/tracer/sampling/prompt.h \
+	runtime/user/tracer/sampling/python.h \
+	runtime/user/tracer/sampling/python_catchers.c \
+	runtime/user/tracer/sampling/python_copy.c \
 	runtime/user/tracer/sampling/regions.c \
 	runtime/user/tracer/sampling/rings.c \
 	runtime/user/tracer/sampling/sampled_process.c \
