@@ -39,11 +39,25 @@ stacks_are_pythons_own() {
 
 # Both measure the same run. The shares of its functions must be within a tenth of the whole.
 profile_agrees_with_cprofile() {
-	ask profile --call-graph -c "$1 -S $PROGRAMS/shares.py $(by_runtime 0.8 2)"
+	ask profile --call-graph "--hz=$(by_runtime 997 199)" -c "$1 -S $PROGRAMS/shares.py $(by_runtime 0.8 2)"
 	holds "$(grep '^{' stderr) as \$shares | row(\"main\").total_samples as \$all |
 		map(select(.function | in(\$shares)) | [\$shares[.function], .total_samples / \$all]) |
 		length == 3 and all(.[0] - .[1] | fabs < 0.1) and max_by(.[0]) == max_by(.[1])"
-	holds 'row("loop_of_integers") | .samples > 0.8 * .total_samples'
+	# What the interpreter does for a function is that function's own work.
+	holds 'row("loop_of_integers").samples as $own |
+		all(.[] | select(.object | test("/(lib)?python3[.0-9so]*$")); .samples < $own / 2)'
+}
+
+# Those in zlib that have Python frames have the function that called it.
+expect_brief_samples_right() {
+	awk '/crc32/ && !/;_PyEval_EvalFrameDefault/ { all += $NF; if (!/;checksum;/) wrong += $NF }
+		END { exit !(wrong <= 1 + all / 50) }' stdout || fail 'samples have the wrong function'
+}
+
+brief_functions_of_two_processes_are_right() {
+	ask_for folded profile -c "$1 -S $PROGRAMS/brief.py & $1 -S $PROGRAMS/brief.py; wait"
+	expect_match stdout ';<module>;checksum;.*crc32'
+	expect_brief_samples_right
 }
 
 # Sonde is kept off the program's CPU, so the program has run on by the time that its frames are read.
@@ -57,9 +71,7 @@ late_samples_are_right_or_counted() {
 	skip_if_perf_is_forbidden
 	expect_status 0
 	counted=$(sed -n 's/.* \([0-9]*\) stacks without some Python frames.*/\1/p' stderr)
-	awk -v counted="$counted" '
-		/;_PyEval_EvalFrameDefault;.*crc32/ { native += $NF; next }
-		/crc32/ { all += $NF; if (!/;checksum;/) wrong += $NF }
-		END { exit !(native > 0 && native <= counted && wrong <= 1 + all / 50) }' stdout ||
-		fail 'samples are wrong, or not counted'
+	awk -v counted="$counted" '/;_PyEval_EvalFrameDefault;.*crc32/ { native += $NF }
+		END { exit !(native > 0 && native <= counted) }' stdout || fail 'samples are not counted'
+	expect_brief_samples_right
 }

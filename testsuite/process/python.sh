@@ -27,6 +27,11 @@ test_the_profile_agrees_with_cprofile() {
 	profile_agrees_with_cprofile "$PYTHON"
 }
 
+test_brief_functions_of_two_processes_are_right_on_user() {
+	need_python
+	brief_functions_of_two_processes_are_right "$PYTHON"
+}
+
 test_late_samples_are_right_or_counted_on_user() {
 	need_python
 	late_samples_are_right_or_counted "$PYTHON"

@@ -13,9 +13,6 @@
 #include "runtime/core/run/run.h"
 #include "runtime/core/stacks/user_stack.h"
 
-#define OWNED_BY_GENERATOR 1
-#define OWNED_BY_C_STACK 3
-
 /* A thread that has run on since its sample may have gone this much deeper into its stack. */
 #define MAX_DEEPER (256 * KIB)
 
@@ -70,7 +67,7 @@ static void add_frame(struct python_walk *walk, u64 address)
 		.address = address,
 		.code = HEAD_FIELD(walk, u64, frame_code),
 		.instruction = HEAD_FIELD(walk, u64, frame_instruction),
-		.is_generator = HEAD_FIELD(walk, u8, frame_owner) == OWNED_BY_GENERATOR,
+		.is_generator = HEAD_FIELD(walk, u8, frame_owner) == PYTHON_OWNED_BY_GENERATOR,
 		.has_line = true,
 	};
 }
@@ -96,7 +93,7 @@ static u64 read_stretch(struct python_walk *walk, struct link *link)
 		u64 address = link->frame;
 
 		link->frame = HEAD_FIELD(walk, u64, frame_previous);
-		if (HEAD_FIELD(walk, u8, frame_owner) == OWNED_BY_C_STACK)
+		if (HEAD_FIELD(walk, u8, frame_owner) == PYTHON_OWNED_BY_C_STACK)
 			return address;
 		add_frame(walk, address);
 		if (layout->frame_is_entry != ABSENT && HEAD_FIELD(walk, u8, frame_is_entry))
@@ -149,7 +146,7 @@ static OUT_OF_LINE bool read_thread(struct python_walk *walk, u64 thread)
 	return next_level;
 }
 
-bool python_find_frames(struct python_walk *walk)
+u64 python_find_frames(struct python_walk *walk)
 {
 	const struct python_layout *layout = &walk->layout;
 	struct python_places *places = cpu_of(walk->c)->run->python_places;
@@ -157,7 +154,7 @@ bool python_find_frames(struct python_walk *walk)
 	u64 interpreter, thread = load_relaxed(hint);
 
 	if (thread && read_thread(walk, thread))
-		return true;
+		return thread;
 	for (interpreter = python_read_word(walk, walk->bias + walk->python->runtime +
 							  layout->first_interpreter);
 	     interpreter;
@@ -166,9 +163,9 @@ bool python_find_frames(struct python_walk *walk)
 		     thread = python_read_word(walk, thread + layout->next_thread)) {
 			if (read_thread(walk, thread)) {
 				store_relaxed(hint, thread);
-				return true;
+				return thread;
 			}
 		}
 	}
-	return false;
+	return 0;
 }

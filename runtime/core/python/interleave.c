@@ -152,7 +152,8 @@ OUT_OF_LINE void python_interleave(struct sonde_ctx *c, const struct sonde_proce
 	struct sonde_image *image = sonde_stack_of(c)->unwinder->python.image;
 	struct python_walk *walk;
 	struct flaws flaws = {};
-	bool is_found, has_run_on;
+	u64 thread_state;
+	bool has_run_on;
 
 	if (image->python.support != PYTHON_KNOWN) {
 		explain(c, image);
@@ -161,11 +162,11 @@ OUT_OF_LINE void python_interleave(struct sonde_ctx *c, const struct sonde_proce
 	if (!cpu_of(c)->run->python_places)
 		return;
 	walk = start_walk(c);
-	is_found = python_find_frames(walk);
-	has_run_on = host_has_run_on();
+	thread_state = python_find_frames(walk);
+	has_run_on = host_has_run_on(thread_state);
 	if (has_run_on)
 		python_keep_witnessed(walk, process);
-	flaws.lacks_frames = is_found ? walk->is_broken : has_called_from_loop(walk);
+	flaws.lacks_frames = thread_state ? walk->is_broken : has_called_from_loop(walk);
 	merge(walk, has_run_on, &flaws);
 	if (flaws.lacks_frames)
 		sonde_lose(c, SONDE_LOST_PYTHON_FRAMES);

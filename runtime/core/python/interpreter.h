@@ -8,6 +8,9 @@
 #define PYTHON_FIRST_MINOR 11
 #define PYTHON_N_VERSIONS 3
 
+#define PYTHON_OWNED_BY_GENERATOR 1
+#define PYTHON_OWNED_BY_C_STACK 3
+
 #define ABSENT 0xffff
 
 struct python_layout {

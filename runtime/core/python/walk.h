@@ -60,8 +60,8 @@ u64 python_read_word(struct python_walk *walk, u64 from);
 		value_;                                                               \
 	})
 
-/* chain.c: fills in the frames. Returns false if no thread of Python's runs on this stack. */
-bool python_find_frames(struct python_walk *walk);
+/* chain.c: fills in the frames. Returns the state of the thread on this stack, or 0. */
+u64 python_find_frames(struct python_walk *walk);
 
 /* witness.c: for a thread that has run on. Leaves out the frames that may have changed. */
 void python_keep_witnessed(struct python_walk *walk, const struct sonde_process *process);

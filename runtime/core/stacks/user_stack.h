@@ -19,12 +19,13 @@ bool host_find_mapping(u64 address, struct sonde_mapping *mapping);
 /* The second looks among those that the first has found, in any process and at any time. */
 bool host_recall_mapping(u64 address, u32 layer, struct sonde_mapping *mapping);
 
-/* Reads that thread's memory as it is now, even in a handler that runs some time after its sample.
- */
+/* Reads that thread's memory, even in a handler that runs some time after its sample. */
 bool host_read_present(void *to, u64 from, u32 size);
-/* Whether the thread may have run since it had the registers of the hit. If so, memory is read
- * afresh. */
-bool host_has_run_on(void);
+/*
+ * Whether the frames that were read from a Python thread state may be of a later moment than the
+ * hit's registers. If so, further reads give the memory as it is now.
+ */
+bool host_has_run_on(u64 thread_state);
 
 /* As sonde_process.displaced, for the current thread. */
 u64 host_displaced_return(u64 sp);

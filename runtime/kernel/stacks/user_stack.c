@@ -48,7 +48,7 @@ bool host_read_present(void *to, u64 from, u32 size)
 	return host_read(to, from, size, true);
 }
 
-bool host_has_run_on(void)
+bool host_has_run_on(u64 thread_state __always_unused)
 {
 	return false;
 }

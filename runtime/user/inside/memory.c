@@ -7,6 +7,7 @@
 #include "runtime/core/stacks/user_stack.h"
 #include "runtime/user/inside/inside.h"
 #include "runtime/user/inside/sample.h"
+#include "runtime/user/inside/snapshot.h"
 
 #define TEXT_STEP 64
 
@@ -85,7 +86,13 @@ bool host_read(void *to, u64 from, u32 size, bool user)
 
 bool host_read_present(void *to, u64 from, u32 size)
 {
-	return may_be_mapped(from) && read_through_lines(this_thread(), to, from, size);
+	struct thread *thread = this_thread();
+	const struct snapshot *snapshot = thread->moment ? thread->moment->snapshot : NULL;
+
+	if (snapshot && snapshot->n_lines &&
+	    (snapshot_read(snapshot, to, from, size) || copy_from_sample(to, from, size)))
+		return true;
+	return may_be_mapped(from) && read_through_lines(thread, to, from, size);
 }
 
 static bool write_memory(u64 to, void *from, u64 size)

@@ -14,8 +14,9 @@ struct moment {
 	const u64 *kernel_frames;
 	u64 n_kernel_frames;
 	const struct sonde_locator *kernel_symbols;
-	const char *process; /* its name */
-	const char *mapping; /* of the data */
+	const char *process;	   /* its name */
+	const char *mapping;	   /* of the data */
+	struct snapshot *snapshot; /* of its Python frames; or NULL */
 	/* Whether the thread has yet to go on from there. NULL if the sample came too late for
 	 * that. */
 	bool (*is_still)(const struct moment *moment);

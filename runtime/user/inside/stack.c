@@ -4,6 +4,7 @@
 #include "runtime/user/inside/image_map.h"
 #include "runtime/user/inside/inside.h"
 #include "runtime/user/inside/sample.h"
+#include "runtime/user/inside/snapshot.h"
 
 bool host_in_process(struct sonde_ctx *c)
 {
@@ -23,12 +24,17 @@ bool host_user_is_native(struct sonde_ctx *c)
 	return !moment || !moment->is_32_bit;
 }
 
-bool host_has_run_on(void)
+bool host_has_run_on(u64 thread_state)
 {
 	const struct moment *moment = this_thread()->moment;
+	struct snapshot *snapshot = moment ? moment->snapshot : NULL;
 
-	if (!moment || (moment->is_still && moment->is_still(moment)))
+	if (!moment || (snapshot && snapshot->n_lines && snapshot->thread_state == thread_state))
 		return false;
+	if (moment->is_still && moment->is_still(moment))
+		return false;
+	if (snapshot)
+		snapshot->n_lines = 0;
 	this_thread()->valid_lines = 0;
 	return true;
 }

@@ -208,11 +208,36 @@ bool rings_read(u64 until,
 	return true;
 }
 
-void rings_each_sampler(void (*visit)(int fd))
+const struct perf_ring *rings_nth(u32 number)
 {
-	vec_each_ref(ring, &rings)
-		for (u32 i = 0; ring->event && i < ring->thread_fds.n; i++)
-			visit(ring->thread_fds.v[i]);
+	return &rings.v[number];
+}
+
+static const void *ring_word(const struct perf_ring *ring, u64 position)
+{
+	return (char *)ring->control + PAGE + position % ring->size;
+}
+
+/* What the tracer has read meanwhile may be overwritten, but only once the ring has gone round. */
+bool ring_peek(const struct perf_ring *ring, u64 *position, pid_t *tid, u64 *time)
+{
+	const u64 tail = load_relaxed(&ring->control->data_tail);
+	const u64 head = load_acquire(&ring->control->data_head);
+	struct perf_event_header record;
+	bool is_found = false;
+
+	for (u64 at = MAX(*position, tail); at < head; at += MAX(record.size, sizeof(record))) {
+		record = *(const struct perf_event_header *)ring_word(ring, at);
+		if (record.type != PERF_RECORD_SAMPLE)
+			continue;
+		/* The thread's id comes just before the time. */
+		*tid = *(const pid_t *)ring_word(ring,
+						 at + samples_time_offset(&record) - sizeof(*tid));
+		*time = *(const u64 *)ring_word(ring, at + samples_time_offset(&record));
+		is_found = true;
+	}
+	*position = head;
+	return is_found;
 }
 
 /* The event of each CPU counts as enabled whenever its thread runs on any. */

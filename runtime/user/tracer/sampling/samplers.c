@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The course of sampling, from the targets' first events to the report of what was missed. */
 #include "runtime/user/tracer/sampling/samplers.h"
+#include "runtime/user/tracer/sampling/python.h"
 
 #define SERVING_PERIOD_NS 2000000
 #define MAX_BACKLOG_SIZE (256 << 20)
@@ -174,5 +175,6 @@ void samplers_stop(void)
 	sonde_run_lose(tracer.run, SONDE_LOST_IMAGES, rings_add_up(NULL).lost);
 	for (u32 i = 0; i < tracer.shared->samplers.n; i++)
 		report_missed_time(&tracer.shared->samplers.v[i]);
+	catchers_stop();
 	rings_destroy();
 }

@@ -96,8 +96,10 @@ int rings_cover(pid_t tid, struct failure *why);
 /* Hands over the records from before a time, the oldest first. Returns false if one is refused. */
 bool rings_read(u64 until,
 		bool (*take)(const struct perf_ring *ring, const struct perf_event_header *record));
-/* Visits the descriptor of each event that takes samples. */
-void rings_each_sampler(void (*visit)(int fd));
+const struct perf_ring *rings_nth(u32 number);
+/* For another thread: finds the last sample from a position on, which it moves to the ring's end.
+ */
+bool ring_peek(const struct perf_ring *ring, u64 *position, pid_t *tid, u64 *time);
 struct event_totals rings_add_up(const struct sonde_event *event);
 void rings_destroy(void);
 

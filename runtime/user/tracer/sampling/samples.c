@@ -5,7 +5,7 @@
 #include <sys/sysmacros.h>
 
 #include "runtime/user/tracer/cpu.h"
-#include "runtime/user/tracer/sampling/prompt.h"
+#include "runtime/user/tracer/sampling/python.h"
 #include "runtime/user/tracer/sampling/samplers.h"
 
 #define STACK_COPY_SIZE 32768
@@ -191,7 +191,7 @@ static void take_sample(const struct perf_ring *ring, const struct sample_record
 		return;
 	if (walks_stacks()) {
 		take_stack(next, &moment);
-		prompt_take_sample(thread->process, &moment);
+		moment.snapshot = catchers_claim(thread, &moment);
 		sample.stack_size = MAX(moment.stack_size, 1);
 	}
 	if (sample.address && space.uses & SONDE_USES_DATA)
