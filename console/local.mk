@@ -63,7 +63,9 @@ console_libconsole_a_SOURCES = \
 	console/report/mem.c \
 	console/report/outliers.c console/report/outliers.h \
 	console/report/parts.c console/report/parts.h \
+	console/report/callers.c console/report/callers.h \
 	console/report/profile.c \
+	console/report/wall.c \
 	console/report/report.c console/report/report.h \
 	console/report/sampling.c console/report/sampling.h \
 	console/report/stat.c \

@@ -34,7 +34,8 @@ dist_doc_DATA = \
 	docs/tasks.md \
 	docs/testing.md \
 	docs/trace.md \
-	docs/tutorial.md
+	docs/tutorial.md \
+	docs/waiting.md
 
 man_MANS = docs/man/sonde.1 docs/man/sonde-guest.1 docs/man/sonde-script.7
 

@@ -10,10 +10,10 @@ nobase_dist_pkgdata_DATA += \
 	examples/commands/latency.stp \
 	examples/commands/locks.stp \
 	examples/commands/mem.stp \
-	examples/commands/off-cpu.stp \
 	examples/commands/profile.stp \
 	examples/commands/stat.stp \
 	examples/commands/trace.stp \
+	examples/commands/wall.stp \
 	examples/cpu-profile.stp \
 	examples/dropped-packets.stp \
 	examples/function-errors.stp \

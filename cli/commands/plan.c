@@ -11,8 +11,8 @@
 #include "translator/providers/provider.h"
 
 /* Primes, so as not to fall in step with a timer. The console could not keep up with many CPUs. */
-#define USUAL_RATE "hz(997)"
-#define LOW_RATE "hz(97)"
+#define USUAL_HZ 997L
+#define LOW_HZ 97L
 #define MANY_CPUS 16
 #define ACCESS_RATE "sample(10007)"
 #define FAULT_RATE "sample(1)"
@@ -135,14 +135,21 @@ static int plan_profile(struct plan *plan, struct failure *why __maybe_unused)
 	const struct question *question = &options->question;
 	bool is_busy = !is_confined(options) && plan->job->machine.ops->is_local &&
 		       sysconf(_SC_NPROCESSORS_ONLN) > MANY_CPUS;
+	long hz = is_busy ? LOW_HZ : USUAL_HZ;
 
-	plan->script = question->off_cpu ? "off-cpu.stp" : "profile.stp";
+	if (question->wall || question->off_cpu) {
+		plan->script = "wall.stp";
+		plan_define(plan, "running", "%d", question->wall);
+		plan_define(plan, "hz", "%ld", question->hz ?: hz);
+		return 0;
+	}
+	plan->script = "profile.stp";
 	if (question->events.n)
 		plan_string(plan, "event", question->events.v[0]);
 	else if (options->run.gate && !options->run.gate->is_alone)
 		plan_string(plan, "event", "cpu-clock"); /* which all of them have */
 	plan_define(plan, "samples", "%s",
-		    sampler(plan, "event(@event)", is_busy ? LOW_RATE : USUAL_RATE));
+		    sampler(plan, "event(@event)", arena_printf(plan->arena, "hz(%ld)", hz)));
 	return 0;
 }
 

@@ -45,7 +45,7 @@ const struct command_row command_rows[] = {
 		.summary = "what is using the CPU?",
 		.example = "--pid 1234 -T 10 -o cpu.svg",
 		.options =
-			" show-script event hz period by call-graph annotate off-cpu all-processes rows ",
+			" show-script event hz period by call-graph annotate wall off-cpu all-processes rows ",
 		.general = OF_RUNS,
 	},
 	{

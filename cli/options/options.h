@@ -23,7 +23,7 @@ struct question {
 	uint64_t interval_ns, threshold_ns;
 	long hz, period;
 	bool show_script, all_processes, no_calibration;
-	bool off_cpu, each, per_thread;
+	bool wall, off_cpu, each, per_thread;
 	bool kernel;
 	const char *module;
 	bool measure;

@@ -22,6 +22,8 @@ static bool *find_switch(struct options *options, int option)
 		return &view->call_graph;
 	case OPTION_ANNOTATE:
 		return &view->annotate;
+	case OPTION_WALL:
+		return &question->wall;
 	case OPTION_OFF_CPU:
 		return &question->off_cpu;
 	case OPTION_KERNEL:
@@ -145,10 +147,14 @@ static int check_sampling(const struct options *options, struct failure *why)
 
 	if (question->hz && question->period)
 		return fail(why, "--hz and --period cannot be used together");
-	if (question->off_cpu && (question->hz || question->period || question->events.n ||
-				  options->run.reporter.view.annotate))
-		return fail(why, "--off-cpu takes no samples, so it goes without --event, --hz, "
-				 "--period and --annotate");
+	if (question->wall && question->off_cpu)
+		return fail(why, "--wall includes what --off-cpu shows; give only one of them");
+	if ((question->wall || question->off_cpu) &&
+	    (question->period || question->events.n || options->run.reporter.view.annotate))
+		return fail(
+			why,
+			"--%s measures time, so it goes without --event, --period and --annotate",
+			question->wall ? "wall" : "off-cpu");
 	if (question->events.n > 1 && command_samples_stacks(options->command))
 		return fail(why, "sonde %s samples one event at a time", options->command->name);
 	return 0;

@@ -8,9 +8,9 @@
 #define DEFAULT_ROWS 40
 
 static const struct report_kind *const kinds[] = {
-	&latency_report, &calls_report, &profile_report, &off_cpu_report,
-	&top_report,	 &stat_report,	&mem_report,	 &heap_report,
-	&locks_report,	 &table_report, &rows_report,	 &trace_report,
+	&latency_report, &calls_report, &profile_report, &off_cpu_report, &top_report,
+	&stat_report,	 &mem_report,	&heap_report,	 &locks_report,	  &table_report,
+	&rows_report,	 &trace_report, &wall_report,
 };
 
 const struct report_kind *report_kind_find(const char *name, struct failure *why)

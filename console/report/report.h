@@ -101,7 +101,8 @@ struct report_kind {
 #define report_of(report, type) ((type *)(report))
 
 extern const struct report_kind latency_report, calls_report, profile_report, off_cpu_report,
-	top_report, stat_report, mem_report, heap_report, locks_report, trace_report, table_report;
+	top_report, stat_report, mem_report, heap_report, locks_report, trace_report, wall_report,
+	table_report;
 /* For a script that has rows, and names no report. */
 extern const struct report_kind rows_report;
 

@@ -46,6 +46,7 @@ runtime_bpf_libbpfhost_a_SOURCES = \
 	runtime/bpf/symbols.c \
 	runtime/bpf/common/context.h \
 	runtime/bpf/common/group.h \
+	runtime/bpf/common/waiting.h \
 	runtime/bpf/compiler/arithmetic.c \
 	runtime/bpf/compiler/assembly.c runtime/bpf/compiler/assembly.h \
 	runtime/bpf/compiler/calls.c \
@@ -70,6 +71,7 @@ runtime_bpf_libbpfhost_a_SOURCES = \
 	runtime/bpf/sources/source.c runtime/bpf/sources/source.h \
 	runtime/bpf/sources/threads.c \
 	runtime/bpf/sources/timer.c \
+	runtime/bpf/sources/waiting.c \
 	runtime/bpf/sources/tracepoint.c
 
 include runtime/bpf/sources/kernel_code/local.mk

@@ -32,6 +32,7 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/sources/procfs.c \
 	runtime/kernel/sources/source.c runtime/kernel/sources/source.h \
 	runtime/kernel/sources/timer.c \
+	runtime/kernel/sources/waiting.c runtime/kernel/sources/waiting.h \
 	runtime/kernel/sources/tracepoint.c \
 	runtime/kernel/sources/watchpoint.c \
 	runtime/kernel/sources/kprobes/call_room.c runtime/kernel/sources/kprobes/call_room.h \

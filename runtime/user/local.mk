@@ -81,6 +81,10 @@ runtime_user_libuser_a_SOURCES = $(inside_sources) \
 	runtime/user/tracer/sampling/python_copy.c \
 	runtime/user/tracer/sampling/regions.c \
 	runtime/user/tracer/sampling/rings.c \
+	runtime/user/tracer/sampling/by_thread.h \
+	runtime/user/tracer/sampling/frame_pointer.c \
+	runtime/user/tracer/sampling/sleepers.c \
+	runtime/user/tracer/sampling/wall.c runtime/user/tracer/sampling/wall.h \
 	runtime/user/tracer/sampling/sampled_process.c \
 	runtime/user/tracer/sampling/sampled_threads.c \
 	runtime/user/tracer/sampling/samplers.c runtime/user/tracer/sampling/samplers.h \
@@ -94,6 +98,7 @@ inside_sources += \
 runtime_user_libuser_a_SOURCES += \
 	runtime/user/cpu/x86_64/image.c \
 	runtime/user/tracer/cpu/x86_64/code_map.c \
+	runtime/user/tracer/cpu/x86_64/frame_size.c \
 	runtime/user/tracer/cpu/x86_64/decode.h \
 	runtime/user/tracer/cpu/x86_64/injection.c \
 	runtime/user/tracer/cpu/x86_64/registers.c \

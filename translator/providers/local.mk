@@ -25,5 +25,6 @@ translator_providers_libproviders_a_SOURCES = \
 	translator/providers/syscall_calls.c translator/providers/syscall_calls.h \
 	translator/providers/syscall_provider.c \
 	translator/providers/timer.c \
+	translator/providers/waits.c \
 	translator/providers/tracepoint_provider.c \
 	translator/providers/watchpoint_provider.c

@@ -108,6 +108,8 @@ extern const struct provider kernel_function_provider;
 extern const struct provider tracepoint_provider;
 extern const struct provider syscall_provider;
 extern const struct provider profile_provider;
+extern const struct provider wall_provider;
+extern const struct provider waiting_provider;
 extern const struct provider perf_provider;
 extern const struct provider watchpoint_provider;
 extern const struct provider netfilter_provider;
