@@ -142,11 +142,16 @@ static void add_labels(struct writer *w, const struct spot *thread, struct strbu
 	add_label(w, "tid", LABEL_NUMBER, thread->tid, sample);
 }
 
+static bool has_waits(const struct legend *legend)
+{
+	return legend->counts_calls || legend->divides_time;
+}
+
 static void add_samples(struct writer *w, const struct path *path)
 {
 	const struct legend *legend = &w->graph->legend;
-	int n_values = legend->counts_calls || legend->other_weight ? MEASURE_PREEMPTED + 1 :
-								      MEASURE_WEIGHT + 1;
+	int n_values = has_waits(legend) || legend->other_weight ? MEASURE_PREEMPTED + 1 :
+								   MEASURE_WEIGHT + 1;
 	STRBUF(sample);
 
 	vec_each(callee, &path->callees)
@@ -161,6 +166,8 @@ static void add_samples(struct writer *w, const struct path *path)
 			add_number(&sample, SAMPLE_LOCATION, frame->spot->id);
 	for (int i = 0; i < n_values; i++)
 		add_number(&sample, SAMPLE_VALUE, path->self.of[i]);
+	if (legend->divides_time)
+		add_number(&sample, SAMPLE_VALUE, measures_on_cpu(&path->self));
 	add_part(&w->profile, PROFILE_SAMPLE, &sample);
 }
 
@@ -192,13 +199,15 @@ void export_pprof(const struct graph *graph, struct strbuf *out)
 	string_number(&w, "");
 	add_type(&w, legend->count, "count");
 	add_type(&w, legend->weight, unit);
-	if (legend->counts_calls) {
+	if (has_waits(legend)) {
 		add_type(&w, "blocked", "nanoseconds");
 		add_type(&w, "preempted", "nanoseconds");
 	} else if (legend->other_weight) {
 		add_type(&w, legend->other_count, "count");
 		add_type(&w, legend->other_weight, unit);
 	}
+	if (legend->divides_time)
+		add_type(&w, "running", "nanoseconds");
 	add_number(&w.profile, PROFILE_DEFAULT_TYPE, string_number(&w, legend->weight));
 	table_each(entry, &graph->spots)
 		if (((const struct spot *)entry.value)->kind != SPOT_THREAD)

@@ -77,6 +77,26 @@ static void add_colour_of_change(const struct measures *total, struct strbuf *ou
 		    after < before ? 255 : pale);
 }
 
+/* Bands across a frame: from the top down, as much of it as was blocked, and as was preempted. */
+static void add_waits(const struct measures *time, struct strbuf *out)
+{
+	static const char *const colours[] = { "#c9c4e8", "#c5dfa8" };
+	double top = 0;
+
+	for (int part = MEASURE_BLOCKED; part <= MEASURE_PREEMPTED; part++) {
+		double height =
+			100.0 * (double)time->of[part] / (double)(time->of[MEASURE_WEIGHT] ?: 1);
+
+		if (height >= 1)
+			strbuf_addf(out,
+				    "<rect y=\"%.1f%%\" width=\"100%%\" height=\"%.1f%%\" "
+				    "stroke-opacity=\"0\" fill=\"%s\"/>",
+				    top, height, colours[part - MEASURE_BLOCKED]);
+		top += height;
+	}
+	strbuf_adds(out, "<rect width=\"100%\" height=\"100%\" fill-opacity=\"0\"/>");
+}
+
 static const char *amount_of(struct painter *p, uint64_t amount)
 {
 	const struct legend *legend = &p->graph->legend;
@@ -104,6 +124,11 @@ static const char *describe(struct painter *p, const struct path *path)
 	if (legend->compares)
 		strbuf_addf(&text, "; before %s, %s", amount_of(p, before),
 			    change_text(&p->arena, (double)before, (double)amount));
+	if (legend->divides_time)
+		strbuf_addf(&text, "; %s running, %s blocked, %s preempted",
+			    amount_of(p, measures_on_cpu(&path->total)),
+			    amount_of(p, path->total.of[MEASURE_BLOCKED]),
+			    amount_of(p, path->total.of[MEASURE_PREEMPTED]));
 	if (legend->counts_calls && path->spot)
 		strbuf_addf(&text, ", %" PRIu64 " call%s", path->self.of[MEASURE_COUNT],
 			    plural(path->self.of[MEASURE_COUNT]));
@@ -127,9 +152,14 @@ static void paint(struct painter *p, const struct path *path, double start, unsi
 	strbuf_adds(out, "<rect width=\"100%\" height=\"100%\" fill=\"");
 	if (p->graph->legend.compares)
 		add_colour_of_change(&path->total, out);
+	else if (p->graph->legend.divides_time && (!path->spot || path->spot->kind == SPOT_THREAD))
+		strbuf_adds(out, "#f3a672");
 	else
 		add_colour(path->spot, out);
-	strbuf_adds(out, "\"/><text x=\"4\" y=\"13\">");
+	strbuf_adds(out, "\"/>");
+	if (p->graph->legend.divides_time)
+		add_waits(&path->total, out);
+	strbuf_adds(out, "<text x=\"4\" y=\"13\">");
 	xml_add_text(out, path->spot ? path->spot->function : "all");
 	strbuf_adds(out, "</text></svg></g>\n");
 	vec_each(callee, &path->callees) {
@@ -155,6 +185,9 @@ static void add_controls(struct painter *p, unsigned int height)
 		    height - 10);
 	if (p->graph->legend.compares)
 		strbuf_adds(p->out, " Widths are those after; red has grown, and blue has shrunk.");
+	if (p->graph->legend.divides_time)
+		strbuf_adds(p->out,
+			    " Violet is blocked, green is preempted, and the rest is running.");
 	if (p->gone) {
 		strbuf_adds(p->out, " Paths that are gone had ");
 		xml_add_text(p->out, amount_of(p, p->gone));

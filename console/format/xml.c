@@ -44,7 +44,7 @@ static void add_measures(const struct graph *graph, const struct measures *self,
 		add_number(out, "total_samples", total->of[MEASURE_COUNT]);
 	add_number(out, is_time ? "self_ns" : "self_events", self->of[MEASURE_WEIGHT]);
 	add_number(out, is_time ? "total_ns" : "total_events", total->of[MEASURE_WEIGHT]);
-	if (graph->legend.counts_calls) {
+	if (graph->legend.counts_calls || graph->legend.divides_time) {
 		add_number(out, "oncpu_ns", measures_on_cpu(total));
 		add_number(out, "blocked_ns", total->of[MEASURE_BLOCKED]);
 		add_number(out, "preempted_ns", total->of[MEASURE_PREEMPTED]);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The stacks of a whole run: of its samples, or of its waits. */
+/* The samples of a whole run. */
 #include "console/format/listing.h"
 #include "console/report/sampling.h"
 #include "console/rows/facts.h"
@@ -21,21 +21,15 @@ static int take_row(struct report *report, const struct row *row, struct strbuf 
 	return sampling_take_row(report, row, out, why);
 }
 
-/* Every wait ends in the scheduler, so only the call graph tells them apart. */
 static void add_text(const struct profile *profile, struct strbuf *out)
 {
 	const struct sampling *sampling = &profile->sampling;
 	const struct view *view = &sampling->report.view;
-	bool has_table = !sampling->is_off_cpu || view->grouping != BY_FUNCTION;
-	const struct layout layout = { .grouping = view->grouping,
-				       .order = sampling->is_off_cpu ? ORDER_TOTAL : ORDER_SELF };
+	const struct layout layout = { .grouping = view->grouping, .order = ORDER_SELF };
 
-	strbuf_addf(out, "%s\n", sampling->graph.legend.title);
-	if (has_table) {
-		strbuf_addc(out, '\n');
-		sampling_as_text(sampling, &sampling->graph, &layout, out);
-	}
-	if (view->call_graph || !has_table) {
+	strbuf_addf(out, "%s\n\n", sampling->graph.legend.title);
+	sampling_as_text(sampling, &sampling->graph, &layout, out);
+	if (view->call_graph) {
 		strbuf_addc(out, '\n');
 		graph_list_tree(&sampling->graph, LEAST_SHARE, out);
 	}
@@ -58,26 +52,6 @@ const struct report_kind profile_report = {
 	.size = sizeof(struct profile),
 	.rows = sampling_rows,
 	.settings = SETTINGS("event by rows call_graph annotate ", "sslll"),
-	.init = sampling_init,
-	.deinit = sampling_deinit,
-	.row = take_row,
-	.finish = sampling_finish,
-	.render = render,
-	.graph = sampling_graph,
-	.findings = sampling_findings,
-};
-
-static const struct row_type wait_rows[] = {
-	EXPECTED_ROW("waits", "process pid command tid waits ns kernel user ", "slslllkk"),
-	EXPECTED_ROW("interval", "time_ns ", "l"),
-	{},
-};
-
-const struct report_kind off_cpu_report = {
-	.name = "off-cpu",
-	.size = sizeof(struct profile),
-	.rows = wait_rows,
-	.settings = SETTINGS("by rows call_graph ", "sll"),
 	.init = sampling_init,
 	.deinit = sampling_deinit,
 	.row = take_row,

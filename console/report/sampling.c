@@ -4,7 +4,6 @@
 #include <inttypes.h>
 
 #include "console/format/json.h"
-#include "console/format/sheet.h"
 #include "lib/log.h"
 
 const struct row_type sampling_rows[] = {
@@ -19,8 +18,7 @@ void sampling_init(struct report *report)
 	struct sampling *sampling = report_of(report, struct sampling);
 	const char *event = row_string(&report->settings, "event");
 
-	sampling->is_off_cpu = report->kind == &off_cpu_report;
-	sampling->event = sampling->is_off_cpu ? "off-cpu" : event;
+	sampling->event = event;
 	/* At a set frequency, each sample of a bursty event stands for another number of them. */
 	sampling->graph.legend = (struct legend){
 		.count = "samples",
@@ -45,9 +43,9 @@ static const char *process_of(const struct graph *graph, const struct row *row)
 	return *name ? name : row_string(row, "command");
 }
 
-static void add_stacks(struct sampling *sampling, const struct row *row, struct measures measures)
+struct path *sampling_path(struct sampling *sampling, const struct row *row,
+			   const struct stack *kernel)
 {
-	static const struct spot unknown = { SPOT_USER, "[unknown]", "[unknown]", .line = 0 };
 	const struct spot thread = { SPOT_THREAD,
 				     row_string(row, "command"),
 				     "",
@@ -58,13 +56,19 @@ static void add_stacks(struct sampling *sampling, const struct row *row, struct 
 				     .tid = row_number(row, "tid") };
 	struct graph *graph = &sampling->graph;
 	struct path *top = graph_extend(graph, &graph->root, graph_spot(graph, thread));
-	struct path *path = graph_follow(graph, top, row_stack(row, "user"));
 
-	path = graph_follow(graph, path, row_stack(row, "kernel"));
-	if (path == top)
-		path = graph_extend(graph, path, graph_spot(graph, unknown));
-	graph_add(path, &measures);
 	sampling->saw_samples = true;
+	return graph_follow(graph, graph_follow(graph, top, row_stack(row, "user")), kernel);
+}
+
+static void add_sample(struct sampling *sampling, const struct row *row)
+{
+	static const struct spot unknown = { SPOT_USER, "[unknown]", "[unknown]", .line = 0 };
+	struct path *path = sampling_path(sampling, row, row_stack(row, "kernel"));
+
+	if (path->spot->kind == SPOT_THREAD)
+		path = graph_extend(&sampling->graph, path, graph_spot(&sampling->graph, unknown));
+	graph_add(path, &(struct measures){ { 1, row_number(row, "events") } });
 }
 
 /* A feed's first sample says which event it had. Those of different rates add up only as events. */
@@ -97,11 +101,7 @@ int sampling_take_row(struct report *report, const struct row *row,
 	if (row_is(row, ROW_NAMED, "sample")) {
 		if (check_feed(sampling, row, why))
 			return -1;
-		add_stacks(sampling, row, (struct measures){ { 1, row_number(row, "events") } });
-	} else if (row_is(row, ROW_NAMED, "waits")) {
-		add_stacks(
-			sampling, row,
-			(struct measures){ { row_number(row, "waits"), row_number(row, "ns") } });
+		add_sample(sampling, row);
 	} else if (row_is(row, ROW_NAMED, "interval")) {
 		sampling->idle += row_number(row, "idle");
 	}
@@ -115,14 +115,8 @@ void sampling_describe(struct sampling *sampling)
 	struct arena *arena = &graph->arena;
 	STRBUF(title);
 
-	if (sampling->is_off_cpu) {
-		strbuf_addf(&title, "%s off the CPU in %" PRIu64 " wait%s",
-			    time_text(arena, graph->root.total.of[MEASURE_WEIGHT]), count,
-			    plural(count));
-	} else {
-		strbuf_addf(&title, "%" PRIu64 " sample%s of ", count, plural(count));
-		add_printable(&title, sampling->event);
-	}
+	strbuf_addf(&title, "%" PRIu64 " sample%s of ", count, plural(count));
+	add_printable(&title, sampling->event);
 	strbuf_addf(&title, " over %s",
 		    time_text(arena, sampling->report.time_ns - sampling->since_ns));
 	if (sampling->idle)
@@ -131,7 +125,7 @@ void sampling_describe(struct sampling *sampling)
 		strbuf_adds(&title, ", in user mode only");
 	graph->legend.title = strbuf_copy(&title, arena);
 	graph->legend.weight = sampling->event;
-	graph->legend.weight_is_time = sampling->is_off_cpu || strstr(sampling->event, "-clock");
+	graph->legend.weight_is_time = strstr(sampling->event, "-clock");
 }
 
 void sampling_finish(struct report *report, bool is_whole)
@@ -142,14 +136,10 @@ void sampling_finish(struct report *report, bool is_whole)
 	sampling_describe(sampling);
 	if (sampling->saw_samples || !is_whole)
 		return;
-	if (sampling->is_off_cpu)
-		log_warning("no samples: no thread left the CPU while the run lasted");
-	else
-		log_warning(
-			"no samples: the %s was asleep%s, the event did not occur, or the run was "
-			"too short; run it longer, or sample more often with --hz or --period",
-			has_target ? "target" : "machine",
-			row_number(&report->run, "user_mode_only") ? " or in the kernel" : "");
+	log_warning("no samples: the %s was asleep%s, the event did not occur, or the run was "
+		    "too short; run it longer, or sample more often with --hz or --period",
+		    has_target ? "target" : "machine",
+		    row_number(&report->run, "user_mode_only") ? " or in the kernel" : "");
 }
 
 struct graph *sampling_graph(struct report *report)
@@ -158,34 +148,34 @@ struct graph *sampling_graph(struct report *report)
 }
 
 /* A row for a function that was only ever a caller comes with call graphs, and when sorted for. */
-static struct tally rows_of(const struct sampling *sampling, const struct graph *graph,
-			    struct arena *arena, enum grouping grouping, enum tally_order order)
+struct tally sampling_tally(const struct sampling *sampling, const struct graph *graph,
+			    struct arena *arena, const struct layout *layout)
 {
-	struct tally tally = graph_tally(graph, arena, grouping, order);
+	struct tally tally = graph_tally(graph, arena, layout->grouping, layout->order);
 	uint32_t kept = 0;
 
 	vec_each(row, &tally)
-		if (row->self.of[MEASURE_COUNT] || order == ORDER_TOTAL ||
+		if (row->self.of[MEASURE_COUNT] || layout->order == ORDER_TOTAL ||
 		    sampling->report.view.call_graph)
 			tally.v[kept++] = row;
 	tally.n = kept;
 	return tally;
 }
 
-static const char *line_of(struct arena *arena, const struct spot *spot)
+const char *sampling_line(struct arena *arena, const struct spot *spot)
 {
 	return spot->line ? arena_printf(arena, "%s:%u", basename(spot->file), spot->line) : "?";
 }
 
-static void add_names(const struct report *report, struct sheet *sheet, const struct spot *spot,
-		      enum grouping grouping)
+void sampling_add_names(const struct report *report, struct sheet *sheet, const struct spot *spot,
+			enum grouping grouping)
 {
 	if (grouping == BY_PROCESS || grouping == BY_THREAD)
 		sheet_number(sheet, spot->pid);
 	if (grouping == BY_THREAD)
 		sheet_number(sheet, spot->tid);
 	if (grouping == BY_LINE)
-		sheet_cell(sheet, "%s", line_of(&sheet->arena, spot));
+		sheet_cell(sheet, "%s", sampling_line(&sheet->arena, spot));
 	if (grouping == BY_CONTAINER)
 		sheet_cell(sheet, "%s",
 			   report_container_text(report, &sheet->arena, spot->function));
@@ -196,35 +186,41 @@ static void add_names(const struct report *report, struct sheet *sheet, const st
 			   grouping == BY_OBJECT ? spot->object : basename(spot->object));
 }
 
+void sampling_add_headings(struct sheet *sheet, const char *figures, enum grouping grouping)
+{
+	static const char *const names[] = {
+		[BY_FUNCTION] = "<FUNCTION|<OBJECT", [BY_OBJECT] = "<OBJECT",
+		[BY_PROCESS] = "PID|<COMMAND",	     [BY_LINE] = "<LINE|<FUNCTION|<OBJECT",
+		[BY_THREAD] = "PID|TID|<THREAD",     [BY_COMMAND] = "<COMMAND",
+		[BY_CONTAINER] = "<CONTAINER",	     [BY_HOST] = "<HOST",
+	};
+
+	sheet_headings(sheet, arena_printf(&sheet->arena, "%s|%s", figures, names[grouping]));
+}
+
+void sampling_add_figures(struct sheet *sheet, const struct graph *graph,
+			  const struct measures *self, const struct measures *total)
+{
+	sheet_number(sheet, self->of[MEASURE_COUNT]);
+	sheet_cell(sheet, "%.1f%%", graph_share(graph, self));
+	sheet_cell(sheet, "%.1f%%", graph_share(graph, total));
+}
+
 void sampling_as_text(const struct sampling *sampling, const struct graph *graph,
 		      const struct layout *layout, struct strbuf *out)
 {
-	static const char *const headings[] = {
-		[BY_FUNCTION] = "SAMPLES|SELF|TOTAL|<FUNCTION|<OBJECT",
-		[BY_OBJECT] = "SAMPLES|SELF|TOTAL|<OBJECT",
-		[BY_PROCESS] = "SAMPLES|SELF|TOTAL|PID|<COMMAND",
-		[BY_LINE] = "SAMPLES|SELF|TOTAL|<LINE|<FUNCTION|<OBJECT",
-		[BY_THREAD] = "SAMPLES|SELF|TOTAL|PID|TID|<THREAD",
-		[BY_COMMAND] = "SAMPLES|SELF|TOTAL|<COMMAND",
-		[BY_CONTAINER] = "SAMPLES|SELF|TOTAL|<CONTAINER",
-		[BY_HOST] = "SAMPLES|SELF|TOTAL|<HOST",
-	};
 	SHEET(sheet);
-	const struct tally tally =
-		rows_of(sampling, graph, &sheet.arena, layout->grouping, layout->order);
+	const struct tally tally = sampling_tally(sampling, graph, &sheet.arena, layout);
 	uint32_t shown = layout->rows ? MIN(layout->rows, tally.n) :
 					rows_shown(&sampling->report.view, tally.n);
 
-	sheet_headings(&sheet, headings[layout->grouping]);
+	sampling_add_headings(&sheet, SAMPLE_HEADINGS, layout->grouping);
 	for (uint32_t i = 0; i < shown; i++) {
-		sheet_number(&sheet, tally.v[i]->self.of[MEASURE_COUNT]);
-		sheet_cell(&sheet, "%.1f%%", graph_share(graph, &tally.v[i]->self));
-		sheet_cell(&sheet, "%.1f%%", graph_share(graph, &tally.v[i]->total));
-		add_names(&sampling->report, &sheet, &tally.v[i]->spot, layout->grouping);
+		sampling_add_figures(&sheet, graph, &tally.v[i]->self, &tally.v[i]->total);
+		sampling_add_names(&sampling->report, &sheet, &tally.v[i]->spot, layout->grouping);
 	}
-	sheet_print(&sheet, layout->width, out);
-	if (!layout->width)
-		note_rows_left(tally.n - shown, out);
+	sheet_print(&sheet, 0, out);
+	note_rows_left(tally.n - shown, out);
 }
 
 static void add_json(const struct sampling *sampling, const struct tally_row *row,
@@ -254,21 +250,32 @@ static void add_json(const struct sampling *sampling, const struct tally_row *ro
 	json_add_member(out, "event", sampling->event);
 	json_add_number(out, "events", (s64)row->self.of[MEASURE_WEIGHT]);
 	json_add_number(out, "total_events", (s64)row->total.of[MEASURE_WEIGHT]);
+	if (sampling->graph.legend.divides_time) {
+		json_add_number(out, "oncpu_ns", (s64)measures_on_cpu(&row->total));
+		json_add_number(out, "blocked_ns", (s64)row->total.of[MEASURE_BLOCKED]);
+		json_add_number(out, "preempted_ns", (s64)row->total.of[MEASURE_PREEMPTED]);
+	}
 	json_add_number(out, "time_ns", sampling->report.time_ns);
 	strbuf_adds(out, "}\n");
 }
 
-static enum tally_order usual_order(const struct sampling *sampling)
+/* Waits end in a few places, so it is their totals that tell them apart. */
+static struct tally usual_tally(const struct sampling *sampling, const struct graph *graph,
+				struct arena *arena, enum grouping grouping)
 {
-	return sampling->is_off_cpu ? ORDER_TOTAL : ORDER_SELF;
+	const struct layout layout = { .grouping = grouping,
+				       .order = graph->legend.divides_time ? ORDER_TOTAL :
+									     ORDER_SELF };
+
+	return sampling_tally(sampling, graph, arena, &layout);
 }
 
 void sampling_as_json(const struct sampling *sampling, const struct graph *graph,
 		      struct strbuf *out)
 {
 	struct arena arena __cleanup(arena_deinit) = {};
-	const struct tally tally = rows_of(sampling, graph, &arena, sampling->report.view.grouping,
-					   usual_order(sampling));
+	const struct tally tally =
+		usual_tally(sampling, graph, &arena, sampling->report.view.grouping);
 
 	vec_each(row, &tally)
 		add_json(sampling, row, out);
@@ -278,14 +285,19 @@ static const char *finding_name(struct arena *arena, const struct spot *spot,
 				enum grouping grouping)
 {
 	if (grouping == BY_LINE)
-		return arena_printf(arena, "%s %s", line_of(arena, spot), spot->function);
+		return arena_printf(arena, "%s %s", sampling_line(arena, spot), spot->function);
 	return grouping == BY_OBJECT ? basename(spot->object) : spot->function;
 }
 
-/*
- * Events come first, as they do not depend on the rate of sampling. Every wait ends in the
- * scheduler, so it is their totals that tell waits apart.
- */
+static void add_parts_of_time(struct report *report, struct finding *finding,
+			      const struct measures *time)
+{
+	report_add_figure(report, finding, "oncpu_ns", (s64)measures_on_cpu(time));
+	report_add_figure(report, finding, "blocked_ns", (s64)time->of[MEASURE_BLOCKED]);
+	report_add_figure(report, finding, "preempted_ns", (s64)time->of[MEASURE_PREEMPTED]);
+}
+
+/* Events come first, as they do not depend on the rate of sampling. */
 void sampling_findings(struct report *report, struct findings *findings)
 {
 	struct sampling *sampling = report_of(report, struct sampling);
@@ -297,17 +309,19 @@ void sampling_findings(struct report *report, struct findings *findings)
 	/* Ids mean nothing in another run. */
 	if (grouping == BY_PROCESS || grouping == BY_THREAD)
 		grouping = BY_COMMAND;
-	tally = rows_of(sampling, graph, &report->arena, grouping, usual_order(sampling));
+	tally = usual_tally(sampling, graph, &report->arena, grouping);
 	vec_each(row, &tally) {
 		struct finding *finding = report_add_finding(
 			report, findings, finding_name(&report->arena, &row->spot, grouping),
 			grouping == BY_OBJECT ? "" : row->spot.object);
 
-		if (!sampling->is_off_cpu)
+		if (!graph->legend.divides_time)
 			report_add_figure(report, finding, is_time ? "self_ns" : "events",
 					  (s64)row->self.of[MEASURE_WEIGHT]);
 		report_add_figure(report, finding, is_time ? "total_ns" : "total_events",
 				  (s64)row->total.of[MEASURE_WEIGHT]);
+		if (graph->legend.divides_time)
+			add_parts_of_time(report, finding, &row->total);
 		report_add_figure(report, finding, "samples", (s64)row->self.of[MEASURE_COUNT]);
 		report_add_figure(report, finding, "total_samples",
 				  (s64)row->total.of[MEASURE_COUNT]);

@@ -62,6 +62,7 @@ struct legend {
 	bool weight_is_time, weight_is_bytes;
 	enum measure main; /* gives the shares */
 	bool counts_calls; /* a caller's count does not include those of its callees */
+	bool divides_time; /* of threads: into blocked, preempted, and the rest on a CPU */
 	bool compares;	   /* it has MEASURE_BEFORE */
 };
 

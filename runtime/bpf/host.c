@@ -239,6 +239,8 @@ static int obey(const struct sonde_header *message)
 	case SONDE_MESSAGE_STOP:
 		if (load_acquire(&bpf_run))
 			sources_obey(message);
+		if (waiting_finish())
+			return 0;
 		pthread_mutex_lock(&relay_lock);
 		must_stop = true;
 		pass_requests_on();

@@ -20,6 +20,7 @@
 #include "runtime/kernel/stacks/images.h"
 #include "runtime/kernel/tasks/pids.h"
 #include "runtime/kernel/sources/uprobes/uprobe.h"
+#include "runtime/kernel/sources/waiting.h"
 
 #define POLL_MS 4
 #define RUNNER_POLL_MS 100
@@ -193,6 +194,8 @@ static ssize_t obey(const struct sonde_header *message, size_t size)
 	bool in_guest = message->type == SONDE_MESSAGE_RUN && message->flags & SONDE_RUN_IN_GUEST;
 	int error;
 
+	if (message->type == SONDE_MESSAGE_STOP && waiting_finish())
+		return (ssize_t)size;
 	if (in_guest)
 		oops_wait_init();
 	error = sonde_run_control(run, message, size);

@@ -138,7 +138,7 @@ bool host_cpu_is_online(u32 cpu __maybe_unused)
 static bool can_arm(const struct sonde_site *site)
 {
 	return !(sonde_source_needs(site->source) &
-		 ~(SONDE_CAN_PROBE_PROGRAMS | SONDE_CAN_USE_PERF));
+		 ~(SONDE_CAN_PROBE_PROGRAMS | SONDE_CAN_USE_PERF | SONDE_CAN_SAMPLE_WAITS));
 }
 
 bool host_arm(struct sonde_run *run)

@@ -42,7 +42,6 @@ test_names_that_match_nothing() {
 	refuses 1 "no code from 'other.c'" stat other.c:1-other.c:5 --runtime=user -c ./regions
 	refuses 1 "did you mean 'page-faults'" profile -e page-fault --runtime=user -c ./fib
 	refuses 1 'give a program with -c or -x' latency fib --runtime=user
-	refuses 1 'needs the kernel or bpf runtime' profile --off-cpu --runtime=user -c ./fib
 }
 
 test_a_function_of_a_library() {
@@ -297,6 +296,7 @@ test_doctor_measures() {
 	expect_match stdout '^ok  trace +10 calls'
 	expect_match stdout '^ok  trace +[0-9.]+ ms of waits within them'
 	expect_match stdout '^ok  profile +[678][0-9.]+% in an inlined function'
+	expect_match stdout '^ok  profile +[0-9.]+ ms blocked, by --wall'
 	expect_match stdout '^ok  stat +1024 page faults'
 	expect_match stdout '^ok  mem +768 page faults'
 	expect_match stdout '^ok  heap +4800 bytes leaked'

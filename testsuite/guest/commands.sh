@@ -66,6 +66,12 @@ test_off_cpu_stacks() {
 		'row("do_nanosleep").total_samples | within(10; 30)'
 }
 
+# Nothing wakes the OOM reaper on a machine that has enough memory.
+test_off_cpu_of_the_whole_machine() {
+	ask profile --off-cpu --all-processes --hz=10 -c 'sleep 0.5'
+	holds 'row("oom_reaper") | .total_samples == 1 and .blocked_ns > 400e6'
+}
+
 test_stat_of_a_kernel_function() {
 	use_driver
 	ask stat 'module("./fixture.ko").function("fixture_s[lp]*")' \

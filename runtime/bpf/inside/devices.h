@@ -10,5 +10,7 @@
 bool is_device(u64 address, bool user);
 /* The start of the physical page behind an address, or 0 if that is not memory. */
 u64 page_behind(u64 address);
+/* Likewise in any address space, but it is the kernel's own address of that page. */
+u64 page_of(u64 mm, u64 address);
 
 #endif

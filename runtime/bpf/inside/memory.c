@@ -3,6 +3,7 @@
 #include "runtime/bpf/inside/devices.h"
 #include "runtime/bpf/inside/uprobes/untouched.h"
 #include "runtime/core/stacks/bulk.h"
+#include "runtime/bpf/inside/waiting.h"
 
 #define NULL_PAGE 4096
 
@@ -56,6 +57,8 @@ static OUT_OF_LINE bool read_user_pages(char *to, u64 from, u64 size, bool may_w
 
 bool host_read(void *to, u64 from, u32 size, bool user)
 {
+	if (user && visited_task())
+		return read_visited_memory(to, from, size);
 	if (!may_touch(from, size, user))
 		return false;
 	if (!user)

@@ -20,6 +20,8 @@
 s64 process_id_of(u64 task);
 /* The task with an id that scripts see, or 0. */
 u64 find_task(s64 id);
+/* Returns the task with a global id, or 0, and moves on to the next id that could be in use. */
+u64 take_task(u64 *id);
 /* The inode of the program that an address space was made for, or 0. */
 u64 program_of(u64 mm);
 

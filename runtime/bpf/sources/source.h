@@ -55,6 +55,9 @@ u64 sources_need(const struct sonde_run *run);
 u64 sources_poll(void);
 int sources_obey(const struct sonde_header *message);
 
+/* waiting.c: whether the waiting threads get a last visit, after which the run stops by itself. */
+bool waiting_finish(void);
+
 /* closers.c: the same as keep_attachment(), for one that takes long to close and can stay a while.
  */
 void keep_slow_attachment(int fd);
@@ -89,6 +92,6 @@ int group_refuse(struct site_groups *groups, struct site_group *group, const cha
 extern const struct event_source scope_service, threads_service, anchor_source, stacks_service,
 	counter_source, uprobe_source, process_source, kernel_code_source, tracepoint_source,
 	watchpoint_source, syscall_source, perf_source, netfilter_source, procfs_source,
-	timer_source;
+	waiting_source, timer_source;
 
 #endif

@@ -30,6 +30,8 @@ struct sonde_event {
 struct sonde_sample {
 	const struct sonde_event *event;
 	u64 period;
+	u64 waits;   /* that the period is made of, if the thread was off the CPU */
+	u64 sleep;   /* a number that it shares with the sample that had its stack; or 0 */
 	u64 address; /* of the data, or 0 */
 	/*
 	 * A precise sample has the address of its instruction, and the other registers of an

@@ -47,6 +47,20 @@ s64 sonde_p_sample_period(struct sonde_ctx *c)
 	return sample ? (s64)sample->period : 0;
 }
 
+s64 sonde_p_sample_waits(struct sonde_ctx *c)
+{
+	const struct sonde_sample *sample = sample_of(c);
+
+	return sample ? (s64)sample->waits : 0;
+}
+
+s64 sonde_p_sample_sleep(struct sonde_ctx *c)
+{
+	const struct sonde_sample *sample = sample_of(c);
+
+	return sample ? (s64)sample->sleep : 0;
+}
+
 s64 sonde_p_sample_address(struct sonde_ctx *c)
 {
 	const struct sonde_sample *sample = sample_of(c);

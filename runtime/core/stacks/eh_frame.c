@@ -157,6 +157,18 @@ bool sonde_eh_frame_same_function(const struct sonde_eh_frame *section, u64 addr
 	return find_entry(section, address, &entry) && other - entry.start < entry.size;
 }
 
+bool sonde_eh_frame_function(const struct sonde_eh_frame *section, u64 address, u64 *start,
+			     u64 *size)
+{
+	struct entry entry;
+
+	if (!find_entry(section, address, &entry))
+		return false;
+	*start = entry.start;
+	*size = entry.size;
+	return true;
+}
+
 enum {
 	CFA_NOP,
 	CFA_SET_LOC,

@@ -19,6 +19,9 @@ enum rule_kind {
 bool sonde_eh_frame_index(struct sonde_eh_frame *section, sonde_allocator *alloc);
 
 bool sonde_eh_frame_same_function(const struct sonde_eh_frame *section, u64 address, u64 other);
+/* Finds the extent of the function at an address. */
+bool sonde_eh_frame_function(const struct sonde_eh_frame *section, u64 address, u64 *start,
+			     u64 *size);
 
 enum rules_result {
 	RULES_FOUND,

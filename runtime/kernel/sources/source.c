@@ -25,7 +25,7 @@
 static const struct event_source *const sources[] = {
 	&counter_source,    &uprobe_source,	&process_source, &kernel_code_source,
 	&tracepoint_source, &watchpoint_source, &syscall_source, &netfilter_source,
-	&procfs_source,	    &perf_source,	&timer_source,
+	&procfs_source,	    &perf_source,	&waiting_source, &timer_source,
 };
 
 struct sonde_run *armed_run;

@@ -34,6 +34,7 @@ extern const struct event_source syscall_source;
 extern const struct event_source timer_source;
 extern const struct event_source tracepoint_source;
 extern const struct event_source uprobe_source;
+extern const struct event_source waiting_source;
 extern const struct event_source watchpoint_source;
 
 extern struct sonde_run *armed_run;

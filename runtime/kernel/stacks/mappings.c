@@ -8,6 +8,7 @@
 #include "runtime/core/search.h"
 #include "runtime/kernel/stacks/images.h"
 #include "runtime/kernel/stacks/mappings.h"
+#include "runtime/kernel/sources/waiting.h"
 
 /* Of those that no process has any more. */
 #define MAX_KEPT (256 * 1024)
@@ -218,7 +219,7 @@ void mappings_destroy(void)
 
 static struct placement *find_in_current(u64 address)
 {
-	const struct layout *layout = find_layout(current->tgid);
+	const struct layout *layout = find_layout(stack_task()->tgid);
 	u32 count = layout && layout->mm == current->mm ? layout->count : 0;
 	u32 at = COUNT_PASSING(i, count, layout->placements[i]->end <= address);
 

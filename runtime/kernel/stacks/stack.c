@@ -12,6 +12,7 @@
 #include "runtime/kernel/cpu/stack.h"
 #include "runtime/kernel/stacks/symbols.h"
 #include "runtime/kernel/cpu/code.h"
+#include "runtime/kernel/sources/waiting.h"
 
 static void locate_with_image(struct sonde_ctx *c, u64 address, u32 layer, struct sonde_spot *spot)
 {
@@ -83,6 +84,8 @@ static void walk_precise_sample(struct sonde_ctx *c)
 	push_frames(c, &state);
 }
 
+static void walk_task(struct sonde_ctx *c, struct task_struct *task, s64 last);
+
 /*
  * A site without registers has called the handler, so its frames lie beyond ours. So has a system
  * call, whose registers are those of the process.
@@ -93,6 +96,10 @@ static void walk(struct sonde_ctx *c, s64 last)
 	const struct sonde_sample *sample = sonde_sample_of(c);
 	struct unwind_state state;
 
+	if (stack_task() != current) {
+		walk_task(c, stack_task(), last);
+		return;
+	}
 	sonde_stack_start(c, last);
 	if (sample && sample->event->precision && !user_mode(regs)) {
 		walk_precise_sample(c);
@@ -225,11 +232,11 @@ static bool push_if_asleep(struct sonde_ctx *c, struct task_struct *task)
  * A stack that is given up is freed only after a grace period, or else reused, where the unwinder
  * keeps within its bounds. A task that has begun to exit may have lost it already.
  */
-static void walk_task(struct sonde_ctx *c, struct task_struct *task)
+static void walk_task(struct sonde_ctx *c, struct task_struct *task, s64 last)
 {
 	const union sonde_value value = { .l = (s64)task };
 
-	sonde_stack_start(c, -1);
+	sonde_stack_start(c, last);
 	rcu_read_lock();
 	if (!is_task(task))
 		sonde_fail(c, SONDE_ERROR_VALUE, "there is no task at %p", &value);
@@ -241,10 +248,10 @@ static void walk_task(struct sonde_ctx *c, struct task_struct *task)
 
 void sonde_p_task_backtrace(struct sonde_ctx *c, char *out, s64 task)
 {
-	if ((struct task_struct *)task == current)
+	if ((struct task_struct *)task == stack_task())
 		walk(c, -1);
 	else
-		walk_task(c, (struct task_struct *)task);
+		walk_task(c, (struct task_struct *)task, -1);
 	sonde_stack_addresses(c, out);
 }
 

@@ -6,18 +6,19 @@
 #include "runtime/core/host.h"
 #include "runtime/core/stacks/user_stack.h"
 #include "runtime/kernel/cpu/stack.h"
+#include "runtime/kernel/sources/waiting.h"
 
 /* In begin, end and error handlers, the current process is ours and of no interest. */
 bool host_in_process(struct sonde_ctx *c)
 {
 	return !site_is(c->site, ALONE) && current->mm &&
-	       !(current->flags & (PF_KTHREAD | PF_IO_WORKER));
+	       !(stack_task()->flags & (PF_KTHREAD | PF_IO_WORKER));
 }
 
 /* A handler may have interrupted the kernel as it frees these, so they are read with care. */
 u64 host_displaced_return(u64 sp)
 {
-	const struct uprobe_task *state = current->utask;
+	const struct uprobe_task *state = stack_task()->utask;
 	struct return_instance call = { .next = state ? state->return_instances : NULL };
 
 	for (u32 i = 0; i < MAX_URETPROBE_DEPTH && call.next; i++) {
@@ -32,7 +33,7 @@ u64 host_displaced_return(u64 sp)
 /* The instruction under a uprobe runs from a copy. */
 u64 host_user_pc(struct sonde_ctx *c)
 {
-	const struct uprobe_task *state = current->utask;
+	const struct uprobe_task *state = stack_task()->utask;
 	u64 pc = sonde_p_user_register(c, UNWIND_PC);
 
 	return state && state->active_uprobe && pc == state->xol_vaddr ? state->vaddr : pc;

@@ -104,8 +104,7 @@ bool scope_has_mm(struct mm_struct *mm)
 	return found;
 }
 
-/* Returns the task with the lowest id from *id on, with a reference. Sets *id to 0 at the end. */
-static struct task_struct *next_task_from(pid_t *id)
+struct task_struct *next_task_from(pid_t *id)
 {
 	struct task_struct *task;
 	struct pid *pid;

@@ -31,6 +31,9 @@ static inline bool scope_shows_task(const struct task_struct *task)
 
 bool scope_has_mm(struct mm_struct *mm);
 
+/* Returns the task with the lowest id from *id on, with a reference. Sets *id to 0 at the end. */
+struct task_struct *next_task_from(pid_t *id);
+
 /* From a kernel thread, which borrows the memory of each user task in the scope for its visit. */
 void scope_visit(void (*visit)(struct task_struct *task));
 

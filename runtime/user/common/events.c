@@ -163,23 +163,28 @@ static bool choose(const struct sonde_site *site, struct sonde_event *event)
 	return true;
 }
 
-static bool choose_all(enum sonde_source source, struct events *events)
+static bool is_of_kind(const struct sonde_site *site, bool samples)
+{
+	return site_is(site, A_PERF_EVENT) && site_is(site, A_SAMPLE) == samples;
+}
+
+static bool choose_all(bool samples, struct events *events)
 {
 	struct sonde_run *run = trial.shared->run;
 	u32 n_sites, count = 0;
 	const struct sonde_site *sites = sonde_run_sites(run, &n_sites);
 
 	for (u32 i = 0; i < n_sites; i++)
-		count += sites[i].source == source;
+		count += is_of_kind(&sites[i], samples);
 	if (!count)
 		return true;
 	events->v = host_alloc(count * sizeof(*events->v), true);
-	if (!events->v || (source == SONDE_SOURCE_COUNTER && count > SONDE_MAX_COUNTERS)) {
+	if (!events->v || (!samples && count > SONDE_MAX_COUNTERS)) {
 		sonde_run_report(run, SONDE_ERROR_ARMING, NULL, "there are too many perf events");
 		return false;
 	}
 	for (u32 i = 0; i < n_sites; i++)
-		if (sites[i].source == source && !choose(&sites[i], &events->v[events->n++]))
+		if (is_of_kind(&sites[i], samples) && !choose(&sites[i], &events->v[events->n++]))
 			return false;
 	return true;
 }
@@ -189,8 +194,7 @@ bool events_choose(struct inside_run *shared)
 	bool chosen;
 
 	trial.shared = shared;
-	chosen = choose_all(SONDE_SOURCE_COUNTER, &shared->counters) &&
-		 choose_all(SONDE_SOURCE_PERF, &shared->samplers);
+	chosen = choose_all(false, &shared->counters) && choose_all(true, &shared->samplers);
 	vec_each_ref(each, &trial.open)
 		close_fd(&each->fd);
 	arena_deinit(&trial.arena);

@@ -43,6 +43,12 @@ u64 injection_start(const struct task *task, struct registers *registers, u64 ma
 		    const u64 args[6]);
 void injection_end(const struct task *task);
 
+/*
+ * How far the frame pointer lies above the stack pointer, at an offset in a function's code; or -1
+ * if that is not always the same.
+ */
+s64 frame_size(const u8 *code, u32 size, u32 offset);
+
 /* Whether these words of a stack are where a signal's frame has the address to go back to. */
 #define SIGNAL_PC_WORDS 3
 bool cpu_is_signal_pc(const u64 words[SIGNAL_PC_WORDS]);

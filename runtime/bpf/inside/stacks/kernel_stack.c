@@ -6,6 +6,7 @@
 #include "runtime/bpf/inside/stacks/task_stack.h"
 #include "runtime/bpf/inside/tasks.h"
 #include "runtime/core/events/event.h"
+#include "runtime/bpf/inside/waiting.h"
 
 #define MAX_TRACE 256
 /* How far into a function the call that ftrace makes there can end. */
@@ -136,6 +137,8 @@ static void push_callers(struct sonde_ctx *c, const struct registers *regs)
 		sonde_stack_cut(c, SONDE_LOST_FRAMES);
 }
 
+static void walk_task(struct sonde_ctx *c, u64 task);
+
 /* The registers of a system call are those of the process. */
 static void walk(struct sonde_ctx *c, s64 last)
 {
@@ -143,6 +146,11 @@ static void walk(struct sonde_ctx *c, s64 last)
 	const u32 kind = sonde_at_return(c) ? SONDE_FRAME_RETURN : SONDE_FRAME_EXACT;
 
 	sonde_stack_start(c, last);
+	if (visited_task()) {
+		if (can_unwind_tasks())
+			walk_task(c, visited_task());
+		return;
+	}
 	if (!regs || (!in_user_mode(regs) &&
 		      sonde_stack_push(c, (struct sonde_frame){ .address = regs->ip, kind })))
 		push_callers(c, regs);
@@ -251,7 +259,7 @@ static void walk_task(struct sonde_ctx *c, u64 task)
 void sonde_p_task_backtrace(struct sonde_ctx *c, char *out, s64 task)
 {
 	sonde_stack_start(c, -1);
-	if ((u64)task == bpf_current_task())
+	if ((u64)task == STACK_TASK)
 		walk(c, -1);
 	else if (!is_task(task))
 		sonde_fail(c, SONDE_ERROR_VALUE, "there is no task at %p",

@@ -4,6 +4,7 @@
 #include "runtime/bpf/inside/stacks/placements.h"
 #include "runtime/bpf/inside/tasks.h"
 #include "runtime/core/stacks/user_stack.h"
+#include "runtime/bpf/inside/waiting.h"
 
 /* How many mappings and gaps may lie between an image's code and the rest of it. */
 #define MAX_NEIGHBOURS 8
@@ -59,9 +60,9 @@ static OUT_OF_LINE bool map_data(struct span span, bool backwards, u64 address,
 				 struct sonde_mapping *mapping)
 {
 	for (u32 i = 0; i < MAX_NEIGHBOURS && span.start && span.end; i++) {
-		span = find_span(CURRENT(mm), backwards ? span.start - 1 : span.end);
+		span = find_span(STACK_FIELD(mm), backwards ? span.start - 1 : span.end);
 		if (is_code(&span))
-			return map_code(bpf_current_task(), &span, address, mapping);
+			return map_code(STACK_TASK, &span, address, mapping);
 	}
 	return false;
 }
@@ -72,9 +73,9 @@ bool host_find_mapping(u64 address, struct sonde_mapping *mapping)
 
 	if (!PLACEMENTS || !address)
 		return false;
-	span = find_span(CURRENT(mm), address);
+	span = find_span(STACK_FIELD(mm), address);
 	if (is_code(&span))
-		return map_code(bpf_current_task(), &span, address, mapping);
+		return map_code(STACK_TASK, &span, address, mapping);
 	return span.vma &&
 	       (map_data(span, true, address, mapping) || map_data(span, false, address, mapping));
 }

@@ -3,12 +3,13 @@
 #include "runtime/bpf/inside/registers.h"
 #include "runtime/bpf/inside/tasks.h"
 #include "runtime/core/stacks/user_stack.h"
+#include "runtime/bpf/inside/waiting.h"
 
 /* In begin, end and error handlers, the current process is ours and of no interest. */
 bool host_in_process(struct sonde_ctx *c)
 {
-	return !site_is(c->site, ALONE) && CURRENT(mm) &&
-	       !(CURRENT(flags) & (PF_KTHREAD | PF_IO_WORKER));
+	return !site_is(c->site, ALONE) && STACK_FIELD(mm) &&
+	       !(STACK_FIELD(flags) & (PF_KTHREAD | PF_IO_WORKER));
 }
 
 /* The instruction under a uprobe runs from a copy. */
@@ -18,7 +19,7 @@ u64 host_user_pc(struct sonde_ctx *c)
 
 	if (!HAS(task_struct, utask))
 		return pc;
-	state = CURRENT(utask);
+	state = STACK_FIELD(utask);
 	if (state && FIELD(state, uprobe_task, active_uprobe) &&
 	    pc == FIELD(state, uprobe_task, xol_vaddr))
 		return FIELD(state, uprobe_task, vaddr);

@@ -138,8 +138,7 @@ ENTRY(process_on_exit, const struct process_plan *plan)
 	see_off(context, plan, (u32)CURRENT(pid), !FIELD(CURRENT(signal), signal_struct, live));
 }
 
-/* Returns the task with a global id, or 0, and moves on to the next id that could be in use. */
-static u64 take_task(u64 *id)
+u64 take_task(u64 *id)
 {
 	u64 namespace = FIELD(CURRENT(thread_pid) + OFFSET_OF(pid, numbers), upid, ns);
 	u64 entry = FIELD(namespace, pid_namespace, idr.idr_rt.xa_head), shift = 0, link;

@@ -4,6 +4,7 @@
 #include "runtime/bpf/inside/uprobes/calls.h"
 #include "runtime/bpf/inside/uprobes/untouched.h"
 #include "runtime/core/stacks/user_stack.h"
+#include "runtime/bpf/inside/waiting.h"
 
 #include "port_code.h"
 
@@ -17,7 +18,8 @@ const struct user_call *host_user_call(struct sonde_ctx *c)
 
 u64 host_displaced_return(u64 sp)
 {
-	u64 state = CURRENT(utask), call = state ? FIELD(state, uprobe_task, return_instances) : 0;
+	u64 state = STACK_FIELD(utask);
+	u64 call = state ? FIELD(state, uprobe_task, return_instances) : 0;
 
 	for (u32 i = 0; i < MAX_LEAPS && call; i++, call = FIELD(call, return_instance, next))
 		if (FIELD(call, return_instance, stack) == sp - sizeof(u64))

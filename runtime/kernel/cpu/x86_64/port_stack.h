@@ -7,6 +7,7 @@
 #include <asm/unwind.h>
 
 #include "runtime/abi/script.h"
+#include "runtime/kernel/sources/waiting.h"
 
 static inline bool cpu_frame_is_exact(struct unwind_state *state)
 {
@@ -20,7 +21,8 @@ static inline unsigned long cpu_sp_at_entry(unsigned long sp)
 
 static inline bool cpu_user_is_native(const struct sonde_ctx *c)
 {
-	return user_64bit_mode(c->regs && user_mode(c->regs) ? c->regs : task_pt_regs(current));
+	return user_64bit_mode(c->regs && user_mode(c->regs) ? c->regs :
+							       task_pt_regs(stack_task()));
 }
 
 static inline unsigned long cpu_vdso(const struct mm_struct *mm)

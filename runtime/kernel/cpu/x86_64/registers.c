@@ -10,6 +10,7 @@
 #include "runtime/core/cpu/x86_64/registers.h"
 #include "runtime/core/stacks/stack.h"
 #include "runtime/kernel/compat/compat.h"
+#include "runtime/kernel/sources/waiting.h"
 
 #define AT(name) offsetof(struct pt_regs, name)
 
@@ -76,7 +77,8 @@ static noinline s64 read_unusual(struct sonde_ctx *c, struct pt_regs *regs, s64 
 	case DWARF_SS:
 		return (u16)regs->ss;
 	case DWARF_FS_BASE:
-		return x86_fsbase_read_cpu();
+		return stack_task() == current ? x86_fsbase_read_cpu() :
+						 stack_task()->thread.fsbase;
 	case DWARF_XMM0 ... DWARF_XMM15:
 		/* Elsewhere, the hit may be in the middle of saving them. */
 		if (c->regs == regs && user_mode(regs))
@@ -106,9 +108,9 @@ s64 sonde_p_user_register(struct sonde_ctx *c, s64 number)
 	/* An NMI keeps them on a stack of its own. */
 	if (regs && user_mode(regs))
 		return read_register(c, regs, number);
-	if (current->flags & (PF_KTHREAD | PF_IO_WORKER))
+	if (stack_task()->flags & (PF_KTHREAD | PF_IO_WORKER))
 		return refuse(c, "a kernel thread has no user-mode registers", 0);
-	return read_register(c, task_pt_regs(current), number);
+	return read_register(c, task_pt_regs(stack_task()), number);
 }
 
 void sonde_p_set_register(struct sonde_ctx *c, s64 number, s64 value)

@@ -190,8 +190,7 @@ static const struct perf_event_header *first_record(const struct perf_ring *ring
 }
 
 /* What led to a record was written before its time, and so is in some ring by now. */
-bool rings_read(u64 until,
-		bool (*take)(const struct perf_ring *ring, const struct perf_event_header *record))
+bool rings_read(u64 until, record_taker *take)
 {
 	struct perf_ring *ring;
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The threads that are sampled: those that there are at the start, and then births and deaths. */
-#include "runtime/user/tracer/sampling/samplers.h"
+#include "runtime/user/tracer/sampling/wall.h"
 
 #define N_BUCKETS 4096
 
@@ -85,9 +85,12 @@ static int cover_threads(struct arena *arena, pid_t pid, const struct ids *threa
 			return -1;
 		vec_push(arena, &new, tid);
 	}
-	vec_each(tid, &new)
-		if (!task_has_ended(tid))
-			sampled_thread(pid, tid)->may_be_forking = true;
+	vec_each(tid, &new) {
+		if (task_has_ended(tid))
+			continue;
+		sampled_thread(pid, tid)->may_be_forking = true;
+		wall_add_thread(pid, tid);
+	}
 	return (int)new.n;
 }
 
@@ -122,6 +125,7 @@ int sampled_family_cover(pid_t pid, struct failure *why)
 	process = sampled_process_create(pid);
 	process->is_held = true;
 	create(process, pid);
+	wall_add_thread(pid, pid);
 	return rings_cover(pid, why);
 }
 

@@ -3,6 +3,8 @@
 #include "runtime/user/tracer/sampling/samplers.h"
 #include "runtime/user/tracer/sampling/python.h"
 
+#include "runtime/user/tracer/sampling/wall.h"
+
 #define SERVING_PERIOD_NS 2000000
 #define MAX_BACKLOG_SIZE (256 << 20)
 
@@ -66,7 +68,7 @@ int samplers_start(struct failure *why)
 	}
 	if (samples_kernel_stacks(samplers))
 		kernel_names_load();
-	if (rings_create(why))
+	if (wall_start(why) || rings_create(why))
 		return -1;
 	for (u32 i = 0; sonde_run_nth_target(tracer.run, i); i++)
 		if (sampled_family_cover((pid_t)sonde_run_nth_target(tracer.run, i), why))
@@ -78,17 +80,20 @@ int samplers_start(struct failure *why)
 
 static bool must_wait(const struct perf_event_header *record)
 {
-	return record->type == PERF_RECORD_SAMPLE && tables_are_due();
+	return (record->type == PERF_RECORD_SAMPLE || record->type == RECORD_SLEEPER) &&
+	       tables_are_due();
 }
 
 static bool take_or_keep(const struct perf_ring *ring, const struct perf_event_header *record)
 {
+	if (backlog.len > MAX_BACKLOG_SIZE)
+		return false;
+	if (wall_event())
+		sleepers_follow(record);
 	if (!backlog.len && !must_wait(record)) {
 		samples_take(ring, record);
 		return true;
 	}
-	if (backlog.len > MAX_BACKLOG_SIZE)
-		return false;
 	strbuf_add(&backlog, &(struct backlog_entry){ ring }, sizeof(struct backlog_entry));
 	strbuf_add(&backlog, record, record->size);
 	return true;
@@ -113,12 +118,19 @@ static void work_off_backlog(void)
 void samplers_serve(void)
 {
 	static const struct sonde_header stop = { sizeof(stop), SONDE_MESSAGE_STOP, 0 };
+	const bool is_finishing = finish_ns != U64_MAX;
+	const u64 until = MIN(host_now_ns(), finish_ns);
 
 	if (!rings_count())
 		return;
 	work_off_backlog();
-	if (rings_read(MIN(host_now_ns(), finish_ns), take_or_keep) && !backlog.len &&
-	    finish_ns != U64_MAX)
+	if (!rings_read(until, take_or_keep))
+		return;
+	if (wall_event() && !backlog.len)
+		wall_reach(until, is_finishing);
+	if (wall_event() && !is_finishing && sonde_run_is_live(tracer.run))
+		sleepers_visit(wall_event()->period, take_or_keep);
+	if (is_finishing && !backlog.len)
 		sonde_run_control(tracer.run, &stop, sizeof(stop));
 }
 

@@ -13,6 +13,8 @@
 #include "runtime/user/inside/sample.h"
 #include "runtime/user/tracer/tracer.h"
 
+#define STACK_COPY_SIZE 32768
+
 /* What the events of all threads write to while they run on one CPU. */
 struct perf_ring {
 	const struct sonde_event *event; /* NULL for the records that are no samples */
@@ -22,6 +24,23 @@ struct perf_ring {
 	struct perf_event_mmap_page *control;
 	u64 size;
 	u64 head, tail; /* of the round of reading that is under way */
+};
+
+/* Returns false to refuse the record. */
+typedef bool record_taker(const struct perf_ring *ring, const struct perf_event_header *record);
+
+/* Which thread was running as a record was written. */
+struct record_origin {
+	pid_t pid, tid;
+	u64 time;
+	u32 cpu;
+};
+
+/* Of a birth or a death. */
+struct life_record {
+	struct perf_event_header header;
+	u32 pid, parent_pid, tid, parent_tid;
+	u64 time;
 };
 
 /* What an event reads as. */
@@ -94,8 +113,7 @@ u32 rings_count(void);
 /* Has a thread, and all that it will start, write to the rings. One that has ended is no error. */
 int rings_cover(pid_t tid, struct failure *why);
 /* Hands over the records from before a time, the oldest first. Returns false if one is refused. */
-bool rings_read(u64 until,
-		bool (*take)(const struct perf_ring *ring, const struct perf_event_header *record));
+bool rings_read(u64 until, record_taker *take);
 const struct perf_ring *rings_nth(u32 number);
 /* For another thread: finds the last sample from a position on, which it moves to the ring's end.
  */
@@ -108,6 +126,8 @@ void samples_request(const struct sonde_event *event, struct perf_event_attr *at
 void samples_take(const struct perf_ring *ring, const struct perf_event_header *record);
 /* Where in a record its time is. */
 u32 samples_time_offset(const struct perf_event_header *record);
+struct record_origin samples_origin(const struct perf_event_header *record);
+void samples_fire(struct sampled_thread *thread, struct sonde_hit hit, const struct moment *moment);
 
 /* sampled_threads.c. The first is for a target. */
 int sampled_family_cover(pid_t pid, struct failure *why);

@@ -6,9 +6,7 @@
 
 #include "runtime/user/tracer/cpu.h"
 #include "runtime/user/tracer/sampling/python.h"
-#include "runtime/user/tracer/sampling/samplers.h"
-
-#define STACK_COPY_SIZE 32768
+#include "runtime/user/tracer/sampling/wall.h"
 
 /* Reading /proc for each sample would cost more than all else. */
 #define IDENTITY_LIFE_NS (SONDE_SECOND / 10)
@@ -46,13 +44,6 @@ struct name_record {
 	char name[];
 };
 
-/* Of a birth or a death. */
-struct life_record {
-	struct perf_event_header header;
-	u32 pid, parent_pid, tid, parent_tid;
-	u64 time;
-};
-
 static bool walks_stacks(void)
 {
 	return space.uses & SONDE_USES_WALKS;
@@ -81,6 +72,7 @@ void samples_request(const struct sonde_event *event, struct perf_event_attr *at
 		attr->sample_type |= PERF_SAMPLE_STACK_USER;
 	if (event->traits & SONDE_ENCODING_OPERATIONS)
 		attr->sample_type |= PERF_SAMPLE_DATA_SRC;
+	attr->context_switch = event == wall_event();
 	attr->sample_regs_user = registers_sample_mask;
 	attr->sample_stack_user = STACK_COPY_SIZE;
 	attr->exclude_callchain_user = true;
@@ -92,6 +84,18 @@ u32 samples_time_offset(const struct perf_event_header *record)
 	if (record->type == PERF_RECORD_SAMPLE)
 		return offsetof(struct sample_record, time);
 	return record->size - sizeof(struct record_id) + offsetof(struct record_id, time);
+}
+
+struct record_origin samples_origin(const struct perf_event_header *record)
+{
+	const struct record_id *id =
+		(const void *)((const char *)record + record->size - sizeof(*id));
+	const struct sample_record *sample = (const void *)record;
+
+	if (record->type == PERF_RECORD_SAMPLE)
+		return (struct record_origin){ (pid_t)sample->pid, (pid_t)sample->tid, sample->time,
+					       sample->cpu };
+	return (struct record_origin){ (pid_t)id->pid, (pid_t)id->tid, id->time, id->cpu };
 }
 
 /* The list starts with a word that says whose frames follow. */
@@ -143,15 +147,13 @@ static void refresh_identity(struct sampled_thread *thread)
 	thread->identified = now;
 }
 
-static void fire_sample(struct sampled_thread *thread, struct sonde_hit hit,
-			const struct moment *moment)
+void samples_fire(struct sampled_thread *thread, struct sonde_hit hit, const struct moment *moment)
 {
 	struct sampled_process *process = thread->process;
 	const struct anchors anchors = { .layout = sampled_process_layout(process) };
 
 	if (!site_covers(hit.site, process->pid, process->program))
 		return;
-	refresh_identity(thread);
 	fire_as(&(struct subject){ process->pid, thread->tid, &thread->identity, &anchors, moment },
 		hit);
 }
@@ -197,17 +199,17 @@ static void take_sample(const struct perf_ring *ring, const struct sample_record
 	if (sample.address && space.uses & SONDE_USES_DATA)
 		moment.mapping =
 			regions_name(thread, moment.time, sample.address, registers[REGISTER_SP]);
+	refresh_identity(thread);
+	if (event == wall_event()) {
+		wall_take_sample(thread, hit, &moment);
+		return;
+	}
 	for (; event; event = event->follower) {
 		sample.event = event;
 		hit.site = event->site;
 		if (sonde_event_takes(event, moment.in_kernel, data_source(&record->header)))
-			fire_sample(thread, hit, &moment);
+			samples_fire(thread, hit, &moment);
 	}
-}
-
-static u64 time_of(const struct perf_event_header *record)
-{
-	return *(const u64 *)((const char *)record + samples_time_offset(record));
 }
 
 static void take_mapping(const struct mapping_record *record)
@@ -220,7 +222,7 @@ static void take_mapping(const struct mapping_record *record)
 		.id = { makedev(record->major, record->minor), record->inode },
 		.executable = record->protection & PROT_EXEC && record->flags & MAP_PRIVATE,
 		.path = streq(record->path, "//anon") ? "" : record->path,
-		.time = time_of(&record->header),
+		.time = samples_origin(&record->header).time,
 	};
 
 	if (!thread->process->is_held)
@@ -252,6 +254,8 @@ static void take_life(const struct life_record *record)
 
 void samples_take(const struct perf_ring *ring, const struct perf_event_header *record)
 {
+	if (wall_event())
+		wall_take(ring, record);
 	switch (record->type) {
 	case PERF_RECORD_SAMPLE:
 		take_sample(ring, (const void *)record);

@@ -91,6 +91,13 @@ u64 page_behind(u64 address)
 	return is_of_device(entry) ? 0 : entry & FRAME;
 }
 
+u64 page_of(u64 mm, u64 address)
+{
+	u64 entry = walk(DIRECT_MAP, top_table(mm), address);
+
+	return entry && !is_of_device(entry) ? DIRECT_MAP + (entry & FRAME) : 0;
+}
+
 bool is_device(u64 address, bool user)
 {
 	return (user || !is_never_device(address)) && maps_device(address);

@@ -5,6 +5,7 @@
 #include "runtime/bpf/inside/tasks.h"
 #include "runtime/core/cpu/x86_64/registers.h"
 #include "runtime/core/stacks/stack.h"
+#include "runtime/bpf/inside/waiting.h"
 
 #define AT(name) offsetof(struct registers, name)
 
@@ -33,7 +34,7 @@ static OUT_OF_LINE s64 read_unusual(struct sonde_ctx *c, const struct registers 
 	case DWARF_SS:
 		return (u16)regs->ss;
 	case DWARF_FS_BASE:
-		return (s64)CURRENT(thread.fsbase);
+		return (s64)STACK_FIELD(thread.fsbase);
 	default:
 		return refuse(c, "register %d cannot be read", number);
 	}
@@ -59,8 +60,9 @@ s64 sonde_p_register(struct sonde_ctx *c, s64 number)
 
 bool read_user_registers(struct registers *regs)
 {
-	return !(CURRENT(flags) & (PF_KTHREAD | PF_IO_WORKER)) &&
-	       !bpf_read_kernel(regs, sizeof(*regs), bpf_user_registers());
+	return !(STACK_FIELD(flags) & (PF_KTHREAD | PF_IO_WORKER)) &&
+	       !bpf_read_kernel(regs, sizeof(*regs),
+				visited_task() ? visited_user_registers() : bpf_user_registers());
 }
 
 s64 sonde_p_user_register(struct sonde_ctx *c, s64 number)
