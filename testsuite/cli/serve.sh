@@ -32,6 +32,14 @@ serve() {
 	start sonde "$@" --runtime=user "--serve=$port"
 }
 
+test_a_sleep_is_served_while_it_lasts() {
+	serve profile --wall -c 'exec sleep 1000'
+	eventually serves '^sonde_off_cpu_seconds_total\{command="sleep"\} [1-9]'
+	expect_match metrics '^sonde_off_cpu_waits_total\{command="sleep"\} [1-9]'
+	interrupt
+	expect_status 0
+}
+
 test_each_command_is_served_while_it_runs() {
 	local work='./threads 2 500; exec sleep 1000' command metric
 

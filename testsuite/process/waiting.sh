@@ -69,3 +69,10 @@ test_callers_of_sleepers_with_frame_pointers_on_user() {
 		expect_match stderr 'user stacks? cut short'
 	done
 }
+
+test_python_functions_that_wait_on_user() {
+	need /usr/bin/python3
+	printf '%s\n' 'import time' 'def query(): time.sleep(0.5)' 'query()' >query.py
+	ask profile --off-cpu -- /usr/bin/python3 -S query.py
+	holds 'row("query").blocked_ns > 490e6'
+}

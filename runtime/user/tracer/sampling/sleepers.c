@@ -67,6 +67,23 @@ static void read_stack(struct sleeper_record *record)
 	record->header.size = sizeof(*record) + ROUND_UP(record->stack_size, sizeof(u64));
 }
 
+static u64 cpu_time_of(u32 tid)
+{
+	u64 cpu_ns, waited_ns;
+
+	return schedule_read(tid, &cpu_ns, &waited_ns) ? cpu_ns : 0;
+}
+
+/* One that has run and is asleep again has used more CPU time. */
+bool sleeper_is_still(const struct moment *moment)
+{
+	const struct sleeper_record *then =
+		(const void *)(moment->stack - offsetof(struct sleeper_record, stack));
+	struct sleeper_record now = *then;
+
+	return then->cpu_ns && !read_registers(&now) && cpu_time_of(then->tid) == then->cpu_ns;
+}
+
 static void warn_of_refusal(pid_t pid)
 {
 	static bool has_warned;
@@ -98,6 +115,7 @@ static void visit(struct sleeper *sleeper, record_taker *take)
 		return;
 	}
 	read_stack(record);
+	record->cpu_ns = cpu_time_of(record->tid);
 	sleeper->is_copied = true;
 	if (!rings_read(host_now_ns(), take))
 		return;

@@ -241,7 +241,8 @@ static void take_sleeper(const struct sleeper_record *sleeper)
 	    (struct moment){ .in_kernel = true,
 			     .is_32_bit = (sleeper->sp | sleeper->pc) <= UINT32_MAX,
 			     .stack = sleeper->stack,
-			     .stack_size = sleeper->stack_size });
+			     .stack_size = sleeper->stack_size,
+			     .is_still = sleeper_is_still });
 }
 
 static void take_birth(const struct life_record *record)

@@ -15,6 +15,7 @@
 struct sleeper_record {
 	struct perf_event_header header;
 	u32 pid, tid;
+	u64 cpu_ns; /* that the thread has used; 0 if that is not known */
 	u64 sp, pc, stack_size;
 	u8 stack[];
 };
@@ -24,6 +25,8 @@ void sleepers_add(pid_t pid, pid_t tid);
 void sleepers_follow(const struct perf_event_header *record);
 /* Makes a record of each new sleeper, if that is due, after handing over all earlier ones. */
 void sleepers_visit(u64 period_ns, record_taker *take);
+/* For a moment whose stack is that of such a record. */
+bool sleeper_is_still(const struct moment *moment);
 
 /* wall.c. The first returns NULL unless the script has such a probe. */
 const struct sonde_event *wall_event(void);
