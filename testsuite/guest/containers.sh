@@ -90,7 +90,7 @@ test_results_are_split_by_container() {
 	there profile --by=container -c "./inside two/docker-$B.scope ./threads 1 200000"
 	expect_match stdout "%  ${B:0:12} shop/web-1$"
 	there profile --off-cpu --by=container -c "./inside two/docker-$B.scope sleep 0.2"
-	expect_match stdout "%  ${B:0:12} shop/web-1$"
+	expect_match stdout "s .*  ${B:0:12} shop/web-1$"
 }
 
 # one_image_counts_once OPTION
