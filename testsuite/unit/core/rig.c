@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "runtime/core/host.h"
+#include "runtime/core/stacks/user_stack.h"
 
 /* Memory that need not be zeroed is spoilt, this far. */
 #define SPOILT_BYTES (4 << 20)
@@ -379,4 +380,21 @@ bool host_read(void *to, u64 from, u32 size, bool user)
 	if (from >= READABLE_FROM)
 		memcpy(to, (const void *)from, size);
 	return from >= READABLE_FROM;
+}
+
+bool host_read_present(void *to, u64 from, u32 size)
+{
+	return host_read(to, from, size, true);
+}
+
+bool host_has_run_on(u64 thread_state)
+{
+	(void)thread_state;
+	return false;
+}
+
+s64 sonde_p_tid(struct sonde_ctx *c)
+{
+	(void)c;
+	return 1;
 }
