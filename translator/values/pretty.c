@@ -244,6 +244,11 @@ static bool leads_to_string(const struct data_type *type)
 	return find_counted_string(&target, &bytes, &length);
 }
 
+static bool is_followed(const struct data_type *type, enum style style)
+{
+	return style == STYLE_READABLE ? leads_to_string(type) : leads_to_data(type);
+}
+
 static bool is_in_memory(const struct value *value)
 {
 	return value->n_parts == 1 && value->parts[0].kind == PIECE_MEMORY;
@@ -276,7 +281,7 @@ static struct node *show(struct lowering *lw, struct value *value, enum style st
 	if (style == STYLE_READABLE && value->is_referent &&
 	    !find_counted_string(value, &bytes, &length) && is_aggregate(value->type))
 		return value_address(lw, value) ? NULL : describe(lw, value, style, is_alone);
-	while ((style == STYLE_READABLE ? leads_to_string : leads_to_data)(value->type))
+	while (is_followed(value->type, style))
 		if (value_follow(lw, value))
 			return NULL;
 	if (!is_in_memory(value))
@@ -293,6 +298,13 @@ struct node *pretty_value(struct lowering *lw, struct value *value, enum style s
 	return show(lw, value, style, true);
 }
 
+static bool is_plain(const struct data_type *type, enum style style)
+{
+	if (type->kind == DATA_POINTER)
+		return !is_text(type) && !is_followed(type, style);
+	return type->kind == DATA_INTEGER && !type->is_bool;
+}
+
 static void add_variable(struct text *text, const char *name, enum style style)
 {
 	struct lowering *lw = text->lw;
@@ -302,6 +314,12 @@ static void add_variable(struct text *text, const char *name, enum style style)
 
 	if (evaluate_name(lw, name, false, &value)) {
 		add_words(text, "?");
+		return;
+	}
+	/* A plain number needs no string of its own, and the console may format it. */
+	if (style && value.type && !value.at_call && !is_in_memory(&value) &&
+	    is_plain(value.type, style)) {
+		add_scalar(text, value);
 		return;
 	}
 	if (style) {
