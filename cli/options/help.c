@@ -53,7 +53,7 @@ static int print_usage(const char *lead, const struct command_row *command)
 
 static void print_what(void)
 {
-	puts("WHAT is a function, a glob or a probe point; for stat, also FILE:LINE-FILE:LINE.");
+	puts("WHAT is a function, a glob or a probe point; for latency and stat, also FILE:LINE-LINE or MARKER..MARKER.");
 }
 
 static void print_all(struct arena *arena)

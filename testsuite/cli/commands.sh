@@ -75,7 +75,8 @@ test_help_for_each_command() {
 		expect_match stdout "^Usage: sonde $command"
 		sonde "$command" --help | expect_stdout
 	done
-	expect_equal "$command" top
+	expect_equal "$command" trace
+	run sonde help top
 	expect_match stdout '^  --interval='
 	expect_no_match stdout 'slower-than'
 	refuses 2 "there is no command 'tpo'" help tpo

@@ -40,16 +40,19 @@ commands_in_text() {
 
 # Nothing may probe this machine: what a program's own runtime cannot do goes to the guest.
 sonde() {
-	local real=$BUILD/sonde options=("${@/#--vm/--vm=$KERNEL}")
+	local own real=$BUILD/sonde options=("${@/#--vm/--vm=$KERNEL}")
 
 	case " $* " in
 	*' doc '* | *' --help '* | ' report '* | ' diff '*) "$real" "$@"; return ;;
-	*' -c '* | *' -L '* | *' doctor '*) ;;
+	*' -c '* | *' -- '* | *' -L '* | *' doctor '*) ;;
 	*) options+=(-T 0.5) ;;
 	esac
+	for ((own = 0; own < ${#options[@]}; own++)); do
+		[[ ${options[own]} != -- ]] || break
+	done
 	if [[ " $* " == *' --vm '* ]]; then
 		"$real" "${options[@]}"
-	elif ! "$real" "${options[@]}" --runtime=user 2>errors; then
+	elif ! "$real" "${options[@]:0:own}" --runtime=user "${options[@]:own}" 2>errors; then
 		grep -q 'needs\? the kernel \(or bpf \)\?runtime\|give a program' errors || { cat errors >&2 && return 1; }
 		options=("${options[@]/#-x/-c}")
 		"$real" "${options[@]/#$target/$BUSY}" "--vm=$KERNEL"
