@@ -17,6 +17,7 @@
 
 #define LOG_FLAG "--logfile=+" /* a temporary file that has no name */
 #define ALL_NODE_FLAGS NODE_FLAGS " --no-logfile-per-isolate " LOG_FLAG
+#define HIDER "hide-flags.cjs"
 #define ALL_JVM_FLAGS "-XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions " JVM_FLAGS
 
 #define MS 1000000ULL
@@ -36,7 +37,23 @@ struct relative {
 
 static const char *const node_names[] = { "node", "nodejs" };
 
-/* A node that has been given flags for profiling or logging is left as it is, here and below. */
+/*
+ * A program may hand process.execArgv to a Worker, which takes no flags of V8. So this takes them
+ * out of sight, and gives them to the nodes that would have inherited them.
+ */
+static const char hider[] =
+	"const ours = [...'" ALL_NODE_FLAGS " --require'.split(' '), __filename];\n"
+	"const at = process.execArgv.indexOf(ours[0]);\n"
+	"if (at >= 0) process.execArgv.splice(at, ours.length);\n"
+	"const child = require('child_process').ChildProcess.prototype, spawn = child.spawn;\n"
+	"child.spawn = function (how) {\n"
+	"	if (how.file === process.execPath && require('fs').existsSync(__filename) &&\n"
+	"	    !how.args.some(word => /^--(prof|perf|log|(experimental-)?permission)/.test(word)))\n"
+	"		how.args.splice(1, 0, ...ours);\n"
+	"	return spawn.call(this, how);\n"
+	"};\n";
+
+/* A node with flags for profiling, logging or a sandbox is left as it is, here and below. */
 static const char stand_in[] =
 	"#!/bin/sh\n"
 	"sonde_node=$(\n"
@@ -48,18 +65,18 @@ static const char stand_in[] =
 	") || { echo \"${0##*/}: not found\" >&2; exit 127; }\n"
 	"for sonde_word do\n"
 	"	case $sonde_word in\n"
-	"	--prof* | --perf* | --log*) exec \"$sonde_node\" \"$@\" ;;\n"
+	"	--prof* | --perf* | --log* | --*permission) exec \"$sonde_node\" \"$@\" ;;\n"
 	"	-*) ;;\n"
 	"	*) break ;;\n"
 	"	esac\n"
 	"done\n"
-	"exec \"$sonde_node\" " ALL_NODE_FLAGS " \"$@\"\n";
+	"exec \"$sonde_node\" " ALL_NODE_FLAGS " --require \"${0%/*}/" HIDER "\" \"$@\"\n";
 
 static bool has_own_flags(char **argv)
 {
 	while (*++argv && **argv == '-')
 		if (starts_with(*argv, "--prof") || starts_with(*argv, "--perf") ||
-		    starts_with(*argv, "--log"))
+		    starts_with(*argv, "--log") || ends_with(*argv, "permission"))
 			return true;
 	return false;
 }
@@ -85,9 +102,15 @@ static char *create_stand_ins(void)
 {
 	struct arena arena __cleanup(arena_deinit) = {};
 	char folder[] = "/tmp/sonde-node-XXXXXX";
+	const char *hider_path;
 
 	if (!mkdtemp(folder))
 		return NULL;
+	hider_path = arena_printf(&arena, "%s/" HIDER, folder);
+	if (file_write(hider_path, hider, strlen(hider), 0600) || chmod(hider_path, 0644)) {
+		tree_remove(folder);
+		return NULL;
+	}
 	for (size_t i = 0; i < ARRAY_SIZE(node_names); i++) {
 		const char *path = arena_printf(&arena, "%s/%s", folder, node_names[i]);
 
@@ -127,7 +150,7 @@ static void put_first(const char *variable, const char *value, char separator)
 
 char **jit_launch_apply(const struct jit_launch *launch, const char *program, char **argv)
 {
-	static char flags[] = ALL_NODE_FLAGS;
+	static char flags[] = ALL_NODE_FLAGS " --require";
 	static struct arena arena;
 	static VEC(char *) words;
 
@@ -140,6 +163,7 @@ char **jit_launch_apply(const struct jit_launch *launch, const char *program, ch
 	vec_push(&arena, &words, *argv);
 	for (char *rest = flags; rest;)
 		vec_push(&arena, &words, strsep(&rest, " "));
+	vec_push(&arena, &words, arena_printf(&arena, "%s/" HIDER, launch->folder));
 	do
 		vec_push(&arena, &words, *++argv);
 	while (*argv);
@@ -259,16 +283,31 @@ void jit_launch_look(struct jit_launch *launch, void (*found)(void *context, pid
 	}
 }
 
+static void remove_stand_ins(const char *folder)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(node_names); i++) {
+		autofree char *path = xasprintf("%s/%s", folder, node_names[i]);
+
+		unlink(path);
+	}
+}
+
+/* Each new Worker of a node that lives on loads the hider again. */
 void jit_launch_deinit(struct jit_launch *launch)
 {
 	int patience_ms = PARTING_MS;
+	bool node_lives_on = false;
 
 	while (launch->family) {
-		if (launch->family->kind == JIT_JVM && !has_ended(launch->family, patience_ms))
+		if (launch->family->kind && !has_ended(launch->family, patience_ms)) {
+			node_lives_on |= launch->family->kind == JIT_NODE;
 			patience_ms = 0;
+		}
 		drop(&launch->family);
 	}
-	if (launch->folder)
+	if (launch->folder && node_lives_on)
+		remove_stand_ins(launch->folder);
+	else if (launch->folder)
 		tree_remove(launch->folder);
 	free(launch->folder);
 }

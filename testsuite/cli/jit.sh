@@ -139,6 +139,18 @@ test_node_needs_no_flags() {
 	[[ ! -e $(<found) ]] || fail "$(<found) is left"
 }
 
+test_node_does_not_see_its_flags() {
+	use_node
+	cat >parent.js <<-'END'
+		console.log(process.execArgv);
+		new (require('worker_threads').Worker)('', { eval: true, execArgv: process.execArgv })
+			.on('exit', () => require('child_process').fork('shares.js'));
+	END
+	ask_for folded profile -e cpu-clock:u -c 'node --no-warnings parent.js'
+	expect_match stderr "^\[ '--no-warnings' \]$"
+	expect_match stdout ';most \(shares.js:5:14\) [0-9]+$'
+}
+
 test_a_running_node_without_the_flag() {
 	use_node
 	node shares.js gate >said &
