@@ -129,3 +129,18 @@ test_what_is_lost_is_counted_and_marked_on_user() {
 	((lost > 0 && lost + $(grep -c 'add()' stdout) >= 100000)) || fail "$lost are not all that is missing"
 	expect_equal "$(awk '/records? lost/ { sum += substr($2, 2) } END { print sum }' stdout)" "$lost"
 }
+
+test_a_function_that_ends_with_its_catch_on_user() {
+	need g++
+	g++ -O2 -g -o catches -x c++ - <<-'END'
+		#define PROBED __attribute__((noipa))
+		PROBED void clean() { asm volatile("nop; nop; nop; nop; nop"); }
+		struct Error { ~Error() { clean(); } };
+		PROBED void boom() { throw Error(); }
+		PROBED void handler() { try { boom(); } catch (...) {} }
+		int main() { handler(); }
+	END
+	ask trace --under handler -c ./catches
+	holds 'row("handler").end == null' 'row("boom").end == "thrown"' 'row("clean").depth > 0' \
+		'row("__cxa_begin_catch").end == null'
+}

@@ -54,9 +54,16 @@ static void watch_call(struct thread *thread)
 	}
 }
 
+/* A function that ends with its catch block jumps to the discarding, and has not been left. */
+static OUT_OF_LINE void end_thrown_calls(struct thread *thread, enum hook hook)
+{
+	if (hook == HOOK_CATCH || hook == HOOK_DISCARD)
+		sonde_calls_unwound(thread->shared->run, thread->tid,
+				    thread->registers[REGISTER_SP] - (hook == HOOK_DISCARD));
+}
+
 static OUT_OF_LINE void run_hook(struct thread *thread, enum hook hook)
 {
-	struct sonde_run *run = thread->shared->run;
 	u64 sp = thread->registers[REGISTER_SP];
 
 	switch (hook) {
@@ -67,8 +74,7 @@ static OUT_OF_LINE void run_hook(struct thread *thread, enum hook hook)
 		leaps_suspend(thread, sp);
 		break;
 	case HOOK_CATCH:
-		if (sonde_run_is_live(run))
-			sonde_calls_unwound(run, thread->tid, sp);
+	case HOOK_DISCARD:
 		leaps_resume(thread, sp);
 		break;
 	case HOOK_WALK:
@@ -117,6 +123,8 @@ void inside_entered(struct thread *thread, struct frame *frame)
 	begin_hit(thread, frame, (u64)(frame + 1) + RED_ZONE, probe->address);
 	/* Asked first, so that a call which the run just missed has no return either. */
 	is_live = sonde_run_is_live(thread->shared->run);
+	if (unlikely(probe->hook) && is_live)
+		end_thrown_calls(thread, probe->hook);
 	for (u32 i = 0; i < probe->n_calls; i++)
 		if (site_is_for(probe->sites[i], thread->pid))
 			vcpu_fire(thread, probe->sites[i], NULL, false);

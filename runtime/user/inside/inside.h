@@ -82,6 +82,7 @@ enum hook {
 	HOOK_LINKER, /* the dynamic linker has loaded or unloaded something */
 	HOOK_UNWIND, /* the unwinder is about to read return addresses, and leave frames */
 	HOOK_CATCH,
+	HOOK_DISCARD, /* of a caught exception, which is all that Rust shows of a catch */
 	HOOK_WALK,    /* it is about to read them for a backtrace */
 	HOOK_CALLER,  /* the dynamic linker is about to go by its own return address */
 	HOOK_RULES,   /* the unwinder looks for those of an address, which may be ours */

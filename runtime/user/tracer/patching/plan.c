@@ -22,7 +22,7 @@ static const struct {
 	{ "_Unwind_Resume_or_Rethrow", HOOK_UNWIND },
 	{ "_Unwind_ForcedUnwind", HOOK_UNWIND },
 	{ "__cxa_begin_catch", HOOK_CATCH },
-	{ "_Unwind_DeleteException", HOOK_CATCH },
+	{ "_Unwind_DeleteException", HOOK_DISCARD },
 	{ "_Unwind_Backtrace", HOOK_WALK },
 	{ "_Unwind_Find_FDE", HOOK_RULES },
 	{ "dlopen", HOOK_CALLER },
