@@ -24,11 +24,12 @@ struct collector {
 
 static struct variable describe(const struct eval_context *context, Dwarf_Die *die)
 {
+	bool is_result = context->object->is_go && die_flag(die, DW_AT_variable_parameter);
 	struct failure ignored;
 	struct variable variable = {
 		.name = dwarf_diename(die),
 		.type = type_of_die(context->object, die),
-		.is_parameter = dwarf_tag(die) == DW_TAG_formal_parameter,
+		.is_parameter = dwarf_tag(die) == DW_TAG_formal_parameter && !is_result,
 		.die = die_reference(object_dwarf(context->object, &ignored), die),
 	};
 

@@ -207,6 +207,12 @@ int place_usual_result(const struct place *place, struct variable *result, struc
 			       read_prototype(place, &(struct data_members){}, why);
 	if (!result->type)
 		return -1;
+	if (result->type->kind == DATA_VOID && place->object->is_go) {
+		failure_set(why,
+			    "the results of '%s' cannot be read by name, as it is written in Go",
+			    place->function);
+		return remedy(why, "returnval() gives the first, if that is a number");
+	}
 	if (result->type->kind == DATA_VOID)
 		return fail(why, "'%s' returns nothing", place->function);
 	if (as_usual && !may_lack_result(place) && !may_differ_from_btf(place))

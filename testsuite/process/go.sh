@@ -51,6 +51,8 @@ test_strings_and_ranges_of_lines() {
 	build_go goroutines
 	ask latency main.greet --split=name --no-calibration -c ./goroutines
 	holds 'row("café").count == 10'
+	ask latency main.greet --slower-than=1ns --no-calibration -c ./goroutines
+	holds '.[0].slow[0].arguments == "name=\"café\" zero=0"'
 	ask latency "$(line_of goroutines.go starts)-$(line_of goroutines.go stops)" -c ./goroutines
 	expect_stderr
 	holds '.[0] | .count == 10 and .min_ns >= 20e6'
