@@ -7,7 +7,7 @@ source "$SOURCE/testsuite/commands.sh"
 # build_go NAME [OPTION...]
 build_go() {
 	need go
-	cp "$SOURCE/testsuite/fixtures/$1.go" .
+	cp -f "$SOURCE/testsuite/fixtures/$1.go" .
 	env HOME="$PWD" GOCACHE="$PWD/go-cache" go build "${@:2}" "$1.go"
 }
 
