@@ -89,12 +89,14 @@ static int arm_group(struct site_group *group, const struct kernel_module *modul
 	if (program < 0)
 		return -1;
 	link = bpf_raw_tracepoint_open(site_text(group_site(group)->symbol), program);
+	if (link < 0 && module && kernel_module_has_gone(module))
+		return 0;
 	if (link < 0)
 		return group_refuse(
 			&groups, group, "%s",
-			errno == ENOENT ?
+			link == -ENOENT ?
 				"there is no such tracepoint now, or none that BPF can attach to" :
-				strerror(errno));
+				strerror(-link));
 	keep_attachment(link);
 	return 0;
 }
