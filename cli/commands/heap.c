@@ -8,7 +8,7 @@
 
 /* The most that randint() can choose among. */
 #define MAX_PERIOD (1 << 20)
-#define MODULE_NAME_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+#define MODULE_NAME_BYTES NAME_CHARACTERS "-"
 /* Of a frame in backtrace(), with room for some leading zeros. */
 #define FRAME_TEXT 20
 

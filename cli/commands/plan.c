@@ -17,8 +17,6 @@
 #define ACCESS_RATE "sample(10007)"
 #define FAULT_RATE "sample(1)"
 
-#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
-
 #define TOP_INTERVAL_NS 1000000000
 #define SERVE_INTERVAL_NS 1000000000
 

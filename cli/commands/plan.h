@@ -6,6 +6,8 @@
 #include "cli/run/job.h"
 #include "lib/table.h"
 
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+
 struct plan {
 	struct arena *arena;
 	const struct job *job;

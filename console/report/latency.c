@@ -191,7 +191,7 @@ static const char *on_one_line(struct arena *arena, const char *text)
 	char *line = arena_strdup(arena, text), *end = line;
 
 	for (; *text; text++)
-		if (!strchr("\t\n\r", *text) && (*text != ' ' || end == line || end[-1] != ' '))
+		if (!strchr(" \t\n\r", *text))
 			*end++ = *text;
 		else if (end == line || end[-1] != ' ')
 			*end++ = ' ';

@@ -9,11 +9,6 @@
 /* An enum that counts from 0 to 2 has two single bits too. */
 #define LEAST_FLAGS 3
 
-struct naming {
-	struct strbuf code;
-	struct enumerators names; /* by value, one for each */
-};
-
 /* As read_bits() would give it. */
 static int64_t widened(const struct data_type *type, int64_t value)
 {
@@ -29,7 +24,7 @@ static int by_value(const void *a, const void *b)
 		       ((const struct enumerator *)b)->value);
 }
 
-/* Of several names for a value, the first is usually the real one. */
+/* Sorted by value. Of several names for one, the first is usually the real one. */
 static struct enumerators distinct_values(struct arena *arena, const struct data_type *type)
 {
 	struct enumerators all = {}, distinct = {};
@@ -60,15 +55,14 @@ static bool is_flags(const struct enumerators *names)
 	return bits >= LEAST_FLAGS;
 }
 
-static void add_flags(struct naming *naming)
+static void add_flags(struct strbuf *code, const struct enumerators *names)
 {
-	struct strbuf *code = &naming->code;
 	uint64_t known = 0;
 
 	strbuf_adds(code, "!value ? ");
-	unparse_string(code, naming->names.v->value ? "0" : naming->names.v->name);
+	unparse_string(code, names->v->value ? "0" : names->v->name);
 	strbuf_adds(code, " : substr(");
-	vec_each(flag, &naming->names) {
+	vec_each(flag, names) {
 		autofree char *text = xasprintf("|%s", flag.name);
 
 		strbuf_addf(code, "(value & %#" PRIx64 " ? ", flag.value);
@@ -103,19 +97,17 @@ static void add_search(struct strbuf *code, const struct enumerator *names, size
 struct node *enum_name(struct lowering *lw, const struct data_type *type, struct node *number)
 {
 	struct arena arena __cleanup(arena_deinit) = {};
-	struct naming naming = { .names = distinct_values(&arena, type) };
-	struct node *call;
+	const struct enumerators names = distinct_values(&arena, type);
+	STRBUF(code);
 
-	if (!naming.names.n)
+	if (!names.n)
 		return NULL;
-	if (is_flags(&naming.names)) {
-		add_flags(&naming);
+	if (is_flags(&names)) {
+		add_flags(&code, &names);
 	} else {
-		strbuf_adds(&naming.code, "__name_or_number(");
-		add_search(&naming.code, naming.names.v, naming.names.n);
-		strbuf_addf(&naming.code, ", value, %d)", type->is_signed);
+		strbuf_adds(&code, "__name_or_number(");
+		add_search(&code, names.v, names.n);
+		strbuf_addf(&code, ", value, %d)", type->is_signed);
 	}
-	call = make_shared_call(lw, naming.code.data, number);
-	strbuf_deinit(&naming.code);
-	return call;
+	return make_shared_call(lw, code.data, number);
 }
