@@ -12,6 +12,7 @@ inside_sources = \
 	runtime/user/inside/off_cpu.c \
 	runtime/user/inside/output.c \
 	runtime/user/inside/origins.c \
+	runtime/user/inside/preemption.c \
 	runtime/user/inside/primitives.c \
 	runtime/user/inside/request.h \
 	runtime/user/inside/requests.c \

@@ -333,6 +333,23 @@ test_preempted_goroutines_go_on_where_they_were() {
 	expect_stdout armed
 }
 
+# Nearly each signal comes during the slow handler. None may cost or add a hit.
+test_go_preempts_a_probed_loop() {
+	local line
+
+	build_go collecting
+	for line in first last; do
+		sonde --runtime=user -c './collecting >passes' -e '
+			global hits
+			probe process("./collecting").statement("main.spin@collecting.go:" @1) {
+				for (i = 0; i < 200; i++) text = sprint(i)
+				hits <<< strlen(text)
+			}
+			probe end { println(@count(hits)) }' "$(sed -n "\\|// $line|=" collecting.go)" >stdout
+		expect_stdout "$(<passes)"
+	done
+}
+
 test_sanitizers_find_their_memory_free() {
 	local sanitizer
 

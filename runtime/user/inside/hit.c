@@ -120,6 +120,9 @@ void inside_entered(struct thread *thread, struct frame *frame)
 	if (unlikely(probe->hook == HOOK_SYSCALL) && !probe->n_calls &&
 	    !is_watched_call((int)frame->ax))
 		return;
+	if (unlikely(thread->missed_preemption) && probe->may_preempt &&
+	    preemption_repeat(thread, frame))
+		return;
 	begin_hit(thread, frame, (u64)(frame + 1) + RED_ZONE, probe->address);
 	/* Asked first, so that a call which the run just missed has no return either. */
 	is_live = sonde_run_is_live(thread->shared->run);

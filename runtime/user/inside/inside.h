@@ -97,6 +97,7 @@ struct probe {
 	u32 conditions;
 	s32 goroutine_slot;
 	u32 n_calls, n_returns;
+	bool may_preempt; /* it is in Go, and to go on at its address is to come here again */
 	const struct sonde_site *sites[]; /* the return sites last */
 };
 
@@ -204,6 +205,7 @@ struct thread {
 	u32 spins;
 	u8 has_vcpu;
 	bool keeps_vcpu;
+	bool missed_preemption;
 	u8 n_hits;
 	u8 valid_lines;
 	u64 raised;  /* the signals that handlers have asked for in this hit */
@@ -362,14 +364,24 @@ long ask_tracer(struct thread *thread, enum request_kind kind, u64 a, u64 b, u64
 struct thread *find_own_thread(void);
 /* Makes the program's rt_sigaction() for it. */
 long signals_set_action(const u64 *registers);
-/* Returns those that were not blocked before. */
+/* These return the signals that were not blocked before. */
+u64 signals_block(u64 signals);
 u64 signals_block_all(void);
+long signal_send(const struct thread *thread, int number);
 /* The entry for struct process, or 0 if the action has no handler. */
 u64 handler_of(const struct signal_action *action);
 
 /* origins.c: where a signal is to find a thread, and what the unwinder is told of our code. */
 u64 place_for_signal(u64 pc, bool is_fault);
 void supply_rules(struct thread *thread);
+/* Whether an address is in a trampoline or in this image; and what one in a trampoline stands for.
+ */
+bool is_code_of_ours(u64 pc);
+u64 place_in_program(u64 pc);
+
+/* preemption.c. The first returns true if the hit is to end at once, and will come again. */
+bool preemption_repeat(struct thread *thread, struct frame *frame);
+void preemption_notice(struct thread *thread, int number, struct signal_context *context);
 
 /* calls.c: at a function's first instruction, at any way out of it, and after a leap. */
 void calls_enter(struct thread *thread, const struct probe *probe);

@@ -50,6 +50,11 @@ static bool is_in_trampolines(const struct moved_code *code, u64 pc)
 	return pc >= code->trampolines && pc < (u64)code;
 }
 
+static bool is_in_own_code(u64 pc)
+{
+	return pc >= (u64)__ehdr_start && pc < (u64)&__GNU_EH_FRAME_HDR;
+}
+
 static const struct moved_code *code_around(u64 pc)
 {
 	for (u32 i = 0; i < load_acquire(&sonde_inside_process.n_moved); i++) {
@@ -88,6 +93,18 @@ u64 place_for_signal(u64 pc, bool is_fault)
 	return pc;
 }
 
+u64 place_in_program(u64 pc)
+{
+	return origin_of(code_around(pc), pc)->address;
+}
+
+bool is_code_of_ours(u64 pc)
+{
+	const struct moved_code *code = code_around(pc);
+
+	return code ? is_in_trampolines(code, pc) : is_in_own_code(pc);
+}
+
 /* The unwinder takes the address for one that follows a call, and looks at the byte before. */
 static const void *make_up_rules(struct thread *thread, u64 pc, u64 returns_to, u32 depth)
 {
@@ -121,7 +138,7 @@ static const void *own_rules(u64 pc, u64 *function)
 {
 	const struct rules_index *index = &__GNU_EH_FRAME_HDR;
 	const u64 base = (u64)index;
-	const u64 count = COUNT_PASSING(i, pc >= (u64)__ehdr_start && pc < base ? index->count : 0,
+	const u64 count = COUNT_PASSING(i, is_in_own_code(pc) ? index->count : 0,
 					base + index->table[i].start <= pc);
 
 	if (!count)

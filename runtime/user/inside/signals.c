@@ -41,7 +41,7 @@ struct thread *find_own_thread(void)
 	return thread;
 }
 
-static u64 block(u64 signals)
+u64 signals_block(u64 signals)
 {
 	u64 old = signals;
 
@@ -52,7 +52,15 @@ static u64 block(u64 signals)
 
 u64 signals_block_all(void)
 {
-	return may(MAY_DEFER) ? block(~(FAULTS | SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP))) : 0;
+	return may(MAY_DEFER) ?
+		       signals_block(~(FAULTS | SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP))) :
+		       0;
+}
+
+long signal_send(const struct thread *thread, int number)
+{
+	return sonde_inside_syscall(__NR_tgkill, thread->own_pid,
+				    (long)thread->links[BY_OWN_TID].key, number, 0, 0);
 }
 
 static long set_action(long number, const struct signal_action *action, struct signal_action *old)
@@ -114,11 +122,8 @@ static bool put_off(struct thread *thread, int number, const struct signal_info 
 	struct signal_action action;
 
 	if (handler & HANDLER_NESTS)
-		block(SIGNAL_BIT(number));
-	if (handler & HANDLER_TAKES_INFO ?
-		    !queue_again(thread, info) :
-		    sonde_inside_syscall(__NR_tgkill, thread->own_pid,
-					 (long)thread->links[BY_OWN_TID].key, number, 0, 0))
+		signals_block(SIGNAL_BIT(number));
+	if (handler & HANDLER_TAKES_INFO ? !queue_again(thread, info) : signal_send(thread, number))
 		return false;
 	if (handler & HANDLER_IS_RESET && !set_action(number, NULL, &action) && !action.handler) {
 		action.handler = stub_of(index);
@@ -147,6 +152,7 @@ u64 inside_signalled(int number, struct signal_info *info, struct signal_context
 		context->mask |= SIGNAL_BIT(number);
 		return 0;
 	}
+	preemption_notice(thread, number, context);
 	if (handler & HANDLER_TAKES_INFO)
 		keep_order(thread, info);
 	if ((u64)context - context->stack_start < context->stack_size) {

@@ -22,6 +22,14 @@ static inline void frame_import(struct frame *frame, const u64 *registers);
 /* The flags that a conditional jump tests, as the number of a bit in SONDE_PARAM_CONDITIONS. */
 static inline u32 frame_flag_combination(const struct frame *frame);
 
+/* The way out of the hit then leads into it again. */
+void frame_repeat_hit(struct frame *frame);
+/*
+ * If a signal has come as such a hit unblocked it, takes the rest of the way out, and leaves the
+ * program's own registers in the context. Only the program counter is still in the trampoline.
+ */
+bool context_leave_repeated_hit(struct signal_context *context);
+
 /* Of the registers that a function must leave as it found them. */
 static inline u64 hash_preserved(const u64 *registers);
 /* Returns false for a register that there is not, or that cannot be had here. */

@@ -160,6 +160,9 @@ unblock:
 	xor %edx, %edx
 	mov $8, %r10d
 	syscall
+	.globl inside_unblocked
+	.hidden inside_unblocked
+inside_unblocked:
 	take %r11, %r10, %rdi, %rsi
 	leave_frame
 	.cfi_endproc

@@ -160,7 +160,8 @@ struct signal_action {
 struct signal_context {
 	u64 flags, link;
 	u64 stack_start, stack_flags, stack_size;
-	u64 registers[16], pc, machine[15];
+	u64 r8, r9, r10, r11, r12, r13, r14, r15, di, si, bp, bx, dx, ax, cx, sp, pc, eflags;
+	u64 machine[14];
 	u64 mask;
 };
 

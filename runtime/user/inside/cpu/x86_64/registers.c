@@ -21,6 +21,52 @@ _Static_assert(AREA_SIZE + PAGE * SONDE_MAX_COUNTERS * SONDE_MAX_PMUS < AREA_STR
 
 #define OVERFLOW_BIT 11
 #define INTERRUPT_FLAG 0x200
+#define SAVED_FLAGS (0xff | 1 << OVERFLOW_BIT)
+
+/* A trampoline enters with call *distance(%rip). */
+#define CALL_SIZE 6
+
+static bool is_call(const u8 *code)
+{
+	return code[0] == 0xff && code[1] == 0x15;
+}
+
+extern const char inside_unblocked[] __attribute__((visibility("hidden")));
+
+/* What lies on the stack there. */
+struct unblocking {
+	u64 r11, r10, di, si;
+	struct frame frame;
+};
+
+static u64 flags_of(const struct frame *frame)
+{
+	return (u8)(frame->flags >> 8) | (frame->flags & 1) << OVERFLOW_BIT;
+}
+
+void frame_repeat_hit(struct frame *frame)
+{
+	frame->back -= CALL_SIZE;
+}
+
+bool context_leave_repeated_hit(struct signal_context *context)
+{
+	const struct unblocking *saved = (const void *)context->sp;
+
+	if (context->pc != (u64)inside_unblocked || !is_call((const u8 *)saved->frame.back))
+		return false;
+	context->r11 = saved->r11;
+	context->r10 = saved->r10;
+	context->di = saved->di;
+	context->si = saved->si;
+	context->dx = saved->frame.dx;
+	context->cx = saved->frame.cx;
+	context->ax = saved->frame.ax;
+	context->eflags = (context->eflags & ~SAVED_FLAGS) | flags_of(&saved->frame);
+	context->sp = (u64)(saved + 1) + RED_ZONE;
+	context->pc = saved->frame.back;
+	return true;
+}
 
 s64 sonde_p_cycles(struct sonde_ctx *c)
 {
@@ -40,13 +86,8 @@ bool other_register(const struct thread *thread, s64 number, u64 *value)
 	if (thread->remote)
 		return false;
 	switch (number) {
-		/* clang-format off */
-	XMM(0) XMM(1) XMM(2) XMM(3) XMM(4) XMM(5) XMM(6) XMM(7)
-	XMM(8) XMM(9) XMM(10) XMM(11) XMM(12) XMM(13) XMM(14) XMM(15)
-			/* clang-format on */
-			case DWARF_FLAGS
-		    : *value = (u8)(thread->frame->flags >> 8) | INTERRUPT_FLAG |
-			       (thread->frame->flags & 1) << OVERFLOW_BIT;
+	case DWARF_FLAGS:
+		*value = flags_of(thread->frame) | INTERRUPT_FLAG;
 		return true;
 	case DWARF_ORIG_AX:
 		*value = -1;
@@ -60,8 +101,12 @@ bool other_register(const struct thread *thread, s64 number, u64 *value)
 	case DWARF_FS_BASE:
 		*value = may(MAY_READ_POINTER) ? cpu_thread_pointer() : thread->pointer;
 		return true;
+		/* clang-format off */
+	XMM(0) XMM(1) XMM(2) XMM(3) XMM(4) XMM(5) XMM(6) XMM(7)
+	XMM(8) XMM(9) XMM(10) XMM(11) XMM(12) XMM(13) XMM(14) XMM(15)
 	default:
 		return false;
+		/* clang-format on */
 	}
 }
 

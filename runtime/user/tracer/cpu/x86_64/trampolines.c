@@ -175,14 +175,29 @@ static bool fires_for_passes(const struct sonde_site *site)
 	return !(site->flags & (SONDE_SITE_RETURN | SONDE_SITE_LOOP_HEAD | SONDE_SITE_CALLEE));
 }
 
+/* The pointer holds until more is put. */
+static struct probe *probe_at(struct writer *w, u32 offset)
+{
+	return (struct probe *)(w->code.data + offset);
+}
+
+/* Returns the offset of a probe that does nothing yet. */
+static u32 put_probe_head(struct writer *w, u64 address)
+{
+	const u32 start = ROUND_UP(w->code.len, sizeof(u64));
+
+	strbuf_repeat(&w->code, 0, start - w->code.len + sizeof(struct probe));
+	probe_at(w, start)->address = address;
+	return start;
+}
+
 /* Returns the probe's offset, or 0 if it would have nothing to do. */
 static u32 put_probe(struct writer *w, const struct patch *patch, bool for_passes)
 {
 	struct probe probe = { .address = w->object->bias + patch->address,
 			       .hook = for_passes ? HOOK_NONE : patch->hook };
-	const size_t start = ROUND_UP(w->code.len, sizeof(u64));
+	const u32 start = put_probe_head(w, probe.address);
 
-	strbuf_repeat(&w->code, 0, start - w->code.len + sizeof(probe));
 	for (u32 returns = 0; returns <= SONDE_SITE_RETURN; returns += SONDE_SITE_RETURN) {
 		vec_each(site, &patch->sites) {
 			if ((site->flags & SONDE_SITE_RETURN) != returns ||
@@ -197,7 +212,7 @@ static u32 put_probe(struct writer *w, const struct patch *patch, bool for_passe
 			++*(returns ? &probe.n_returns : &probe.n_calls);
 		}
 	}
-	memcpy(w->code.data + start, &probe, sizeof(probe));
+	*probe_at(w, start) = probe;
 	return probe.hook || probe.flags || probe.n_calls ? start : 0;
 }
 
@@ -301,6 +316,26 @@ static bool put_step(struct writer *w, u64 address, const struct step *step)
 	return true;
 }
 
+/* A hit before a return or a system call holds up no preemption for long. */
+static bool may_spin(const struct file *file, const struct step *step)
+{
+	return step->probes[0] &&
+	       !(facts_at(file, step->patch->address) & (CODE_STOPS | CODE_SYSCALL));
+}
+
+/* Go can go on only at the start of a detour. So that gets a hit, if only for this. */
+static void let_go_preempt(struct writer *w, const struct detour *detour, struct step *steps,
+			   u32 n_steps)
+{
+	if (!detour->jump_size || (steps->patch && steps->patch->hook))
+		return;
+	for (u32 i = 1; i < n_steps && !steps->probes[0]; i++)
+		if (may_spin(w->object->file, &steps[i]))
+			steps->probes[0] = put_probe_head(w, w->object->bias + detour->start);
+	if (steps->probes[0])
+		probe_at(w, steps->probes[0])->may_preempt = true;
+}
+
 /* The probes come first, as they are no code. */
 static bool put_detour(struct writer *w, const struct detour *detour)
 {
@@ -311,6 +346,8 @@ static bool put_detour(struct writer *w, const struct detour *detour)
 
 	for (at = detour->start; at < end; at += facts_at(file, at) & CODE_LENGTH)
 		vec_push(&w->arena, &steps, prepare_step(w, at));
+	if (file->is_go)
+		let_go_preempt(w, detour, steps.v, steps.n);
 	at = detour->start;
 	w->start = w->object->bias + at;
 	vec_each_ref(step, &steps) {
