@@ -102,6 +102,14 @@ void object_tracepoints(struct object *object, struct tracepoints *tracepoints)
 	}
 }
 
+bool tracepoint_is_bare(const struct tracepoint *tracepoint)
+{
+	autofree char *glue = xasprintf("__bpf_trace_%s", tracepoint->name);
+
+	return tracepoint->object->kind == OBJECT_MODULE && tracepoint->system &&
+	       !tracepoint->system[0] && !symtab_find(object_symtab(tracepoint->object), glue);
+}
+
 /* A driver that is built outside the kernel's tree often has DWARF and no BTF. */
 static int find_dwarf_parameters(struct object *object, const char *function,
 				 struct data_members *parameters, struct failure *why)

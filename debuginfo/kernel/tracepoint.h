@@ -19,6 +19,9 @@ struct tracepoints {
 /* Appends all that an object defines, in order of name. */
 void object_tracepoints(struct object *object, struct tracepoints *tracepoints);
 
+/* Whether it is known to come from no trace header, which would have made a way for BPF to it. */
+bool tracepoint_is_bare(const struct tracepoint *tracepoint);
+
 int tracepoint_parameters(const struct tracepoint *tracepoint, struct data_members *parameters,
 			  struct failure *why);
 

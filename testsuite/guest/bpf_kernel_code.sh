@@ -137,6 +137,14 @@ test_tracepoints_of_a_driver_that_loads_later() {
 	expect_match stderr '1 load of a module not seen from its start'
 }
 
+test_a_tracepoint_from_no_trace_header_is_refused_beforehand() {
+	# shellcheck disable=SC2119
+	use_driver
+	trace "probe $DRIVER.trace(\"fixture_*\") { println(1) }"
+	expect_status 1
+	expect_match stderr "'fixture_event' is defined outside a trace header, which needs the kernel runtime"
+}
+
 test_tracepoints_that_share_a_program_keep_their_arguments() {
 	use_fixtures threads
 	trace -DSTP_NO_OVERLOAD -c './threads 2 500' '

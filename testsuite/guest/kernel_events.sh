@@ -40,7 +40,7 @@ test_all_tracepoints_at_once() {
 }
 
 test_driver_tracepoint_and_watchpoint_follow_the_driver() {
-	need_module 'way to a tracepoint without a trace event'
+	need_module 'way to a tracepoint from no trace header'
 	use_driver
 	# The loader may not set watchpoints itself.
 	trace -c 'for n in 7 8; do

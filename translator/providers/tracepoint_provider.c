@@ -18,7 +18,7 @@ struct search {
 	struct tracepoint_pattern pattern;
 	struct table searched;	 /* the names of objects */
 	struct tracepoints seen; /* all that those have */
-	unsigned int added;
+	unsigned int added, bare;
 	const struct object *undecided; /* has tracepoints that match, if their system does */
 	bool typed;			/* the kernel checks the type of a callback */
 };
@@ -101,6 +101,7 @@ static void add_site(struct search *search, const struct tracepoint *tracepoint)
 	add_names(arena, site, tracepoint);
 	vec_push(arena, search->sites, site);
 	search->added++;
+	search->bare += tracepoint_is_bare(tracepoint);
 }
 
 static bool name_matches(const struct search *search, const struct tracepoint *tracepoint)
@@ -225,6 +226,21 @@ static int fail_unknown(const struct search *search, struct failure *why)
 			   "write module(\"NAME\").trace(...)");
 }
 
+/* Among other matches, the run counts them as sites that could not be armed. */
+static int check_reach(const struct search *search, struct failure *why)
+{
+	struct provider_env *env = search->env;
+
+	if (search->bare < search->added || env->listing ||
+	    backend_can(env->backend, SONDE_CAN_PROBE_BARE_TRACEPOINTS))
+		return 0;
+	env->lacks |= SONDE_CAN_PROBE_BARE_TRACEPOINTS;
+	failure_set(why, "'%s' is defined outside a trace header, which needs the %s runtime",
+		    vec_last(search->sites)->symbol,
+		    backends_that_can(env->arena, SONDE_CAN_PROBE_BARE_TRACEPOINTS));
+	return remedy(why, "probe the function that raises it, or define it with TRACE_EVENT()");
+}
+
 static int resolve(struct provider_env *env, const struct point *point, struct sites *sites,
 		   struct failure *why)
 {
@@ -247,7 +263,7 @@ static int resolve(struct provider_env *env, const struct point *point, struct s
 			    object_title(search.undecided), text);
 		return remedy(why, "mount tracefs on /sys/kernel/tracing, or match by name alone");
 	}
-	return search.added ? 0 : fail_unknown(&search, why);
+	return search.added ? check_reach(&search, why) : fail_unknown(&search, why);
 }
 
 const struct provider tracepoint_provider = {
