@@ -23,7 +23,6 @@ console_libconsole_a_SOURCES = \
 	console/format/trace_event.c \
 	console/format/tree.c \
 	console/format/xml.c \
-	console/live/backlog.h \
 	console/live/calls.c console/live/calls.h \
 	console/live/channel.c console/live/channel.h \
 	console/live/decoder.c console/live/decoder.h \
@@ -40,6 +39,8 @@ console_libconsole_a_SOURCES = \
 	console/live/old_returns.c console/live/old_returns.h \
 	console/live/opening.c console/live/opening.h \
 	console/live/problems.c console/live/problems.h \
+	console/live/record_queue.h \
+	console/live/spool.c console/live/spool.h \
 	console/live/run.c console/live/run.h \
 	console/live/setup.c console/live/setup.h \
 	console/live/sources.c console/live/sources.h \

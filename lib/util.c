@@ -22,12 +22,16 @@ bool ends_with(const char *s, const char *suffix)
 	return len >= tail && streq(s + len - tail, suffix);
 }
 
+void out_of_memory(void)
+{
+	fputs("sonde: error: out of memory\n", stderr);
+	exit(1);
+}
+
 static void *checked(void *memory)
 {
-	if (!memory) {
-		fputs("sonde: error: out of memory\n", stderr);
-		exit(1);
-	}
+	if (!memory)
+		out_of_memory();
 	return memory;
 }
 

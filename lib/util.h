@@ -74,6 +74,7 @@ static inline bool is_glob(const char *s)
 	return strpbrk(s, "*?[") != NULL;
 }
 
+void out_of_memory(void) __attribute__((noreturn));
 /* These end the process when memory runs out. */
 void *xzalloc(size_t size) __attribute__((returns_nonnull));
 void *xrealloc(void *old, size_t size) __attribute__((returns_nonnull));

@@ -12,8 +12,6 @@
 #include "lib/subprocess.h"
 #include "console/stop.h"
 
-#define BATCH_SIZE ((size_t)2 * SONDE_MAX_RECORD)
-
 /* How long a child that we gave up on has to clean up before we leave it to that. */
 #define PARTING_MS 500
 
@@ -106,12 +104,17 @@ bool channel_receive(struct channel *channel, int timeout_ms)
 	if ((timeout_ms >= 0 || channel->gate >= 0) &&
 	    (poll(polls, ARRAY_SIZE(polls), timeout_ms) <= 0 || !polls[0].revents))
 		return true;
-	len = TEMP_FAILURE_RETRY(
-		read(channel->fd, strbuf_reserve(received, BATCH_SIZE), BATCH_SIZE));
+	len = TEMP_FAILURE_RETRY(read(channel->fd, strbuf_reserve(received, CHANNEL_BATCH_SIZE),
+				      CHANNEL_BATCH_SIZE));
 	if (len <= 0)
 		return false;
 	strbuf_set_len(received, received->len + len);
 	return true;
+}
+
+bool channel_has_more(const struct channel *channel)
+{
+	return poll(&(struct pollfd){ channel->fd, .events = POLLIN }, 1, 0) > 0;
 }
 
 void channel_shrink(struct channel *channel)

@@ -7,6 +7,8 @@
 #include "runtime/abi/agent.h"
 #include "console/live/run.h"
 
+#define CHANNEL_BATCH_SIZE ((size_t)2 * SONDE_MAX_RECORD)
+
 struct channel {
 	int fd;
 	pid_t child; /* or 0 */
@@ -32,6 +34,7 @@ void channel_send(struct channel *channel, const void *messages, size_t size);
 /* Waits for the next batch, as poll() would; it may be empty. Returns false at the end of the
  * stream. */
 bool channel_receive(struct channel *channel, int timeout_ms);
+bool channel_has_more(const struct channel *channel);
 /* Frees its buffer, unless part of a record is there. */
 void channel_shrink(struct channel *channel);
 /* Returns the batch's next record, or NULL. Its size has been checked, but nothing else. */

@@ -8,7 +8,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "console/live/backlog.h"
 #include "console/live/channel.h"
 #include "console/live/feed.h"
 #include "console/live/input.h"
@@ -16,7 +15,9 @@
 #include "console/live/late_sites.h"
 #include "console/live/old_returns.h"
 #include "console/live/problems.h"
+#include "console/live/record_queue.h"
 #include "console/live/setup.h"
+#include "console/live/spool.h"
 #include "console/rows/facts.h"
 #include "console/stop.h"
 #include "lib/file.h"
@@ -24,6 +25,9 @@
 
 #define MAX_BACKLOG ((size_t)32 << 20)
 #define MAX_WAITING ((size_t)64 << 20)
+#define MAX_SPOOLED ((size_t)128 << 20)
+/* So much is shown between two looks for more. */
+#define CATCH_UP_SIZE ((size_t)32 << 10)
 
 struct console {
 	const struct run_options *options;
@@ -35,7 +39,8 @@ struct console {
 	struct images images;
 	struct late_sites late;
 	struct jit jit;
-	struct backlog waiting; /* for the names of generated code */
+	struct record_queue waiting; /* for the names of generated code */
+	struct spool spool;
 	struct feed feed;
 	bool running, started, ended, done, failed;
 	bool is_asked;	      /* about the files that processes map, which wait for the answers */
@@ -371,14 +376,14 @@ static bool can_take(struct console *console, const struct sonde_header *record,
 
 static void take_waiting(struct console *console)
 {
-	struct backlog *waiting = &console->waiting;
+	struct record_queue *waiting = &console->waiting;
 	const struct waiting_record *first;
 
-	while (!console->channel.garbled && (first = backlog_first(waiting)) &&
-	       (backlog_size(waiting) > MAX_WAITING ||
+	while (!console->channel.garbled && (first = record_queue_first(waiting)) &&
+	       (record_queue_size(waiting) > MAX_WAITING ||
 		can_take(console, &first->header, first->came_at))) {
 		console->channel.garbled = !on_record(console, &first->header);
-		backlog_drop_first(waiting);
+		record_queue_drop_first(waiting);
 	}
 }
 
@@ -391,13 +396,42 @@ static void take_all_waiting(struct console *console)
 	jit_advise(&console->jit);
 }
 
+static void take_in_turn(struct console *console, const struct sonde_header *record)
+{
+	struct record_queue *waiting = &console->waiting;
+	const bool is_stack = record->type == SONDE_RECORD_STACK;
+	const u64 now = is_stack || record_queue_size(waiting) ? monotonic_ns() : 0;
+
+	if (is_stack)
+		jit_expect(&console->jit, (const void *)record, now);
+	if (record_queue_size(waiting) || !can_take(console, record, now))
+		record_queue_add(waiting, record, now);
+	else if (!console->channel.garbled)
+		console->channel.garbled = !on_record(console, record);
+}
+
+static void take_spooled(struct console *console, size_t most)
+{
+	const struct sonde_header *record;
+
+	for (size_t size = 0; size < most && !console->channel.garbled && !stop_gave_up() &&
+			      (record = spool_take(&console->spool));
+	     size += record->size)
+		take_in_turn(console, record);
+}
+
+/* A screen would take minutes to show what a spool can hold. */
+static bool wants_spool(const struct console *console)
+{
+	const struct report *report = console->feed.reporter.report;
+
+	return report && report->kind->comes_in_floods && !report->view.is_screen &&
+	       !console->options->gate;
+}
+
 /* The run may be waiting for an answer to those records that are no part of the output. */
 static void receive(struct console *console, const struct sonde_header *record)
 {
-	const u64 now = record->type == SONDE_RECORD_STACK || backlog_size(&console->waiting) ?
-				monotonic_ns() :
-				0;
-
 	switch (record->type) {
 	case SONDE_RECORD_IMAGE:
 	case SONDE_RECORD_PROCESS:
@@ -406,26 +440,36 @@ static void receive(struct console *console, const struct sonde_header *record)
 		break;
 	case SONDE_RECORD_ENDED:
 	case SONDE_RECORD_DONE:
+		take_spooled(console, SIZE_MAX);
 		take_all_waiting(console);
 		break;
-	case SONDE_RECORD_STACK:
-		jit_expect(&console->jit, (const void *)record, now);
-		fallthrough;
 	default:
-		if (!backlog_size(&console->waiting) && can_take(console, record, now))
-			break;
-		backlog_add(&console->waiting, record, now);
+		if (console->started && wants_spool(console))
+			spool_add(&console->spool, record);
+		else
+			take_in_turn(console, record);
 		return;
 	}
 	if (!console->channel.garbled)
 		console->channel.garbled = !on_record(console, record);
 }
 
+/* To take records from the run comes before showing them, for as long as there is room. */
+static void catch_up(struct console *console)
+{
+	if (spool_is_empty(&console->spool))
+		return;
+	if (console->spool.size > MAX_SPOOLED)
+		take_spooled(console, 2 * CHANNEL_BATCH_SIZE);
+	else if (!channel_has_more(&console->channel))
+		take_spooled(console, CATCH_UP_SIZE);
+}
+
 static void look_for_names(struct console *console)
 {
-	const struct waiting_record *first = backlog_first(&console->waiting);
+	const struct waiting_record *first = record_queue_first(&console->waiting);
 
-	if (backlog_size(&console->waiting) > MAX_WAITING / 2)
+	if (record_queue_size(&console->waiting) > MAX_WAITING / 2)
 		jit_hurry(&console->jit);
 	jit_poll(&console->jit, first ? first->came_at : monotonic_ns());
 	take_waiting(console);
@@ -437,6 +481,8 @@ static int patience_ms(const struct console *console)
 	const int for_feed = feed_patience_ms(&console->feed);
 	const int for_names = due_at > now ? (int)((due_at - now) / 1000000 + 1) : 0;
 
+	if (!spool_is_empty(&console->spool))
+		return 0;
 	if (due_at == NEVER)
 		return for_feed;
 	return for_feed < 0 ? for_names : MIN(for_feed, for_names);
@@ -457,6 +503,7 @@ static void follow(struct console *console)
 	while (!console->done && channel_receive(channel, patience_ms(console))) {
 		while (!console->done && (record = channel_next(channel)))
 			receive(console, record);
+		catch_up(console);
 		look_for_names(console);
 		flush_for_now(console);
 		if (console->options->gate && console->running)
@@ -467,6 +514,7 @@ static void follow(struct console *console)
 		if (!console->done && !channel->garbled)
 			input_forward(&console->input, channel, patience_ms(console));
 	}
+	take_spooled(console, SIZE_MAX);
 	take_all_waiting(console);
 }
 
@@ -562,6 +610,7 @@ int console_run(const struct run_options *options)
 	console.failed |= feed_close(&console.feed) != 0;
 	strbuf_deinit(&console.setup);
 	strbuf_deinit(&console.waiting.records);
+	spool_deinit(&console.spool);
 	jit_deinit(&console.jit);
 	images_deinit(&console.images);
 	late_sites_deinit(&console.late);

@@ -68,7 +68,8 @@ struct report_kind {
 	/* Takes its place for what only the run as a whole can give, such as a flame graph. */
 	const struct report_kind *whole;
 	bool takes_all_rows;
-	bool has_containers; /* its rows can have a value of that name */
+	bool comes_in_floods; /* it has a row for each hit, which may wait in a spool */
+	bool has_containers;  /* its rows can have a value of that name */
 	/* The figures by which a machine stands out, each between spaces. NULL stands for the
 	 * first. */
 	const char *telling_figures;

@@ -551,6 +551,7 @@ const struct report_kind trace_report = {
 	.name = "trace",
 	.size = sizeof(struct trace),
 	.rows = rows,
+	.comes_in_floods = true,
 	.optional_values = " arguments result end blocked_ns preempted_ns held_ns ",
 	.settings = SETTINGS("interval_ns all_processes has_entries ", "lll"),
 	.init = init,

@@ -16,13 +16,17 @@
 #include "runtime/user/user.h"
 
 #define WAIT_NS 5000000
+/* A busy thread fills its ring in two milliseconds. */
+#define FLOOD_WAIT_NS 200000
+#define FLOOD_SIZE (64 * KIB)
 #define MAX_VCPUS 64
 #define CLOCKSOURCE "/sys/devices/system/clocksource/clocksource0/current_clocksource"
 
 static struct sonde_run *the_run;
 static u32 n_vcpus;
 static int readable_fd;
-static sem_t wakeup; /* for host_wait(): a message came, or records were read */
+static u64 flooded_at; /* when much was last read at once */
+static sem_t wakeup;   /* for host_wait(): a message came, or records were read */
 
 /* Hits are short, so a few more virtual CPUs than real ones serve any number of threads. */
 static u32 count_vcpus(void)
@@ -116,6 +120,8 @@ u32 sonde_user_read(void *buffer, u32 size)
 
 	eventfd_read(readable_fd, &wakeups);
 	len = sonde_run_read(the_run, buffer, size);
+	if (len >= FLOOD_SIZE)
+		store_relaxed(&flooded_at, host_now_ns());
 	if (len)
 		sem_post(&wakeup);
 	if (sonde_run_readable(the_run))
@@ -182,7 +188,9 @@ void host_disarm(struct sonde_run *run)
 /* The thread that waits here all through the run is also the host's timer. */
 bool host_wait(void)
 {
-	struct timespec deadline = timespec_of(host_now_ns() + WAIT_NS);
+	const u64 now = host_now_ns();
+	const bool is_flooded = now - load_relaxed(&flooded_at) < WAIT_NS;
+	struct timespec deadline = timespec_of(now + (is_flooded ? FLOOD_WAIT_NS : WAIT_NS));
 
 	if (sonde_run_is_live(the_run))
 		processes_report(the_run);

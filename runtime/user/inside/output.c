@@ -7,7 +7,7 @@
 #include "runtime/core/run/run.h"
 #include "runtime/user/inside/inside.h"
 
-#define NAP_NS 2000000
+#define NAP_NS 200000
 /* A reader that takes nothing for so long is not waited for again until it does. */
 #define PATIENCE_NS (2 * SONDE_SECOND)
 
