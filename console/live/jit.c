@@ -18,6 +18,7 @@
 #define AFTERLIFE (60000 * MS)
 #define FINISH_PAUSE_US 5000
 #define MAX_ANCESTORS 64
+#define LEAST_GAP 20 /* stacks, and one in so many */
 
 void jit_deinit(struct jit *jit)
 {
@@ -86,7 +87,8 @@ void jit_start(struct jit *jit)
 	if (options->jit_kinds & JIT_NODE && !log_hide_warnings)
 		log_progress("node gets " NODE_FLAGS ", so that its code has names");
 	if (options->jit_kinds & JIT_JVM && !log_hide_warnings)
-		log_progress("Java gets " JVM_FLAGS ", so that its code has names and callers");
+		log_progress("Java gets " JVM_FLAGS ", so that its code has names and callers; "
+			     "and " JVM_TOLERANCE ", so that any version starts");
 }
 
 static const struct sonde_frame_row *first_unplaced(const struct sonde_stack_record *record)
@@ -221,10 +223,25 @@ static void advise(struct jit *jit, const struct jit_process *process)
 	}
 }
 
+/* A compiler's stubs often have no names, so a few are not worth a word. */
+static void explain_gaps(const struct jit_process *process)
+{
+	if (!process->has_files || process->has_complained ||
+	    process->n_running_unnamed < MAX(LEAST_GAP, process->n_running / LEAST_GAP))
+		return;
+	log_warning("%llu of %llu stacks in the generated code of process %u are [unknown]: %s",
+		    process->n_running_unnamed, process->n_running, process->pid,
+		    process->news.is_jvm ?
+			    "its JVM ended, or freed that code, before it was next asked" :
+			    "it has not described that code");
+}
+
 void jit_advise(struct jit *jit)
 {
-	vec_each(process, &jit->active)
+	vec_each(process, &jit->active) {
 		advise(jit, process);
+		explain_gaps(process);
+	}
 }
 
 /* Stacks that were kept as strings may need the names of a target until the very end. */
@@ -293,6 +310,8 @@ static void find_in(struct jit *jit, struct jit_process *process, struct period 
 	const struct generated_code *other = place->found.code;
 
 	process->n_unnamed += !found.code;
+	process->n_running += place->is_running;
+	process->n_running_unnamed += place->is_running && !found.code;
 	if (!found.code)
 		return;
 	place->found.code = found.code;
@@ -311,7 +330,8 @@ static void find_in(struct jit *jit, struct jit_process *process, struct period 
 struct jit_place jit_find(struct jit *jit, const struct sonde_frame_row *row)
 {
 	struct jit_process *process = is_on(jit) ? process_of(jit, row) : NULL;
-	struct jit_place place = { .address = address_in(row) };
+	struct jit_place place = { .address = address_in(row),
+				   .is_running = row->kind == SONDE_FRAME_EXACT && row->pid };
 
 	if (process) {
 		find_in(jit, process, (struct period){ row->ns, row->ns }, &place);

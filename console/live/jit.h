@@ -50,6 +50,7 @@ struct jit_place {
 	struct code_found found;
 	u64 address;	 /* in the code */
 	bool ends_stack; /* the callers that seem to follow cannot be trusted */
+	bool is_running; /* the stack was taken there */
 };
 
 static inline bool frame_row_is_unplaced(const struct sonde_frame_row *row)

@@ -89,6 +89,10 @@ static void take_piece(struct jit_process *process, enum jit_file file, struct b
 	process->has_files |= piece->exists;
 	if (piece->has_more)
 		return;
+	if (file == JIT_MAP && news->has_ended && state->reader.rest.len)
+		perf_map_read(&state->reader, (struct bytes){ "\n", 1 },
+			      (struct period){ process->covered_ns, news->after_ns },
+			      &state->history);
 	if (state->needs_sweep)
 		history_sweep(&state->history,
 			      (struct period){ process->request_ns, news->after_ns });
@@ -197,7 +201,8 @@ struct code_found jit_process_find(const struct jit_process *process, u64 addres
 	struct code_found mapped = history_find(&process->files[JIT_MAP].history, address, when);
 
 	if (!mapped.code && !process->news.is_jvm)
-		mapped.code = mapped.later;
+		mapped = (struct code_found){ mapped.later,
+					      .is_ambiguous = mapped.is_later_ambiguous };
 	if (dumped.code && (!mapped.code || dump->reader.latest_ns >= when.to ||
 			    (!mapped.is_ambiguous && streq(mapped.code->name, dumped.code->name))))
 		return dumped;

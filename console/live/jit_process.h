@@ -28,7 +28,8 @@ struct jit_process {
 	u64 read_at, cost;
 	u64 request_at, request_ns; /* when the reading began that is under way, or was the last */
 	u64 covered_ns, first_ns;
-	u64 n_unnamed;
+	u64 n_unnamed;			  /* frames */
+	u64 n_running, n_running_unnamed; /* stacks that were taken in such code */
 };
 
 void jit_process_deinit(struct jit_process *process);

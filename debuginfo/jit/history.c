@@ -128,6 +128,9 @@ struct code_found history_find(const struct code_history *history, uint64_t addr
 
 	while ((code = next_older(&search))) {
 		if (code->born.from > when.to) {
+			found.is_later_ambiguous =
+				found.later && found.later->born.to == code->born.to &&
+				(found.is_later_ambiguous || found.later->name != code->name);
 			found.later = code;
 			continue;
 		}

@@ -60,6 +60,7 @@ struct code_found {
 	const struct generated_code *code;  /* or NULL */
 	bool is_ambiguous;		    /* code of another name may have been there instead */
 	const struct generated_code *later; /* the first that came there afterwards, or NULL */
+	bool is_later_ambiguous;	    /* code of another name was told of along with that */
 };
 
 struct code_found history_find(const struct code_history *history, uint64_t address,

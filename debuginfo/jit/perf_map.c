@@ -57,6 +57,8 @@ void perf_map_read(struct jit_reader *reader, struct bytes piece, struct period 
 		bytes_skip(&piece, len + 1);
 		if (!end)
 			break;
+		if (line->len && line->data[line->len - 1] == '\r')
+			strbuf_set_len(line, line->len - 1);
 		if (!reader->skips && line->len && !take_line(reader, written, history))
 			jit_reader_fault(reader);
 		reader->position++;

@@ -95,14 +95,30 @@ static bool denies_attaching(const struct strbuf *counters)
 	return at && at[sizeof(name)] == '0';
 }
 
-/* The counters also know of an option that came from a file. */
-static bool refuses(const struct writer *writer)
+static bool is_any(const struct strbuf *contents __maybe_unused)
+{
+	return true;
+}
+
+static bool may_have_option_file(const struct writer *writer)
+{
+	return writer_count(writer, "cmdline", "@") || was_given(writer, "JDK_JAVA_OPTIONS=") ||
+	       was_given(writer, "-XX:VMOptionsFile=") || was_given(writer, "-XX:Flags=");
+}
+
+/* One that refuses would print its threads. Only its counters know of an option from a file. */
+static int check_willing(const struct writer *writer, struct failure *why)
 {
 	autofree char *counters =
 		xasprintf("/proc/self/fd/%d/hsperfdata_*/%d", writer->tmp, writer->own_pid);
 
-	return was_given(writer, "+DisableAttachMechanism") ||
-	       any_file_has(counters, denies_attaching);
+	if (was_given(writer, "+DisableAttachMechanism") ||
+	    any_file_has(counters, denies_attaching))
+		return fail(why, "it runs with -XX:+DisableAttachMechanism");
+	if (may_have_option_file(writer) && !any_file_has(counters, is_any))
+		return fail(why, "it has options from a file, and no counters that tell whether "
+				 "it may be attached to");
+	return 0;
 }
 
 static bool is_dispatcher(const struct strbuf *thread_name)
@@ -128,12 +144,12 @@ static int wake_listener(struct jvm *jvm, const struct writer *writer, int pidfd
 	autofree char *name = trigger_name(writer);
 	autoclose int trigger = -1;
 
-	if (refuses(writer))
-		return fail(why, "it runs with -XX:+DisableAttachMechanism");
 	if (geteuid() && geteuid() != writer->uid)
 		return fail(why, "it belongs to another user");
-	if (!awaits_signal(writer))
+	if (!awaits_signal(writer) && !was_given(writer, "+DisableAttachMechanism"))
 		return 0;
+	if (check_willing(writer, why))
+		return -1;
 	trigger = openat(writer->tmp, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (trigger < 0)
 		return fail_errno(why, "cannot create /tmp/%s", name);

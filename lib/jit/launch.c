@@ -18,7 +18,7 @@
 #define LOG_FLAG "--logfile=+" /* a temporary file that has no name */
 #define ALL_NODE_FLAGS NODE_FLAGS " --no-logfile-per-isolate " LOG_FLAG
 #define HIDER "hide-flags.cjs"
-#define ALL_JVM_FLAGS "-XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions " JVM_FLAGS
+#define ALL_JVM_FLAGS JVM_TOLERANCE " " JVM_FLAGS
 
 #define MS 1000000ULL
 #define KEEP_NS (30000 * MS) /* after its end, by when a process's map has been read */

@@ -16,6 +16,7 @@ enum jit_kind {
 };
 
 #define NODE_FLAGS "--perf-basic-prof --interpreted-frames-native-stack"
+#define JVM_TOLERANCE "-XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions"
 #define JVM_FLAGS "-XX:+PreserveFramePointer -XX:+StartAttachListener -XX:+DumpPerfMapAtExit"
 
 /* Of a program of the probed machine; or 0. */

@@ -16,6 +16,7 @@ struct tail {
 	int fd;
 	off_t offset;
 	char last[64]; /* the bytes before that, which show whether it has been written over */
+	struct timespec changed;
 	bool is_new, is_refused;
 };
 
@@ -93,11 +94,15 @@ static size_t read_last(const struct tail *tail, char *last)
 	return read_all_at(tail->fd, last, size, tail->offset - (off_t)size) ? 0 : size;
 }
 
-static bool is_written_over(const struct tail *tail)
+/* A new time with the old length shows it too. */
+static bool is_written_over(const struct tail *tail, const struct stat *status)
 {
 	char last[sizeof(tail->last)];
 	size_t size = read_last(tail, last);
 
+	if (status->st_size == tail->offset &&
+	    memcmp(&status->st_mtim, &tail->changed, sizeof(tail->changed)) != 0)
+		return true;
 	return tail->offset && (!size || memcmp(last, tail->last, size) != 0);
 }
 
@@ -137,7 +142,8 @@ static void read_on(struct source *source, enum jit_file file, struct telling *t
 
 	if (tail->fd < 0 || fstat(tail->fd, &status))
 		return;
-	piece->restarts = tail->is_new || is_written_over(tail);
+	piece->restarts = tail->is_new || is_written_over(tail, &status);
+	tail->changed = status.st_mtim;
 	tail->is_new = false;
 	if (piece->restarts)
 		tail->offset = 0;

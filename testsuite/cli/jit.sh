@@ -33,6 +33,12 @@ test_a_map_that_is_written_anew() {
 	expect_equal "$names" 'first in_a_new_file'
 }
 
+test_a_map_with_crlf_and_no_last_newline() {
+	generate map:0:first map:1:second "'sh:sed \"1s/\$/\r/\" \$MAP | head -c -1 >new; cat new >\$MAP'" call:0 call:1
+	expect_equal "$names" 'first second'
+	expect_stderr
+}
+
 test_a_jitdump_tells_when_code_was_loaded_and_moved() {
 	generate load:0:first call:0 load:0:second call:0 load:1:third call:1 move:1 call:1 "$(seen 4)"
 	expect_equal "$names" 'first second third second'
@@ -193,6 +199,8 @@ test_a_running_jvm_is_asked() {
 	echo +DisableAttachMechanism >flags
 	visit_java -XX:Flags=flags
 	expect_match stderr 'cannot be asked for the names of its code: it runs with -XX:\+DisableAttachMechanism$'
+	visit_java -XX:Flags=flags -XX:-UsePerfData
+	expect_match stderr 'cannot be asked for the names of its code: it has options from a file'
 }
 
 # agree_with_perf COMMAND NAME...: both sample one run, whose map is the command's own.

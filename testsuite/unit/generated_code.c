@@ -66,6 +66,17 @@ static void test_code_that_a_whole_map_lacks_is_gone(void **state __maybe_unused
 	assert_string_equal(name_at(0x300, 25), "other");
 }
 
+static void test_late_lines_that_disagree_name_nothing(void **state __maybe_unused)
+{
+	const struct period early = { 5, 5 };
+
+	append("100 10 first\n200 10 alone\n100 10 second\n", 10, 20);
+	append("200 10 heir\n", 20, 30);
+	assert_true(history_find(&history, 0x100, early).is_later_ambiguous);
+	assert_false(history_find(&history, 0x200, early).is_later_ambiguous);
+	assert_string_equal(history_find(&history, 0x200, early).later->name, "alone");
+}
+
 static void test_the_tiers_of_v8_are_one_function(void **state __maybe_unused)
 {
 	append("100 10 JS:~get size /my app/a.js:3:4\n200 10 JS:^ node:fs:1:2\n", 0, 10);
@@ -89,6 +100,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_teardown(test_a_line_replaces_what_it_covers, forget),
 		cmocka_unit_test_teardown(test_code_that_a_whole_map_lacks_is_gone, forget),
+		cmocka_unit_test_teardown(test_late_lines_that_disagree_name_nothing, forget),
 		cmocka_unit_test_teardown(test_the_tiers_of_v8_are_one_function, forget),
 		cmocka_unit_test_teardown(test_bad_lines_are_counted, forget),
 	};
