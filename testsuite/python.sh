@@ -75,3 +75,10 @@ late_samples_are_right_or_counted() {
 		END { exit !(native > 0 && native <= counted) }' stdout || fail 'samples are not counted'
 	expect_brief_samples_right
 }
+
+# Trampolines for perf lie between the calls of the loop, and have no unwind rules.
+callers_are_found_beyond_trampolines() {
+	ask_for folded profile -c "$1 -S -X perf $PROGRAMS/callers.py"
+	expect_match stdout ';<module>;.*;first;.*;burn[; ]'
+	expect_match stdout ';<module>;.*;second;.*;burn[; ]'
+}

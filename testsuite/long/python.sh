@@ -17,6 +17,7 @@ check_version() {
 	KERNEL='' stacks_are_pythons_own "$python"
 	KERNEL='' profile_agrees_with_cprofile "$python"
 	KERNEL='' brief_functions_of_two_processes_are_right "$python"
+	KERNEL='' callers_are_found_beyond_trampolines "$python"
 	late_samples_are_right_or_counted "$python"
 }
 

@@ -153,7 +153,7 @@ OUT_OF_LINE void python_interleave(struct sonde_ctx *c, const struct sonde_proce
 	struct python_walk *walk;
 	struct flaws flaws = {};
 	u64 thread_state;
-	bool has_run_on;
+	u64 run_on_ns;
 
 	if (image->python.support != PYTHON_KNOWN) {
 		explain(c, image);
@@ -163,11 +163,11 @@ OUT_OF_LINE void python_interleave(struct sonde_ctx *c, const struct sonde_proce
 		return;
 	walk = start_walk(c);
 	thread_state = python_find_frames(walk);
-	has_run_on = host_has_run_on(thread_state);
-	if (has_run_on)
-		python_keep_witnessed(walk, process);
+	run_on_ns = host_time_run_on(thread_state);
+	if (run_on_ns)
+		python_keep_witnessed(walk, process, run_on_ns);
 	flaws.lacks_frames = thread_state ? walk->is_broken : has_called_from_loop(walk);
-	merge(walk, has_run_on, &flaws);
+	merge(walk, run_on_ns, &flaws);
 	if (flaws.lacks_frames)
 		sonde_lose(c, SONDE_LOST_PYTHON_FRAMES);
 	if (flaws.lacks_room)

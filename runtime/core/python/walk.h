@@ -64,7 +64,8 @@ u64 python_read_word(struct python_walk *walk, u64 from);
 u64 python_find_frames(struct python_walk *walk);
 
 /* witness.c: for a thread that has run on. Leaves out the frames that may have changed. */
-void python_keep_witnessed(struct python_walk *walk, const struct sonde_process *process);
+void python_keep_witnessed(struct python_walk *walk, const struct sonde_process *process,
+			   u64 age_ns);
 
 /* code.c */
 enum python_naming {

@@ -15,6 +15,8 @@
 
 /* The loop's own pointer is past the instruction, and perhaps past the caches that follow that. */
 #define MAX_AHEAD (12 * PYTHON_INSTRUCTION_SIZE)
+/* A witness says nothing of the callers, which are ever more likely to be others. */
+#define MAX_AGE_NS 10000000
 #define MAX_LOOP_FRAME (4 * KIB)
 #define MAX_PYTHON_FRAME (4 * KIB)
 /* How many of the native frames that the loop has called are compared. */
@@ -111,7 +113,8 @@ static bool holds_together(struct python_walk *walk, const struct python_frame *
 	return true;
 }
 
-void python_keep_witnessed(struct python_walk *walk, const struct sonde_process *process)
+void python_keep_witnessed(struct python_walk *walk, const struct sonde_process *process,
+			   u64 age_ns)
 {
 	struct sonde_unwinder *unwinder = sonde_stack_of(walk->c)->unwinder;
 	struct sonde_frame passed;
@@ -126,7 +129,8 @@ void python_keep_witnessed(struct python_walk *walk, const struct sonde_process 
 			sonde_unwind_next(unwinder, process, &passed);
 		for (count = 1; first + count < walk->n_frames && frames[count].level == level;)
 			count++;
-		is_kept = holds_together(walk, frames, count) && is_witnessed(walk, frames);
+		is_kept = age_ns < MAX_AGE_NS && holds_together(walk, frames, count) &&
+			  is_witnessed(walk, frames);
 		for (u32 i = 0; is_kept && i < count; i++)
 			walk->frames[n_kept++] = frames[i];
 	}

@@ -232,6 +232,33 @@ static bool step_by_frame_pointer(struct sonde_unwinder *unwinder)
 	return true;
 }
 
+/* Under -X perf, this calls Python's loop. Its frame has one word, which may be the frame pointer.
+ */
+static bool step_over_trampoline(struct sonde_unwinder *unwinder)
+{
+	u64 sp, fp;
+
+	if (!get_register(unwinder, UNWIND_SP, &sp))
+		return false;
+	if (get_register(unwinder, UNWIND_FP, &fp) && fp == sp)
+		set_register(&unwinder->registers, UNWIND_FP, sp, true);
+	set_register(&unwinder->registers, UNWIND_PC, sp + sizeof(u64), true);
+	set_register(&unwinder->registers, UNWIND_SP, sp + 2 * sizeof(u64), false);
+	return true;
+}
+
+static bool step_without_rules(struct sonde_unwinder *unwinder, const struct sonde_mapping *mapping)
+{
+	return unwinder->left_python_loop && !mapping->image ? step_over_trampoline(unwinder) :
+							       step_by_frame_pointer(unwinder);
+}
+
+static bool is_python_loop(const struct sonde_mapping *mapping, u64 pc)
+{
+	return mapping->image &&
+	       pc - mapping->bias - mapping->image->python.loop < mapping->image->python.loop_size;
+}
+
 void sonde_unwind_start(struct sonde_unwinder *unwinder, bool exact)
 {
 	unwinder->registers.saved = 0;
@@ -240,7 +267,7 @@ void sonde_unwind_start(struct sonde_unwinder *unwinder, bool exact)
 	unwinder->copy_start = unwinder->copy_size = 0;
 	unwinder->n_mappings = 0;
 	unwinder->python.image = NULL;
-	unwinder->is_cut = false;
+	unwinder->is_cut = unwinder->left_python_loop = false;
 	unwinder->budget = BUDGET;
 	unwinder->exact = exact;
 }
@@ -340,8 +367,10 @@ bool sonde_unwind_next(struct sonde_unwinder *unwinder, const struct sonde_proce
 	unwinder->exact = is_signal;
 	unwinder->had_rules = result == RULES_FOUND || result == RULES_UNREAD;
 	unwinder->is_cut |= result == RULES_UNREAD;
-	if (!(result == RULES_FOUND ? step_by_rules(unwinder, section) :
-				      result == RULES_ABSENT && step_by_frame_pointer(unwinder)))
+	if (!(result == RULES_FOUND ?
+		      step_by_rules(unwinder, section) :
+		      result == RULES_ABSENT && step_without_rules(unwinder, &mapping)))
 		unwinder->registers.known = 0;
+	unwinder->left_python_loop = is_python_loop(&mapping, pc);
 	return true;
 }

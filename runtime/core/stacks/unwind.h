@@ -57,8 +57,9 @@ struct sonde_unwinder {
 	u64 copy_start, copy_size;   /* all that may be read, unless the size is 0 */
 	bool is_cut;		     /* the caller that the rules speak of could not be read */
 	bool had_rules;
-	s32 budget; /* of instructions, for the whole stack */
-	bool exact; /* the pc is not a return address */
+	bool left_python_loop; /* in the last step */
+	s32 budget;	       /* of instructions, for the whole stack */
+	bool exact;	       /* the pc is not a return address */
 	bool first_is_exact;
 	bool in_signal_frame;
 };

@@ -22,10 +22,10 @@ bool host_recall_mapping(u64 address, u32 layer, struct sonde_mapping *mapping);
 /* Reads that thread's memory, even in a handler that runs some time after its sample. */
 bool host_read_present(void *to, u64 from, u32 size);
 /*
- * Whether the frames that were read from a Python thread state may be of a later moment than the
- * hit's registers. If so, further reads give the memory as it is now.
+ * For how many nanoseconds after the hit the frames that were read from a Python thread state may
+ * have changed. Unless that is 0, further reads give the memory as it is now.
  */
-bool host_has_run_on(u64 thread_state);
+u64 host_time_run_on(u64 thread_state);
 
 /* As sonde_process.displaced, for the current thread. */
 u64 host_displaced_return(u64 sp);

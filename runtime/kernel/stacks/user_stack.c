@@ -49,7 +49,7 @@ bool host_read_present(void *to, u64 from, u32 size)
 	return host_read(to, from, size, true);
 }
 
-bool host_has_run_on(u64 thread_state __always_unused)
+u64 host_time_run_on(u64 thread_state __always_unused)
 {
-	return false;
+	return 0;
 }

@@ -24,19 +24,19 @@ bool host_user_is_native(struct sonde_ctx *c)
 	return !moment || !moment->is_32_bit;
 }
 
-bool host_has_run_on(u64 thread_state)
+u64 host_time_run_on(u64 thread_state)
 {
 	const struct moment *moment = this_thread()->moment;
 	struct snapshot *snapshot = moment ? moment->snapshot : NULL;
 
 	if (!moment || (snapshot && snapshot->n_lines && snapshot->thread_state == thread_state))
-		return false;
+		return 0;
 	if (moment->is_still && moment->is_still(moment))
-		return false;
+		return 0;
 	if (snapshot)
 		snapshot->n_lines = 0;
 	this_thread()->valid_lines = 0;
-	return true;
+	return host_now_ns() - moment->time;
 }
 
 static struct image_map *the_image_map(void)

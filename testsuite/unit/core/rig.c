@@ -387,10 +387,10 @@ bool host_read_present(void *to, u64 from, u32 size)
 	return host_read(to, from, size, true);
 }
 
-bool host_has_run_on(u64 thread_state)
+u64 host_time_run_on(u64 thread_state)
 {
 	(void)thread_state;
-	return false;
+	return 0;
 }
 
 s64 sonde_p_tid(struct sonde_ctx *c)

@@ -40,7 +40,7 @@ bool host_read_present(void *to, u64 from, u32 size)
 	return host_read(to, from, size, true);
 }
 
-bool host_has_run_on(u64 thread_state UNUSED)
+u64 host_time_run_on(u64 thread_state UNUSED)
 {
-	return false;
+	return 0;
 }

@@ -23,7 +23,8 @@
 #define MAX_DELAY_NS 100000
 /* From Linux 6.12 on, a thread that wakes preempts one that has a longer slice. */
 #define SHORTEST_SLICE_NS 100000
-#define QUEUE_LENGTH 64
+/* Samples may wait for seconds, while the console reads a new file. */
+#define QUEUE_LENGTH 8192
 #define STACK_SIZE (256 * KIB)
 #define SIGNAL_SAMPLE SIGIO
 
@@ -46,7 +47,8 @@ struct catcher {
 	bool is_running;
 	VEC(struct watched_ring) rings;
 	u64 head, tail; /* of the queue; the catcher moves the first, and the tracer the second */
-	struct caught_frames queue[QUEUE_LENGTH];
+	struct caught_frames *queue[QUEUE_LENGTH]; /* each cut to the lines that it uses */
+	struct caught_frames latest;
 };
 
 /* What the tracer has learned of the threads that run Python, in the order of core's hints. */
@@ -88,10 +90,11 @@ static bool is_runnable(pid_t tid)
 
 static void catch_frames(struct catcher *catcher, pid_t tid, u64 time)
 {
-	struct caught_frames *caught = &catcher->queue[catcher->head % QUEUE_LENGTH];
+	struct caught_frames *caught = &catcher->latest;
 	const u32 index = (u32)tid % PYTHON_N_HINTS;
 	const u64 state = load_relaxed(&tracer.run->python_places->threads[index]);
 	long switches;
+	size_t size;
 
 	if (!state || load_acquire(&known[index].tid) != tid ||
 	    catcher->head - load_acquire(&catcher->tail) == QUEUE_LENGTH)
@@ -100,10 +103,14 @@ static void catch_frames(struct catcher *catcher, pid_t tid, u64 time)
 	caught->tid = tid;
 	caught->time = time;
 	caught->layout = load_relaxed(&known[index].layout);
-	if (time_since(time) < MAX_DELAY_NS &&
-	    caught_frames_copy(caught, state, (u32)run_limit(tracer.run, SONDE_MAXBACKTRACE)) &&
-	    is_runnable(tid) && count_switches() == switches)
-		store_release(&catcher->head, catcher->head + 1);
+	if (time_since(time) >= MAX_DELAY_NS ||
+	    !caught_frames_copy(caught, state, (u32)run_limit(tracer.run, SONDE_MAXBACKTRACE)) ||
+	    !is_runnable(tid) || count_switches() != switches)
+		return;
+	size = offsetof(struct caught_frames, snapshot.lines) +
+	       caught->snapshot.n_lines * SNAPSHOT_LINE_SIZE;
+	catcher->queue[catcher->head % QUEUE_LENGTH] = memcpy(xrealloc(NULL, size), caught, size);
+	store_release(&catcher->head, catcher->head + 1);
 }
 
 static void ask_to_go_first(void)
@@ -185,7 +192,7 @@ struct snapshot *catchers_claim(const struct sampled_thread *thread, const struc
 		catchers[moment->cpu] = start_catcher(moment->cpu);
 	catcher = catchers[moment->cpu];
 	while (catcher->tail != load_acquire(&catcher->head)) {
-		struct caught_frames *caught = &catcher->queue[catcher->tail % QUEUE_LENGTH];
+		struct caught_frames *caught = catcher->queue[catcher->tail % QUEUE_LENGTH];
 
 		if (caught->time > moment->time)
 			break;
@@ -193,6 +200,7 @@ struct snapshot *catchers_claim(const struct sampled_thread *thread, const struc
 			return caught->layout == layout && caught_frames_are_valid(caught) ?
 				       &caught->snapshot :
 				       NULL;
+		free(caught);
 		store_release(&catcher->tail, catcher->tail + 1);
 	}
 	return NULL;
