@@ -141,7 +141,9 @@ void samplers_finish(void)
 
 u64 samplers_patience_ns(void)
 {
-	return rings_count() ? SERVING_PERIOD_NS : 0;
+	const u64 until_visit = sleepers_due_at() - host_now_ns();
+
+	return rings_count() ? MIN(until_visit ?: 1, SERVING_PERIOD_NS) : 0;
 }
 
 void samplers_count_sample(const struct sonde_event *event)

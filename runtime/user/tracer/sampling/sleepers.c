@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Copies the stacks of sleeping threads, once for each sleep. */
+/*
+ * Copies the stacks of sleeping threads, once for each sleep. A short sleep is copied only if it
+ * holds one of some moments that are drawn at random. Visits in a rhythm would lock on to that of
+ * the program, and see some of its sleeps far more often than others.
+ */
 #include <errno.h>
 #include <sys/uio.h>
 
@@ -9,18 +13,27 @@
 
 /* After a round of visits, the next waits this many times as long as that took. */
 #define REST_TO_WORK 4
+/* The moments are on average at least so far apart. Any sleep that is longer is copied. */
+#define LEAST_GAP_NS 2000000
 
 /* A thread that has not run since it went to sleep, and whose stack has yet to be copied. */
 struct sleeper {
 	struct thread_entry entry;
+	u64 since;	/* 0 if it is not known */
 	bool is_copied; /* just now; it is no longer in the table if it has run meanwhile */
 };
 
 static struct by_thread sleepers;
+static u64 next_moment, rests_until;
+
+static struct sleeper *add(pid_t pid, pid_t tid)
+{
+	return by_thread_get(&sleepers, pid, tid, sizeof(struct sleeper));
+}
 
 void sleepers_add(pid_t pid, pid_t tid)
 {
-	by_thread_get(&sleepers, pid, tid, sizeof(struct sleeper));
+	add(pid, tid);
 }
 
 void sleepers_follow(const struct perf_event_header *record)
@@ -33,7 +46,7 @@ void sleepers_follow(const struct perf_event_header *record)
 	by_thread_remove(&sleepers, origin.tid);
 	if (record->type == PERF_RECORD_SWITCH && record->misc & PERF_RECORD_MISC_SWITCH_OUT &&
 	    !(record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT))
-		sleepers_add(origin.pid, origin.tid);
+		add(origin.pid, origin.tid)->since = origin.time;
 }
 
 /* The line ends in these two, or is "running". Returns 0 or an errno. */
@@ -124,22 +137,41 @@ static void visit(struct sleeper *sleeper, record_taker *take)
 		by_thread_remove(&sleepers, tid);
 }
 
+/* Exponentially distributed, so that one moment tells nothing of the next. */
+static u64 draw_gap(u64 mean)
+{
+	const u64 step = mean / 16;
+	u64 gap = (u64)random() % step;
+
+	while (random() % 16)
+		gap += step;
+	return gap;
+}
+
 void sleepers_visit(u64 period_ns, record_taker *take)
 {
 	struct arena arena __cleanup(arena_deinit) = {};
 	const u64 start = host_now_ns(), used = clock_read(CLOCK_THREAD_CPUTIME_ID);
-	static u64 due;
+	const u64 mean = MAX(period_ns, LEAST_GAP_NS);
+	u64 moment = start - mean;
 	struct ids tids;
 
-	if (start < due)
+	if (start < rests_until)
 		return;
+	for (next_moment = MAX(next_moment, moment); next_moment <= start;
+	     next_moment += draw_gap(mean))
+		moment = next_moment;
 	tids = by_thread_list(&sleepers, &arena);
 	vec_each(tid, &tids) {
 		struct sleeper *sleeper = by_thread_find(&sleepers, tid);
 
-		if (sleeper)
+		if (sleeper && sleeper->since <= moment)
 			visit(sleeper, take);
 	}
-	due = start +
-	      MAX(period_ns, (REST_TO_WORK + 1) * (clock_read(CLOCK_THREAD_CPUTIME_ID) - used));
+	rests_until = start + (REST_TO_WORK + 1) * (clock_read(CLOCK_THREAD_CPUTIME_ID) - used);
+}
+
+u64 sleepers_due_at(void)
+{
+	return MAX(next_moment, rests_until);
 }

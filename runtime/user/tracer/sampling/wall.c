@@ -302,7 +302,10 @@ void wall_take(const struct perf_ring *ring, const struct perf_event_header *rec
 /* Its end may not have been recorded, or it has taken its process's id by an exec. */
 static bool has_vanished(const struct account *account, u64 time)
 {
-	return !account->seen_sleep && account->reached + SETTLING_PERIOD_NS / 2 < time &&
+	const u64 silence = account->activity == RUNNING ? SLACK_PERIODS * wall.event->period :
+							   SETTLING_PERIOD_NS / 2;
+
+	return !account->seen_sleep && account->reached + silence < time &&
 	       task_has_ended(account->entry.tid);
 }
 

@@ -25,6 +25,7 @@ void sleepers_add(pid_t pid, pid_t tid);
 void sleepers_follow(const struct perf_event_header *record);
 /* Makes a record of each new sleeper, if that is due, after handing over all earlier ones. */
 void sleepers_visit(u64 period_ns, record_taker *take);
+u64 sleepers_due_at(void);
 /* For a moment whose stack is that of such a record. */
 bool sleeper_is_still(const struct moment *moment);
 
