@@ -29,6 +29,7 @@ debuginfo_libdebuginfo_a_SOURCES = \
 	debuginfo/cpu/x86_64/operand.c \
 	debuginfo/cpu/x86_64/parts.h \
 	debuginfo/cpu/x86_64/patterns.c \
+	debuginfo/cpu/x86_64/prologue.c \
 	debuginfo/dwarf/die.c debuginfo/dwarf/die.h \
 	debuginfo/dwarf/die_names.c \
 	debuginfo/dwarf/dwarf_file.c debuginfo/dwarf/dwarf_file.h \

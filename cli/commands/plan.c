@@ -202,8 +202,8 @@ static int plan_stat(struct plan *plan, struct failure *why)
 	if (plan_regions(plan, why))
 		return -1;
 	if (streq(table_get(&plan->definitions, "is_go") ?: "", "1")) {
-		failure_set(why, "counters cannot follow a goroutine through a range of lines");
-		return remedy(why, "name the function, or time the lines with sonde latency");
+		failure_set(why, "counters cannot follow a goroutine through a range");
+		return remedy(why, "name a function, or time the range with sonde latency");
 	}
 	vec_each(event, &question->events)
 		plan->prefers_jumps &= !strstr(event, "migrations");

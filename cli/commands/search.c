@@ -109,6 +109,16 @@ bool search_is_narrow(struct search *search)
 	return false;
 }
 
+bool search_has_go(struct search *search)
+{
+	const struct objects programs = programs_of(search);
+
+	vec_each(program, &programs)
+		if (program->is_go)
+			return true;
+	return false;
+}
+
 void search_goroutine_switches(struct search *search, struct strbuf *points)
 {
 	const struct objects programs = programs_of(search);

@@ -29,6 +29,7 @@ void search_deinit(struct search *search);
 bool search_program_has(struct search *search, const char *name);
 /* Whether the target is likely to run a 32-bit program. */
 bool search_is_narrow(struct search *search);
+bool search_has_go(struct search *search);
 /* Appends the probe points at which those that are written in Go switch goroutines. */
 void search_goroutine_switches(struct search *search, struct strbuf *points);
 

@@ -9,11 +9,12 @@
 #include "lib/log.h"
 #include "translator/providers/provider.h"
 
-#define LINES_RANGE "^(.+):([0-9]+)-((.+):)?([0-9]+)$"
+#define LINES_RANGE "^(.+):([0-9]+)(-|\\.\\.)((.+):)?([0-9]+)$"
 #define POINTS_RANGE "^(.*\\.statement\\(.*\\)(\\.nearest)?)-(.*\\.statement\\(.*)$"
 #define MARKER "[[:alnum:]_-]+"
-#define DOTS_RANGE "^(" MARKER "|.*\\))\\.\\.(" MARKER "|[[:alpha:]].*\\))$"
-#define MAX_GROUPS 6
+#define POINT "[[:alpha:]].*\\)[.[:alpha:]]*"
+#define DOTS_RANGE "^(" MARKER "|" POINT ")\\.\\.(" MARKER "|" POINT ")$"
+#define MAX_GROUPS 7
 
 /* Returns the comma that ends the first of a list, or the end. C++ names have commas too. */
 static const char *item_end(const char *text)
@@ -191,8 +192,8 @@ static int add_lines(struct search *search, const char *subject, const regmatch_
 	struct arena *arena = search->arena;
 	const struct source_line start = { group(arena, subject, groups[1]),
 					   group(arena, subject, groups[2]) };
-	const struct source_line stop = { group(arena, subject, groups[4]) ?: start.file,
-					  group(arena, subject, groups[5]) };
+	const struct source_line stop = { group(arena, subject, groups[5]) ?: start.file,
+					  group(arena, subject, groups[6]) };
 
 	return search_range(search, &start, &stop, points, why);
 }
@@ -200,10 +201,22 @@ static int add_lines(struct search *search, const char *subject, const regmatch_
 static int add_end(struct search *search, const char *end, struct strings *points,
 		   struct failure *why)
 {
-	if (!ends_with(end, ")"))
+	if (!strchr(end, ')'))
 		return search_marker(search, end, points, why);
 	vec_push(search->arena, points, end);
 	return 0;
+}
+
+/* A Go program may have C in it too. The name of a function in Go has that of its package. */
+static bool is_in_go(struct search *search, const char *point)
+{
+	const char *place = strstr(point, ".function(\"") ?: strstr(point, ".statement(\"");
+	const char *name = place ? strchr(place, '"') + 1 : "";
+
+	if (strstr(name, ".go:") || strstr(name, ".go\""))
+		return true;
+	return starts_with(point, "process") && name[strcspn(name, ".@\"")] == '.' &&
+	       search_has_go(search);
 }
 
 int plan_range(struct plan *plan, const char *subject, struct failure *why)
@@ -226,7 +239,12 @@ int plan_range(struct plan *plan, const char *subject, struct failure *why)
 	}
 	if (streq(points.v[0], points.v[1]))
 		return fail(why, "the range '%s' ends where it starts", subject);
-	plan_define(plan, "is_go", "%d", strstr(points.v[0], ".go:") != NULL);
+	if (is_in_go(&search, points.v[0]) != is_in_go(&search, points.v[1])) {
+		failure_set(why, "only one end of the range '%s' is in Go", subject);
+		return remedy(why,
+			      "a goroutine may change threads, so put both ends in Go, or neither");
+	}
+	plan_define(plan, "is_go", "%d", is_in_go(&search, points.v[0]));
 	plan_define(plan, "starts", "%s", points.v[0]);
 	plan_define(plan, "stops", "%s", points.v[1]);
 	plan_define(plan, "is_in_function", "%d", points.n > 2);

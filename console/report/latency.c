@@ -60,12 +60,18 @@ static void keep_slow_call(const struct row *row, struct strbuf *json)
 static void show_slow_call(const struct row *row, struct strbuf *out)
 {
 	struct arena arena __cleanup(arena_deinit) = {};
+	const char *arguments = row_string(row, "arguments");
+	struct column column;
 
-	add_printable(out, arena_printf(&arena, "%s(%s) took %s in %s (pid %lld, tid %lld)",
-					row_string(row, "function"), row_string(row, "arguments"),
+	add_printable(out, row_string(row, "function"));
+	if (!streq(arguments, "?") || !column_find(row->type, "value", &column))
+		add_printable(out, arena_printf(&arena, "(%s)", arguments));
+	add_printable(out, arena_printf(&arena, " took %s in %s (pid %lld, tid %lld)",
 					time_text(&arena, row_number(row, "ns")),
 					row_string(row, "command"), row_number(row, "pid"),
 					row_number(row, "tid")));
+	if (column_find(row->type, "value", &column))
+		add_printable(out, arena_printf(&arena, ": %s", row_string(row, "value")));
 	strbuf_addc(out, '\n');
 	stack_as_text(row_stack(row, "kernel"), out);
 	stack_as_text(row_stack(row, "user"), out);

@@ -4,6 +4,7 @@
 #define SONDE_DEBUGINFO_CPU_ABI_H
 
 #include "lib/arena.h"
+#include "lib/vec.h"
 #include "machine/cpu/cpu.h"
 
 struct data_type;
@@ -11,6 +12,17 @@ struct formula;
 struct object;
 struct operand;
 struct variable;
+
+/* A store to a function's frame. */
+struct spill {
+	int64_t offset; /* from the stack pointer at the first instruction */
+	unsigned int size;
+	const struct formula *value; /* as it can be had at that instruction, or NULL */
+};
+
+struct spills {
+	VEC_FIELDS(struct spill);
+};
 
 struct cpu_abi {
 	int pc_register, frame_register, result_register, thread_register;
@@ -31,6 +43,8 @@ struct cpu_abi {
 	void (*place_result)(struct arena *arena, struct variable *result);
 	/* The canonical frame address at the first instruction. */
 	const struct formula *(*entry_frame)(struct arena *arena, const struct object *object);
+	/* Appends those with which a function of 64-bit code is sure to begin, in order. */
+	void (*find_spills)(struct arena *arena, struct bytes code, struct spills *spills);
 
 	/* Reads a marker's argument from the assembler's text. Leaves the kind alone if it cannot.
 	 */

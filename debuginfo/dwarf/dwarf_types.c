@@ -82,6 +82,32 @@ static void read_members(const struct data_type *type, struct data_members *memb
 			vec_push(type->object->data->arena, members, member);
 }
 
+static void read_variant_part(struct object *object, Dwarf_Die *part, struct arena *arena,
+			      struct variants *variants)
+{
+	Dwarf_Die tag, member;
+
+	if (die_follow(part, DW_AT_discr, &tag))
+		read_member(object, &tag, &variants->tag);
+	die_each_child(child, part) {
+		struct variant variant = { .tag = (int64_t)die_number(&child, DW_AT_discr_value, 0),
+					   .is_default =
+						   !dwarf_hasattr(&child, DW_AT_discr_value) };
+
+		if (dwarf_tag(&child) == DW_TAG_variant && !dwarf_child(&child, &member) &&
+		    read_member(object, &member, &variant.member) && variant.member.name)
+			vec_push(arena, variants, variant);
+	}
+}
+
+static void read_variants(const struct data_type *type, struct arena *arena,
+			  struct variants *variants)
+{
+	die_each_child(child, &type->origin->die)
+		if (dwarf_tag(&child) == DW_TAG_variant_part)
+			read_variant_part(type->object, &child, arena, variants);
+}
+
 /* Whether a method is a constructor that takes a reference to its own class, and no more. */
 static bool copies(const struct data_type *record, Dwarf_Die *method)
 {
@@ -179,6 +205,7 @@ static const struct data_type *read_record(struct object *object, Dwarf_Die *die
 	type->origin->alignment = die_number(die, DW_AT_alignment, 0);
 	type->origin->die = *die;
 	type->origin->read_members = read_members;
+	type->origin->read_variants = die_is_from_rust(die) ? read_variants : NULL;
 	type->origin->is_nontrivial = die_is_from_c(die) ? NULL : is_nontrivial;
 	return type;
 }

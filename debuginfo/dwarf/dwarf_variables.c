@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Variables by DWARF: which are in scope, and when the calling convention knows better. */
+#include "debuginfo/code/code.h"
 #include "debuginfo/cpu/abi.h"
 #include "debuginfo/dwarf/die.h"
 #include "debuginfo/dwarf/dwarf_file.h"
@@ -198,6 +199,24 @@ static bool is_promoted(Dwarf_Die *function, const struct variable *parameter)
 	       die_is_from_c(function) && !die_flag(function, DW_AT_prototyped);
 }
 
+/* Rust has no fixed convention. Its unoptimised code begins by storing each argument. */
+static void follow_prologue(struct collector *collector, struct dies *dies,
+			    struct variable *parameters)
+{
+	const struct place *place = collector->place;
+	struct spills spills = {};
+
+	if (!place->symbol || place->symbol->address != place->address ||
+	    place->object->pointer_size != sizeof(uint64_t))
+		return;
+	cpu_abi(place->object->cpu)
+		->find_spills(collector->context.arena, symbol_code(place->object, place->symbol),
+			      &spills);
+	for (uint32_t i = 0; i < dies->n; i++)
+		if (!parameters[i].pieces.n)
+			locate_spilled(&collector->context, &spills, &dies->v[i], &parameters[i]);
+}
+
 static void add_parameters(struct collector *collector)
 {
 	struct dies dies = declared_in(collector, &collector->function, DW_TAG_formal_parameter);
@@ -212,6 +231,8 @@ static void add_parameters(struct collector *collector)
 	if (keeps_convention(collector))
 		collector->is_foreign =
 			!apply_convention(collector, &dies, collector->variables->v + first);
+	else if (die_is_from_rust(&collector->function))
+		follow_prologue(collector, &dies, collector->variables->v + first);
 	for (uint32_t i = first; i < collector->variables->n; i++)
 		if (is_promoted(&collector->function, &collector->variables->v[i]))
 			collector->variables->v[i].pieces.n = 0;

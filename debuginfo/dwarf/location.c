@@ -341,6 +341,56 @@ static void add_stack_parameter(const struct eval_context *context, struct expre
 	vec_push(context->arena, &variable->pieces, slot);
 }
 
+/* The first store to a parameter's slot is that of its argument. */
+static const struct spill *first_spill(const struct spills *spills, int64_t offset)
+{
+	vec_each_ref(spill, spills)
+		if (spill->offset <= offset && offset < spill->offset + spill->size)
+			return spill->offset == offset && spill->value ? spill : NULL;
+	return NULL;
+}
+
+static void add_spilled(const struct eval_context *context, const struct spills *spills,
+			int64_t offset, struct variable *variable)
+{
+	const uint64_t size = MIN(variable->type->size, MAX_CONSTANT_SIZE);
+
+	for (uint64_t at = 0, step; at < size; at += step) {
+		const struct spill *spill = first_spill(spills, offset + (int64_t)at);
+
+		step = spill ? MIN(spill->size, size - at) : 1;
+		if (spill)
+			add_value(context, spill->value, 8 * step, variable);
+		else
+			add_absent(context, 8, variable);
+	}
+}
+
+void locate_spilled(const struct eval_context *context, const struct spills *spills, Dwarf_Die *die,
+		    struct variable *variable)
+{
+	Dwarf_Attribute attribute;
+	struct expression code = { .attribute = &attribute };
+	const struct spill *pointer;
+	int64_t number, offset;
+
+	if (!dwarf_attr(die, DW_AT_location, &attribute) || is_list(&attribute) ||
+	    dwarf_getlocation(&attribute, &code.ops, &code.count) || !code.count ||
+	    code.ops->atom != DW_OP_fbreg ||
+	    !is_register_plus(formula_with(context->arena, FORMULA_ADD, context->frame_base,
+					   (int64_t)code.ops->number),
+			      &number, &offset))
+		return;
+	pointer = first_spill(spills, offset);
+	if (code.count == 1)
+		add_spilled(context, spills, offset, variable);
+	else if (code.count == 2 && code.ops[1].atom == DW_OP_deref && pointer &&
+		 pointer->size == context->object->pointer_size)
+		vec_push(context->arena, &variable->pieces,
+			 { PIECE_MEMORY, 8 * variable->type->size, pointer->value });
+	finish_pieces(context, variable);
+}
+
 void locate_variable(const struct eval_context *context, Dwarf_Die *die, struct variable *variable)
 {
 	Dwarf_Attribute attribute;

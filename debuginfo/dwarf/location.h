@@ -28,6 +28,11 @@ void eval_context_init(struct eval_context *context, const struct place *place);
 /* Gives a variable the pieces that its DIE describes, or none. It must have its type. */
 void locate_variable(const struct eval_context *context, Dwarf_Die *die, struct variable *variable);
 
+/* The same at a function's entry, for a parameter in a slot that the function is yet to fill. */
+struct spills;
+void locate_spilled(const struct eval_context *context, const struct spills *spills, Dwarf_Die *die,
+		    struct variable *variable);
+
 /* Whether a variable has different locations in different parts of the code. */
 bool has_location_list(Dwarf_Die *die);
 

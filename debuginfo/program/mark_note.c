@@ -83,6 +83,7 @@ bool mark_operand_next(const struct cpu *cpu, const char **arguments, struct ope
 		.text = { text, prefix + len },
 		.size = size,
 		.is_signed = prefix && *text == '-' && text[prefix - 2] != 'f',
+		.is_float = prefix && text[prefix - 2] == 'f',
 		.segment = NO_REGISTER,
 		.base = NO_REGISTER,
 		.index = NO_REGISTER,

@@ -26,7 +26,7 @@ struct operand {
 	enum operand_kind kind;
 	struct bytes text;
 	unsigned int size; /* 1, 2, 4 or 8 bytes */
-	bool is_signed;
+	bool is_signed, is_float;
 	int segment, base, index;
 	unsigned int scale;
 	unsigned int shift; /* the bits of base that lie below the value */

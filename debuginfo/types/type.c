@@ -157,6 +157,13 @@ void data_type_enumerators(const struct data_type *type, struct arena *arena,
 		type->origin->read_enumerators(type, arena, enumerators);
 }
 
+void data_type_variants(const struct data_type *type, struct arena *arena,
+			struct variants *variants)
+{
+	if (type->origin->read_variants)
+		type->origin->read_variants(type, arena, variants);
+}
+
 /* A class's own members hide those of its bases. */
 static bool find_member(const struct data_type *type, const char *name, struct data_member *found,
 			int depth)

@@ -54,6 +54,18 @@ struct enumerators {
 	VEC_FIELDS(struct enumerator);
 };
 
+/* One of the forms of Rust's enum. Its member has its name, and is a struct of its fields. */
+struct variant {
+	struct data_member member;
+	int64_t tag;	 /* only the low bits are sure to be right */
+	bool is_default; /* it has all the tags that no other has */
+};
+
+struct variants {
+	VEC_FIELDS(struct variant);
+	struct data_member tag; /* without a type if there is only one form */
+};
+
 /* As SystemTap lists it: "struct file*", "char const*", "size_t", "int[]". */
 const char *data_type_spelling(const struct data_type *type);
 
@@ -69,6 +81,9 @@ const struct data_members *data_type_members(const struct data_type *type);
 /* Appends those of an enum, as declared. Only the low bits of a value are sure to be right. */
 void data_type_enumerators(const struct data_type *type, struct arena *arena,
 			   struct enumerators *enumerators);
+/* Appends none unless a struct stands for such an enum. */
+void data_type_variants(const struct data_type *type, struct arena *arena,
+			struct variants *variants);
 /*
  * Looks through anonymous members and base classes too, and gives the offset within type. The
  * failure lists the members that there are.

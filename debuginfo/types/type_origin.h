@@ -30,6 +30,8 @@ struct data_type_origin {
 	bool (*is_nontrivial)(const struct data_type *type); /* its bits alone make no copy of it */
 	void (*read_enumerators)(const struct data_type *type, struct arena *arena,
 				 struct enumerators *enumerators);
+	void (*read_variants)(const struct data_type *type, struct arena *arena,
+			      struct variants *variants);
 	struct data_members members;
 	const struct btf_file *btf;
 	uint32_t id;

@@ -56,6 +56,9 @@ test_strings_and_ranges_of_lines() {
 	ask latency "$(line_of goroutines.go starts)-$(line_of goroutines.go stops)" -c ./goroutines
 	expect_stderr
 	holds '.[0] | .count == 10 and .min_ns >= 20e6'
+	ask latency 'process.function("main.nap")..process.function("main.greet")' -c ./goroutines
+	expect_stderr
+	holds '.[0] | .count == 10 and .min_ns >= 20e6'
 	run sonde stat goroutines.go:13-15 --runtime=user -c ./goroutines
 	expect_status 1
 	expect_match stderr 'cannot follow a goroutine'

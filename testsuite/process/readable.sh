@@ -50,6 +50,9 @@ test_split_by_an_argument() {
 	ask_for text latency query --split=return --no-calibration -c ./readable
 	expect_match stdout '^ +12 .* 0$'
 	expect_match stdout '^ +6 .* -1$'
+	ask_for text latency query '--split=sprint($ms, ":", $return)' --slower-than=15ms --no-calibration -c ./readable
+	expect_match stdout '^ +6 .* 0:-1$'
+	expect_match stdout '^query\(.* took .*: 20:0$'
 }
 
 test_latency_between_markers() {
@@ -76,4 +79,34 @@ test_strings_of_rust_on_user() {
 	rustc -g -O strings.rs
 	trace -c ./strings 'probe process.function("*greet*") { println(@readable($$parms)) }'
 	expect_output 'name="e" owned="é"' 'name="ll" owned="éé"'
+}
+
+test_arguments_of_unoptimised_rust_on_user() {
+	need rustc
+	cat >plain.rs <<-'END'
+		#![allow(dead_code)]
+		enum Shape { Circle(f64), Box { wide: u32 }, Point }
+		fn draw(name: &str, shape: Shape, times: Option<i32>, is_bold: bool, shade: u8, size: f32, last: i64) {
+			std::fs::write("/dev/null", name).unwrap();
+			drop((shape, times, is_bold, shade, size, last));
+		}
+		fn main() {
+			draw("one", Shape::Circle(2.5e-7), Some(-4), true, 255, 0.5, -9);
+			draw("two", Shape::Box { wide: 3 }, None, false, 0, 1.0, 1 << 40);
+		}
+	END
+	rustc -g plain.rs
+	trace -c ./plain 'probe process.function("*draw*") { println(@readable($$parms)) }'
+	expect_output 'name="one" shape=Circle(2.5e-07) times=Some(-4) is_bold=true shade=255 size=0.5 last=-9' \
+		'name="two" shape=Box{.wide=3} times=None is_bold=false shade=0 size=1 last=1099511627776'
+}
+
+test_a_marker_with_a_float_on_user() {
+	gcc -O2 -o marked -x c - <<-'END'
+		#include <sys/sdt.h>
+		int main(int count, char **words) { STAP_PROBE2(shop, price, count * 1.5, count * 0.25f); }
+	END
+	readelf -n marked | grep -q 8f@ || skip 'this sys/sdt.h does not mark floats'
+	trace -c ./marked 'probe process.mark("price") { println(@readable($$parms)) }'
+	expect_output '$arg1=1.5 $arg2=0.25'
 }

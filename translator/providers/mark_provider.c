@@ -88,6 +88,10 @@ static void add_arguments(const struct provider_env *env, const struct mark *mar
 			variable.code = operand_code(arena, &mark->place, &operand, &why);
 		else
 			refuse_register(arena, env->backend, &why);
+		if (operand.is_float && operand.size >= sizeof(float))
+			variable.as_words = operand.size == sizeof(float) ?
+						    "__fp_to_general(fp32_to_fp64(value), 7)" :
+						    "__fp_to_general(value, 15)";
 		if (!variable.code)
 			variable.unavailable = arena_strdup(arena, why.cause);
 		vec_push(arena, &site->variables, variable);

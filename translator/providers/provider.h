@@ -43,8 +43,9 @@ struct site_variable {
 	const char *name;	 /* without the dollar */
 	const char *unavailable; /* why it has no code, or NULL */
 	const char *code;
-	const char *setter;	      /* NULL if it cannot be assigned to */
-	const char *appender;	      /* does `.=` in place of the setter; optional */
+	const char *setter;   /* NULL if it cannot be assigned to */
+	const char *as_words; /* makes text of its `value`, if that is no plain number; optional */
+	const char *appender; /* does `.=` in place of the setter; optional */
 	const struct data_type *type; /* code gives its bits; NULL for a plain number or string */
 	const char *type_name; /* of a type of the kernel's, which is looked up at the first use */
 	bool is_string;

@@ -9,6 +9,7 @@ static const struct layout {
 	const char *name, *outer, *text, *length;
 } layouts[] = {
 	{ "string", "str", "str", "len" },
+	{ "alloc::boxed::Box<str,", "data_ptr", "data_ptr", "length" },
 	{ "&str", "data_ptr", "data_ptr", "length" },
 	{ "&mut str", "data_ptr", "data_ptr", "length" },
 	{ "String", "vec", "ptr", "len" },
@@ -44,6 +45,24 @@ static bool unwrap(struct value *value)
 	return value->type->kind == DATA_POINTER;
 }
 
+/* Go gives a type that is declared as a string a struct of its own, like the first layout's. */
+static bool is_go_string(const struct data_type *type)
+{
+	const struct data_members *members = data_type_members(type);
+
+	return type->object->is_go && members->n == 2 &&
+	       streq(members->v[0].name ?: "", layouts->text) &&
+	       streq(data_type_spelling(members->v[0].type), "uint8*");
+}
+
+static bool has_layout(const struct data_type *type, const char *name, const struct layout *layout)
+{
+	if (layout == layouts && is_go_string(type))
+		return true;
+	return ends_with(layout->name, ",") ? starts_with(name, layout->name) :
+					      streq(name, layout->name);
+}
+
 bool find_counted_string(const struct value *value, struct value *text, struct value *length)
 {
 	const char *name = strchr(data_type_spelling(data_type_plain(value->type)), ' ');
@@ -54,10 +73,9 @@ bool find_counted_string(const struct value *value, struct value *text, struct v
 	     layout++) {
 		struct value outer = *text = *length = *value;
 
-		if ((ends_with(layout->name, ",") ? starts_with(name + 1, layout->name) :
-						    streq(name + 1, layout->name)) &&
-		    enter(&outer, layout->outer, 0) && enter(text, layout->text, 0) &&
-		    unwrap(text) && enter(length, layout->length, 0))
+		if (has_layout(value->type, name + 1, layout) && enter(&outer, layout->outer, 0) &&
+		    enter(text, layout->text, 0) && unwrap(text) &&
+		    enter(length, layout->length, 0))
 			return length->type->kind == DATA_INTEGER;
 	}
 	return false;

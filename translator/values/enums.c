@@ -9,8 +9,7 @@
 /* An enum that counts from 0 to 2 has two single bits too. */
 #define LEAST_FLAGS 3
 
-/* As read_bits() would give it. */
-static int64_t widened(const struct data_type *type, int64_t value)
+int64_t widened(const struct data_type *type, int64_t value)
 {
 	unsigned int unused = 64 - 8 * (unsigned int)type->size;
 	uint64_t top = (uint64_t)value << unused;

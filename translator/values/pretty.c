@@ -7,6 +7,8 @@
 
 #define MAX_FORMAT_ARGS 64
 #define MAX_NESTING 32
+#define MAX_VARIANTS 64
+#define MAX_VARIANT_NESTING 2
 #define FLOAT_DIGITS 7
 #define DOUBLE_DIGITS 15
 /* So many strings of the greatest length fit in a list. */
@@ -138,6 +140,88 @@ static void add_members(struct text *text, const struct value *value, bool deep)
 	add_words(text, "}");
 }
 
+/* As Rust writes it: None, Some(4) or Move{.x=1}. */
+static struct node *describe_variant(const struct text *outer, struct value value,
+				     const struct variant *variant)
+{
+	const struct data_members *fields = data_type_members(variant->member.type);
+	struct text text = text_start(outer->lw);
+
+	text.is_readable = true;
+	text.nesting = outer->nesting;
+	value_enter(&value, &variant->member);
+	add_words(&text, variant->member.name);
+	if (fields->n && !streq(fields->v->name ?: "", "__0")) {
+		add_members(&text, &value, false);
+		return text_finish(&text);
+	}
+	vec_each(field, fields) {
+		struct value inner = value;
+
+		add_words(&text, field_index ? ", " : "(");
+		value_enter(&inner, &field);
+		add_value(&text, inner, text.nesting < MAX_VARIANT_NESTING, false);
+	}
+	add_words(&text, fields->n ? ")" : "");
+	return text_finish(&text);
+}
+
+/* Returns NULL if the tag cannot be read. */
+static struct node *choose_variant(struct text *text, const struct value *value,
+				   const struct variants *variants)
+{
+	struct lowering *lw = text->lw;
+	struct node *choice = node_string(lw->program->arena, lw->loc, "?");
+
+	vec_each_ref(variant, variants)
+		if (variant->is_default)
+			choice = describe_variant(text, *value, variant);
+	vec_each_ref(variant, variants) {
+		struct value tag = *value;
+		struct node *number, *test;
+
+		if (variant->is_default)
+			continue;
+		if (!variants->tag.type || variants->tag.type->size - 1 >= sizeof(uint64_t))
+			return NULL;
+		value_enter(&tag, &variants->tag);
+		number = value_read(lw, &tag);
+		if (!number)
+			return NULL;
+		test = make_snippet(lw, "value ? \"\" : \"\"",
+				    make_binary(lw, OP_EQ, number,
+						make_number(lw, widened(tag.type, variant->tag))));
+		test->then = describe_variant(text, *value, variant);
+		test->otherwise = choice;
+		choice = test;
+	}
+	return choice;
+}
+
+static bool add_variant(struct text *text, const struct value *value)
+{
+	struct arena arena __cleanup(arena_deinit) = {};
+	struct variants variants = {};
+
+	data_type_variants(data_type_plain(value->type), &arena, &variants);
+	if (!variants.n || variants.n > MAX_VARIANTS)
+		return false;
+	add_argument(text, "%s", choose_variant(text, value, &variants));
+	return true;
+}
+
+static void add_aggregate(struct text *text, const struct value *value, bool open, bool deep)
+{
+	const struct data_type *type = value->type;
+
+	if (open && text->is_readable && add_variant(text, value))
+		return;
+	if (open && !type->incomplete && (data_type_members(type)->n || type->size <= 1))
+		add_members(text, value, deep);
+	else
+		add_words(text, "{...}");
+}
+
 static void add_elements(struct text *text, struct value value, bool deep)
 {
 	bool alone = true;
@@ -151,13 +235,15 @@ static void add_elements(struct text *text, struct value value, bool deep)
 	add_words(text, alone ? "]" : ", ...]");
 }
 
-static const char *conversion_for(const struct value *value)
+/* People take uint8_t for a number. */
+static const char *conversion_for(const struct text *text, const struct value *value)
 {
 	const struct data_type *type = value->type;
 
 	if (type->kind == DATA_POINTER || type->kind == DATA_FUNCTION)
 		return "%p";
-	if (type->is_char && !value->bit_size)
+	if (type->is_char && !value->bit_size &&
+	    (!text->is_readable || strstr(data_type_spelling(type), "char")))
 		return "'%#c'";
 	return type->is_signed ? "%i" : "%u";
 }
@@ -187,19 +273,13 @@ static bool is_ieee(const struct data_type *type)
 static void add_scalar(struct text *text, struct value value)
 {
 	const struct data_type *type = value.type;
-	const char *conversion = conversion_for(&value);
+	const char *conversion = conversion_for(text, &value);
 	struct node *number = NULL, *words;
 
 	if (type->kind != DATA_FLOAT || is_ieee(type))
 		number = value_read(text->lw, &value);
 	words = number ? scalar_as_words(text, type, number) : NULL;
 	add_argument(text, words ? "%s" : conversion, words ?: number);
-}
-
-/* The variants of Rust's enums are no members. */
-static bool has_members(const struct data_type *type)
-{
-	return !type->incomplete && (data_type_members(type)->n || type->size <= 1);
 }
 
 /* An aggregate or an array that is not open is only hinted at. */
@@ -211,10 +291,8 @@ static void add_value(struct text *text, struct value value, bool open, bool dee
 	open &= ++text->nesting < MAX_NESTING;
 	if (text->is_readable && find_counted_string(&value, &bytes, &length))
 		add_counted_string(text, bytes, length);
-	else if (is_aggregate(type) && open && has_members(type))
-		add_members(text, &value, deep);
 	else if (is_aggregate(type))
-		add_words(text, "{...}");
+		add_aggregate(text, &value, open, deep);
 	else if (type->kind == DATA_ARRAY && !open)
 		add_words(text, "[...]");
 	else if (is_text(type))
@@ -271,6 +349,8 @@ static struct node *show(struct lowering *lw, struct value *value, enum style st
 	struct node *start, *text;
 	struct catcher catcher;
 
+	if (!value->type && style && value->supplied && value->supplied->as_words)
+		return make_snippet(lw, value->supplied->as_words, value_read(lw, value));
 	if (!value->type) {
 		text = node_create(lw->program->arena, NODE_PRINT, lw->loc);
 		text->print = print_find("sprint");

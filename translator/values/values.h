@@ -158,7 +158,9 @@ enum style {
 struct node *pretty_value(struct lowering *lw, struct value *value, enum style style);
 struct node *pretty_group(struct lowering *lw, const struct strings *names, enum style style);
 
-/* enums.c: returns NULL if the type has no names. */
+/* enums.c: a constant of a type, as read_bits() would give it. */
+int64_t widened(const struct data_type *type, int64_t value);
+/* Returns NULL if the type has no names. */
 struct node *enum_name(struct lowering *lw, const struct data_type *type, struct node *number);
 
 /* counted.c: whether a value is a string with a length, and if so its two parts. */

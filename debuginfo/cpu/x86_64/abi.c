@@ -68,6 +68,7 @@ const struct cpu_abi x86_64_abi = {
 	.place_parameters = x86_64_place_parameters,
 	.place_result = x86_64_place_result,
 	.entry_frame = x86_64_entry_frame,
+	.find_spills = x86_64_find_spills,
 	.parse_operand = x86_64_parse_operand,
 	.relocation_size = relocation_size,
 	.relocation_is_relative = relocation_is_relative,

@@ -33,6 +33,9 @@ const struct formula *x86_64_entry_frame(struct arena *arena, const struct objec
 /* operand.c */
 void x86_64_parse_operand(struct bytes text, struct operand *operand);
 
+/* prologue.c */
+void x86_64_find_spills(struct arena *arena, struct bytes code, struct spills *spills);
+
 /* patterns.c */
 void x86_64_loaded_addresses(struct bytes code, uint64_t address, bool fixed, struct arena *arena,
 			     struct addresses *loaded);

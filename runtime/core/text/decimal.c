@@ -152,7 +152,7 @@ void sonde_p_fp_to_general(struct sonde_ctx *c, char *out, s64 x, s64 digits)
 	sonde_sink_repeat(&sink, '-', x < 0);
 	add_significant(&sink, d, is_plain ? d->point : 1);
 	if (!is_plain)
-		sonde_sink_number(&sink, "e%+03d", d->point - 1);
+		sonde_sink_number(&sink, "e%+.2d", d->point - 1);
 	sonde_string_close(c, &sink);
 }
 
