@@ -17,6 +17,7 @@ dist_doc_DATA = \
 	docs/memory.md \
 	docs/output.md \
 	docs/performance.md \
+	docs/probes-hooks.md \
 	docs/probes-kernel.md \
 	docs/probes-process.md \
 	docs/probes.md \

@@ -31,6 +31,8 @@ nobase_dist_pkgdata_DATA += \
 	tapset/network/ip.stp \
 	tapset/network/ip_mib.stp \
 	tapset/network/netdev.stp \
+	tapset/kernel/lsm.stp \
+	tapset/network/xdp.stp \
 	tapset/network/netfilter.stp \
 	tapset/network/socket_events.stp \
 	tapset/network/sockets.stp \

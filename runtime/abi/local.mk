@@ -14,6 +14,7 @@ nobase_dist_pkgdata_DATA += \
 	runtime/abi/manifest.h \
 	runtime/abi/map.h \
 	runtime/abi/netfilter.h \
+	runtime/abi/verdicts.h \
 	runtime/abi/primitives.def \
 	runtime/abi/primitives.h \
 	runtime/abi/procfs.h \

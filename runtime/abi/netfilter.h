@@ -23,6 +23,13 @@ union sonde_hook {
 	};
 };
 
+/* The verdicts that BPF can give. */
+enum {
+	SONDE_NF_DROP = 0,
+	SONDE_NF_ACCEPT = 1,
+	SONDE_NF_STOP = 5,
+};
+
 /* __arg() counts these from 1. */
 enum sonde_hook_argument {
 	SONDE_HOOK_NUMBER,

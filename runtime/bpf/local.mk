@@ -71,6 +71,8 @@ runtime_bpf_libbpfhost_a_SOURCES = \
 	runtime/bpf/sources/source.c runtime/bpf/sources/source.h \
 	runtime/bpf/sources/threads.c \
 	runtime/bpf/sources/timer.c \
+	runtime/bpf/sources/lsm.c \
+	runtime/bpf/sources/xdp.c runtime/bpf/common/xdp.h \
 	runtime/bpf/sources/waiting.c \
 	runtime/bpf/sources/tracepoint.c
 

@@ -135,7 +135,10 @@ test_debuginfod_is_asked_only_if_set_up() {
 
 	refused 'probe process("./t").statement("*@values.c:*") {}' '.* has no DWARF'
 	[[ ! -e fetched ]] || fail 'debuginfod was asked'
+	refused 'probe debuginfod.process("./t").function("main") {}' 'no debuginfod server is named'
 	DEBUGINFOD_URLS=file://$PWD/server expect_described ./t
+	DEBUGINFOD_URLS=file://$PWD/server run sonde -l 'debuginfod.process("./t").function("main")'
+	expect_match stdout 'function\("main@.*values.c:[0-9]+"\)$'
 	DEBUGINFOD_URLS=file://$PWD/empty DEBUGINFOD_CACHE_PATH=$PWD/none \
 		refused 'probe process("./t").statement("*@values.c:*") {}' ".* tried .*, file://$PWD/empty"
 }

@@ -17,12 +17,12 @@ lacking() {
 	rows_of_what_lacks | grep '| $' | grep -oP '[\w.]+' | sort -u
 }
 
-# Leaves out the lines that name what only a module has, if the runtime is BPF.
+# Leaves out the lines that name what only another runtime has.
 for_runtime() {
 	local functions='set_\w+|raise|printk|dump_stack|ftrace|panic|[um]delay|module_(name|size)'
 	local in_programs='(swap_|drop_)?process_notes?|next_serial|ustack_key|await_console'
 
-	grep -vE "\b($in_programs)\(" | if on_bpf; then grep -vE "\b($functions)\("; else cat; fi
+	grep -vE "\b($in_programs)\(" | if on_bpf; then grep -vE "\b($functions)\("; else grep -vE '\blsm\.'; fi
 }
 
 # Prints a call of each public function, with a value of the right type for each parameter.

@@ -8,6 +8,11 @@ translator_providers_libproviders_a_SOURCES = \
 	translator/providers/lifecycle.c \
 	translator/providers/mark_provider.c \
 	translator/providers/netfilter_provider.c \
+	translator/providers/java_provider.c \
+	translator/providers/lsm_provider.c \
+	translator/providers/own_markers.c translator/providers/own_markers.h \
+	translator/providers/python_provider.c \
+	translator/providers/xdp_provider.c \
 	translator/providers/perf_events.c translator/providers/perf_events.h \
 	translator/providers/perf_provider.c \
 	translator/providers/pfm.c translator/providers/pfm.h \

@@ -277,6 +277,10 @@ int process_files_find(struct provider_env *env, const struct point *point, cons
 	int pid = process_point_pid(point, why);
 	struct objects programs = {};
 
+	if (point_component(point, "debuginfod") && !*(getenv("DEBUGINFOD_URLS") ?: "")) {
+		failure_set(why, "no debuginfod server is named");
+		return remedy(why, "set DEBUGINFOD_URLS, or write the point without 'debuginfod.'");
+	}
 	if (pid < 0 || find_programs(env, path, pid, of_target, &programs, why))
 		return -1;
 	vec_each(program, &programs) {

@@ -7,7 +7,8 @@
 #include "translator/providers/provider.h"
 
 #define PROCESS_FORMS "{process,process(S),process(N)}"
-#define PROCESS_FILE_FORMS "{" PROCESS_FORMS "{.library(S),},process.program(S)}"
+#define PROCESS_FILE_FORMS \
+	"{{" PROCESS_FORMS ",debuginfod.process(S)}{.library(S),},process.program(S)}"
 
 struct process_file {
 	struct object *object;

@@ -114,12 +114,16 @@ extern const struct provider waiting_provider;
 extern const struct provider perf_provider;
 extern const struct provider watchpoint_provider;
 extern const struct provider netfilter_provider;
+extern const struct provider xdp_provider;
+extern const struct provider lsm_provider;
 extern const struct provider procfs_provider;
 extern const struct provider input_provider;
 extern const struct provider process_function_provider;
 extern const struct provider process_event_provider;
 extern const struct provider process_life_provider;
 extern const struct provider mark_provider;
+extern const struct provider python_provider;
+extern const struct provider java_provider;
 extern const struct provider plt_provider;
 extern const struct provider syscall_site_provider;
 

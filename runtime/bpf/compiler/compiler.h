@@ -53,6 +53,8 @@ enum entry_answer {
 	ANSWER_ZERO,
 	ANSWER_ONE,	 /* 0 would keep a record from an event's other users */
 	ANSWER_BY_ENTRY, /* 1, unless the entry has cleared its first word */
+	ANSWER_ERROR,	 /* its first word, if that is a negative error; or else 0 */
+	ANSWER_FOR_XDP,	 /* its first word, or to pass the packet if it has not run */
 };
 
 /* Where a program starts: in a function of the library that takes a context and a key. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What every program has: the start, which finds a context, and the driver. */
+#include "runtime/abi/verdicts.h"
 #include "runtime/bpf/common/context.h"
 #include "runtime/bpf/compiler/assembly.h"
 
@@ -189,20 +190,36 @@ static bool driver_needs_kernel_context(const struct compiler *compiler)
 	return false;
 }
 
-static void write_end(struct assembly *a, u32 release, u32 leave)
+/* Goes on to give the default if r0 does not hold an answer of its own. */
+static void write_own_answer(struct assembly *a, enum entry_answer answer, u32 leave)
 {
-	enum entry_answer answer = a->compiler->entry->answer;
-
-	asm_label(a, release);
-	if (answer == ANSWER_BY_ENTRY)
-		asm_load(a, 8, BPF_REG_0, FRAME_REGISTER, AT(words));
-	asm_store_number(a, 8, FRAME_REGISTER, AT(kernel_stack), 0);
 	if (answer == ANSWER_BY_ENTRY) {
 		asm_branch_number(a, BPF_JNE, 8, BPF_REG_0, 0, leave);
 		return_number(a, 0);
+		return;
 	}
+	if (answer == ANSWER_ERROR) {
+		asm_branch_number(a, BPF_JSGT, 8, BPF_REG_0, 0, leave);
+		asm_branch_number(a, BPF_JSLT, 8, BPF_REG_0, -SONDE_MAX_ERRNO, leave);
+	}
+	asm_exit(a);
+}
+
+static void write_end(struct assembly *a, u32 release, u32 leave)
+{
+	static const s32 defaults[] = {
+		[ANSWER_ONE] = 1, [ANSWER_BY_ENTRY] = 1, [ANSWER_FOR_XDP] = SONDE_XDP_PASS
+	};
+	const enum entry_answer answer = a->compiler->entry->answer;
+
+	asm_label(a, release);
+	if (answer >= ANSWER_BY_ENTRY)
+		asm_load(a, 8, BPF_REG_0, FRAME_REGISTER, AT(words));
+	asm_store_number(a, 8, FRAME_REGISTER, AT(kernel_stack), 0);
+	if (answer >= ANSWER_BY_ENTRY)
+		write_own_answer(a, answer, leave);
 	asm_label(a, leave);
-	return_number(a, answer != ANSWER_ZERO);
+	return_number(a, defaults[answer]);
 }
 
 static void write_entry(struct assembly *a, u32 driver, u32 search)

@@ -4,10 +4,6 @@
 #include "runtime/bpf/common/netfilter.h"
 #include "runtime/bpf/inside/hit.h"
 
-#define NF_DROP 0
-#define NF_ACCEPT 1
-#define NF_STOP 5
-
 /* Returns the verdict. */
 static ALWAYS_INLINE u64 hit_packet(struct context *context, const struct site_group *group,
 				    u64 state, u64 skb)
@@ -17,7 +13,7 @@ static ALWAYS_INLINE u64 hit_packet(struct context *context, const struct site_g
 		[SONDE_HOOK_SKB] = skb,
 		[SONDE_HOOK_IN] = FIELD(state, nf_hook_state, in),
 		[SONDE_HOOK_OUT] = FIELD(state, nf_hook_state, out),
-		[SONDE_HOOK_VERDICT] = NF_ACCEPT,
+		[SONDE_HOOK_VERDICT] = SONDE_NF_ACCEPT,
 	};
 
 	if (hit_is_allowed(context))
@@ -55,19 +51,4 @@ ENTRY(find_network_namespace, u64 key UNUSED)
 
 	context->words[0] = namespace;
 	context->words[1] = FIELD(namespace, net, list.next) != FIELD(namespace, net, list.prev);
-}
-
-void sonde_p_set_verdict(struct sonde_ctx *c, s64 verdict)
-{
-	const union sonde_value value = { .l = verdict };
-
-	if (c->site->source != SONDE_SOURCE_NETFILTER)
-		sonde_fail(c, SONDE_ERROR_VALUE, "this probe has no packet for verdict %d", &value);
-	else if (verdict == NF_DROP || verdict == NF_ACCEPT || verdict == NF_STOP)
-		((u64 *)c->entry)[SONDE_HOOK_VERDICT] = verdict == NF_DROP ? NF_DROP : NF_ACCEPT;
-	else
-		sonde_fail(
-			c, SONDE_ERROR_VALUE,
-			"$verdict cannot be %d on BPF; use nf_drop, nf_accept or the kernel runtime",
-			&value);
 }

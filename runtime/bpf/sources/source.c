@@ -16,7 +16,8 @@ static const struct event_source *const sources[] = {
 	&scope_service,	    &threads_service,	&anchor_source,	 &stacks_service,
 	&counter_source,    &uprobe_source,	&process_source, &kernel_code_source,
 	&tracepoint_source, &watchpoint_source, &syscall_source, &perf_source,
-	&netfilter_source,  &procfs_source,	&waiting_source, &timer_source,
+	&netfilter_source,  &xdp_source,	&lsm_source,	 &procfs_source,
+	&waiting_source,    &timer_source,
 };
 
 static bool is_prepared[ARRAY_SIZE(sources)];

@@ -91,7 +91,7 @@ int group_refuse(struct site_groups *groups, struct site_group *group, const cha
 
 extern const struct event_source scope_service, threads_service, anchor_source, stacks_service,
 	counter_source, uprobe_source, process_source, kernel_code_source, tracepoint_source,
-	watchpoint_source, syscall_source, perf_source, netfilter_source, procfs_source,
-	waiting_source, timer_source;
+	watchpoint_source, syscall_source, perf_source, netfilter_source, xdp_source, lsm_source,
+	procfs_source, waiting_source, timer_source;
 
 #endif

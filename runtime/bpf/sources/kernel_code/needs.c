@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "runtime/bpf/sources/kernel_code/needs.h"
 
+#include "runtime/bpf/common/group.h"
 #include "runtime/bpf/common/kernel_code.h"
 #include "runtime/bpf/cpu/code.h"
 #include "runtime/bpf/runtime.h"
@@ -116,4 +117,13 @@ u32 handler_needs(u32 handler)
 		arena_deinit(&search.arena);
 	}
 	return (u32)known[handler];
+}
+
+u32 group_needs(const struct site_group *group)
+{
+	u32 needs = 0;
+
+	group_each(member, group)
+		needs |= handler_needs(member->site->handler);
+	return needs;
 }

@@ -8,4 +8,7 @@
 /* A set of enum register_need. It is empty for SONDE_NO_HANDLER. */
 u32 handler_needs(u32 handler);
 
+struct site_group;
+u32 group_needs(const struct site_group *group);
+
 #endif

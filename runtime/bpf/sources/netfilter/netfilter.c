@@ -98,14 +98,6 @@ static bool link_group(const struct site_group *group)
 	return link >= 0;
 }
 
-static bool sets_verdict(const struct site_group *group)
-{
-	group_each(member, group)
-		if (handler_needs(member->site->handler) & NEEDS_VERDICT)
-			return true;
-	return false;
-}
-
 static const char *explain(int error)
 {
 	switch (error) {
@@ -124,7 +116,7 @@ static int chain_group(struct site_group *group)
 {
 	struct chain *chain = &chains->v[chains->n];
 
-	if (sets_verdict(group))
+	if (group_needs(group) & NEEDS_VERDICT)
 		return source_fail(
 			group_site(group),
 			"BPF can set $verdict only for IPv4 and IPv6, from Linux 6.4 on, "
