@@ -25,6 +25,10 @@ static void show(struct diag *diag, struct loc loc, const char *severity, const 
 	uint32_t line, column;
 	STRBUF(out);
 
+	if (diag->listener) {
+		diag->listener(diag->context, loc, severity, message);
+		return;
+	}
 	if (diag->hide_places)
 		loc = (struct loc){};
 	if (loc.source) {
@@ -107,6 +111,10 @@ void diag_help(struct diag *diag, const char *format, ...)
 	va_start(args, format);
 	message = xvasprintf(format, args);
 	va_end(args);
+	if (diag->listener) {
+		diag->listener(diag->context, (struct loc){}, "help", message);
+		return;
+	}
 	add_message(&out, message);
 	fprintf(diag->out, "  help: %s", out.data);
 }

@@ -23,6 +23,9 @@
 struct diag {
 	struct arena *arena;
 	FILE *out;
+	/* If set, takes each "error", "warning", "help" and "note" in place of out. */
+	void (*listener)(void *context, struct loc loc, const char *severity, const char *message);
+	void *context;
 	bool hide_warnings; /* -w */
 	bool warnings_fail; /* -W */
 	bool hide_places;   /* the user has not written the script, nor seen it */

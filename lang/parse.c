@@ -56,7 +56,7 @@ struct unit *parse_unit(struct lang *lang, struct source *source)
 	struct parser parser = { .in = &in, .arena = lang->arena };
 	TOKENS(tokens);
 
-	if (preprocess(&in, &tokens))
+	if (preprocess(&in, &tokens) && !lang->keeps_broken)
 		return NULL;
 	form_words(&in, &tokens);
 	fence(&in, &tokens);
@@ -64,5 +64,5 @@ struct unit *parse_unit(struct lang *lang, struct source *source)
 	parser.unit = arena_new(lang->arena, struct unit);
 	parser.unit->source = source;
 	grammar_parse(&parser);
-	return in.errors ? NULL : parser.unit;
+	return in.errors && !lang->keeps_broken ? NULL : parser.unit;
 }

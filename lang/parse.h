@@ -29,6 +29,7 @@ struct lang {
 	const char *compatible; /* `systemtap_v` */
 	bool guru;		/* the script itself may hold embedded C; a tapset always may */
 	struct strings args;	/* $1, @1 and so on */
+	bool keeps_broken;	/* parse_unit() returns what it could read, even after errors */
 
 	struct table macros; /* from .stpm files */
 	uint32_t args_used;  /* the highest number that any file asked for; all of them after $# */

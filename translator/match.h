@@ -16,6 +16,9 @@ struct matches {
 	VEC_FIELDS(struct match);
 };
 
+/* Appends each way to write a provider's point. Its arguments have only a kind. */
+void list_forms(struct program *program, struct points *points);
+
 bool point_has_wildcard(const struct point *point);
 
 void match_point(struct program *program, const struct point *point, struct matches *matches);
