@@ -5,7 +5,7 @@ port_cppflags = -iquote $(top_srcdir)/runtime/core/cpu/$(CPU) \
 	-iquote $(top_srcdir)/runtime/user/inside/cpu/$(CPU)
 AM_CPPFLAGS = -D_GNU_SOURCE -iquote $(top_srcdir) -iquote $(top_builddir) $(port_cppflags) \
 	$(ELFUTILS_CFLAGS) $(LIBBPF_CFLAGS) $(LIBMNL_CFLAGS) $(MICROHTTPD_CFLAGS) \
-	$(LIBFFI_CFLAGS) $(COMPRESSION_CFLAGS)
+	$(JANSSON_CFLAGS) $(LIBFFI_CFLAGS) $(COMPRESSION_CFLAGS)
 AM_CFLAGS = -std=gnu11 -Wall -Wextra $(WERROR) -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	-Wvla
 ARFLAGS = cr
@@ -38,6 +38,7 @@ include runtime/bpf/local.mk
 include runtime/agent/local.mk
 include console/local.mk
 include cli/local.mk
+include cli/lsp/local.mk
 include tapset/local.mk
 include examples/local.mk
 include docs/local.mk

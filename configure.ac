@@ -41,6 +41,7 @@ PKG_CHECK_MODULES([LIBELF], [libelf], [], [LACKS([libelf-dev])])
 PKG_CHECK_MODULES([LIBBPF], [libbpf], [], [LACKS([libbpf-dev])])
 PKG_CHECK_MODULES([LIBMNL], [libmnl], [], [LACKS([libmnl-dev])])
 PKG_CHECK_MODULES([MICROHTTPD], [libmicrohttpd], [], [LACKS([libmicrohttpd-dev])])
+PKG_CHECK_MODULES([JANSSON], [jansson], [], [LACKS([libjansson-dev])])
 PKG_CHECK_MODULES([LIBFFI], [libffi], [], [LACKS([libffi-dev])])
 PKG_CHECK_MODULES([COMPRESSION], [zlib liblzma libzstd], [],
 		  [LACKS([zlib1g-dev liblzma-dev libzstd-dev])])

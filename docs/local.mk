@@ -6,6 +6,7 @@ dist_doc_DATA = \
 	docs/commands.md \
 	docs/counters.md \
 	docs/debuginfo.md \
+	docs/editors.md \
 	docs/fleets.md \
 	docs/glossary.md \
 	docs/guest.md \

@@ -242,6 +242,8 @@ static bool *find_switch(struct options *options, int option)
 	case 'V':
 	case OPTION_VERSION:
 		return &options->version;
+	case OPTION_LANGUAGE_SERVER:
+		return &options->language_server;
 	case OPTION_MARKDOWN:
 		return &options->markdown;
 	case OPTION_VM:

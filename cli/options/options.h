@@ -54,6 +54,7 @@ struct options {
 	bool keep;
 	bool bypass_cache;
 	bool markdown;
+	bool language_server;
 	bool help, version;
 	struct strings warnings; /* about the options themselves */
 	/* Only what the command line says of these. */
