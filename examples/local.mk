@@ -1,8 +1,11 @@
 nobase_dist_pkgdata_DATA += \
 	examples/README.md \
+	examples/block-by-process.stp \
 	examples/block-latency.stp \
+	examples/block-requests.stp \
 	examples/call-trace.stp \
 	examples/callers.stp \
+	examples/capability-checks.stp \
 	examples/commands/calls.stp \
 	examples/commands/heap-kernel.stp \
 	examples/commands/heap.stp \
@@ -16,26 +19,34 @@ nobase_dist_pkgdata_DATA += \
 	examples/commands/wall.stp \
 	examples/cpu-profile.stp \
 	examples/dropped-packets.stp \
+	examples/function-counts.stp \
 	examples/function-errors.stp \
 	examples/function-latency.stp \
 	examples/futex-waits.stp \
+	examples/hardirq-latency.stp \
 	examples/interrupt-time.stp \
 	examples/ioctls.stp \
 	examples/kmalloc-sizes.stp \
 	examples/library-calls.stp \
 	examples/lock-waits.stp \
 	examples/malloc-sizes.stp \
+	examples/mounts.stp \
 	examples/new-processes.stp \
 	examples/off-cpu.stp \
+	examples/oom-kills.stp \
 	examples/opened-files.stp \
+	examples/page-cache-hits.stp \
 	examples/page-faults.stp \
 	examples/read-latency.stp \
 	examples/runqueue-latency.stp \
 	examples/signals.stp \
 	examples/slow-file-io.stp \
+	examples/slow-file-systems.stp \
+	examples/softirq-latency.stp \
 	examples/syscall-counts.stp \
 	examples/syscall-errors.stp \
 	examples/tcp-connections.stp \
+	examples/tcp-lifetimes.stp \
 	examples/tcp-retransmits.stp \
 	examples/usdt-markers.stp \
 	examples/watchpoint.stp \

@@ -25,8 +25,52 @@ expect_stack() {
 	expect_match stacks "$pattern"
 }
 
+# on_null_disk COMMANDS: prints a command that runs them while /dev/nullb0 takes 2 ms for a request.
+on_null_disk() {
+	echo "modprobe null_blk irqmode=2 completion_nsec=2000000 && $1; s=\$?; rmmod null_blk; exit \$s"
+}
+
+# counted_in FILE NAME: adds up the CPUs in that row of a copy of /proc/interrupts or /proc/softirqs.
+counted_in() {
+	# shellcheck disable=SC2016 # awk's
+	awk -v name="$2" '$1 == name ":" { for (i = 2; $i ~ /^[0-9]+$/; i++) n += $i }
+		END { print n + 0 }' "$1"
+}
+
+# expect_count HEADING NAME: the number after the heading is at least what the kernel counted in that row
+# between the lines "start:" and "stop:" of stdout, and at most what it did between the files before and after.
+expect_count() {
+	local count least most
+
+	count=$(sed -nE "s/^$1: ([0-9]+) (runs|interrupts), mean [1-9][0-9]* ns, .*/\1/p" stdout)
+	sed -n 's/^start://p' stdout >first
+	sed -n 's/^stop://p' stdout >last
+	least=$(($(counted_in last "$2") - $(counted_in first "$2")))
+	most=$(($(counted_in after "$2") - $(counted_in before "$2")))
+	! on_bpf || least=1 # it may skip hits in interrupts
+	((0 < least && least <= count && count <= most)) || fail "$2: $count is not from $least to $most"
+}
+
 setup() {
 	use_fixtures workload
+}
+
+# This is quick enough for the kernels that get only the short form. It leaves out those on programs.
+test_all_translate() {
+	local script arguments
+
+	index_kernel
+	for script in "$SOURCE"/examples/*.stp; do
+		case $(grep '^probe' "$script") in
+		*'probe process'*) continue ;;
+		*@1*) arguments=(vm_swappiness) ;;
+		*\$1*) arguments=('kernel.function("vfs_read")') ;;
+		*) arguments=() ;;
+		esac
+		run translate -p2 "$script" "${arguments[@]}"
+		expect_status 0
+		expect_stderr
+	done
 }
 
 test_read_latency() {
@@ -242,4 +286,118 @@ test_tcp_connections() {
 test_tcp_retransmits() {
 	example -c './workload retransmit'
 	expect_match stdout ' 127.0.0.1:5000 -> 127.0.0.2:80 TCP_ESTABLISHED, cwnd 10?, rto [0-9]{3,} ms$'
+}
+
+test_tcp_lifetimes() {
+	example -c './workload converse; ./workload retransmit'
+	expect_match stdout ' workload +127.0.0.1:5000 +127.0.0.2:80 +1000 +3000 +[0-9]{2,} FIN_WAIT2$'
+	expect_match stdout ' workload +127.0.0.2:80 +127.0.0.1:5000 +3000 +1000 +[0-9]{2,} LAST_ACK$'
+	expect_match stdout ' workload +\[::1\]:5000 +\[::1\]:81 +0 +0 +[0-9]+ SYN_SENT$'
+	# What is sent again counts once.
+	expect_match stdout ' workload +127.0.0.1:5000 +127.0.0.2:80 +4 +0 +[0-9]+ [A-Z_]+$'
+}
+
+test_function_counts() {
+	example 'kernel.function("do_writev"), kernel.trace("sched:sched_process_exit")' -c './workload kmalloc'
+	expect_match stdout '^ +200 do_writev$'
+	expect_match stdout '^ +1 kernel.trace\("sched:sched_process_exit"\)$'
+}
+
+test_page_cache_hits() {
+	example -c "$(on_null_disk './workload cache </dev/nullb0')"
+	expect_match stdout '^ +0 +1 +[1-9][0-9]* +0% ahead$'
+	expect_match stdout '^ +0 +24 +0 +0% cold$'
+	expect_match stdout '^ +24 +8 +0 +75% mixed$'
+	expect_match stdout '^ +2 +3 +0 +40% spliced$'
+}
+
+test_slow_file_systems() {
+	cat >calls <<-'EOF'
+		mount -t ramfs none /mnt
+		dd if=/dev/zero of=/mnt/file bs=1234 count=2 conv=fsync status=none
+		dd if=/mnt/file of=elsewhere bs=2000 status=none
+		ls /mnt >/dev/null
+	EOF
+	example ramfs -G min_ms=0 -c 'unshare --mount sh -e calls'
+	awk '$3 == "ramfs" { print $2, $5, ($5 ~ /open|list/ ? "-" : $6), $7 }' stdout >slow
+	expect_file slow 'dd open - /mnt/file' 'dd write 1234 /mnt/file'{,} 'dd sync 0 /mnt/file' \
+		'dd open - /mnt/file' 'dd read '{2000,468,0}' /mnt/file' 'ls '{open,list,list}' - /mnt'
+	expect_no_match stdout elsewhere
+	expect_match stdout '^ +3 +3 +[0-9]+ +[0-9]+ read +ramfs +ramfs$'
+	example ramfs -G min_ms=1000000 -c 'unshare --mount sh -e calls'
+	expect_no_match stdout /mnt
+	expect_match stdout '^ +2 +0 +[0-9]+ +[0-9]+ write +ramfs +ramfs$'
+}
+
+test_block_by_process() {
+	example -c "$(on_null_disk 'dd if=/dev/nullb0 of=/dev/nullb0 ibs=8k obs=4k count=7 iflag=direct oflag=direct status=none')"
+	expect_match stdout '^ *[0-9]+ dd +nullb0 +7 +56 +14 +56$'
+}
+
+# With a scheduler, a worker may issue the requests.
+test_block_requests() {
+	example -c "$(on_null_disk 'echo mq-deadline >/sys/block/nullb0/queue/scheduler &&
+		dd if=/dev/nullb0 of=/dev/nullb0 bs=4k skip=10 seek=20 count=2 iflag=direct oflag=direct status=none')"
+	awk '$2 == "dd" { print $3, $4, $5, $6, ($7 >= 2000), $8 }' stdout >requests
+	expect_file requests 'nullb0 '{'read 80','write 160','read 88','write 168'}' 4096 1 ok'
+}
+
+# The kernel has much to log about it.
+test_oom_kills() {
+	private_guest
+	cat >hog <<-'EOF'
+		cd /sys/fs/cgroup
+		echo +memory >cgroup.subtree_control
+		mkdir small
+		echo 16M >small/memory.max
+		echo $$ >small/cgroup.procs
+		exec dd if=/dev/zero of=/dev/null bs=64M count=1
+	EOF
+	example -c 'exec 2>/dev/null; sh -e hog; true'
+	expect_match stdout ' dd\[([0-9]+)\] is killed with 1[0-9]{4} KiB resident, as dd\[\1\] needs memory and cgroup small has 16384 KiB$'
+	expect_equal "$(wc -l <stdout)" 1
+}
+
+test_mounts() {
+	example -c './workload mount'
+	awk -v own="$(sed -n 's/^mnt:\[\(.*\)\]$/\1/p' stdout)" '$2 == "workload" && $3 == own' stdout |
+		sed -E 's/^ *[0-9]+ workload +[0-9]+ //' >calls
+	expect_match calls '^mount\("none", "/mnt", "tmpfs", MS_RDONLY, "size=1M"\) = 0$'
+	expect_match calls '^umount2?\("/mnt", MNT_DETACH\) = 0$'
+	expect_match calls '^umount2?\("/dev/null/x", 0(x0)?\) = -20 \(ENOTDIR\)$'
+	expect_match calls '^fsopen\("tmpfs", 0\) = [0-9]+$'
+	expect_match calls '^fsconfig\([0-9]+, FSCONFIG_SET_STRING, "size", "2M"\) = 0$'
+	expect_equal "$(wc -l <calls)" 6
+}
+
+# The guest's files are on overlayfs, which repeats each check that passes with its own credentials.
+test_capability_checks() {
+	local command='exec 2>/dev/null; touch a b c; chown 1 a b c; setpriv --bounding-set=-chown chown 2 a b; true'
+
+	example -c "$command"
+	expect_match stdout '^ +3 +2 CAP_CHOWN +chown$'
+	example -G all=1 -c "$command"
+	expect_match stdout '^ +6 +2 CAP_CHOWN +chown$'
+}
+
+test_softirq_latency() {
+	in_guest cat /proc/softirqs >before
+	example -c 'sed s/^/start:/ /proc/softirqs; ./workload drop; sed s/^/stop:/ /proc/softirqs'
+	in_guest cat /proc/softirqs >after
+	expect_count NET_RX NET_RX
+	expect_match stdout '^NET_RX: [1-9][0-9]* waits, mean [1-9][0-9]* ns, max [1-9][0-9]* ns$'
+	expect_match stdout '\|@+ +[0-9]+$'
+}
+
+# The guest reads the workload through a virtio device.
+test_hardirq_latency() {
+	local irq
+
+	in_guest cat /proc/interrupts >before
+	example -c 'sed s/^/start:/ /proc/interrupts; ./workload drop; sleep 0.01; sed s/^/stop:/ /proc/interrupts'
+	in_guest cat /proc/interrupts >after
+	expect_count local_timer LOC
+	irq=$(sed -nE 's/^virtio.*requests \(irq ([0-9]+)\).*/\1/p; T; q' stdout)
+	expect_count "virtio.* \\(irq $irq\\)" "$irq"
+	expect_match stdout '\|@+ +[0-9]+$'
 }
