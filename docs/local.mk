@@ -1,6 +1,7 @@
 dist_doc_DATA = \
 	docs/architecture.md \
 	docs/bpf.md \
+	docs/bpftrace.md \
 	docs/building.md \
 	docs/cache.md \
 	docs/commands.md \
