@@ -11,6 +11,7 @@
 #include "console/format/text.h"
 #include "console/report/outliers.h"
 #include "console/rows/facts.h"
+#include "lib/color.h"
 #include "lib/log.h"
 
 /* Past this, new warnings are shown each time rather than remembered. */
@@ -34,6 +35,7 @@ void reporter_init(struct reporter *reporter, const struct reporter_options *opt
 		.view = options->view,
 		.out.fd = STDOUT_FILENO,
 		.err = { .fd = STDERR_FILENO, .error = options->is_quiet ? EBADF : 0 },
+		.senders.numbers_lines = options->line_prefix == PREFIX_NUMBER,
 		.is_whole = true,
 		.joins_intervals = options->view.is_whole,
 	};
@@ -260,8 +262,10 @@ static void write_report(struct reporter *reporter)
 static void show_row(struct reporter *reporter, struct sender *sender, const struct row *row)
 {
 	enum output_format format = reporter->view.format;
+	enum line_prefix prefix = reporter->options->line_prefix;
 	bool names_host = sender && sender->is_of_fleet &&
-			  (format == OUTPUT_JSON || reporter->senders.n_machines > 1);
+			  (format == OUTPUT_JSON || prefix == PREFIX_NUMBER ||
+			   (prefix == PREFIX_HOST && reporter->senders.n_machines > 1));
 	size_t start = 0;
 	struct strbuf *out;
 	STRBUF(text);
@@ -356,7 +360,7 @@ static void show_warning(struct reporter *reporter, const char *text)
 		return;
 	if (log_verbosity < 2 && arena->used < WARNINGS_MEMORY)
 		table_set(arena, &reporter->warnings, arena_strdup(arena, text), reporter);
-	strbuf_addf(reporter_stderr(reporter), "WARNING: %s%s", text,
+	strbuf_addf(reporter_stderr(reporter), "%s%s%s", colored("WARNING: "), text,
 		    ends_with(text, "\n") ? "" : "\n");
 }
 
@@ -371,7 +375,7 @@ static bool take_fact(struct reporter *reporter, u32 feed, const struct row *row
 	else if (row_is_fact(row, &warning_fact))
 		show_warning(reporter, row_string(row, "text"));
 	else if (row_is_fact(row, &message_fact))
-		strbuf_adds(reporter_stderr(reporter), row_string(row, "text"));
+		strbuf_adds(reporter_stderr(reporter), colored(row_string(row, "text")));
 	else if (row_is_fact(row, &switch_file_fact))
 		output_switch(&reporter->out);
 	else if (row_is_fact(row, &end_fact))

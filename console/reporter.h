@@ -12,10 +12,18 @@
 /* Output is written at the end of each batch of rows, or sooner once there is this much. */
 #define REPORTER_FLUSH_SIZE ((size_t)256 << 10)
 
+/* What comes before each line of text from a remote machine. */
+enum line_prefix {
+	PREFIX_HOST, /* if there are several */
+	PREFIX_NUMBER,
+	PREFIX_NONE,
+};
+
 struct reporter_options {
 	struct view view;
 	const char *output; /* -o; its suffix may stand for a format */
 	struct output_limits output_limits;
+	enum line_prefix line_prefix;
 	const char *serve; /* the address of --serve */
 	bool is_quiet;	   /* the run's warnings and losses are not shown */
 };

@@ -27,6 +27,9 @@ static struct sender *add_sender(struct senders *senders, const char *host, bool
 
 	*sender = (struct sender){ senders->all.n, arena_strdup(&senders->arena, host),
 				   .is_of_fleet = is_of_fleet };
+	sender->label = senders->numbers_lines ?
+				arena_printf(&senders->arena, "%u", senders->n_machines) :
+				sender->host;
 	vec_push(&senders->arena, &senders->all, sender);
 	senders->n_machines += is_of_fleet;
 	return sender;
@@ -59,7 +62,7 @@ bool senders_take_fact(struct senders *senders, u32 index, const struct row *row
 
 static void end_line(struct sender *sender, struct strbuf *out)
 {
-	add_printable(out, sender->host);
+	add_printable(out, sender->label);
 	strbuf_adds(out, ": ");
 	strbuf_add(out, strbuf_str(&sender->line), sender->line.len);
 	strbuf_addc(out, '\n');

@@ -8,6 +8,7 @@
 struct sender {
 	u32 number; /* among those of all feeds */
 	const char *host;
+	const char *label; /* for its lines */
 	bool is_of_fleet;
 	bool has_started, is_whole;
 	struct strbuf line; /* that it has begun to print */
@@ -22,7 +23,8 @@ struct senders {
 	struct arena arena;
 	VEC(struct feed_senders) feeds;
 	VEC(struct sender *) all;
-	u32 n_machines; /* that are of fleets */
+	u32 n_machines;	    /* that are of fleets */
+	bool numbers_lines; /* in place of the host */
 };
 
 void senders_deinit(struct senders *senders);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "lang/diag.h"
 
+#include "lib/color.h"
 #include "lib/utf8.h"
 
 /* Only a message that quotes an absurdly long name is cut. */
@@ -71,7 +72,7 @@ static __printf(4, 0) void report(struct diag *diag, struct loc loc, bool is_err
 		return;
 	}
 	diag->dropping = false;
-	show(diag, loc, severity, message);
+	show(diag, loc, colored(severity), message);
 }
 
 void diag_error(struct diag *diag, struct loc loc, const char *format, ...)

@@ -506,3 +506,14 @@ int cache_inspect(struct arena *arena, struct cache_info *info, struct failure *
 	}
 	return 0;
 }
+
+int cache_trim(struct failure *why)
+{
+	struct arena arena __cleanup(arena_deinit) = {};
+	const char *root = find_root(&arena, why);
+
+	if (!root)
+		return -1;
+	trim(root, size_bound());
+	return 0;
+}

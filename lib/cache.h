@@ -43,4 +43,7 @@ struct cache_info {
 /* Fails where the cache cannot be used, and cache_get() therefore keeps nothing between runs. */
 int cache_inspect(struct arena *arena, struct cache_info *info, struct failure *why);
 
+/* Evicts what is over the bound now, and not when the cache next grows. */
+int cache_trim(struct failure *why);
+
 #endif

@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "lib/color.h"
+
 #define FIELD_SIZE sizeof(((struct failure *)NULL)->cause)
 
 /* Goes through a copy, so that the arguments may quote the field itself. Keeps errno. */
@@ -57,7 +59,7 @@ void failure_set_place(struct failure *why, const char *place)
 
 void failure_report(const struct failure *why)
 {
-	fprintf(stderr, "sonde: error: %s\n", why->cause);
+	fprintf(stderr, "%s%s\n", colored("sonde: error: "), why->cause);
 	if (why->remedy[0])
 		fprintf(stderr, "  help: %s\n", why->remedy);
 }

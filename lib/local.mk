@@ -3,6 +3,7 @@ lib_libutil_a_SOURCES = \
 	lib/arena.c lib/arena.h \
 	lib/bytes.h \
 	lib/cache.c lib/cache.h \
+	lib/color.c lib/color.h \
 	lib/decompress.c lib/decompress.h \
 	lib/elf/buffer.c lib/elf/buffer.h \
 	lib/elf/file.c lib/elf/file.h \

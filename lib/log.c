@@ -3,6 +3,8 @@
 
 #include <stdio.h>
 
+#include "lib/color.h"
+
 int log_verbosity;
 bool log_hide_warnings;
 
@@ -20,7 +22,7 @@ void log_warning(const char *format, ...)
 
 	va_start(args, format);
 	if (!log_hide_warnings)
-		say("sonde: warning: ", format, args);
+		say(colored("sonde: warning: "), format, args);
 	va_end(args);
 }
 

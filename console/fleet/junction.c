@@ -5,6 +5,7 @@
 
 #include "console/format/sheet.h"
 #include "console/rows/facts.h"
+#include "lib/color.h"
 #include "lib/file.h"
 
 #define MILLISECOND 1000000ULL
@@ -134,7 +135,7 @@ static void send_lines(struct junction *junction, const char *names, char *lines
 	if (junction->is_open)
 		send_fact(junction, &message_fact, &(struct value){ .string = strbuf_str(&text) });
 	else
-		strbuf_adds(reporter_stderr(&junction->reporter), strbuf_str(&text));
+		strbuf_adds(reporter_stderr(&junction->reporter), colored(strbuf_str(&text)));
 }
 
 /* How much of what it has said is in whole lines, or will never be. */
