@@ -2,11 +2,11 @@
 #include "translator/library.h"
 
 #include <errno.h>
-#include <sys/stat.h>
 
 #include "lang/unparse.h"
 #include "lib/file.h"
 #include "lib/paths.h"
+#include "translator/foreign_files.h"
 
 /* Scripts expect argv_1 and its kin up to this one, and as much spare room in argv. */
 #define MIN_ARGUMENTS 32
@@ -14,7 +14,6 @@
 struct search {
 	struct library *library;
 	struct lang *lang;
-	struct table seen; /* files and folders, by device and inode */
 	enum origin origin;
 };
 
@@ -48,19 +47,30 @@ static bool is_for_other_kernel(const struct lang *lang, const char *name)
 	return !starts_with(release, name) || !strchr(".-+", release[strlen(name)]);
 }
 
-/* Whether path exists, and is met for the first time. */
-static bool first_visit(struct search *search, const char *path, struct stat *status)
+bool library_first_visit(struct library *library, struct arena *arena, const char *path,
+			 struct stat *status)
 {
-	struct arena *arena = search->lang->arena;
 	const char *id;
 
 	if (stat(path, status))
 		return false;
 	id = arena_printf(arena, "%lx:%lx", status->st_dev, status->st_ino);
-	if (table_get(&search->seen, id))
+	if (table_get(&library->seen, id))
 		return false;
-	table_set(arena, &search->seen, id, search);
+	table_set(arena, &library->seen, id, library);
 	return true;
+}
+
+/* SystemTap's own tapsets are written for its own runtime. Those that lie among them are not. */
+static bool leave_out(struct search *search, const char *folder)
+{
+	struct arena *arena = search->lang->arena;
+	const char *top =
+		search->origin == ORIGIN_SYSTEM ? NULL : systemtap_library_of(arena, folder);
+
+	if (top)
+		vec_push(arena, &search->library->left_out, top);
+	return top;
 }
 
 static void search_path(struct search *search, const char *path)
@@ -69,11 +79,11 @@ static void search_path(struct search *search, const char *path)
 	struct strings names = {};
 	struct stat status;
 
-	if (!first_visit(search, path, &status))
+	if (!library_first_visit(search->library, arena, path, &status))
 		return;
 	if (S_ISREG(status.st_mode) && (ends_with(path, ".stp") || ends_with(path, ".stpm")))
 		take_file(search, path);
-	if (!S_ISDIR(status.st_mode))
+	if (!S_ISDIR(status.st_mode) || leave_out(search, path))
 		return;
 	if (folder_list(arena, path, &names))
 		diag_warning(search->lang->diag, (struct loc){},
@@ -97,7 +107,7 @@ void library_open(struct library *library, struct lang *lang, const struct strin
 	library->opened = true;
 	search_path(&search, ours);
 	/* The script may lie in a folder of tapsets, but is not one of them. */
-	first_visit(&search, script, &status);
+	library_first_visit(library, lang->arena, script, &status);
 	search.origin = ORIGIN_LIBRARY;
 	vec_each(folder, folders)
 		search_path(&search, folder);

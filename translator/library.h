@@ -3,12 +3,15 @@
 #ifndef SONDE_TRANSLATOR_LIBRARY_H
 #define SONDE_TRANSLATOR_LIBRARY_H
 
+#include <sys/stat.h>
+
 #include "lang/parse.h"
 #include "lib/suggest.h"
 
 struct member {
 	struct unit *unit;
-	bool in_use; /* its plain probes are part of the program */
+	bool in_use;	 /* its plain probes are part of the program */
+	bool is_foreign; /* another package has installed it */
 };
 
 /* A function or a global. It becomes part of the program only when something uses it. */
@@ -38,12 +41,19 @@ struct library {
 	struct table functions, globals; /* the first struct symbol of each name */
 	struct table aliases;		 /* the first struct alias of each dotted name */
 	VEC(struct source *) sources;
+	struct table seen;	 /* files and folders, by device and inode */
+	struct strings left_out; /* SystemTap's own libraries, if the search path has any */
+	struct foreign *foreign; /* see foreign.h */
 	bool opened;
 };
 
 /* Finds the tapsets on the search path, and takes in their macros. */
 void library_open(struct library *library, struct lang *lang, const struct strings *folders,
 		  const char *script);
+
+/* Whether path exists, and is met for the first time. */
+bool library_first_visit(struct library *library, struct arena *arena, const char *path,
+			 struct stat *status);
 
 /* Parses and adds the tapsets. The script is added first, so that its definitions come first. */
 void library_load(struct library *library, struct lang *lang);

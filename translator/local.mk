@@ -15,6 +15,9 @@ translator_libtranslator_a_SOURCES = \
 	translator/entry.c \
 	translator/expand.c \
 	translator/fold.c \
+	translator/foreign.c translator/foreign.h \
+	translator/foreign_files.c translator/foreign_files.h \
+	translator/inventory.c \
 	translator/keys.c \
 	translator/library.c translator/library.h \
 	translator/limits.c translator/limits.h \

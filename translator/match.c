@@ -71,6 +71,13 @@ static void load_forms(struct program *program)
 			add_forms(program, *provider, *text);
 }
 
+void provider_forms(struct program *program, struct points *points)
+{
+	load_forms(program);
+	vec_each(form, &program->forms)
+		vec_push(program->arena, points, &form->point);
+}
+
 bool point_has_wildcard(const struct point *point)
 {
 	vec_each(component, &point->components)

@@ -18,6 +18,9 @@ struct matches {
 
 bool point_has_wildcard(const struct point *point);
 
+/* Appends each way to write a point that a provider takes. An argument has only its kind. */
+void provider_forms(struct program *program, struct points *points);
+
 void match_point(struct program *program, const struct point *point, struct matches *matches);
 
 /* Says what may have been meant by a point that matches nothing. */

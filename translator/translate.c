@@ -6,6 +6,7 @@
 #include "debuginfo/debuginfo.h"
 #include "lang/unparse.h"
 #include "translator/emit/emitter.h"
+#include "translator/foreign.h"
 #include "translator/passes.h"
 
 struct program *program_create(struct arena *arena, struct diag *diag,
@@ -75,6 +76,7 @@ int program_parse(struct program *program, struct source *source)
 	if (!program->library.opened)
 		library_open(&program->library, &program->lang, &program->options->tapset_folders,
 			     source->name);
+	foreign_add_macros(program, source);
 	unit = parse_unit(&program->lang, source);
 	if (unit) {
 		vec_push(program->arena, &program->script, unit);
@@ -92,6 +94,7 @@ void program_print_parsed(const struct program *program, struct strbuf *out)
 static void load_library(struct program *program)
 {
 	library_load(&program->library, &program->lang);
+	foreign_add_needed(program);
 }
 
 static bool uses_argv(const struct program *program)

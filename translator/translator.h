@@ -57,6 +57,16 @@ void program_print_elaborated(const struct program *program, struct strbuf *out)
 /* In place of pass 2: a line for each place that the script's probe points match. */
 int program_list(struct program *program, bool variables, struct strbuf *out);
 
+enum inventory {
+	INVENTORY_NONE,
+	INVENTORY_PROBE_TYPES,
+	INVENTORY_ALIASES,
+	INVENTORY_FUNCTIONS,
+};
+
+/* Likewise: a line for each thing of that kind that a script can use. */
+int program_list_inventory(struct program *program, enum inventory inventory, struct strbuf *out);
+
 /* Pass 3. */
 struct translation {
 	struct strbuf code;	/* C, or a listing of the binary */
