@@ -14,13 +14,18 @@ sonde_SOURCES = \
 	cli/doctor/trial.c cli/doctor/trial.h \
 	cli/doctor/user.c cli/doctor/user.h \
 	cli/options/commands.c cli/options/commands.h \
+	cli/options/examples.c \
 	cli/options/fleet.c \
+	cli/options/habits.c \
 	cli/options/help.c \
 	cli/options/operands.c \
 	cli/options/options.c \
 	cli/options/options.def \
 	cli/options/options.h \
 	cli/options/question.c \
+	cli/options/refusals.c \
+	cli/options/stap.c \
+	cli/options/staprun.c \
 	cli/options/values.c cli/options/values.h \
 	cli/run/command_words.c cli/run/command_words.h \
 	cli/run/cost.c cli/run/cost.h \
@@ -29,8 +34,10 @@ sonde_SOURCES = \
 	cli/run/remote.c cli/run/remote.h \
 	cli/run/scope.c cli/run/scope.h \
 	cli/run/script.c cli/run/script.h \
+	cli/run/settings.c cli/run/settings.h \
 	cli/run/signing.c cli/run/signing.h \
 	cli/run/signing_key.c cli/run/signing_key.h \
+	cli/run/sysroot.c cli/run/sysroot.h \
 	cli/run/trial.c cli/run/trial.h
 sonde_LDADD = \
 	translator/libtranslator.a \
@@ -49,6 +56,8 @@ pkglibexec_PROGRAMS += sonde-workload
 sonde_workload_SOURCES = cli/run/workload.c cli/run/workload.h
 sonde_workload_SOURCES += cli/run/workload_locks.c
 sonde_workload_CFLAGS = $(AM_CFLAGS) -O2 -g
+
+dist_pkglibexec_SCRIPTS = cli/stap-merge
 
 completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = cli/completion/sonde

@@ -9,7 +9,9 @@
 #include "cli/doctor/doctor.h"
 #include "cli/run/remote.h"
 #include "cli/run/script.h"
+#include "cli/run/settings.h"
 #include "config.h"
+#include "lib/cache.h"
 #include "lib/log.h"
 
 /* Keeps our own files from taking the place of a closed stdout. Writing to it still fails. */
@@ -45,29 +47,61 @@ static int run_command(struct arena *arena, const struct options *options)
 	return EXIT_SUCCESS;
 }
 
+/* Wrappers look for the language's version after the word "version". */
+static void print_version(enum guise guise)
+{
+	if (guise == AS_SONDE)
+		printf("sonde %s, for the language of SystemTap %s\n", PACKAGE_VERSION,
+		       SYSTEMTAP_VERSION);
+	else
+		printf("Sonde %s (version %s/%s, in place of SystemTap)\n",
+		       guise == AS_STAP ? "translator/driver" : "module loader/runner",
+		       SYSTEMTAP_VERSION, PACKAGE_VERSION);
+}
+
+static int run_options(struct arena *arena, const struct options *options)
+{
+	struct failure why;
+
+	if (apply_settings(arena, options, &why) ||
+	    (options->habits.cleans_cache && cache_trim(&why))) {
+		failure_report(&why);
+		return EXIT_FAILURE;
+	}
+	if (options->habits.cleans_cache)
+		return EXIT_SUCCESS;
+	if (options->is_example && !options->script)
+		return list_examples(arena);
+	return options->remotes.n ? run_remotely(arena, options, run_command) :
+				    run_command(arena, options);
+}
+
 static int run(int argc, char **argv)
 {
 	struct arena arena __cleanup(arena_deinit) = {};
 	struct options options;
 	struct failure why;
+	int result = options_parse(&arena, argc, argv, &options, &why);
 
-	if (options_parse(&arena, argc, argv, &options, &why)) {
+	choose_colors(&options);
+	if (result) {
 		failure_report(&why);
 		return EXIT_USAGE;
 	}
 	if (options.help) {
-		print_help(options.command);
+		if (options.habits.guise == AS_STAPRUN)
+			print_staprun_help();
+		else
+			print_help(options.command);
 		return 0;
 	}
 	if (options.version) {
-		printf("sonde %s, for the language of SystemTap %s\n", PACKAGE_VERSION,
-		       SYSTEMTAP_VERSION);
+		print_version(options.habits.guise);
 		return 0;
 	}
 	vec_each(warning, &options.warnings)
 		log_warning("%s", warning);
-	return options.remotes.n ? run_remotely(&arena, &options, run_command) :
-				   run_command(&arena, &options);
+	return run_options(&arena, &options);
 }
 
 int main(int argc, char **argv)

@@ -6,6 +6,11 @@
 
 #define PLAIN_PUNCTUATION "%+,-./:=@_"
 
+bool is_saved_script(const char *path)
+{
+	return path && (ends_with(path, ".ko") || ends_with(path, ".so") || ends_with(path, ".bo"));
+}
+
 static bool is_plain(const char *word)
 {
 	for (const char *at = word; *at; at++)
@@ -60,7 +65,8 @@ int operands_take(struct arena *arena, struct options *options, const struct str
 	struct strings *args = &options->translate.args;
 
 	vec_each(word, before)
-		if (!take_first(options, word, true))
+		if (!take_first(options, word,
+				options->habits.guise == AS_SONDE && !options->is_example))
 			vec_push(arena, args, word);
 	/* A function whose name starts with a dash needs '--' too. */
 	if (after->n && options->command->kind == COMMAND_BUILTIN &&
@@ -107,7 +113,8 @@ int operands_check(const struct options *options, struct failure *why)
 
 	switch (options->command->kind) {
 	case COMMAND_SCRIPT:
-		if (options->script || options->code || options->listing)
+		if (options->script || options->code || options->listing || options->is_example ||
+		    options->habits.cleans_cache)
 			return 0;
 		failure_set(why, "no script is given");
 		return remedy(why,

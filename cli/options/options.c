@@ -10,8 +10,6 @@
 #include "lib/suggest.h"
 #include "translator/build/build.h"
 
-#define MAX_RING_MIB 1024
-
 #define HEADING(text)
 #define SHORT(letter, argument, help)
 
@@ -58,16 +56,23 @@ static int set_once(const char **field, const char *option, const char *value, s
 	return 0;
 }
 
-/* Scripts that were tuned for SystemTap pass it macros that mean nothing here. */
+/* What is no limit is a macro for embedded C, or one of SystemTap's that means nothing here. */
 static int define(struct arena *arena, struct options *options, const char *text,
 		  struct failure *why)
 {
 	int result = limits_define(arena, &options->translate.limits, text, why);
 
 	if (result > 0)
-		vec_push(arena, &options->warnings,
-			 arena_printf(arena, "%s, and has no effect; %s", why->cause, why->remedy));
+		vec_push(arena, &options->habits.macros, text);
 	return MIN(result, 0);
+}
+
+const char *describe_idle_macro(struct arena *arena, const char *macro)
+{
+	struct failure why;
+
+	limits_define(arena, &(struct limits){}, macro, &why);
+	return arena_printf(arena, "%s, and has no effect; %s", why.cause, why.remedy);
 }
 
 static int add_pid(struct arena *arena, struct run_options *run, const char *option,
@@ -105,6 +110,8 @@ static int choose_backend(struct arena *arena, struct options *options, const ch
 {
 	struct strings names = {};
 
+	if (streq(name, "dyninst"))
+		name = "user";
 	vec_push(arena, &names, "auto");
 	each_backend(backend)
 		vec_push(arena, &names, backend->name);
@@ -122,6 +129,8 @@ static int take_value(struct arena *arena, struct options *options, int option, 
 	switch (option) {
 	case 'e':
 		return set_once(&options->code, "-e", value, why);
+	case OPTION_EXAMPLE:
+		return set_once(&options->script, "--example", value, why);
 	case 'E':
 		vec_push(arena, &options->extra_code, value);
 		break;
@@ -242,6 +251,8 @@ static bool *find_switch(struct options *options, int option)
 	case 'V':
 	case OPTION_VERSION:
 		return &options->version;
+	case OPTION_EXAMPLE:
+		return &options->is_example;
 	case OPTION_MARKDOWN:
 		return &options->markdown;
 	case OPTION_VM:
@@ -273,6 +284,8 @@ static int explain_unknown(struct arena *arena, const char *word, struct failure
 
 	if (optopt > LAST_LETTER)
 		return fail(why, "%s takes no value", near.wanted);
+	if (refuse_lacking(optopt ? arena_printf(arena, "-%c", optopt) : near.wanted, why))
+		return -1;
 	if (optopt) {
 		failure_set(why, "unknown option -%c", optopt);
 		return remedy(why,
@@ -357,6 +370,7 @@ static int check_together(struct arena *arena, const struct options *options, st
 static bool is_in_recipe(int option)
 {
 	switch (option) {
+	case 'B':
 	case 'D':
 	case 'E':
 	case 'g':
@@ -364,6 +378,7 @@ static bool is_in_recipe(int option)
 	case 't':
 	case 'u':
 	case OPTION_COMPATIBLE:
+	case OPTION_MODINFO:
 	case OPTION_NO_DISPLAY:
 	case OPTION_SKIP_BADVARS:
 	case OPTION_SUPPRESS_ERRORS:
@@ -393,7 +408,8 @@ static int take_option(struct arena *arena, struct options *options, int option,
 	if (flag)
 		*flag = true;
 	log_verbosity += option == 'v';
-	if (question_take(arena, options, option, value, why))
+	if (question_take(arena, options, option, value, why) ||
+	    habits_take(arena, options, option, value, why))
 		return -1;
 	return value ? take_value(arena, options, option, value, why) : 0;
 }
@@ -417,6 +433,9 @@ static void hint_at_habits(struct arena *arena, struct options *options)
 {
 	const struct command_row *command = options->command;
 
+	vec_each(macro, &options->habits.macros)
+		if (!options->translate.guru)
+			vec_push(arena, &options->warnings, describe_idle_macro(arena, macro));
 	if (options->translate.guru && command_samples_stacks(command))
 		vec_push(
 			arena, &options->warnings,
@@ -424,15 +443,14 @@ static void hint_at_habits(struct arena *arena, struct options *options)
 			"anyway, and `sonde profile --call-graph` or `-o cpu.svg` shows the callers");
 }
 
-int options_parse(struct arena *arena, int argc, char **argv, struct options *options,
-		  struct failure *why)
+static int parse_words(struct arena *arena, int argc, char **argv, struct options *options,
+		       struct failure *why)
 {
 	struct strings before = {}, after = {};
 	STRBUF(letters);
 	int option;
 
-	*options = (struct options){ .command = &script_command, .last_pass = PASS_RUN };
-	if (argc > 1 && command_find(argv[1])) {
+	if (argc > 1 && options->habits.guise == AS_SONDE && command_find(argv[1])) {
 		options->command = command_find(argv[1]);
 		optind = 2;
 	}
@@ -453,7 +471,46 @@ int options_parse(struct arena *arena, int argc, char **argv, struct options *op
 	}
 	while (optind < argc)
 		vec_push(arena, &after, argv[optind++]);
-	if (operands_take(arena, options, &before, &after, why))
+	return operands_take(arena, options, &before, &after, why);
+}
+
+/* Under SystemTap's names there are no commands, and the output is just what a script prints. */
+static int parse_in_guise(struct arena *arena, int argc, char **argv, struct options *options,
+			  struct failure *why)
+{
+	bool is_stap = options->habits.guise == AS_STAP;
+	struct strings words = {};
+
+	options->habits.color = COLOR_AUTO;
+	options->run.reporter.view.has_format = true;
+	options->run.reporter.line_prefix = PREFIX_NONE;
+	vec_push(arena, &words, argv[0]);
+	if (is_stap ? stap_words(arena, argv, &words, why) :
+		      staprun_words(arena, argc, argv, options, &words, why))
+		return -1;
+	vec_push(arena, &words, NULL);
+	optind = 0;
+	if (parse_words(arena, (int)words.n - 1, (char **)words.v, options, why))
+		return -1;
+	if (is_stap)
+		stap_finish(options);
+	return 0;
+}
+
+int options_parse(struct arena *arena, int argc, char **argv, struct options *options,
+		  struct failure *why)
+{
+	const char *name = argc ? basename(argv[0]) : "";
+	enum guise guise = streq(name, "stap")	  ? AS_STAP :
+			   streq(name, "staprun") ? AS_STAPRUN :
+						    AS_SONDE;
+
+	*options = (struct options){ .command = &script_command,
+				     .last_pass = PASS_RUN,
+				     .habits.guise = guise };
+	if ((guise == AS_SONDE ? parse_words : parse_in_guise)(arena, argc, argv, options, why) ||
+	    habits_finish(arena, options, why) ||
+	    (options->is_example && example_find(arena, options, why)))
 		return -1;
 	add_tapset_folders(arena, &options->translate.tapset_folders);
 	hint_at_habits(arena, options);

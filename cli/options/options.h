@@ -3,9 +3,12 @@
 #ifndef SONDE_CLI_OPTIONS_OPTIONS_H
 #define SONDE_CLI_OPTIONS_OPTIONS_H
 
+#include <sys/resource.h>
+
 #include "cli/options/commands.h"
 #include "console/live/run.h"
 #include "machine/remote/address.h"
+#include "translator/build/build.h"
 #include "translator/translator.h"
 
 enum pass {
@@ -32,10 +35,47 @@ struct question {
 	bool no_arguments;
 };
 
+/* The name that Sonde was started by. */
+enum guise {
+	AS_SONDE,
+	AS_STAP,
+	AS_STAPRUN,
+};
+
+enum color_choice {
+	COLOR_NEVER,
+	COLOR_ALWAYS,
+	COLOR_AUTO,
+};
+
+struct resource_limit {
+	const char *option;
+	int resource;
+	rlim_t value;
+};
+
+/* What is there only because SystemTap has it. */
+struct habits {
+	enum guise guise;
+	enum color_choice color;
+	enum inventory inventory;    /* to be listed in place of a probe point's matches */
+	int verbosity[PASS_RUN + 1]; /* that each pass has beyond -v */
+	struct build_extras build;
+	struct strings macros; /* each -D that is no limit */
+	const char *sysroot;
+	struct strings sysenv;
+	VEC(struct resource_limit) limits;
+	bool downloads;
+	long download_seconds; /* or 0 */
+	bool is_bulk;
+	bool cleans_cache;
+};
+
 struct options {
 	const struct command_row *command;
 	struct strings given; /* the spellings of all options, without their dashes */
 	struct question question;
+	struct habits habits;
 	const char *script;	   /* a path; with code, its name or NULL */
 	const char *code;	   /* -e */
 	const char *listing;	   /* -l */
@@ -54,6 +94,7 @@ struct options {
 	bool keep;
 	bool bypass_cache;
 	bool markdown;
+	bool is_example; /* with no script, they are to be listed */
 	bool help, version;
 	struct strings warnings; /* about the options themselves */
 	/* Only what the command line says of these. */
@@ -66,6 +107,8 @@ struct options {
 int options_parse(struct arena *arena, int argc, char **argv, struct options *options,
 		  struct failure *why);
 
+bool is_saved_script(const char *path);
+
 static inline bool has_target(const struct options *options)
 {
 	return options->run.command || options->run.pid;
@@ -76,7 +119,14 @@ static inline bool has_cgroup(const struct options *options)
 	return options->cgroup || options->container;
 }
 
+/* The warning for a -D that is no limit, and that no embedded C uses. */
+const char *describe_idle_macro(struct arena *arena, const char *macro);
+
+/* Prints the name and the question of each script that --example finds. Returns the exit status. */
+int list_examples(struct arena *arena);
+
 /* For a command, or for all of Sonde. */
 void print_help(const struct command_row *command);
+void print_staprun_help(void);
 
 #endif

@@ -18,6 +18,8 @@ enum {
 #undef HEADING
 };
 
+#define MAX_RING_MIB 1024
+
 /* Returns the number, which is positive, or -1. */
 long parse_count(const char *option, const char *text, long most, struct failure *why);
 /* Returns the word's position among the choices, which end in NULL, or -1. */
@@ -31,6 +33,24 @@ int parse_time(const char *option, const char *text, uint64_t *ns, struct failur
 int question_take(struct arena *arena, struct options *options, int option, const char *value,
 		  struct failure *why);
 int question_check(const struct options *options, struct failure *why);
+
+/* habits.c: the same for the options that are there for SystemTap's users. */
+int habits_take(struct arena *arena, struct options *options, int option, const char *value,
+		struct failure *why);
+int habits_finish(struct arena *arena, struct options *options, struct failure *why);
+
+/* refusals.c: fails, with what to use instead, if this is one of SystemTap's that Sonde lacks. */
+int refuse_lacking(const char *option, struct failure *why);
+
+/* stap.c and staprun.c: each appends what Sonde would be given for these words, but for argv[0]. */
+int stap_words(struct arena *arena, char **argv, struct strings *words, struct failure *why);
+int staprun_words(struct arena *arena, int argc, char **argv, struct options *options,
+		  struct strings *words, struct failure *why);
+/* Takes from the environment what the options have left open. */
+void stap_finish(struct options *options);
+
+/* examples.c: turns the script's name into the path of that example. */
+int example_find(struct arena *arena, struct options *options, struct failure *why);
 
 /* operands.c: sorts out the words that are no options, from before "--" and from after it. */
 int operands_take(struct arena *arena, struct options *options, const struct strings *before,

@@ -5,17 +5,13 @@
 
 #include "cli/run/command_words.h"
 #include "cli/run/scope.h"
+#include "cli/run/sysroot.h"
 #include "lib/file.h"
 #include "lib/jit/launch.h"
 #include "lib/log.h"
 #include "lib/probed.h"
 #include "translator/build/build.h"
 #include "translator/build/headers.h"
-
-bool is_saved_script(const char *path)
-{
-	return path && (ends_with(path, ".ko") || ends_with(path, ".so") || ends_with(path, ".bo"));
-}
 
 bool stdout_is_screen(void)
 {
@@ -116,11 +112,25 @@ static int check_outputs(const struct job *job, struct failure *why)
 	return 0;
 }
 
+static int enter_sysroot(struct job *job, struct failure *why)
+{
+	const struct habits *habits = &job->options->habits;
+
+	if (!habits->sysroot && !habits->sysenv.n)
+		return 0;
+	if (job->last_pass < PASS_RUN)
+		return sysroot_enter(job->arena, job->options, &job->machine.kernel, why);
+	failure_set(why, "%s is for a script that is built here and run elsewhere",
+		    habits->sysroot ? "--sysroot" : "--sysenv");
+	return remedy(
+		why, "add -p4 -m NAME; -x PID, --container and --remote find the files themselves");
+}
+
 int job_init(struct job *job, struct arena *arena, const struct options *options,
 	     struct failure *why)
 {
 	start_from(job, arena, options);
-	if (find_kernel(job, options->release, why))
+	if (find_kernel(job, sysroot_kernel(arena, options), why) || enter_sysroot(job, why))
 		return -1;
 	describe_target(job);
 	if (has_cgroup(options) && job_confine(job, why))

@@ -28,7 +28,6 @@ struct job {
 	bool gave_way;		    /* it was, after an attempt with it */
 };
 
-bool is_saved_script(const char *path);
 bool stdout_is_screen(void);
 
 /* Finds the machine and its kernel. The job points into itself from then on. */

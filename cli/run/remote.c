@@ -3,6 +3,7 @@
 
 #include "cli/run/job.h"
 #include "console/fleet/fleet.h"
+#include "lib/color.h"
 #include "lib/file.h"
 #include "machine/remote/kubernetes.h"
 #include "machine/remote/remote.h"
@@ -25,6 +26,8 @@ static int run_on_one(void *context, u32 index, struct gate *gate)
 	struct failure why;
 	int status;
 
+	/* What it says may be recorded, and is coloured where it is shown. */
+	color_disable();
 	if (remote_connect(arena, address, &all->payload, options->uses_sudo, &machine, &why)) {
 		failure_report(&why);
 		return EXIT_FAILURE;

@@ -169,6 +169,10 @@ static int parse(struct attempt *attempt)
 
 static int elaborate(struct attempt *attempt)
 {
+	enum inventory inventory = attempt->job->options->habits.inventory;
+
+	if (inventory)
+		return program_list_inventory(attempt->program, inventory, &attempt->report);
 	if (attempt->job->options->listing)
 		return program_list(attempt->program, attempt->job->options->list_variables,
 				    &attempt->report);
@@ -180,10 +184,34 @@ static int elaborate(struct attempt *attempt)
 	return 0;
 }
 
+/* In guru mode, a -D that is no limit is a macro for the embedded C that names it. */
+static void define_macros(struct attempt *attempt)
+{
+	struct strbuf *embedded = &attempt->translation.embedded;
+	STRBUF(text);
+
+	vec_each(macro, &attempt->job->options->habits.macros) {
+		const char *name = arena_strndup(&attempt->arena, macro, strcspn(macro, "="));
+		const char *value = macro[strlen(name)] ? macro + strlen(name) + 1 : "1";
+
+		if (*name && strstr(strbuf_str(embedded), name))
+			strbuf_addf(&text, "#define %s %s\n", name, value);
+		else
+			log_warning("%s", describe_idle_macro(&attempt->arena, macro));
+	}
+	if (!text.len)
+		return;
+	strbuf_add(&text, embedded->data, embedded->len);
+	strbuf_set_len(embedded, 0);
+	strbuf_add(embedded, text.data, text.len);
+}
+
 static int translate(struct attempt *attempt)
 {
 	if (program_emit(attempt->program, &attempt->translation))
 		return -1;
+	if (attempt->job->translate.guru)
+		define_macros(attempt);
 	if (attempt->job->last_pass == PASS_TRANSLATE)
 		strbuf_addf(&attempt->report, "%s%s", attempt->translation.code.data,
 			    strbuf_str(&attempt->translation.embedded));
@@ -231,6 +259,20 @@ static const char *save_module(struct attempt *attempt, struct failure *why)
 	return !module || copy_module(module, path, why) ? NULL : path;
 }
 
+static void warn_of_idle_extras(const struct job *job)
+{
+	const struct build_extras *extras = &job->options->habits.build;
+	const char *runtime = job->translate.backend->name;
+	bool is_module = job_can(job, SONDE_CAN_LOAD_MODULE);
+
+	if (!is_module && extras->directives.n)
+		log_warning("-B NAME=VALUE has no effect on the %s runtime", runtime);
+	if (!is_module && extras->modinfo.n)
+		log_warning("--modinfo has no effect on the %s runtime", runtime);
+	if ((is_module || job_can(job, SONDE_CAN_LOAD_BPF)) && extras->flags.n)
+		log_warning("-B FLAG has no effect on the %s runtime", runtime);
+}
+
 static int compile(struct attempt *attempt)
 {
 	struct job *job = attempt->job;
@@ -247,6 +289,7 @@ static int compile(struct attempt *attempt)
 		.cpu = job->machine.cpu,
 		.kernel = job_can(job, SONDE_CAN_LOAD_MODULE) ? &job->machine.kernel : NULL,
 		.name = options->module_name,
+		.extras = options->habits.build,
 		.bypass_cache = options->bypass_cache,
 	};
 	struct failure why;
@@ -259,6 +302,7 @@ static int compile(struct attempt *attempt)
 	if (job->gave_way)
 		log_warning("%s; going on with the %s runtime", job->passed_over.cause,
 			    job->translate.backend->name);
+	warn_of_idle_extras(job);
 	attempt->module = xstrdup(path);
 	if (options->module_name || (signs(job) && job->last_pass == PASS_COMPILE)) {
 		path = save_module(attempt, &why);
@@ -342,12 +386,15 @@ static int run_passes(struct attempt *attempt)
 	struct failure why;
 
 	for (enum pass pass = PASS_PARSE; pass <= attempt->job->last_pass; pass++) {
+		int louder = attempt->job->options->habits.verbosity[pass], result;
 		uint64_t start = monotonic_ns();
-		int result = passes[pass].run(attempt);
 
+		log_verbosity += louder;
+		result = passes[pass].run(attempt);
 		log_verbose(1, "Pass %d: %s in %.1f ms", pass,
 			    result ? "failed" : passes[pass].done,
 			    (double)(monotonic_ns() - start) / 1e6);
+		log_verbosity -= louder;
 		if (result)
 			return result;
 	}
@@ -411,10 +458,12 @@ static void warn_of_fixed_choices(const struct options *options)
 		const char *spelling;
 		bool given;
 	} choices[] = {
+		{ "-B", options->habits.build.directives.n || options->habits.build.flags.n },
 		{ "-D", memchr(translate->limits.given, true, SONDE_N_LIMITS) },
 		{ "-E", options->extra_code.n },
 		{ "-t", translate->timing },
 		{ "--compatible", translate->compatible },
+		{ "--modinfo", options->habits.build.modinfo.n },
 		{ "--no-global-var-display", translate->no_global_display },
 		{ "--skip-badvars", translate->skip_bad_variables },
 		{ "--suppress-handler-errors", translate->suppress_errors },

@@ -24,6 +24,8 @@ test_options_and_their_values() {
 	offers 'auto kernel user bpf' --runtime =
 	offers 'MAXACTION= MAXACTION_INTERRUPTIBLE=' -D MAXA
 	offers '' -T ''
+	offers 'always auto' --color = a
+	offers zlib-errors --example zl
 }
 
 test_names_of_the_library() {

@@ -39,7 +39,7 @@ test_wrong_usage() {
 	refused '-e needs a value' -e
 	refused 'takes no value' --ldd=1 -e "$HELLO"
 	refused 'from 1 to 5' -p6 -e "$HELLO"
-	refused "auto, kernel, user or bpf, not 'dyninst'" --runtime=dyninst -e "$HELLO"
+	refused "auto, kernel, user or bpf, not 'java'" --runtime=java -e "$HELLO"
 	refused "text or json, not 'xml'" --format=xml -e "$HELLO"
 	refused 'positive number of seconds' -T soon -e "$HELLO"
 	refused '-x takes a number' -x me -e "$HELLO"

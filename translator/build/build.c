@@ -60,6 +60,17 @@ static struct tool_call call_in(const struct builder *b, const char *folder, con
 	return call;
 }
 
+/* Those that the user has asked for, which go last so that they prevail. */
+static void add_extra_flags(const struct builder *b, struct strings *words)
+{
+	const struct build_extras *extras = &b->build->extras;
+
+	if (extras->has_dwarf)
+		vec_push(b->arena, words, "-g");
+	if (!b->build->kernel)
+		words_add(b->arena, words, extras->flags.v, extras->flags.n);
+}
+
 static int run_objtool(const struct builder *b, const char *folder, struct failure *why)
 {
 	struct tool_call call = call_in(
@@ -88,6 +99,7 @@ static int compile_embedded(const char *folder, void *context, struct failure *w
 		vec_push(b->arena, &call.argv, "-ftrack-macro-expansion=0");
 	WORDS_ADD(b->arena, &call.argv, "-D_GNU_SOURCE", "-Werror=implicit-function-declaration",
 		  "-iquote", data_folder(), "-c", EMBEDDED_SOURCE);
+	add_extra_flags(b, &call.argv);
 	if (save_file(path_in(b->arena, folder, EMBEDDED_SOURCE), build->embedded, why))
 		return -1;
 	return tool_run(&call, why);
@@ -113,6 +125,7 @@ static int compile_script(const char *folder, void *context, struct failure *why
 		add_user_flags(b, &call);
 	WORDS_ADD(b->arena, &call.argv, "-iquote", data_folder());
 	words_add(b->arena, &call.argv, common_flags, ARRAY_SIZE(common_flags));
+	add_extra_flags(b, &call.argv);
 	if (save_file(source, b->build->code, why) || tool_run(&call, why))
 		return -1;
 	unlink(source);
@@ -167,6 +180,8 @@ static int link_module(const struct builder *b, const char *object, const char *
 	    module_check_calls(b->build->cpu, module, &script, why) ||
 	    imports_complete(b->arena, module, b->build->kernel, b->embedded, why))
 		return -1;
+	vec_each(tag, &b->build->extras.modinfo)
+		elf_buffer_append(module, ".modinfo", tag, strlen(tag) + 1);
 	return module_set_name(module, b->name, why);
 }
 
@@ -194,10 +209,18 @@ static struct cache_key *key_after(struct arena *arena, const char *kind,
 	return key;
 }
 
+static void add_words_to_key(struct cache_key *key, const struct strings *words)
+{
+	vec_each(word, words)
+		cache_key_add_string(key, word);
+}
+
 static int make_keys(struct builder *b, struct failure *why)
 {
 	const struct build *build = b->build;
+	struct strings flags = {};
 
+	add_extra_flags(b, &flags);
 	b->runtime_key = cache_key_create(b->arena, "runtime");
 	cache_key_add_string(b->runtime_key, METHOD);
 	toolchain_add_to_key(b->arena, &b->kbuild.tools, b->runtime_key);
@@ -206,6 +229,7 @@ static int make_keys(struct builder *b, struct failure *why)
 		return -1;
 	if (build->embedded) {
 		b->embedded_key = key_after(b->arena, "embedded", b->runtime_key, build->embedded);
+		add_words_to_key(b->embedded_key, &flags);
 		if (sources_add_to_key(b->arena, "embedded", b->embedded_key, why))
 			return -1;
 	}
@@ -215,8 +239,10 @@ static int make_keys(struct builder *b, struct failure *why)
 		cache_key_add_string(b->script_key, common_flags[i]);
 	for (size_t i = 0; !build->kernel && i < ARRAY_SIZE(user_flags); i++)
 		cache_key_add_string(b->script_key, user_flags[i]);
+	add_words_to_key(b->script_key, &flags);
 	b->module_key = key_after(b->arena, "module", b->script_key, build->manifest);
 	cache_key_add_string(b->module_key, build->name);
+	add_words_to_key(b->module_key, &build->extras.modinfo);
 	return 0;
 }
 
@@ -236,6 +262,7 @@ const char *build_script(const struct build *build, struct failure *why)
 	const char *folder;
 
 	if ((build->name && build_check_name(build->name, why)) || find_tools(&b.kbuild, why) ||
+	    (build->kernel && kbuild_direct(&b.kbuild, &build->extras.directives, why)) ||
 	    make_keys(&b, why))
 		return NULL;
 	b.name = build->name ?:

@@ -4,7 +4,16 @@
 #define SONDE_TRANSLATOR_BUILD_H
 
 #include "lib/strbuf.h"
+#include "lib/vec.h"
 #include "machine/linux/kernel.h"
+
+/* What the user has added to a build. */
+struct build_extras {
+	struct strings directives; /* -B NAME=VALUE, for the kernel's make */
+	struct strings flags;	   /* -B FLAG, for the compiler of the user runtime */
+	struct strings modinfo;	   /* NAME=VALUE */
+	bool has_dwarf;		   /* --debug */
+};
 
 struct build {
 	struct arena *arena;
@@ -16,6 +25,7 @@ struct build {
 	const struct cpu *cpu;
 	const struct kernel *kernel; /* NULL for the user runtime */
 	const char *name;	     /* of the module; NULL makes one from the contents */
+	struct build_extras extras;
 	bool bypass_cache; /* --disable-cache: compile the script even if that was done before */
 };
 

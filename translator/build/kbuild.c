@@ -9,6 +9,7 @@
 #include "lib/file.h"
 #include "lib/log.h"
 #include "lib/scratch.h"
+#include "lib/subprocess.h"
 #include "machine/linux/packages.h"
 #include "translator/build/imports.h"
 #include "translator/build/recipe.h"
@@ -80,6 +81,39 @@ int kbuild_check_headers(struct arena *arena, const struct kernel *kernel, struc
 		      package_install_command(arena, "linux-headers-%s", kernel->release));
 }
 
+static bool is_set_anyway(const char *directive)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(settings); i++)
+		if (streq(directive, settings[i]))
+			return true;
+	return false;
+}
+
+/* A script is compiled and linked without make, so we too must know of another tool. */
+int kbuild_direct(struct kbuild *kbuild, const struct strings *directives, struct failure *why)
+{
+	struct toolchain *tools = &kbuild->tools;
+	struct arena *arena = kbuild->arena;
+
+	vec_each(directive, directives) {
+		const char *value = strchr(directive, '=') + 1;
+
+		if (starts_with(directive, "CC=")) {
+			tools->compiler = value;
+		} else if (starts_with(directive, "LD=")) {
+			tools->linker = value;
+		} else if (starts_with(directive, "CROSS_COMPILE=") && *value) {
+			tools->compiler = arena_printf(arena, "%sgcc", value);
+			tools->linker = arena_printf(arena, "%sld", value);
+		} else if (!is_set_anyway(directive)) {
+			vec_push(arena, &kbuild->directives, directive);
+		}
+		if (!find_program(arena, tools->compiler) || !find_program(arena, tools->linker))
+			return fail(why, "-B %s names a tool that is not installed", directive);
+	}
+	return 0;
+}
+
 int kbuild_add_to_key(const struct kbuild *kbuild, struct cache_key *key, struct failure *why)
 {
 	struct arena *arena = kbuild->arena;
@@ -88,6 +122,8 @@ int kbuild_add_to_key(const struct kbuild *kbuild, struct cache_key *key, struct
 		cache_key_add_file(key, path_in(arena, kbuild->kernel->build, kernel_files[i]));
 	for (size_t i = 0; i < ARRAY_SIZE(settings); i++)
 		cache_key_add_string(key, settings[i]);
+	vec_each(directive, &kbuild->directives)
+		cache_key_add_string(key, directive);
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
 		if (sources_add_to_key(arena, parts[i], key, why))
 			return -1;
@@ -243,6 +279,7 @@ static struct tool_call make_job(const struct kbuild *kbuild, const struct build
 		  arena_printf(arena, "CC=%s", kbuild->tools.compiler),
 		  arena_printf(arena, "LD=%s", kbuild->tools.linker), target);
 	words_add(arena, &call.argv, settings, ARRAY_SIZE(settings));
+	words_add(arena, &call.argv, kbuild->directives.v, kbuild->directives.n);
 	return call;
 }
 

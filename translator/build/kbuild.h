@@ -12,9 +12,13 @@ struct kbuild {
 	struct arena *arena;
 	const struct kernel *kernel;
 	struct toolchain tools;
+	struct strings directives; /* the user's, for make */
 };
 
 int kbuild_check_headers(struct arena *arena, const struct kernel *kernel, struct failure *why);
+
+/* Takes words such as NAME=VALUE for make, once the tools are found. Some of them choose others. */
+int kbuild_direct(struct kbuild *kbuild, const struct strings *directives, struct failure *why);
 
 /* Adds the kernel and the runtime's sources. */
 int kbuild_add_to_key(const struct kbuild *kbuild, struct cache_key *key, struct failure *why);

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* --sysroot and --sysenv: a folder of this machine stands for the files of the probed one. */
+#ifndef SONDE_CLI_RUN_SYSROOT_H
+#define SONDE_CLI_RUN_SYSROOT_H
+
+#include "cli/options/options.h"
+
+/* Returns the build folder that the tree has for the release of -r; or else -r as it is. */
+const char *sysroot_kernel(struct arena *arena, const struct options *options);
+
+/* From now on, the probed machine's files are those of the tree, but for the kernel's. */
+int sysroot_enter(struct arena *arena, const struct options *options, const struct kernel *kernel,
+		  struct failure *why);
+
+#endif
