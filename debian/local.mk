@@ -1,6 +1,7 @@
 EXTRA_DIST += debian/changelog debian/control debian/copyright debian/rules debian/source/format
+EXTRA_DIST += debian/sonde-stap.links
 
-# Builds the package from what a release would hold, and leaves it in DEB_FOLDER.
+# Builds the packages from what a release would hold, and leaves them in DEB_FOLDER.
 DEB_FOLDER = $(abs_top_builddir)/deb
 .PHONY: deb
 deb:

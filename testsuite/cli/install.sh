@@ -12,6 +12,7 @@ test_the_package_stands_alone() {
 	private_guest
 	make -s -C "$BUILD" deb DEB_FOLDER="$PWD" >log 2>&1 || fail "$(tail -n 30 log)"
 	dpkg-deb -x sonde_*.deb 'a folder'
+	dpkg-deb -x sonde-stap_*.deb 'a folder'
 	PATH=$prefix/bin:$prefix/libexec/sonde:${PATH#"$BUILD:"}
 
 	run sonde doctor --runtime=user
@@ -19,6 +20,7 @@ test_the_package_stands_alone() {
 	run sonde --runtime=user --disable-cache -e 'probe oneshot { println(strlen("four")) }'
 	expect_status 0
 	expect_stdout 4
+	expect_equal "$(stap --dyninst -b -o out -e 'probe oneshot { println(5) }' && stap-merge out_*)" 5
 	for page in "$prefix"/share/man/man?/*; do
 		zcat "$page" | groff -man -ww -Tascii -P -cbou 2>>warnings
 	done >pages
@@ -36,8 +38,11 @@ test_the_package_stands_alone() {
 		probe end { print(@hist_log(h)) }
 	EOF
 	sonde -r "$KERNEL" -p4 -m read --disable-cache read.stp
-	run in_guest sh -c 'dpkg --no-triggers -i sonde_*.deb >&2 &&
-		/usr/bin/sonde read.ko -c "dd if=/dev/zero of=/dev/null count=5000"'
+	printf '%s\n' '#!/usr/bin/stap -p1' 'probe begin { next }' >parse.stp
+	chmod +x parse.stp
+	run in_guest sh -c 'dpkg --no-triggers --force-conflicts -i sonde_*.deb sonde-stap_*.deb >&2 &&
+		./parse.stp && /usr/bin/staprun read.ko -c "dd if=/dev/zero of=/dev/null count=5000"'
 	expect_status 0
+	expect_match stdout '^probe begin'
 	expect_match stdout '\|@{10,} +[0-9]+$'
 }
