@@ -29,6 +29,7 @@ dist_doc_DATA = \
 	docs/stacks.md \
 	docs/subsystems.md \
 	docs/syscalls.md \
+	docs/systemtap.md \
 	docs/tapset-reference.md \
 	docs/tapsets.md \
 	docs/tasks.md \
@@ -37,7 +38,7 @@ dist_doc_DATA = \
 	docs/tutorial.md \
 	docs/waiting.md
 
-man_MANS = docs/man/sonde.1 docs/man/sonde-guest.1 docs/man/sonde-script.7
+man_MANS = docs/man/sonde.1 docs/man/sonde-guest.1 docs/man/sonde-script.7 docs/man/sonde-stap.1
 
 $(man_MANS): %: %.in docs/man/generate sonde$(EXEEXT) Makefile
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && '$(srcdir)/docs/man/generate' ./sonde 'VERSION=$(VERSION)' \
