@@ -11,7 +11,6 @@
 #include "lib/log.h"
 #include "lib/probed.h"
 #include "translator/build/build.h"
-#include "translator/build/headers.h"
 
 bool stdout_is_screen(void)
 {
@@ -136,7 +135,7 @@ int job_init(struct job *job, struct arena *arena, const struct options *options
 	if (has_cgroup(options) && job_confine(job, why))
 		return -1;
 	job->translate.lacks_target = !has_target(options) && job->last_pass == PASS_RUN;
-	job->translate.compile_headers = build_headers;
+	job->translate.compile_headers = sysroot_build_headers;
 	return check_outputs(job, why);
 }
 

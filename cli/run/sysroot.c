@@ -8,6 +8,7 @@
 
 #include "lib/probed.h"
 #include "lib/subprocess.h"
+#include "translator/build/headers.h"
 
 #define MAX_LINKS 40
 
@@ -52,8 +53,11 @@ static const char *resolve(struct arena *arena, const char *top, const char *pat
 	return real.len > strlen(top) ? strbuf_copy(&real, arena) : arena_printf(arena, "%s/", top);
 }
 
+/* With --sysenv alone, all is where it is, and a path may start from the current folder. */
 static bool is_outside(const char *path)
 {
+	if (!*tree.top)
+		return true;
 	vec_each(start, &tree.outside)
 		if (start && starts_with(path, start) && strchr("/", path[strlen(start)]))
 			return true;
@@ -167,6 +171,16 @@ static int open_file(const char *path, size_t needed __maybe_unused)
 	const char *here = path_here(tree.arena, path);
 
 	return here ? inquiry_open(here) : -1;
+}
+
+const char *sysroot_build_headers(struct arena *arena, const struct kernel *kernel,
+				  const char *list, struct failure *why)
+{
+	const char *path = build_headers(arena, kernel, list, why);
+
+	if (path && tree.arena)
+		vec_push(tree.arena, &tree.outside, arena_strdup(tree.arena, path));
+	return path;
 }
 
 static const char *top_of(struct arena *arena, const struct options *options)

@@ -12,4 +12,8 @@ const char *sysroot_kernel(struct arena *arena, const struct options *options);
 int sysroot_enter(struct arena *arena, const struct options *options, const struct kernel *kernel,
 		  struct failure *why);
 
+/* As build_headers(), whose file is on this machine even after that. */
+const char *sysroot_build_headers(struct arena *arena, const struct kernel *kernel,
+				  const char *list, struct failure *why);
+
 #endif

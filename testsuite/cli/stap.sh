@@ -321,7 +321,9 @@ test_a_sysroot_stands_for_the_machine() {
 		-l 'process("/opt/now/a*").function("main")' | ^process\("/opt/v1/app"\)
 		--sysenv=PATH=/usr/tools -l 'process("app").function("main")' | ^process\("/opt/v1/app"\)
 		--sysenv=LD_LIBRARY_PATH=/opt/now/lib -L 'process("/opt/v1/app").library("libhelp*").function("helper")' | /opt/v1/lib/libhelp.so.* \$n:int
+		-p2 -e 'probe begin { println(@cast(0, "timeval", "<sys/time.h>")->tv_usec) }' | ^# probes$
 	EOF
+	stap --sysenv=A=b -l 'process("./a [root]/opt/v1/app").function("main")'
 	for path in /bin/sh /loop; do
 		run stap --sysroot="$root" -l "process(\"$path\").function(\"*\")"
 		expect_status 1
