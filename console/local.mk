@@ -8,6 +8,12 @@ console_libconsole_a_SOURCES = \
 	console/fleet/fleet.c console/fleet/fleet.h \
 	console/fleet/junction.c console/fleet/junction.h \
 	console/fleet/member.c console/fleet/member.h \
+	console/flight/holdings.c console/flight/holdings.h \
+	console/flight/keeper.c console/flight/keeper.h \
+	console/flight/protocol.h \
+	console/flight/reader.c console/flight/reader.h \
+	console/flight/ring.c console/flight/ring.h \
+	console/flight/sockets.c console/flight/sockets.h \
 	console/format/export.c console/format/export.h \
 	console/format/flame_graph_script.S \
 	console/format/format.c console/format/format.h \

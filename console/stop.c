@@ -97,6 +97,13 @@ void stop_deinit(void)
 		sigaction(h->number, &h->before, NULL);
 }
 
+void stop_ignore_when_over(void)
+{
+	for (struct handling *h = handlings; h < handlings + ARRAY_SIZE(handlings); h++)
+		if (h->handler == on_interrupt)
+			h->before.sa_handler = SIG_IGN;
+}
+
 void stop_set_running(void)
 {
 	running = true;

@@ -16,6 +16,9 @@ void stop_deinit(void);
 /* From here on, every message to the agent is a bare header, which cannot be cut in two. */
 void stop_set_running(void);
 
+/* For a run whose keeper may ask it to stop just as it ends by itself. */
+void stop_ignore_when_over(void);
+
 void stop_now(void);
 /* While held, a request to stop waits, so as not to land in the middle of another message. */
 void stop_hold(bool hold);

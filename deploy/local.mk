@@ -2,8 +2,8 @@ deploydir = $(pkgdatadir)/deploy
 dist_deploy_DATA = deploy/daemonset.yaml deploy/rbac.yaml
 
 unitdir = $(prefix)/lib/systemd/system
-unit_DATA = deploy/sonde-serve@.service
-deploy/sonde-serve@.service: deploy/sonde-serve@.service.in Makefile
+unit_DATA = deploy/sonde@.service deploy/sonde-serve@.service
+$(unit_DATA): %: %.in Makefile
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && sed 's|[@]bindir@|$(bindir)|' $< >$@
 
 # Leaves the image for Kubernetes in sonde-image.tar. An installed tree can be moved.
@@ -15,5 +15,5 @@ image: all
 	'$(srcdir)/deploy/image' image-tree/root '$(IMAGE)' >sonde-image.tar
 	rm -rf image-tree
 
-CLEANFILES += deploy/sonde-serve@.service sonde-image.tar
-EXTRA_DIST += deploy/image deploy/sonde-serve@.service.in
+CLEANFILES += $(unit_DATA) sonde-image.tar
+EXTRA_DIST += deploy/image $(unit_DATA:=.in)

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/eventfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -14,6 +15,26 @@
 
 /* How long a child that we gave up on has to clean up before we leave it to that. */
 #define PARTING_MS 500
+
+static int switches = -1;
+
+static void on_switch(int number __maybe_unused)
+{
+	int saved = errno;
+
+	eventfd_write(switches, 1);
+	errno = saved;
+}
+
+/* This is for good, so that a signal which comes as the run ends does no harm. */
+static int count_switches(void)
+{
+	if (switches < 0)
+		switches = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	sigaction(SIGUSR2, &(struct sigaction){ .sa_handler = on_switch, .sa_flags = SA_RESTART },
+		  NULL);
+	return switches;
+}
 
 /* The agent's first three descriptors are for the command of -c, which must keep out of data. */
 static pid_t launch_agent(const struct channel *channel, const struct run_options *options,
@@ -40,6 +61,7 @@ int channel_open(struct channel *channel, const struct run_options *options, str
 	channel->fd = ends[0];
 	channel->machine = options->machine;
 	channel->gate = options->gate ? options->gate->socket : -1;
+	channel->switches = options->reporter.output && !options->gate ? count_switches() : -1;
 	channel->child = launch_agent(channel, options, ends[1], why);
 	close(ends[1]);
 	if (channel->child < 0) {
@@ -93,7 +115,8 @@ void channel_send(struct channel *channel, const void *messages, size_t size)
 bool channel_receive(struct channel *channel, int timeout_ms)
 {
 	struct pollfd polls[] = { { channel->fd, .events = POLLIN },
-				  { channel->gate, .events = POLLIN } };
+				  { channel->gate, .events = POLLIN },
+				  { channel->switches, .events = POLLIN } };
 	struct strbuf *received = &channel->received;
 	ssize_t len;
 
@@ -101,7 +124,7 @@ bool channel_receive(struct channel *channel, int timeout_ms)
 		return false;
 	strbuf_consume(received, channel->used);
 	channel->used = 0;
-	if ((timeout_ms >= 0 || channel->gate >= 0) &&
+	if ((timeout_ms >= 0 || channel->gate >= 0 || channel->switches >= 0) &&
 	    (poll(polls, ARRAY_SIZE(polls), timeout_ms) <= 0 || !polls[0].revents))
 		return true;
 	len = TEMP_FAILURE_RETRY(read(channel->fd, strbuf_reserve(received, CHANNEL_BATCH_SIZE),
@@ -110,6 +133,13 @@ bool channel_receive(struct channel *channel, int timeout_ms)
 		return false;
 	strbuf_set_len(received, received->len + len);
 	return true;
+}
+
+bool channel_wants_next_file(const struct channel *channel)
+{
+	eventfd_t count;
+
+	return channel->switches >= 0 && !eventfd_read(channel->switches, &count);
 }
 
 bool channel_has_more(const struct channel *channel)

@@ -13,7 +13,8 @@ struct channel {
 	int fd;
 	pid_t child; /* or 0 */
 	const struct machine *machine;
-	int gate; /* which ends a wait too, or -1 */
+	int gate;     /* which ends a wait too, or -1 */
+	int switches; /* counts each SIGUSR2, or is -1 */
 	struct strbuf received;
 	size_t used;			/* of what was received */
 	bool keeps_stdin, keeps_stdout; /* from the command of -c; set before opening */
@@ -34,6 +35,8 @@ void channel_send(struct channel *channel, const void *messages, size_t size);
 /* Waits for the next batch, as poll() would; it may be empty. Returns false at the end of the
  * stream. */
 bool channel_receive(struct channel *channel, int timeout_ms);
+/* Whether SIGUSR2 has come since the last call. With -o, it ends a wait too. */
+bool channel_wants_next_file(const struct channel *channel);
 bool channel_has_more(const struct channel *channel);
 /* Frees its buffer, unless part of a record is there. */
 void channel_shrink(struct channel *channel);

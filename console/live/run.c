@@ -147,6 +147,10 @@ static bool on_started(struct console *console)
 	console->started = console->has_garbage = true;
 	feed_mark_start(&console->feed);
 	jit_start(&console->jit);
+	if (console->options->keeper) {
+		stop_ignore_when_over();
+		kill(console->options->keeper, SIGUSR1);
+	}
 	if (gate)
 		send_all(gate->socket, &(char){ GATE_ARMED }, 1);
 	else
@@ -501,6 +505,8 @@ static void follow(struct console *console)
 	const struct sonde_header *record;
 
 	while (!console->done && channel_receive(channel, patience_ms(console))) {
+		if (channel_wants_next_file(channel))
+			feed_send(&console->feed, &switch_file_fact, NULL);
 		while (!console->done && (record = channel_next(channel)))
 			receive(console, record);
 		catch_up(console);

@@ -60,6 +60,7 @@ struct run_options {
 	const char *module; /* the path of a .ko or .so that carries a manifest */
 	const struct machine *machine;
 	struct gate *gate;    /* if that is one of a fleet */
+	pid_t keeper;	      /* of the flight recorder that this run is, or 0 */
 	struct cgroup cgroup; /* to which the script has been confined */
 	struct strings facts; /* as settings, for the globals of tapsets that the script may have */
 	bool sees_all_processes;   /* its runtime does, and the kernel too */
