@@ -15,6 +15,7 @@ sonde_SOURCES = \
 	cli/doctor/user.c cli/doctor/user.h \
 	cli/options/commands.c cli/options/commands.h \
 	cli/options/fleet.c \
+	cli/options/flight.c \
 	cli/options/help.c \
 	cli/options/operands.c \
 	cli/options/options.c \
@@ -24,6 +25,7 @@ sonde_SOURCES = \
 	cli/options/values.c cli/options/values.h \
 	cli/run/command_words.c cli/run/command_words.h \
 	cli/run/cost.c cli/run/cost.h \
+	cli/run/flight.c cli/run/flight.h \
 	cli/run/job.c cli/run/job.h \
 	cli/run/new_files.c cli/run/new_files.h \
 	cli/run/remote.c cli/run/remote.h \

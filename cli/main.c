@@ -7,6 +7,7 @@
 #include "cli/commands/doc.h"
 #include "cli/commands/report.h"
 #include "cli/doctor/doctor.h"
+#include "cli/run/flight.h"
 #include "cli/run/remote.h"
 #include "cli/run/script.h"
 #include "config.h"
@@ -66,6 +67,8 @@ static int run(int argc, char **argv)
 	}
 	vec_each(warning, &options.warnings)
 		log_warning("%s", warning);
+	if (options.flight.detaches || options.flight.action)
+		return run_flight(&arena, &options, run_command);
 	return options.remotes.n ? run_remotely(&arena, &options, run_command) :
 				   run_command(&arena, &options);
 }

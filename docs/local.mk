@@ -7,6 +7,7 @@ dist_doc_DATA = \
 	docs/counters.md \
 	docs/debuginfo.md \
 	docs/fleets.md \
+	docs/flight-recorder.md \
 	docs/glossary.md \
 	docs/guest.md \
 	docs/guru.md \

@@ -107,7 +107,7 @@ int operands_check(const struct options *options, struct failure *why)
 
 	switch (options->command->kind) {
 	case COMMAND_SCRIPT:
-		if (options->script || options->code || options->listing)
+		if (options->script || options->code || options->listing || options->flight.action)
 			return 0;
 		failure_set(why, "no script is given");
 		return remedy(why,

@@ -332,6 +332,8 @@ static int check_files(const struct options *options, struct failure *why)
 
 static int check_together(struct arena *arena, const struct options *options, struct failure *why)
 {
+	if (flight_options_check(arena, options, why))
+		return -1;
 	if (question_check(options, why) || check_backend(arena, options, why) ||
 	    operands_check(options, why) || fleet_options_check(arena, options, why) ||
 	    check_files(options, why))
@@ -393,7 +395,8 @@ static int take_option(struct arena *arena, struct options *options, int option,
 	if (flag)
 		*flag = true;
 	log_verbosity += option == 'v';
-	if (question_take(arena, options, option, value, why))
+	if (question_take(arena, options, option, value, why) ||
+	    flight_options_take(&options->flight, option, value, why))
 		return -1;
 	return value ? take_value(arena, options, option, value, why) : 0;
 }

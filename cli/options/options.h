@@ -32,6 +32,18 @@ struct question {
 	bool no_arguments;
 };
 
+struct flight_options {
+	/* On recorders that are there already. */
+	enum {
+		FLIGHT_ACTION_NONE,
+		FLIGHT_ACTION_ATTACH,
+		FLIGHT_ACTION_REMOVE,
+		FLIGHT_ACTION_LIST,
+	} action;
+	const char *name; /* or NULL */
+	bool detaches;	  /* -F */
+};
+
 struct options {
 	const struct command_row *command;
 	struct strings given; /* the spellings of all options, without their dashes */
@@ -47,6 +59,7 @@ struct options {
 	const char *module_name;
 	const char *signing_key; /* the value of --sign-module, or NULL */
 	const char *cgroup, *container;
+	struct flight_options flight;
 	struct addresses remotes;
 	bool uses_sudo;
 	bool sign;

@@ -38,6 +38,11 @@ int operands_take(struct arena *arena, struct options *options, const struct str
 /* fleet.c: the options of containers, remote machines and --serve. */
 int fleet_options_check(struct arena *arena, const struct options *options, struct failure *why);
 
+/* flight.c: takes an option if it is one of a flight recorder's, and checks them all. */
+int flight_options_take(struct flight_options *flight, int option, const char *value,
+			struct failure *why);
+int flight_options_check(struct arena *arena, const struct options *options, struct failure *why);
+
 int operands_check(const struct options *options, struct failure *why);
 
 /* Appends a word in quotes, for the command of -c. */

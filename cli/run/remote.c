@@ -40,7 +40,7 @@ static int run_on_one(void *context, u32 index, struct gate *gate)
 }
 
 /* A pipe can be read only once, and a script that is missing is no fault of each machine. */
-static int read_script(struct arena *arena, struct options *options, struct failure *why)
+int read_script(struct arena *arena, struct options *options, struct failure *why)
 {
 	const struct source *source;
 
