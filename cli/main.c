@@ -7,6 +7,7 @@
 #include "cli/commands/doc.h"
 #include "cli/commands/report.h"
 #include "cli/doctor/doctor.h"
+#include "cli/run/flight.h"
 #include "cli/run/remote.h"
 #include "cli/run/script.h"
 #include "cli/run/settings.h"
@@ -72,6 +73,8 @@ static int run_options(struct arena *arena, const struct options *options)
 		return EXIT_SUCCESS;
 	if (options->is_example && !options->script)
 		return list_examples(arena);
+	if (options->flight.detaches || options->flight.action)
+		return run_flight(arena, options, run_command);
 	return options->remotes.n ? run_remotely(arena, options, run_command) :
 				    run_command(arena, options);
 }

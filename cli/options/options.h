@@ -71,6 +71,18 @@ struct habits {
 	bool cleans_cache;
 };
 
+struct flight_options {
+	/* On recorders that are there already. */
+	enum {
+		FLIGHT_ACTION_NONE,
+		FLIGHT_ACTION_ATTACH,
+		FLIGHT_ACTION_REMOVE,
+		FLIGHT_ACTION_LIST,
+	} action;
+	const char *name; /* or NULL */
+	bool detaches;	  /* -F */
+};
+
 struct options {
 	const struct command_row *command;
 	struct strings given; /* the spellings of all options, without their dashes */
@@ -87,6 +99,7 @@ struct options {
 	const char *module_name;
 	const char *signing_key; /* the value of --sign-module, or NULL */
 	const char *cgroup, *container;
+	struct flight_options flight;
 	struct addresses remotes;
 	bool uses_sudo;
 	bool sign;
