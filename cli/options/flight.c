@@ -7,8 +7,8 @@ static const struct {
 	const char *companions;
 } actions[] = {
 	[FLIGHT_ACTION_NONE] = { OPTION_DETACH },
-	[FLIGHT_ACTION_ATTACH] = { OPTION_ATTACH, " attach F o S v w " },
-	[FLIGHT_ACTION_REMOVE] = { OPTION_REMOVE, " remove v w " },
+	[FLIGHT_ACTION_ATTACH] = { OPTION_ATTACH, " attach color F o S v w " },
+	[FLIGHT_ACTION_REMOVE] = { OPTION_REMOVE, " remove color v w " },
 	[FLIGHT_ACTION_LIST] = { OPTION_LIST_RECORDERS, " list-recorders v w " },
 };
 

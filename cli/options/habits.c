@@ -175,14 +175,6 @@ int habits_take(struct arena *arena, struct options *options, int option, const 
 	}
 }
 
-static bool is_given(const struct options *options, const char *spelling)
-{
-	vec_each(given, &options->given)
-		if (streq(given, spelling))
-			return true;
-	return false;
-}
-
 /* The output is in order already, so all of it goes where the first CPU's would. */
 static void name_bulk_file(struct arena *arena, struct options *options)
 {
@@ -194,8 +186,8 @@ static void name_bulk_file(struct arena *arena, struct options *options)
 	if (!*output)
 		*output = "stpd_cpu0";
 	else if (!starts_with(*output, "/dev/"))
-		*output =
-			arena_printf(arena, "%s_%s0", *output, is_given(options, "F") ? "cpu" : "");
+		*output = arena_printf(arena, "%s_%s0", *output,
+				       options->flight.detaches ? "cpu" : "");
 }
 
 int habits_finish(struct arena *arena, struct options *options, struct failure *why)

@@ -19,6 +19,10 @@ static const struct staprun_option {
 	{ 'o', "FILE", "-o", 0, "write the output there" },
 	{ 'S', "MIB[,N]", "-S", 0, "with -o: write files of this size, and keep the last N" },
 	{ 'b', "MIB", "-s", MAX_RING_MIB, "buffer this much output for each CPU" },
+	{ 'L', NULL, "-F", 0, "go on in the background, as a flight recorder" },
+	{ 'D', NULL, "-F", 0, "the same; with -o, print its process id" },
+	{ 'A', NULL, NULL, 0, "attach to the recorder that runs MODULE" },
+	{ 'd', NULL, NULL, 0, "remove that recorder, or all for '*'" },
 	{ 'r', "N:URI", NULL, 0, "what remote_id() and remote_uri() give" },
 	{ 'C', "WHEN", "--color=", 0, "colour errors and warnings: always, never or auto" },
 	{ 'v', NULL, "-v", 0, "say more" },
@@ -101,14 +105,20 @@ static const char *find_module(struct arena *arena, const char *name, struct fai
 	return NULL;
 }
 
-static int translate_operands(struct arena *arena, char **operands, struct strings *words,
-			      struct failure *why)
+static int translate_operands(struct arena *arena, char **operands, const char *action,
+			      struct strings *words, struct failure *why)
 {
 	const char *module;
 
 	if (!*operands) {
 		failure_set(why, "no module is given");
 		return remedy(why, "staprun -h shows the usage");
+	}
+	if (action && operands[1])
+		return fail(why, "-A and -d take one module, and no '%s'", operands[1]);
+	if (action) {
+		vec_push(arena, words, arena_printf(arena, "--%s=%s", action, *operands));
+		return 0;
 	}
 	module = find_module(arena, *operands, why);
 	if (!module)
@@ -128,6 +138,8 @@ int staprun_words(struct arena *arena, int argc, char **argv, struct options *op
 		{ "version", no_argument, NULL, 'V' },
 		{},
 	};
+	const char *action = NULL; /* on a flight recorder */
+	unsigned int n_modes = 0;
 	bool needs_module = true;
 	STRBUF(letters);
 	int letter;
@@ -144,7 +156,12 @@ int staprun_words(struct arena *arena, int argc, char **argv, struct options *op
 			return -1;
 		each_staprun_option(row) if (row->letter == letter &&
 					     translate_option(arena, row, words, why)) return -1;
+		if (letter == 'A' || letter == 'd')
+			action = letter == 'A' ? "attach" : "remove";
+		n_modes += letter == 'A' || letter == 'd' || letter == 'L' || letter == 'D';
 		needs_module &= letter != 'h' && letter != 'V';
 	}
-	return needs_module ? translate_operands(arena, argv + optind, words, why) : 0;
+	if (action && n_modes > 1)
+		return fail(why, "give only one of -A, -d, -L and -D");
+	return needs_module ? translate_operands(arena, argv + optind, action, words, why) : 0;
 }

@@ -162,6 +162,29 @@ test_each_option_of_staprun() {
 	expect_file out.json.0 other '-1 ' ''
 }
 
+test_staprun_detaches_and_attaches() {
+	name=stap_$$_$RANDOM
+	trap '[[ $? == 0 ]] || explain_failure "$PWD"; staprun -d "$name*"' EXIT
+	stap --dyninst -p4 -m "$name" -e 'probe begin { println("begin") } probe end { println("end") }' >built
+	staprun -L "$name.so"
+	start staprun -A -C never "$name"
+	eventually grep -qs begin stdout
+	interrupt
+	expect_status 0
+	expect_stdout begin end
+
+	staprun -D -o log "$name.so" >keeper
+	expect_match keeper '^[0-9]+$'
+	run staprun -A -D "$name"
+	expect_status 2
+	staprun -d "$name"
+	expect_file log begin end
+
+	stap --detach="$name" -F -b -o bulk -e 'probe end { println("end") }'
+	staprun -d "$name"
+	expect_file bulk_cpu0 end
+}
+
 # staprun's -T is no time limit, though stap's is.
 test_the_letters_of_staprun_are_its_own() {
 	stap --dyninst -p4 -m slow -e 'probe timer.ms(1100) { println("late"); exit() }' >built
