@@ -71,7 +71,7 @@ static void load_forms(struct program *program)
 			add_forms(program, *provider, *text);
 }
 
-void list_forms(struct program *program, struct points *points)
+void provider_forms(struct program *program, struct points *points)
 {
 	load_forms(program);
 	vec_each(form, &program->forms)

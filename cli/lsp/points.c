@@ -159,7 +159,7 @@ static void complete_component(struct items *items, struct point *point)
 	point->components.n--;
 	if (!point->components.n || ends_with(point->components.v[0].name, "syscall"))
 		syscall_aliases_load(program, NULL);
-	list_forms(program, &forms);
+	provider_forms(program, &forms);
 	add_components(items, point, &forms, 0);
 }
 
