@@ -10,7 +10,7 @@ readonly ECHO='probe process("./caller").function("hit") { println("hit ", $n) }
 # Other tests, and the user, may have recorders of their own.
 setup() {
 	name=test-$$-$RANDOM
-	trap '[[ $? =~ ^(0|77)$ ]] || explain_failure "$PWD"; column 2 "$name.*" | xargs -r kill -KILL' EXIT
+	trap '[[ $? =~ ^(0|77)$ ]] || explain_failure "$PWD"; column 2 "$name(.b)?" | xargs -r kill -KILL' EXIT
 }
 
 # column N [REGEX]: of the list's line for this test's recorder.

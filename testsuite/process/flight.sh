@@ -27,19 +27,22 @@ test_recorder_is_read_later_and_leaves_nothing() {
 			expect_equal "$(column 1)" ''
 			test ! -e "/sys/module/$NAME"
 		}
-		has_all() { [[ $(column 4) == 7 ]]; }
+		has_all() { (($(column 4) >= 7)); }
 
 		record
 		[[ $SAVED != ko ]] || test -e "/sys/module/$NAME"
 		touch gate
 		eventually has_all
 		sonde --attach="$NAME" -F
-		sonde --remove="$NAME" 2>&1
+		sonde --remove="$NAME"
 		expect_nothing_left
 
 		record
 		kill -KILL "$(column 2)"
 		expect_nothing_left
 	EOF
-	expect_output 50 100 'WARNING: 100 calls'
+	expect_status 0
+	expect_stdout 50 100
+	allow_hits_that_give_way
+	expect_stderr 'WARNING: 100 calls'
 }
