@@ -18,6 +18,7 @@ nobase_dist_pkgdata_DATA += \
 	tapset/context/user_stack.stp \
 	tapset/kernel/events.stpm \
 	tapset/kernel/interrupts.stp \
+	tapset/kernel/livepatch.stp \
 	tapset/kernel/perf.stp \
 	tapset/kernel/perf_events.stp \
 	tapset/kernel/syscalls.stp \
@@ -53,6 +54,7 @@ nobase_dist_pkgdata_DATA += \
 	tapset/storage/block.stp \
 	tapset/storage/devices.stp \
 	tapset/storage/nfs.stp \
+	tapset/storage/nfs_versions.stp \
 	tapset/storage/nfsd.stp \
 	tapset/storage/paths.stp \
 	tapset/storage/scsi.stp \
@@ -70,6 +72,7 @@ nobase_dist_pkgdata_DATA += \
 	tapset/tasks/target_set_report.stp \
 	tapset/tasks/tasks.stp \
 	tapset/tasks/tasks.stpm \
+	tapset/tasks/wait_status.stp \
 	tapset/text/ansi.stp \
 	tapset/text/byte_order.stp \
 	tapset/text/dates.stp \
