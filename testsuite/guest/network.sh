@@ -76,6 +76,7 @@ test_sockets_devices_and_counters() {
 			if (dport == 4000)
 				@say(sprintd(" ", tcp_sockstate_str(tcp_ts_get_info_state(sock)),
 					inet_get_local_port(sock), inet_get_ip_source(sock),
+					inet_get_ip_dest(sock), inet_get_dest_port(sock), family == AF_INET(),
 					tcp_get_info_rto(sock) >= 200000, tcp_get_info_snd_cwnd(sock)))
 		}
 		probe socket.{send,receive,sendmsg,recvmsg,read_iter,write_iter},
@@ -183,7 +184,7 @@ test_sockets_devices_and_counters() {
 		tcp.recvmsg.return 2 127.0.0.1:4000 127.0.0.2:5000 5
 		tcp.sendmsg 10 0:0:0:0:0:0:0:0001:5006 0:0:0:0:0:0:0:0001:4006 5
 		tcp.sendmsg 2 127.0.0.2:5000 127.0.0.1:4000 5
-		tcp.sendmsg TCP_ESTABLISHED 5000 127.0.0.1 1 10
+		tcp.sendmsg TCP_ESTABLISHED 5000 127.0.0.1 127.0.0.1 4000 1 1 10
 		tcp.sendmsg.return 10 0:0:0:0:0:0:0:0001:5006 0:0:0:0:0:0:0:0001:4006 5
 		tcp.sendmsg.return 2 127.0.0.2:5000 127.0.0.1:4000 5
 		tcp.setsockopt 6 TCP_NODELAY 4
@@ -315,6 +316,8 @@ test_nfs() {
 			note(sprintd(" ", ip_ntop(server_ip), prot, version, count))
 		}
 		probe nfs.proc.remove { note(filename) }
+		probe nfs.{proc2,proc3,proc4}.{remove,write_done} { note(name) }
+		probe nfs.aop.readahead { note(sprint(nr_pages)) }
 		probe nfs.proc.rename { note(old_name . " " . new_name) }
 		probe sunrpc.clnt.create_client, sunrpc.sched.{new_task,execute,release_task} {
 			if (prog == 100003) note(sprintd(" ", servername, port, prot, progname, vers))
@@ -327,6 +330,7 @@ test_nfs() {
 	! on_bpf || sed -i '/of a module not seen from its start/,+1d' stderr
 	expect_output <<-'EOF'
 		hello
+		nfs.aop.readahead 1
 		nfs.aop.write_begin 0 0 7
 		nfs.fop.read_iter old / 6
 		nfs.fop.release new
@@ -338,6 +342,8 @@ test_nfs() {
 		nfs.proc.rename new newer
 		nfs.proc.write_done 127.0.0.1 6 4 7
 		nfs.proc.write_setup 127.0.0.1 6 4 7
+		nfs.proc4.remove nfs.proc4.remove
+		nfs.proc4.write_done nfs.proc4.write_done
 		nfsd.create folder
 		nfsd.dispatch 100003 4 1
 		nfsd.lookup newer
