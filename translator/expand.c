@@ -4,6 +4,7 @@
 #include "translator/match.h"
 #include "translator/passes.h"
 #include "translator/syscall_aliases.h"
+#include "translator/retired_aliases.h"
 
 #define MAX_ALIAS_DEPTH 64
 #define MAX_EXPANSIONS 100000
@@ -326,6 +327,11 @@ static void report(struct expansion *expansion, const struct step *step)
 	struct program *program = expansion->program;
 	const struct point *asked = outermost(step)->point;
 
+	if ((!step->outer || is_in(step->point->loc, ORIGIN_SYSTEM)) &&
+	    explain_retired_alias(point_text(program, asked), &expansion->why)) {
+		diag_failure(program->diag, asked->loc, &expansion->why);
+		return;
+	}
 	if (!step->outer || !is_in(step->point->loc, ORIGIN_SYSTEM)) {
 		diag_failure(program->diag, step->point->loc, &expansion->why);
 		if (step->outer)

@@ -25,6 +25,7 @@ translator_libtranslator_a_SOURCES = \
 	translator/passes.h \
 	translator/primitives.c \
 	translator/prints.c \
+	translator/retired_aliases.c translator/retired_aliases.h \
 	translator/program.c translator/program.h \
 	translator/prune.c \
 	translator/regex.c translator/regex.h \

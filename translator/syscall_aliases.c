@@ -260,6 +260,14 @@ static void write_aliases(struct draft *draft)
 	strbuf_adds(draft->out, "\t}\n}\n");
 }
 
+static enum sonde_syscall call_known_as(const char *name)
+{
+	for (const struct synonym *row = synonyms; row < synonyms + ARRAY_SIZE(synonyms); row++)
+		if (!row->is_variant && streq(row->name, name))
+			return row->call;
+	return syscall_call_find(name);
+}
+
 /* SystemTap has aliases of their own for some 32-bit calls, such as compat_select and chown16. */
 static enum sonde_syscall native_call(struct arena *arena, const char *name)
 {
@@ -270,7 +278,7 @@ static enum sonde_syscall native_call(struct arena *arena, const char *name)
 	if (starts_with(name, "compat_"))
 		return syscall_call_find(name + strlen("compat_"));
 	if (ends_with(name, "16") || ends_with(name, "32"))
-		return syscall_call_find(arena_strndup(arena, name, strlen(name) - 2));
+		return call_known_as(arena_strndup(arena, name, strlen(name) - 2));
 	return SONDE_SYSCALL_unknown;
 }
 
