@@ -37,7 +37,7 @@
 #include "runtime/abi/script.h"
 
 #define STAP_VERSION(major, minor) ((major) << 8 | (minor))
-#define STAP_COMPAT_VERSION STAP_VERSION(4, 8)
+#define STAP_COMPAT_VERSION STAP_VERSION(5, 6)
 
 struct sonde_context {
 	struct sonde_ctx *c;
@@ -204,8 +204,9 @@ static inline void sonde_read_buffer(struct sonde_ctx *c, void *to, u64 from, u3
 
 #ifdef __KERNEL__
 
-/* Scripts test these for what every supported kernel has. */
+/* Scripts test these for what every supported kernel has. Kbuild defines the others. */
 #define STAPCONF_DPATH_PATH 1
+#define STAPCONF_FILES_LOOKUP_FD_RAW 1
 #define STAPCONF_LINUX_UIDGID_H 1
 
 /* Its name before 5.11, which scripts still use. */

@@ -76,6 +76,9 @@ test_what_is_missing_is_named() {
 		run sonde -r "$KERNEL" -p2 -e "probe $alias {}"
 		expect_match stderr "error: '$alias' is not available: .*'"
 	done
+	run sonde -r "$KERNEL" -p2 -e 'probe socket.readv {} probe scsi.ioentry.sd {} probe syscall.pwrite32 {}'
+	expect_equal "$(grep -o 'help: .*' stderr | xargs)" 'help: use socket.read_iter help: use scsi.ioentry'
+	expect_no_match stderr "'syscall.pwrite32'"
 	run sonde -r "$KERNEL" -p2 -e 'probe ioblock.end { print(hw_segments) }'
 	expect_match stderr "not available: 'struct bio' has no member 'bi_hw_segments'"
 }
@@ -88,4 +91,29 @@ test_near_names() {
 		probe syscall.openat { println(filenam) }'
 	expect_match stderr "did you mean 'bytes_to_read'"
 	expect_match stderr "did you mean 'filename'"
+}
+
+# The kernel's own headers must agree with each macro, whether that is defined or not.
+test_stapconf_macros() {
+	need_module 'embedded C'
+	run sonde -r "$KERNEL" -g -p4 -e '%{
+		#include <net/sock.h>
+		#if __has_include(<linux/filelock.h>) != defined(STAPCONF_LINUX_FILELOCK_H)
+		#error filelock.h
+		#elif defined(STAPCONF_LINUX_FILELOCK_H)
+		#include <linux/filelock.h>
+		#endif
+		#ifdef STAPCONF_FILE_LOCK_CORE
+		typeof(((struct file_lock *)0)->c.flc_pid) owner;
+		#else
+		typeof(((struct file_lock *)0)->fl_pid) owner;
+		#endif
+		#ifdef STAPCONF_DO_SOCK_GETSOCKOPT
+		void *getter = do_sock_getsockopt;
+		#endif
+		#ifndef STAPCONF_FILES_LOOKUP_FD_RAW
+		#error files_lookup_fd_raw
+		#endif
+		%} probe begin { println(%{ owner %}) }'
+	expect_status 0
 }

@@ -44,7 +44,8 @@ static const char top_kbuild[] =
 /* A module of one file, which has objtool run on that. Errors are placed where a macro is used. */
 static const char embedded_kbuild[] =
 	"obj-m := " EMBEDDED_OBJECT "\n"
-	"ccflags-y := -I$(src) -Wno-error $(call cc-option,-ftrack-macro-expansion=0)\n"
+	"include $(src)/runtime/embedded/Kbuild\n"
+	"ccflags-y += -I$(src) -Wno-error $(call cc-option,-ftrack-macro-expansion=0)\n"
 	"ccflags-remove-y := $(CC_FLAGS_FTRACE)\n";
 
 /* Since 6.13, kbuild has to be told where a kernel was built if that was not among its sources. */
