@@ -55,6 +55,10 @@ test_optimised_out_values_say_where_they_are() {
 	refused 'probe process("./t").statement("forgetful@values.c:'"$after"'") { print($early) }' \
 		"'early' is optimised out here" \
 		"a .statement probe can read it at lines $((before - 3))-[0-9]+ of values.c"
+	run sonde --runtime=user -c ./t -e 'probe process.statement("forgetful@values.c:'"$after"'") {
+		printdln(" ", "shown", $early$, @defined($early), @defined($early$))
+	}'
+	expect_match stdout '^shown \? 0 0$'
 	refused 'probe process("./t").function("forgetful") { print($sum) }' \
 		"'sum' has no value yet at the entry of 'forgetful'" "a .statement probe .*-$((after + 1)) "
 }

@@ -86,6 +86,15 @@ static bool lower_group(struct lowering *lw, struct node *node, const struct nod
 	return true;
 }
 
+static bool is_optimised_out(struct lowering *lw, const struct node *name)
+{
+	struct found found;
+
+	return name->kind == NODE_TARGET &&
+	       !scope_find(lw->resolver, lw->scope, name->text + 1, false, &found) &&
+	       found.variable && found.variable->die && !found.variable->pieces.n;
+}
+
 static struct c_type lower_read(struct lowering *lw, struct node *node, struct node *chain,
 				enum style style)
 {
@@ -94,6 +103,11 @@ static struct c_type lower_read(struct lowering *lw, struct node *node, struct n
 
 	if (lower_group(lw, node, chain, style))
 		return untyped;
+	/* $x$ shows what $$vars$ would. */
+	if (style && style <= STYLE_DEEP && !lw->asking && is_optimised_out(lw, chain)) {
+		*node = *node_string(lw->program->arena, chain->loc, "?");
+		return untyped;
+	}
 	if (evaluate(lw, chain, &value))
 		return give_up(lw, node);
 	result = style ? pretty_value(lw, &value, style) : value_read(lw, &value);
@@ -186,7 +200,9 @@ static void lower_defined(struct lowering *lw, struct node *node)
 {
 	uint32_t faults = lw->faults;
 
+	lw->asking++;
 	lower(lw, node->list.v[0]);
+	lw->asking--;
 	*node = *node_number(lw->program->arena, node->loc, lw->faults == faults);
 	lw->faults = faults;
 	lw->questions++;
