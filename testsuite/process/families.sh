@@ -233,3 +233,14 @@ test_program_in_a_private_mount_on_user() {
 	interrupt
 	expect_output armed 'hit work 100'
 }
+
+test_names_of_stubs_in_a_library_that_is_loaded_later() {
+	echo '#include <unistd.h>
+		__attribute__((constructor)) static void start(void) { getppid(); }' >late.c
+	echo '#include <dlfcn.h>
+		int main(void) { return !dlopen("./late.so", RTLD_NOW); }' >loader.c
+	cc -shared -fPIC -o late.so late.c
+	cc -o loader loader.c
+	trace -c ./loader 'probe process.library("*").plt { if ($$name == "getppid") println($$name) }'
+	expect_output getppid
+}

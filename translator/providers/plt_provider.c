@@ -43,7 +43,13 @@ static int add_site(struct plt_query *query, const struct process_file *file,
 		return -1;
 	site->flags = (query->returns ? SONDE_SITE_RETURN : 0) |
 		      (is_glob(query->name) ? SONDE_SITE_OPTIONAL : 0);
-	site_add_text(arena, site, "$name", entry->symbol);
+	/* Without a literal, one handler serves all stubs, and those of files that are mapped
+	 * later. */
+	if (streq(site->function, entry->symbol))
+		vec_push(arena, &site->variables,
+			 { .name = "$name", .code = "__ppfunc()", .is_string = true });
+	else
+		site_add_text(arena, site, "$name", entry->symbol);
 	if (query->returns)
 		vec_push(arena, &site->variables,
 			 { .name = "return",
