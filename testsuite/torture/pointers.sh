@@ -49,7 +49,10 @@ test_every_function() {
 		run sonde --vm="$KERNEL" -u -o /dev/null -DMAXERRORS=100000 -DSTP_NO_OVERLOAD script.stp \
 			-c "insmod tormentor.ko; for context in process interrupt nmi; do echo \$context $count >/proc/tormentor; done
 				rmmod tormentor"
-		expect_match stderr "^WARNING: $((3 * count * N_POINTERS))\$"
+		# On BPF, an interrupt's hit gives way to a handler that it has come on top of.
+		skipped=0
+		! on_bpf || skipped=$(sed -n 's/^sonde: warning: \([0-9]*\) hits\? skipped inside.*/\1/p' stderr)
+		expect_match stderr "^WARNING: $((3 * count * N_POINTERS - ${skipped:-0}))\$"
 	done
 }
 

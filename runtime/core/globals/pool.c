@@ -116,14 +116,27 @@ static void start_next_chunk(struct pool *pool)
 	pool->left = chunk->size;
 }
 
+/* The lock's holder may be on a virtual CPU that is not running, and a handler cannot back out. */
+static void cut_from_rescue(struct pool_cache *cache, u32 size_class)
+{
+	const u64 size = class_size(size_class);
+	struct pool *pool = cache->pool;
+	const u64 used = __atomic_add_fetch(&pool->rescue_used, size, __ATOMIC_RELAXED);
+
+	if (used <= pool->rescue_size)
+		push(&cache->lists[size_class], pool->rescue + used - size);
+}
+
 void sonde_pool_cut(struct pool_cache *cache, u32 wanted)
 {
 	u32 size_class = class_of(wanted);
 	u64 size = class_size(size_class), room, count;
 	struct pool *pool = cache->pool;
 
-	if (!lock_pool(cache))
+	if (!lock_pool(cache)) {
+		cut_from_rescue(cache, size_class);
 		return;
+	}
 	if (pool->left < size)
 		start_next_chunk(pool);
 	room = sonde_pool_room(pool);

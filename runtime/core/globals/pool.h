@@ -41,6 +41,9 @@ struct pool {
 	u64 cut, in_use;
 	struct free_block *batches[POOL_CLASSES];
 
+	char *rescue; /* for those who cannot get the lock */
+	u64 rescue_size, rescue_used;
+
 	struct chunk head;
 	struct chunk *taken, *last; /* those after taken are untouched */
 };

@@ -19,6 +19,7 @@
 /* A script may have this much, however little the machine has left. */
 #define SMALL_RESERVE (8 * MIB)
 
+#define RESCUE_SIZE (32 * KIB)
 #define SHORT_STRING 16
 
 /* What a hit waits for each new byte, once a half or an eighth of the reserve is left. */
@@ -226,6 +227,15 @@ void sonde_reserve_set_limits(struct sonde_run *run)
 	pool->most_cut = pool->limit + MIN(pool->limit, MAX_IDLE_BLOCKS);
 }
 
+static bool prepare_rescue(struct sonde_run *run)
+{
+	struct pool *pool = &run->pool;
+
+	pool->rescue_size = MIN(RESCUE_SIZE, run->reserve.most);
+	pool->rescue = sonde_run_alloc(run, pool->rescue_size, false);
+	return pool->rescue;
+}
+
 bool sonde_reserve_prepare(struct sonde_run *run)
 {
 	u32 n_cpus = possible_cpus(run);
@@ -243,6 +253,8 @@ bool sonde_reserve_prepare(struct sonde_run *run)
 	reserve->chunk_size =
 		MIN(reserve->chunk_size, ROUND_UP(with_waste(reserve, reserve->most), CACHE_LINE));
 	reserve->burst = burst_need(run);
+	if (run->has_live_sites && !prepare_rescue(run))
+		return false;
 	/* A handler of the run's own thread gets its memory as it goes. */
 	if (!run->has_live_sites || run->grows_in_hits)
 		return true;
