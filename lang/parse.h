@@ -8,7 +8,7 @@
 #include "machine/linux/kernel.h"
 
 /* The SystemTap release whose language this is, as `systemtap_v` gives it. */
-#define SYSTEMTAP_VERSION "4.8"
+#define SYSTEMTAP_VERSION "5.6"
 
 /* Limits for one file, besides MAX_SOURCE_SIZE and MAX_TREE_DEPTH. */
 #define MAX_TOKENS 1000000

@@ -172,7 +172,7 @@ test_conditionals() {
 	args=(10 abc)
 	for condition in '$# == 2' '$1 > 9' '@1 < "9"' '@2 != "a*"' 'guru_mode == 1' \
 		'kernel_v >= "2.6.9"' 'kernel_vr == "[0-9]*.*"' "arch == \"$(uname -m | cut -c1)*\"" \
-		'systemtap_v == "4.8"' 'systemtap_v < "4.10"' 'systemtap_privilege == "stapdev"' \
+		'systemtap_v == "5.6"' 'systemtap_v < "5.10"' 'systemtap_privilege == "stapdev"' \
 		'CONFIG_NO_SUCH == ""' 'CONFIG_NO_SUCH == 0' 'CONFIG_NO_SUCH == CONFIG_NOR_THIS' \
 		'1 == 1 || 1 == 2 && 1 == 2'; do
 		expect_body "%( $condition %? yes %: no %)" 'yes;'

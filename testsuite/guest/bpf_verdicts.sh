@@ -13,7 +13,7 @@ test_security_hooks_see_and_deny() {
 		global made
 		probe lsm.inode_mkdir {
 			made .= kernel_string(dentry->d_name->name) . " "
-			if (kernel_long($ctx + 8) == dentry && kernel_string($dentry->d_name->name) == "denied")
+			if (user_long($ctx + 8) == dentry && kernel_string($dentry->d_name->name) == "denied")
 				$return = -13
 		}
 		probe lsm.task_free {}
@@ -52,6 +52,20 @@ test_xdp_sees_and_drops_packets() {
 		probe kernel.function("udp_rcv") { arrived++ }
 		probe end { printdln(" ", seen[7], seen[9], anywhere, arrived) }'
 	expect_output '3 3 6 3'
+}
+
+test_xdp_changes_only_the_packet() {
+	trace -g -c "bash -c '$SEND'" '
+		global lives
+		probe xdp("lo") {
+			@cast($ctx->data, "ethhdr", "kernel")->h_source[5] = 42
+			try { $ctx->frame_sz = 0 } catch (problem) { lives[problem =~ "not in the packet"]++ }
+		}
+		probe kernel.function("udp_rcv") {
+			lives[@cast($skb->head + $skb->mac_header, "ethhdr", "kernel")->h_source[5]]++
+		}
+		probe end { printdln(" ", lives[42], lives[1] >= 6, lives[0]) }'
+	expect_output '6 1 0'
 }
 
 test_xdp_drops_nothing_without_guru_mode() {

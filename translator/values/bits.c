@@ -132,6 +132,14 @@ static struct node *merge(struct lowering *lw, struct node *old, struct field fi
 			   keep(lw, shift(lw, OP_SHL, bits, field.offset), mask));
 }
 
+/* Of the kernel's memory, XDP can change only the packet. */
+static const char *writer_of(const struct lowering *lw, const struct value *value)
+{
+	if (is_in_process(value))
+		return "__uwrite";
+	return lowers_for(lw, SONDE_SOURCE_XDP) ? "__packet_write" : "__kwrite";
+}
+
 static struct node *write_memory(struct lowering *lw, const struct value *value, struct field field,
 				 struct node *bits)
 {
@@ -140,8 +148,7 @@ static struct node *write_memory(struct lowering *lw, const struct value *value,
 
 	if (field.size != bytes * 8)
 		bits = merge(lw, load(lw, value, make_copy(lw, address), bytes), field, bits);
-	return make_primitive(lw, is_in_process(value) ? "__uwrite" : "__kwrite", address,
-			      make_number(lw, bytes), bits);
+	return make_primitive(lw, writer_of(lw, value), address, make_number(lw, bytes), bits);
 }
 
 static struct node *write_register(struct lowering *lw, const struct value *value,

@@ -143,10 +143,8 @@ static const void *search_type(struct lowering *lw, struct object *object, const
 
 const struct data_type *find_cast_type(struct lowering *lw, const char *name, const char *where)
 {
-	const struct site *site = lw->scope ? lw->scope->site : NULL;
-
 	/* Only BPF's verifier makes it seem that an XDP program gets the first. */
-	if (site && site->source == SONDE_SOURCE_XDP &&
+	if (lowers_for(lw, SONDE_SOURCE_XDP) &&
 	    (streq(name, "xdp_md") || streq(name, "struct xdp_md")))
 		name = "struct xdp_buff";
 	return search_list(lw, &(struct search){ .find = search_type, .name = name }, where);

@@ -62,6 +62,11 @@ struct lowering {
 	VEC(struct retyping) retyped;
 };
 
+static inline bool lowers_for(const struct lowering *lw, enum sonde_source source)
+{
+	return lw->scope && lw->scope->site && lw->scope->site->source == source;
+}
+
 #define NO_REGISTER (-1)
 
 /* A piece whose formula has become an expression. */

@@ -198,6 +198,10 @@ void asm_confine_argument(struct assembly *a, u8 reg, char letter)
 		asm_confine(a, reg, letter == 'w' ? 8 : 1);
 	else if (letter == 'z')
 		asm_alu_number(a, BPF_AND, 4, reg, HEAP_HIGH_MARGIN - 1);
+	if (letter == 'l') {
+		asm_alu_number(a, BPF_AND, 4, reg, sizeof(u64) - 1);
+		asm_alu_number(a, BPF_ADD, 4, reg, 1);
+	}
 }
 
 bool asm_uses(const struct assembly *a, u8 reg)

@@ -44,7 +44,7 @@
  *
  *	n  a number		b  a buffer in the heap		z  its size, below 128 KiB
  *	k  a constant		f  a literal string		m  a map's descriptor, a constant
- *	w  a word in the heap
+ *	w  a word in the heap	l  the last byte of a number, for a size of 1 to 8
  *	c  anything: the helper gets the kernel's context, at the cost of a trip to the driver
  *
  * Two calls must not be merged, or their constants would become a variable.

@@ -116,9 +116,12 @@ s64 sonde_p_kread(struct sonde_ctx *c, s64 address, s64 size)
 	return read_number(c, address, size, false);
 }
 
+/* SystemTap's scripts read the arguments of a security hook with user_long(). */
 s64 sonde_p_uread(struct sonde_ctx *c, s64 address, s64 size)
 {
-	return read_number(c, address, size, true);
+	const bool is_in_hook = SETTING(has_security_hooks) && c->site->source == SONDE_SOURCE_LSM;
+
+	return read_number(c, address, size, !is_in_hook || !is_kernel_address(address));
 }
 
 s64 sonde_p_read(struct sonde_ctx *c, s64 address, s64 size)

@@ -34,6 +34,20 @@ ENTRY(on_xdp, const struct xdp_groups *groups)
 	context->words[0] = context->words[SONDE_XDP_VERDICT];
 }
 
+s64 bpf_store_in_packet(u64 context, u64 offset, const void *from, u64 last)
+	HELPER(xdp_store_bytes, "cnbl");
+
+void sonde_p_packet_write(struct sonde_ctx *c, s64 address, s64 size, s64 value)
+{
+	const u64 buffer =
+		c->site->source == SONDE_SOURCE_XDP ? ((u64 *)c->entry)[SONDE_XDP_BUFFER] : 0;
+	const u64 offset = address - FIELD(buffer, xdp_buff, data);
+
+	if (!buffer || offset != (u32)offset || bpf_store_in_packet(0, offset, &value, size - 1))
+		sonde_fail(c, SONDE_ERROR_FAULT, "write fault at %p, which is not in the packet",
+			   &(union sonde_value){ .l = address });
+}
+
 /* Returns the format of an error, or NULL. */
 static const char *check_verdict(enum sonde_source source, s64 *verdict)
 {

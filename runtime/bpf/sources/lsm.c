@@ -25,6 +25,7 @@ static int prepare_hooks(struct site_list sites)
 	if (groups_create(&groups, sites, false))
 		return -1;
 	groups_fix(&groups);
+	bpf_define("has_security_hooks", true);
 	return 0;
 }
 
