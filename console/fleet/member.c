@@ -23,7 +23,7 @@
 void member_init(struct member *member, u32 index, const char *name)
 {
 	*member = (struct member){ index, name, .fds = { -1, -1, -1, -1 } };
-	member->out.host = member->err.host = name;
+	member->out.label = member->err.label = name;
 }
 
 void member_deinit(struct member *member)
