@@ -74,6 +74,9 @@ void warn_of_slips(struct program *program);
 /* samples.c: refuses what a sample's handler cannot do on this back end. */
 void check_samples(struct program *program);
 
+/* fields.c: marks the tracepoints whose handlers read the fields of their events. */
+void find_field_readers(struct program *program);
+
 /* stats.c: works out what each statistic has to keep. */
 void shape_statistics(struct program *program);
 /* The part of a statistic that a histogram's node stands for. */

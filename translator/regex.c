@@ -26,6 +26,7 @@ struct compiler {
 	VEC(u32) code;
 	VEC(struct byte_set) sets;
 	u32 n_groups;
+	u32 depth; /* of the parentheses that are open */
 };
 
 static const struct {
@@ -191,8 +192,10 @@ static int parse_atom(struct compiler *rc)
 
 	switch (*start) {
 	case '(':
+		rc->depth++;
 		if (parse_group(rc))
 			return -1;
+		rc->depth--;
 		if (!accept(rc, ')'))
 			return syntax_error(rc, start, "'(' is never closed",
 					    "add ')', or write [(] for a plain parenthesis");
@@ -303,9 +306,10 @@ static int parse_piece(struct compiler *rc)
 	return status;
 }
 
+/* A ')' that closes nothing is an ordinary character, as in POSIX. */
 static int parse_branch(struct compiler *rc)
 {
-	while (*rc->p && *rc->p != '|' && *rc->p != ')')
+	while (*rc->p && *rc->p != '|' && (*rc->p != ')' || !rc->depth))
 		if (parse_piece(rc))
 			return -1;
 	return 0;
@@ -382,9 +386,6 @@ static int parse(struct compiler *rc)
 	vec_push(rc->arena, &rc->sets, (struct byte_set){});
 	if (parse_group(rc))
 		return -1;
-	if (*rc->p)
-		return syntax_error(rc, rc->p, "')' closes nothing",
-				    "write [)] for a plain parenthesis");
 	emit(rc, SONDE_REGEX_MATCH, 0);
 	return check_size(rc, rc->code.n);
 }

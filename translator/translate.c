@@ -206,6 +206,7 @@ static void (*const passes[])(struct program *program) = {
 	locate_symbols,
 	check_program,
 	check_samples,
+	find_field_readers,
 	shape_statistics,
 	plan_locks,
 	find_bursts,

@@ -265,31 +265,28 @@ static const struct data_type *find(struct object *object, enum type_tag tag, co
 	return NULL;
 }
 
-static bool find_in_enum(const struct btf_file *btf, const struct btf_type *raw, const char *name,
-			 int64_t *value)
+static void find_in_enum(const struct btf_file *btf, const struct btf_type *raw, const char *name,
+			 struct enumerator_values *values)
 {
 	for (unsigned int i = 0; i < btf_item_count(raw); i++) {
 		const struct enumerator enumerator = enumerator_at(btf, raw, i);
 
-		if (streq(enumerator.name, name)) {
-			*value = enumerator.value;
-			return true;
-		}
+		if (streq(enumerator.name, name))
+			enumerator_values_add(values, enumerator.value);
 	}
-	return false;
 }
 
-static bool find_enumerator_in_btf(struct object *object, const char *name, int64_t *value)
+static void find_enumerator_in_btf(struct object *object, const char *name,
+				   struct enumerator_values *values)
 {
 	const struct btf_file *btf = object_btf_if_any(object);
 
-	for (uint32_t i = 0; btf && i < btf->catalog.n_rows; i++) {
+	for (uint32_t i = 0; btf && i < btf->catalog.n_rows && values->n < values->most; i++) {
 		const struct btf_type *raw = btf_type(btf, btf_first_id(btf) + i);
 
-		if (tag_of(raw) == TAG_ENUM && find_in_enum(btf, raw, name, value))
-			return true;
+		if (tag_of(raw) == TAG_ENUM)
+			find_in_enum(btf, raw, name, values);
 	}
-	return false;
 }
 
 static void suggest_types(struct object *object, struct suggestions *near)

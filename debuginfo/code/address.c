@@ -7,6 +7,7 @@
 #include "debuginfo/dwarf/dwarf_sections.h"
 #include "debuginfo/go/pclntab.h"
 #include "debuginfo/object.h"
+#include "debuginfo/program/process.h"
 
 static Dwarf *dwarf_if_any(struct object *object)
 {
@@ -161,6 +162,34 @@ void program_extent(const struct object *program, uint64_t *start, uint64_t *end
 			*start = MIN(*start, segment.p_vaddr);
 			*end = MAX(*end, segment.p_vaddr + segment.p_memsz);
 		}
+}
+
+bool program_can_move(const struct object *program)
+{
+	GElf_Ehdr header;
+
+	return !gelf_getehdr(program->data->file->elf, &header) || header.e_type != ET_EXEC;
+}
+
+bool program_load_bias(const struct object *program, int pid, uint64_t *bias)
+{
+	struct arena arena __cleanup(arena_deinit) = {};
+	struct mapped_files files = {};
+	GElf_Phdr segment;
+
+	process_files(&arena, pid, &files);
+	vec_each(file, &files) {
+		if (!streq(file.name, program->name))
+			continue;
+		for (int i = 0; gelf_getphdr(program->data->file->elf, i, &segment); i++) {
+			if (segment.p_type != PT_LOAD || !(segment.p_flags & PF_X) ||
+			    segment.p_offset - file.offset >= file.end - file.start)
+				continue;
+			*bias = file.start + (segment.p_offset - file.offset) - segment.p_vaddr;
+			return true;
+		}
+	}
+	return false;
 }
 
 void debuginfo_module_paths(const struct debuginfo *debuginfo, struct arena *arena,

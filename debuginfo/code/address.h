@@ -35,6 +35,11 @@ void object_line_starts(struct object *object, struct arena *arena, struct line_
 /* The addresses that a program or a library takes up. */
 void program_extent(const struct object *program, uint64_t *start, uint64_t *end);
 
+/* Whether it may be loaded at other addresses than those. */
+bool program_can_move(const struct object *program);
+/* How far a running process has moved it. Returns false if that does not map it. */
+bool program_load_bias(const struct object *program, int pid, uint64_t *bias);
+
 /* Appends the paths of the modules that have been opened, copied into an arena. */
 void debuginfo_module_paths(const struct debuginfo *debuginfo, struct arena *arena,
 			    struct strings *paths);

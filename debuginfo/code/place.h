@@ -43,6 +43,20 @@ struct place_pattern {
 	bool relative; /* the lines count from the function's own */
 };
 
+/* "symbol+0x10/0x80 [module]", as an oops prints an address. */
+struct code_offset {
+	const char *symbol;
+	uint64_t offset;
+	uint64_t size;	    /* 0 if not given */
+	const char *module; /* or NULL */
+};
+
+/* Returns NULL if the text has another form. */
+const struct code_offset *code_offset_parse(struct arena *arena, const char *text);
+/* Appends the instruction that starts there. It is no failure if there is no such symbol. */
+int find_instruction(struct object *object, const struct code_offset *at, struct places *places,
+		     struct failure *why);
+
 int place_pattern_parse(struct arena *arena, const char *text, struct place_pattern *pattern,
 			struct failure *why);
 

@@ -12,7 +12,7 @@
 #include "lib/probed.h"
 
 /* Change the number along with anything that goes into the index. */
-#define INDEX_FORMAT "3"
+#define INDEX_FORMAT "4"
 #define INDEX_FILE "index"
 #define CACHED_FROM_SIZE (1 << 20)
 #define SLOW_FROM_SIZE (64 << 20)

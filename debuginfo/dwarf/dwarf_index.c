@@ -204,6 +204,27 @@ static void index_record(struct indexer *indexer, Dwarf_Die *die, enum index_kin
 		index_children(indexer, die, enter(indexer, die, scope));
 }
 
+/* Units may give one name several values. Each gets a row. */
+static void add_enumerator(struct indexer *indexer, Dwarf_Die *type, const char *prefix,
+			   Dwarf_Die *enumerator)
+{
+	struct table *seen = &indexer->seen[INDEX_ENUMERATOR];
+	const char *name = dwarf_diename(enumerator);
+	struct index_row row;
+	STRBUF(key);
+
+	if (!name)
+		return;
+	name = qualify(indexer, prefix, name);
+	strbuf_addf(&key, "%s=%llx", name,
+		    (unsigned long long)die_number(enumerator, DW_AT_const_value, 0));
+	if (table_get(seen, key.data))
+		return;
+	remember(indexer, seen, strbuf_copy(&key, &indexer->arena));
+	row = start_row(indexer, type, INDEX_ENUMERATOR, name);
+	catalog_add_row(&indexer->draft, &row);
+}
+
 static void index_enum(struct indexer *indexer, Dwarf_Die *die, struct scope scope)
 {
 	if (dwarf_hasattr(die, DW_AT_declaration))
@@ -212,7 +233,7 @@ static void index_enum(struct indexer *indexer, Dwarf_Die *die, struct scope sco
 	if (die_flag(die, DW_AT_enum_class))
 		scope = enter(indexer, die, scope);
 	die_each_child(child, die)
-		add_once(indexer, die, INDEX_ENUMERATOR, scope.prefix, dwarf_diename(&child));
+		add_enumerator(indexer, die, scope.prefix, &child);
 }
 
 /* The units of the file itself are all visited anyway, but not those that dwz moved out. */

@@ -424,20 +424,24 @@ static const struct data_type *find(struct object *object, enum type_tag tag, co
 	return find_die(object, index_kinds[tag], name, &die) ? read_type(object, &die, 0) : NULL;
 }
 
-static bool find_enumerator_in_dwarf(struct object *object, const char *name, int64_t *value)
+static void find_enumerator_in_dwarf(struct object *object, const char *name,
+				     struct enumerator_values *values)
 {
 	const char *last = strrchr(name, ':') ? strrchr(name, ':') + 1 : name;
+	const struct catalog *index = object_index_if_any(object);
+	struct catalog_range range = index ? catalog_named(index, name) : (struct catalog_range){};
+	const struct index_row *row;
+	struct failure ignored;
 	Dwarf_Die die;
 
-	if (!find_die(object, INDEX_ENUMERATOR, name, &die))
-		return false;
-	die_each_child(child, &die) {
-		if (streq(dwarf_diename(&child) ?: "", last)) {
-			*value = die_number(&child, DW_AT_const_value, 0);
-			return true;
-		}
+	while (values->n < values->most && (row = catalog_next(&range))) {
+		if (row->kind != INDEX_ENUMERATOR || object_die(object, row->die, &die, &ignored))
+			continue;
+		die_each_child(child, &die)
+			if (streq(dwarf_diename(&child) ?: "", last))
+				enumerator_values_add(values,
+						      die_number(&child, DW_AT_const_value, 0));
 	}
-	return false;
 }
 
 static void suggest_types(struct object *object, struct suggestions *near)

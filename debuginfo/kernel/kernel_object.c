@@ -19,7 +19,7 @@
 #include "machine/linux/packages.h"
 
 /* Change the number along with anything that goes into the files. */
-#define SUMMARY_FORMAT "11"
+#define SUMMARY_FORMAT "12"
 #define SYMBOLS_FILE "symbols"
 #define BUILD_ID_FILE "build-id"
 #define HIDDEN_FILE "addresses-hidden"

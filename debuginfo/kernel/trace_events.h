@@ -9,8 +9,9 @@
 #define TRACE_EVENTS_FILE "events"
 
 /*
- * Appends a line "system:name" for each of the events that an array points to. A module must have
- * been relocated to its layout; the kernel has none.
+ * Appends a line for each of the events that an array points to: "system:name", and for each of its
+ * fields ";type;name;size alignment is_signed". A module must have been relocated to its layout;
+ * the kernel has none.
  */
 void trace_events_list(const struct elf_file *file, const struct sections *layout,
 		       struct bytes events, struct strbuf *lines);

@@ -58,8 +58,12 @@ static bool list_module_events(const struct object *module, struct strbuf *lines
 	return true;
 }
 
-/* Maps the names of tracepoints to their systems. Returns false if nothing tells of them. */
-static bool find_systems(const struct object *object, struct table *systems)
+struct event {
+	const char *system, *fields;
+};
+
+/* Maps the names of tracepoints to their events. Returns false if nothing tells of them. */
+static bool find_events(const struct object *object, struct table *events)
 {
 	struct arena *arena = object->data->arena;
 	STRBUF(lines);
@@ -68,10 +72,12 @@ static bool find_systems(const struct object *object, struct table *systems)
 										       &lines))
 		return false;
 	for (char *rest = strbuf_copy(&lines, arena), *line; (line = strsep(&rest, "\n"));) {
-		char *system = strsep(&line, ":");
+		const char *system = strsep(&line, ":"), *name = strsep(&line, ";");
 
-		if (line)
-			table_set(arena, systems, line, system);
+		if (name)
+			table_set(arena, events, name,
+				  arena_memdup(arena, &(struct event){ system, line },
+					       sizeof(struct event)));
 	}
 	return true;
 }
@@ -89,16 +95,18 @@ void object_tracepoints(struct object *object, struct tracepoints *tracepoints)
 	const struct symtab *symtab = object_symtab(object);
 	struct catalog_range range = catalog_prefixed(&symtab->catalog, ITERATOR, strlen(ITERATOR));
 	const struct symtab_entry *symbol;
-	struct table systems = {};
-	const char *no_system = range.count && find_systems(object, &systems) ? "" : NULL;
+	struct table events = {};
+	const struct event none = { .system = range.count && find_events(object, &events) ? "" :
+											    NULL };
 
 	while ((symbol = catalog_next(&range))) {
 		const char *name = symtab_name(symtab, symbol) + strlen(ITERATOR);
+		const struct event *event = table_get(&events, name) ?: &none;
 
 		if (!strchr(name, '.'))
 			vec_push(object->data->arena, tracepoints,
-				 { object, table_get(&systems, name) ?: no_system, name,
-				   alias_of(object, name) });
+				 { object, event->system, name, alias_of(object, name),
+				   event->fields });
 	}
 }
 

@@ -9,7 +9,8 @@ struct tracepoint {
 	struct object *object;
 	const char *system; /* empty if it has no trace event, NULL if that is not known */
 	const char *name;
-	const char *alias; /* another name that no tracepoint of the object has, or NULL */
+	const char *alias;  /* another name that no tracepoint of the object has, or NULL */
+	const char *fields; /* as trace_events_list() has them; NULL if that had none */
 };
 
 struct tracepoints {

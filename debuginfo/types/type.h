@@ -97,6 +97,9 @@ int data_type_member(const struct data_type *type, const char *name, struct data
  */
 const struct data_type *find_type(struct object *object, const char *text, struct failure *why);
 int find_enumerator(struct object *object, const char *name, int64_t *value, struct failure *why);
+/* The same, but returns 1 with a failure if the name has several values, as in different files. */
+int find_unique_enumerator(struct object *object, const char *name, int64_t *value,
+			   struct failure *why);
 
 /* The parameters of a function of the kernel or a module, by its BTF, with no offsets. */
 int find_parameters(struct object *object, const char *function, struct data_members *parameters,

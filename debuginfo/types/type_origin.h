@@ -70,10 +70,23 @@ const struct data_type *type_remember(struct object *object, const void *descrip
 /* The definition of a type, from wherever the object has one; or NULL. */
 const struct data_type *type_defined(struct object *object, enum type_tag tag, const char *name);
 
+/* The values that one name has. A second is sought only to tell that there is one. */
+struct enumerator_values {
+	unsigned int n, most;
+	int64_t v[2];
+};
+
+static inline void enumerator_values_add(struct enumerator_values *values, int64_t value)
+{
+	if (values->n < values->most && (!values->n || values->v[0] != value))
+		values->v[values->n++] = value;
+}
+
 /* What each reader offers. They look at the object's own types, and at no others. */
 struct type_reader {
 	const struct data_type *(*find)(struct object *object, enum type_tag tag, const char *name);
-	bool (*find_enumerator)(struct object *object, const char *name, int64_t *value);
+	void (*find_enumerator)(struct object *object, const char *name,
+				struct enumerator_values *values);
 	void (*suggest)(struct object *object, struct suggestions *near);
 };
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finds types and enumerators by name: in BTF, then in DWARF, and for a module in the kernel. */
 #include <ctype.h>
+#include <inttypes.h>
 
 #include "debuginfo/btf/btf.h"
 #include "debuginfo/dwarf/dwarf_file.h"
@@ -173,21 +174,49 @@ const struct data_type *find_type(struct object *object, const char *text, struc
 	return type;
 }
 
-static bool search_enumerator(struct object *object, const char *name, int64_t *value)
+static bool search_enumerator(struct object *object, const char *name,
+			      struct enumerator_values *values)
 {
-	for (; object; object = outer(object))
-		for (size_t i = 0; i < ARRAY_SIZE(readers); i++)
-			if (readers[i]->find_enumerator(object, name, value))
-				return true;
-	return false;
+	for (; object && !values->n; object = outer(object))
+		for (size_t i = 0; i < ARRAY_SIZE(readers) && !values->n; i++)
+			readers[i]->find_enumerator(object, name, values);
+	return values->n;
+}
+
+static int find_values(struct object *object, const char *name, struct enumerator_values *values,
+		       struct failure *why)
+{
+	if (search_enumerator(object, name, values) ||
+	    search_enumerator(object, full_name(object, name, INDEX_ENUMERATOR, INDEX_ENUMERATOR),
+			      values))
+		return 0;
+	return need_types(object, why) ?:
+		       fail(why, "%s has no enumerator '%s'", object_title(object), name);
 }
 
 int find_enumerator(struct object *object, const char *name, int64_t *value, struct failure *why)
 {
-	if (search_enumerator(object, name, value) ||
-	    search_enumerator(object, full_name(object, name, INDEX_ENUMERATOR, INDEX_ENUMERATOR),
-			      value))
+	struct enumerator_values values = { .most = 1 };
+
+	if (find_values(object, name, &values, why))
+		return -1;
+	*value = values.v[0];
+	return 0;
+}
+
+int find_unique_enumerator(struct object *object, const char *name, int64_t *value,
+			   struct failure *why)
+{
+	struct enumerator_values values = { .most = 2 };
+
+	if (find_values(object, name, &values, why))
+		return -1;
+	*value = values.v[0];
+	if (values.n == 1)
 		return 0;
-	return need_types(object, why) ?:
-		       fail(why, "%s has no enumerator '%s'", object_title(object), name);
+	failure_set(why, "%s has several enumerators named '%s', such as %" PRId64 " and %" PRId64,
+		    object_title(object), name, values.v[0], values.v[1]);
+	failure_set_remedy(why,
+			   "write the number, or compare @enumname() of a variable with the name");
+	return 1;
 }

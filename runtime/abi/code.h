@@ -24,6 +24,14 @@
 		}                               \
 	} while (0)
 
+#define CHECK_CALL(place, label)                    \
+	do {                                        \
+		if (sonde_unlikely(c->error)) {     \
+			sonde_blame_call(c, place); \
+			goto label;                 \
+		}                                   \
+	} while (0)
+
 #define FAIL_IF(condition, error, place, label)  \
 	do {                                     \
 		if (sonde_unlikely(condition)) { \

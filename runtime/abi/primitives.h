@@ -12,7 +12,8 @@ enum sonde_primitive_flag {
 	/* Its last argument says that an address is a user one. Only a constant 0 has the need. */
 	SONDE_EITHER_SPACE = 1 << 4,
 	SONDE_IN_PROCESS =
-		1 << 5, /* reads or changes the process as it is while the handler runs */
+		1 << 5,		 /* reads or changes the process as it is while the handler runs */
+	SONDE_IN_EVENT = 1 << 6, /* needs the record of a tracepoint's event */
 	/* What the runtime must load for it. sonde_script.uses has those of a whole script. */
 	SONDE_USES_KERNEL_LINES = 1 << 16,
 	SONDE_USES_MAPPINGS = 1 << 17,
@@ -34,6 +35,7 @@ enum sonde_primitive_flag {
 		SONDE_USES_MAPPINGS | SONDE_USES_USER_SYMBOLS | SONDE_USES_USER_LINES,
 	SONDE_READ = SONDE_PURE | SONDE_FAILS,
 	SONDE_WRITE = SONDE_GURU | SONDE_FAILS,
+	SONDE_FIELD_READ = SONDE_READ | SONDE_IN_EVENT,
 	SONDE_USER_READ = SONDE_READ | SONDE_IN_PROCESS,
 	SONDE_USER_WRITE = SONDE_WRITE | SONDE_IN_PROCESS,
 };

@@ -57,6 +57,20 @@ struct sonde_whole_stat {
 
 #define SONDE_NO_SITE 0xffffffffU
 
+/*
+ * The calls that led to an error, as places, from the innermost on. Of more than fit, the last is
+ * the outermost.
+ */
+#define SONDE_ERROR_CALLS 15
+
+struct sonde_error_calls {
+	u32 count;
+	u32 places[SONDE_ERROR_CALLS];
+};
+
+/* With this flag, a struct sonde_error_calls ends the record. */
+#define SONDE_PROBLEM_HAS_CALLS 1
+
 struct sonde_problem_record {
 	struct sonde_header header;
 	u32 error;	/* enum sonde_error; SONDE_OK in a warning */
@@ -107,9 +121,13 @@ enum sonde_loss {
 	SONDE_LOST_OVERTAKEN, /* the kernel ran no BPF for them, as that program was unfinished */
 	SONDE_LOST_PYTHON_FRAMES, /* stacks in which some of those could not be read or trusted */
 	SONDE_LOST_PYTHON_NAMES,  /* stacks with a place that there was no room for */
+	SONDE_LOST_FIELDS,	  /* hits of tracepoints that came without their events' records */
 	SONDE_N_LOSSES,
 };
 
+#define SONDE_MAX_EXIT_STATUS 255
+
+/* Its flags are the status that the script has given to exit(). */
 struct sonde_ended_record {
 	struct sonde_header header;
 	u64 errors;   /* the run failed unless this is 0 */

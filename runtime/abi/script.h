@@ -113,12 +113,13 @@ struct sonde_script {
 	const struct sonde_global *globals;
 	const struct sonde_handler *handlers;
 	s64 limits[SONDE_N_LIMITS]; /* a saved .so has only those of its own release */
-	/* For the tracepoints of a kernel with kCFI. Each calls sonde_tracepoint_hit(). */
+	/* For the tracepoints of a kernel with kCFI. Each calls one of the two below. */
 	void *const *callbacks;
 	u32 n_callbacks;
 };
 
 void sonde_tracepoint_hit(void *probe, u64 *arguments);
+void sonde_tracepoint_hit_with_fields(void *probe, u64 *arguments);
 
 /* The only symbol that generated code defines. */
 extern const struct sonde_script sonde_script;
@@ -135,6 +136,9 @@ static inline void sonde_blame(struct sonde_ctx *c, u32 place)
 	if (!c->place)
 		c->place = place;
 }
+
+/* The same at a call of one of the script's functions, which is noted if the error lies within. */
+void sonde_blame_call(struct sonde_ctx *c, u32 place) __attribute__((__cold__));
 
 /*
  * Takes all of the handler's locks, sets c->locked and c->shard, and adds up its totals. Called

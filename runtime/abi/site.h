@@ -30,6 +30,21 @@ enum sonde_guard_param {
  */
 #define SONDE_PARAM_BTF_ID 3
 
+/* What param[] holds at a tracepoint, after what sources.def says. */
+enum sonde_tracepoint_param {
+	/* The size of its event's fields; and from bit 32 on, the offset of the last dynamic one,
+	 * or 0. */
+	SONDE_PARAM_FIELDS = 2,
+	SONDE_PARAM_SYSTEM, /* a text: the event's system, if the handler reads fields; or 0 */
+};
+
+/* What param[] holds at a watchpoint, after its length. */
+enum sonde_watchpoint_param {
+	SONDE_PARAM_IN_TARGET =
+		1, /* whether its address is the target's, as opposed to the kernel's */
+	SONDE_PARAM_ONLY_TARGET, /* the only process in which that address is right, or 0 */
+};
+
 /* A process that executes a program ends, and begins again. Its first thread has no events. */
 enum sonde_process_event {
 	SONDE_PROCESS_BEGIN,
@@ -130,13 +145,20 @@ static inline u64 sonde_site_file_name(const struct sonde_site *site)
 	return site_is(site, IN_PROGRAM_CODE) ? (u64)site->param[SONDE_PARAM_NAME] : 0;
 }
 
+/* The system of the event whose fields the site's handler reads; or 0. */
+static inline u64 sonde_site_event_system(const struct sonde_site *site)
+{
+	return site->source == SONDE_SOURCE_TRACEPOINT ? (u64)site->param[SONDE_PARAM_SYSTEM] : 0;
+}
+
 /* Whether its source is known, and all its texts start within a string table of this size. */
 static inline bool sonde_site_fits(const struct sonde_site *site, u64 strings_size)
 {
 	return site->source < SONDE_N_SOURCES && site->point < strings_size &&
 	       site->name < strings_size && site->function < strings_size &&
 	       site->object < strings_size && site->symbol < strings_size &&
-	       site->build_id < strings_size && sonde_site_file_name(site) < strings_size;
+	       site->build_id < strings_size && sonde_site_file_name(site) < strings_size &&
+	       sonde_site_event_system(site) < strings_size;
 }
 
 #endif

@@ -190,3 +190,63 @@ test_a_line_or_a_call_fires_once() {
 		probe $DRIVER.function(\"fixture_soak\") { copies++ }"
 	expect_output lines=10 copies=1
 }
+
+test_offsets_as_an_oops_prints_them() {
+	local size offset
+
+	use_driver
+	strip --strip-debug fixture.ko
+	# The call in the loop.
+	offset=$(objdump -dr --disassemble=fixture_steps fixture.ko |
+		awk '/\tcall/ { at = $1 } /call.*<fixture_step>|R_X86_64_PLT32\tfixture_step-/ && at { print at; exit }')
+	offset=$((0x${offset%:} - 0x$(nm fixture.ko | awk '$3 == "fixture_steps" { print $1 }')))
+	size=$(in_guest sh -c 'grep -A1 " [Tt] vfs_read$" /proc/kallsyms' | awk '{ printf "0x%s ", substr($1, 9) }')
+	size=$(printf %#x $((${size#* } - ${size%% *})))
+	trace -c 'insmod fixture.ko; echo steps 5 >/proc/fixture; rmmod fixture' "
+		global steps, reads
+		probe $DRIVER.statement(\"fixture_steps+$(printf %#x "$offset")\") { steps[execname() == \"insmod\"]++ }
+		probe kernel.statement(\"vfs_read+0x0/$size\") { reads[pp()] = 1 }
+		probe end { println(steps[0]) foreach (point in reads) println(point) }"
+	expect_output 5 'kernel.statement("vfs_read+0x0")'
+
+	run translate -p2 -e 'probe kernel.statement("vfs_read+0x1") {}'
+	expect_match stderr 'no instruction starts at vfs_read\+0x1'
+	run translate -p2 -e 'probe kernel.statement("vfs_read+0x0/0x1") {}'
+	expect_match stderr 'the offset is of another build'
+	run translate -p2 -e 'probe kernel.statement("vfs_read+0x100000") {}'
+	expect_match stderr "'vfs_read' has only 0x[0-9a-f]+ bytes"
+	run translate -l 'kernel.statement("brd_submit_bio+0x0 [brd]")'
+	expect_stdout 'module("brd").statement("brd_submit_bio+0x0")'
+}
+
+test_watchpoint_in_a_process() {
+	cat >t.c <<-'EOF'
+		#include <pthread.h>
+		#include <sys/wait.h>
+		#include <unistd.h>
+		volatile long counter = 1, other = 1;
+		static void *count(void *unused) { counter = 20; counter = 30; return unused; }
+		int main(void) {
+			pthread_t thread;
+			counter = 10;
+			if (!fork()) _exit(counter = other = 99);
+			wait(0);
+			pthread_create(&thread, 0, count, 0);
+			pthread_join(thread, 0);
+			other = other + 1;
+			return 0;
+		}
+	EOF
+	gcc -O2 -g -no-pie -pthread -o t t.c
+	trace -c ./t "
+		probe process.data(\"counter\").write { printdln(\" \", @var(\"counter\", \"./t\"), tid() == pid(), usymname(uaddr())) }
+		probe process.data(0x$(nm t | awk '$3 == "other" { print $1 }')).length(8).rw { println(@var(\"other\", \"./t\")) }"
+	expect_output '10 1 main' '20 0 count' '30 0 count' 1 2
+
+	trace 'probe process.data(4096).write { println(1) }'
+	expect_status 1
+	expect_match stderr 'name its process with -c or -x'
+	gcc -pie -fPIE -pthread -o t t.c
+	run translate -p2 -c ./t -e 'probe process.data("counter").write { println(1) }'
+	expect_match stderr 'is position-independent'
+}

@@ -44,6 +44,8 @@ bool is_slice(const struct nodes *keys);
 /* How many of the first nodes may be changed by those after them, or by further effects. */
 uint32_t count_at_risk(struct node **nodes, uint32_t count, unsigned int after);
 bool call_can_fail(const struct emitter *emitter, const struct function *callee);
+/* Whether an error that comes out of a call is to show that call as well. */
+bool is_shown_in_errors(const struct node *call);
 /* An 'l' or an 's' for each key. */
 const char *key_kinds(struct arena *arena, const struct var *var);
 /* An error inside our tapsets is blamed on the user's call of the function, or on the probe. */

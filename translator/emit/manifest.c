@@ -146,6 +146,8 @@ static void add_site(struct manifest *manifest, const struct site *site, const c
 	if (site_is(site, IN_PROGRAM_CODE) && site->place &&
 	    !streq(site->place->object->name, site->object))
 		row.param[SONDE_PARAM_NAME] = manifest_text(manifest, site->place->object->name);
+	if (site->reads_fields)
+		row.param[SONDE_PARAM_SYSTEM] = manifest_text(manifest, site->system);
 	add_row(manifest, SONDE_TABLE_SITES, &row);
 }
 

@@ -42,6 +42,14 @@ bool call_can_fail(const struct emitter *emitter, const struct function *callee)
 	return callee->recursive || emitter->written[callee->index].can_fail;
 }
 
+/* The functions that the translator makes have no body in their declarations. */
+bool is_shown_in_errors(const struct node *call)
+{
+	return call->kind == NODE_CALL && call->function->decl->body &&
+	       !is_in(call->function->loc, ORIGIN_SYSTEM) && call->loc.source &&
+	       !is_in(call->loc, ORIGIN_SYSTEM);
+}
+
 uint32_t place_of(struct emitter *emitter, const struct function *function, struct loc loc)
 {
 	if (is_in(loc, ORIGIN_SYSTEM))

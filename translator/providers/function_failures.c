@@ -60,6 +60,14 @@ static int fail_other_form(const struct function_query *query, const struct plac
 {
 	const char *name = query->pattern.function;
 
+	if (query->offset) {
+		failure_set(why, "%s has no symbol '%s' to count an offset from",
+			    object_title(found->object), name);
+		return found->kind != PLACE_ENTRY || !found->symbol ?
+			       -1 :
+			       remedy(why, "did you mean '%s'?",
+				      symtab_name(object_symtab(found->object), found->symbol));
+	}
 	if (query->pattern.file && found->file && !path_matches(query->pattern.file, found->file)) {
 		failure_set(why, "no function matches '%s' in a file that matches '%s'", name,
 			    query->pattern.file);

@@ -75,7 +75,12 @@ int function_query_parse(struct function_query *query, struct failure *why)
 	}
 	if (function_query_by_address(query))
 		return 0;
-	if (place_pattern_parse(query->env->arena, query->where->arg->text, &query->pattern, why))
+	if (function_query_is_statement(query))
+		query->offset = code_offset_parse(query->env->arena, query->where->arg->text);
+	if (query->offset)
+		query->pattern.function = query->offset->symbol;
+	else if (place_pattern_parse(query->env->arena, query->where->arg->text, &query->pattern,
+				     why))
 		return -1;
 	query->optional = query->any_object || !function_query_name(query);
 	return 0;
@@ -93,6 +98,8 @@ static int find_places(const struct function_query *query, struct object *object
 		vec_push(query->env->arena, places, place);
 		return 0;
 	}
+	if (query->offset)
+		return find_instruction(object, query->offset, places, why);
 	if (query->callee)
 		return find_functions(object, &query->pattern,
 				      FIND_CALLED | FIND_INLINED | FIND_PARTS, places, why);
@@ -136,6 +143,9 @@ static const char *point_text(const struct function_query *query, const struct p
 	strbuf_addf(&text, "%s.%s(", head, query->where->name);
 	if (function_query_by_address(query))
 		strbuf_addf(&text, "%#" PRIx64, place->address);
+	else if (query->offset)
+		unparse_string(&text, arena_printf(arena, "%s+0x%" PRIx64, query->offset->symbol,
+						   query->offset->offset));
 	else
 		unparse_string(&text, place_spec(arena, named));
 	strbuf_addc(&text, ')');
@@ -404,7 +414,7 @@ int function_query_add(struct function_query *query, struct object *object, cons
 			   query->refused.function, object_title(object), query->refusal);
 		query->n_refused = 0;
 	}
-	if (query->added > before && !query->callee && function_query_name(query))
+	if (query->added > before && !query->callee && !query->offset && function_query_name(query))
 		warn_of_missed_calls(query, places.v);
 	return 0;
 }

@@ -29,6 +29,7 @@ struct function_query {
 	const struct component *callee; /* callee(), callees or NULL */
 	const char *label;
 	struct place_pattern pattern;
+	const struct code_offset *offset; /* within the pattern's function; or NULL */
 	unsigned int search;
 	bool returns, exported, nearest, optional, folded;
 	bool is_literal; /* the pattern looks like a glob, but is the very name of a function */

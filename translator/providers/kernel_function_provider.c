@@ -35,8 +35,10 @@ static int resolve_in_kernel(struct function_query *query, struct failure *why)
 	if (!module)
 		return function_query_fail(query, kernel, NULL, why);
 
-	/* kprobe.function takes any symbol, wherever it lives. */
-	if (query->symbols_only) {
+	/* kprobe.function takes any symbol, wherever it lives. So does an offset. */
+	if (query->symbols_only || query->offset) {
+		if (query->offset)
+			head = head_of(query, module, module->name);
 		if (function_query_add(query, module, head, why))
 			return -1;
 		return query->added ? 0 : function_query_fail(query, module, NULL, why);
@@ -141,13 +143,14 @@ static int resolve(struct provider_env *env, const struct point *point, struct s
 			module && is_glob(module->arg->text) && !strchr(module->arg->text, '/'),
 	};
 	const uint32_t first = sites->n;
+	const char *modules;
 
 	if (point_component(point, "absolute"))
 		return resolve_absolute(env, point, sites, why);
 	if (function_query_parse(&query, why))
 		return -1;
-	if (module ? resolve_in_modules(&query, module->arg->text, why) :
-		     resolve_in_kernel(&query, why))
+	modules = module ? module->arg->text : query.offset ? query.offset->module : NULL;
+	if (modules ? resolve_in_modules(&query, modules, why) : resolve_in_kernel(&query, why))
 		return -1;
 	if (backend_can(env->backend, SONDE_CAN_LOAD_BPF) && !env->listing)
 		for (uint32_t i = first; i < sites->n; i++)

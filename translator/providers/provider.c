@@ -12,6 +12,7 @@ const struct provider *const providers[] = {
 	&waiting_provider,
 	&perf_provider,
 	&watchpoint_provider,
+	&process_watchpoint_provider,
 	&netfilter_provider,
 	&procfs_provider,
 	&input_provider,

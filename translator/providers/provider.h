@@ -34,6 +34,7 @@ struct provider_env {
 };
 
 struct data_type;
+struct event_field;
 
 /*
  * A $variable that a provider supplies itself. Its code is an expression in the script language
@@ -48,7 +49,11 @@ struct site_variable {
 	const char *appender; /* does `.=` in place of the setter; optional */
 	const struct data_type *type; /* code gives its bits; NULL for a plain number or string */
 	const char *type_name; /* of a type of the kernel's, which is looked up at the first use */
+	/* One of $$fields. Its type too is looked up at the first use, and no tapset of ours sees
+	 * it. */
+	const struct event_field *field;
 	bool is_string;
+	bool is_in_memory;   /* code gives its address */
 	bool keeps_dollar;   /* in $$parms and the like */
 	bool is_parameter;   /* one of $$parms */
 	bool safe_to_set;    /* needs no -g */
@@ -67,6 +72,8 @@ struct site {
 	const char *build_id;
 	uint64_t offset;
 	int64_t param[4];
+	const char *system;		     /* of a tracepoint */
+	bool reads_fields;		     /* its handler does */
 	const char *counter;		     /* the name by which @perf reads it */
 	const struct place *place;	     /* where its target variables are looked up, or NULL */
 	VEC(struct site_variable) variables; /* these come before those of the place */
@@ -113,6 +120,7 @@ extern const struct provider wall_provider;
 extern const struct provider waiting_provider;
 extern const struct provider perf_provider;
 extern const struct provider watchpoint_provider;
+extern const struct provider process_watchpoint_provider;
 extern const struct provider netfilter_provider;
 extern const struct provider procfs_provider;
 extern const struct provider input_provider;

@@ -32,6 +32,10 @@ const char *syscall_call_name(enum sonde_syscall call);
 enum sonde_syscall syscall_call_find(const char *name);
 struct syscall_arguments syscall_call_arguments(struct arena *arena, enum sonde_syscall call);
 
+/* syscall_provider.c: gives a site the call's arguments as $variables. */
+struct site;
+void syscall_add_parameters(struct arena *arena, struct site *site, enum sonde_syscall call);
+
 static inline bool syscall_returns(enum sonde_syscall call)
 {
 	return call != SONDE_SYSCALL_exit && call != SONDE_SYSCALL_exit_group;

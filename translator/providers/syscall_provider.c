@@ -6,7 +6,7 @@
 #include "translator/providers/provider.h"
 #include "translator/providers/syscall_calls.h"
 
-static void add_parameters(struct arena *arena, struct site *site, enum sonde_syscall call)
+void syscall_add_parameters(struct arena *arena, struct site *site, enum sonde_syscall call)
 {
 	struct syscall_arguments arguments = syscall_call_arguments(arena, call);
 
@@ -69,7 +69,7 @@ static void add_call(struct provider_env *env, const struct point *point, struct
 	site->point = arena_printf(env->arena, "kernel.syscall(\"%s\")%s", name,
 				   site->flags & SONDE_SITE_RETURN ? ".return" : "");
 	site->function = arena_printf(env->arena, "sys_%s", name);
-	add_parameters(env->arena, site, call);
+	syscall_add_parameters(env->arena, site, call);
 }
 
 static int explain(struct arena *arena, const char *pattern, struct failure *why)

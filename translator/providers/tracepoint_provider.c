@@ -7,7 +7,8 @@
 #include "lang/unparse.h"
 #include "lib/suggest.h"
 #include "lib/table.h"
-#include "translator/providers/provider.h"
+#include "translator/providers/field_variables.h"
+#include "translator/providers/syscall_events.h"
 
 #define NO_SYSTEMS "only its object's file or tracefs tells the system of a tracepoint"
 
@@ -20,19 +21,21 @@ struct search {
 	struct tracepoints seen; /* all that those have */
 	unsigned int added, bare;
 	const struct object *undecided; /* has tracepoints that match, if their system does */
-	bool typed;			/* the kernel checks the type of a callback */
+	bool numbered; /* the point is a .tracepoint(), which knows no systems and no names of
+			  arguments */
+	bool typed;    /* the kernel checks the type of a callback */
 };
 
 /* The name is left to the site's row, or each site would need a handler of its own. */
-static void add_names(struct arena *arena, struct site *site, const struct tracepoint *tracepoint)
+static void add_names(struct arena *arena, struct site *site, const char *system)
 {
-	STRBUF(system);
+	STRBUF(literal);
 
-	unparse_string(&system, tracepoint->system ?: "");
+	unparse_string(&literal, system ?: "");
 	vec_push(arena, &site->variables,
 		 { .name = "$system",
-		   .code = tracepoint->system ? strbuf_copy(&system, arena) : NULL,
-		   .unavailable = tracepoint->system ? NULL : NO_SYSTEMS,
+		   .code = system ? strbuf_copy(&literal, arena) : NULL,
+		   .unavailable = system ? NULL : NO_SYSTEMS,
 		   .is_string = true });
 	vec_push(arena, &site->variables,
 		 { .name = "$name", .code = "__tracepoint()", .is_string = true });
@@ -63,8 +66,9 @@ static void add_arguments(const struct search *search, struct site *site,
 			break;
 		site->param[0]++;
 		vec_push(arena, &site->variables,
-			 { .name = parameter.name ?:
-						    arena_printf(arena, "arg%u", parameter_index + 1),
+			 { .name = parameter.name && !search->numbered ?
+					   parameter.name :
+					   arena_printf(arena, "arg%u", parameter_index + 1),
 			   .code = arena_printf(arena, "__arg(%u)", parameter_index + 1),
 			   .type = parameter.type,
 			   .is_parameter = true });
@@ -75,14 +79,14 @@ static const char *point_text(const struct search *search, const struct tracepoi
 {
 	struct arena *arena = search->env->arena;
 	const char *written = search->module ? search->module->arg->text : NULL, *head = "kernel";
-	const char *system = tracepoint->system ?: "";
+	const char *system = search->numbered ? "" : tracepoint->system ?: "";
 	const char *name =
 		arena_printf(arena, "%s%s%s", system, *system ? ":" : "", tracepoint->name);
 
 	if (written)
 		head = component_text(arena, "module",
 				      is_glob(written) ? tracepoint->object->name : written);
-	return arena_printf(arena, "%s.%s", head, component_text(arena, "trace", name));
+	return arena_printf(arena, "%s.%s", head, component_text(arena, search->trace->name, name));
 }
 
 static void add_site(struct search *search, const struct tracepoint *tracepoint)
@@ -98,7 +102,9 @@ static void add_site(struct search *search, const struct tracepoint *tracepoint)
 	site->symbol = tracepoint->name;
 	site->build_id = object->build_id;
 	add_arguments(search, site, tracepoint);
-	add_names(arena, site, tracepoint);
+	if (!search->numbered)
+		site_add_fields(arena, site, tracepoint);
+	add_names(arena, site, search->numbered ? "" : tracepoint->system);
 	vec_push(arena, search->sites, site);
 	search->added++;
 	search->bare += tracepoint_is_bare(tracepoint);
@@ -187,7 +193,7 @@ static int search_everywhere(struct search *search, struct failure *why)
 	if (!kernel)
 		return -1;
 	search_object(search, kernel);
-	if (search->undecided)
+	if (search->undecided || search->numbered)
 		return 0;
 	if (search->added && (!is_glob(search->pattern.name) || !is_glob(search->pattern.system)))
 		return 0;
@@ -220,10 +226,12 @@ static int fail_unknown(const struct search *search, struct failure *why)
 	if (text)
 		return remedy(why, "%s", text);
 	if (search->module)
-		return remedy(why, "`sonde -l 'module(\"%s\").trace(\"*\")'` lists them",
-			      search->module->arg->text);
-	return remedy(why, "`sonde -l 'kernel.trace(\"*\")'` lists the kernel's; for a driver's, "
-			   "write module(\"NAME\").trace(...)");
+		return remedy(why, "`sonde -l 'module(\"%s\").%s(\"*\")'` lists them",
+			      search->module->arg->text, search->trace->name);
+	return remedy(why,
+		      "`sonde -l 'kernel.%s(\"*\")'` lists the kernel's; for a driver's, "
+		      "write module(\"NAME\").%s(...)",
+		      search->trace->name, search->trace->name);
 }
 
 /* Among other matches, the run counts them as sites that could not be armed. */
@@ -248,13 +256,20 @@ static int resolve(struct provider_env *env, const struct point *point, struct s
 		.env = env,
 		.sites = sites,
 		.module = point_component(point, "module"),
-		.trace = point_component(point, "trace"),
+		.trace = point_component(point, "trace") ?: point_component(point, "tracepoint"),
+		.numbered = point_component(point, "tracepoint"),
 		.typed = kernel_checks_call_types(env->arena, env->kernel),
 	};
 	const char *text = search.trace->arg->text, *colon = strchr(text, ':');
 
 	search.pattern.system = colon ? arena_strndup(env->arena, text, colon - text) : "*";
 	search.pattern.name = colon ? colon + 1 : text;
+	if (search.numbered && colon) {
+		failure_set(why, ".tracepoint() takes a name without a system");
+		return remedy(why, "write .tracepoint(\"%s\"), or .trace(\"%s\")", colon + 1, text);
+	}
+	if (!search.numbered && !search.module && means_syscall_events(&search.pattern))
+		return resolve_syscall_events(env, search.pattern.name, sites, why);
 	if (search.module ? search_modules(&search, search.module->arg->text, why) :
 			    search_everywhere(&search, why))
 		return -1;
@@ -267,7 +282,7 @@ static int resolve(struct provider_env *env, const struct point *point, struct s
 }
 
 const struct provider tracepoint_provider = {
-	.forms = (const char *const[]){ "{kernel,module(S)}.trace(S)", NULL },
+	.forms = (const char *const[]){ "{kernel,module(S)}.{trace(S),tracepoint(S)}", NULL },
 	.source = SONDE_SOURCE_TRACEPOINT,
 	.resolve = resolve,
 };

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Accesses to the kernel's memory, which the CPU's debug registers catch. */
+/* Accesses to the kernel's memory or the target's, which the CPU's debug registers catch. */
 #include <inttypes.h>
 
+#include "debuginfo/code/address.h"
 #include "debuginfo/layout.h"
 #include "debuginfo/symtab.h"
 #include "lib/suggest.h"
-#include "translator/providers/provider.h"
+#include "translator/providers/process_files.h"
 
 #define MAX_LENGTH 8
 
@@ -131,4 +132,53 @@ const struct provider watchpoint_provider = {
 		},
 	.source = SONDE_SOURCE_WATCHPOINT,
 	.resolve = resolve,
+};
+
+/* A variable's own size stands in for the length. */
+static int locate_in_target(struct provider_env *env, const char *name, struct site *site,
+			    int64_t *length, struct failure *why)
+{
+	struct object *program = process_target(env, 0, why);
+	const struct symtab_entry *symbol = program ? find_data(env, program, name, why) : NULL;
+	const int pid = process_target_pid(env);
+	uint64_t bias = 0;
+
+	if (!symbol)
+		return -1;
+	if (program_can_move(program) && (!pid || !program_load_bias(program, pid, &bias))) {
+		failure_set(why, "%s is position-independent, so '%s' has no address until it runs",
+			    object_title(program), name);
+		return remedy(why, "start it first and name it with -x, or link it with -no-pie");
+	}
+	if (bias)
+		site->param[SONDE_PARAM_ONLY_TARGET] = pid;
+	site->offset = symbol->address + bias;
+	*length = symbol->size ?: 1;
+	return 0;
+}
+
+static int resolve_in_target(struct provider_env *env, const struct point *point,
+			     struct sites *sites, struct failure *why)
+{
+	const struct node *data = point_component(point, "data")->arg;
+	const struct component *length = point_component(point, "length");
+	struct sites made = {};
+	struct site *site = site_add(env, &made, point, SONDE_SOURCE_WATCHPOINT);
+	int64_t size = 1;
+
+	site->flags = point_component(point, "write") ? SONDE_SITE_WRITE : 0;
+	site->param[SONDE_PARAM_IN_TARGET] = true;
+	site->offset = data->number;
+	if (data->kind == NODE_STRING && locate_in_target(env, data->text, site, &size, why))
+		return -1;
+	if (set_length(site, site->offset, length ? length->arg->number : size, why))
+		return -1;
+	vec_push(env->arena, sites, site);
+	return 0;
+}
+
+const struct provider process_watchpoint_provider = {
+	.forms = (const char *const[]){ "process.{data(N),data(S)}{.length(N),}.{write,rw}", NULL },
+	.source = SONDE_SOURCE_WATCHPOINT,
+	.resolve = resolve_in_target,
 };

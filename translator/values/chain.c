@@ -21,7 +21,7 @@ int evaluate_name(struct lowering *lw, const char *name, bool globals, struct va
 	struct found found;
 
 	if (scope_find(lw->resolver, lw->scope, name, globals, &found)) {
-		scope_explain(lw->resolver, lw->scope, name);
+		scope_explain(lw->resolver, lw->scope, name, globals);
 		return -1;
 	}
 	supplied = found.supplied;
@@ -32,6 +32,8 @@ int evaluate_name(struct lowering *lw, const char *name, bool globals, struct va
 		*value = value_of_node(lw, make_snippet(lw, supplied->code, NULL),
 				       (struct c_type){ .type = supplied->type,
 							.in_process = supplied->in_user_memory });
+		if (supplied->is_in_memory)
+			value->parts[0].kind = PIECE_MEMORY;
 		value->supplied = supplied;
 		value->name = shown;
 		value->at_call = found.at_call;
@@ -44,9 +46,7 @@ int evaluate_name(struct lowering *lw, const char *name, bool globals, struct va
 	return value_of_variable(lw, place->object, found.variable, value);
 }
 
-/* The arguments of @cast and @var from the first one that names something. */
-static int get_names(struct lowering *lw, const struct node *node, uint32_t first,
-		     const char *names[2])
+int get_names(struct lowering *lw, const struct node *node, uint32_t first, const char *names[2])
 {
 	names[0] = names[1] = "";
 	for (uint32_t i = first; i < node->list.n; i++) {

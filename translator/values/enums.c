@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The name of an enum's value. Each enum becomes one function, which all its values share. */
+/* Enums' names and values. To name a value, each enum becomes one function. */
 #include <inttypes.h>
 #include <limits.h>
 
@@ -93,7 +93,8 @@ static void add_search(struct strbuf *code, const struct enumerator *names, size
 	strbuf_addc(code, ')');
 }
 
-struct node *enum_name(struct lowering *lw, const struct data_type *type, struct node *number)
+static struct node *name_value(struct lowering *lw, const struct data_type *type,
+			       struct node *number, bool combines_flags)
 {
 	struct arena arena __cleanup(arena_deinit) = {};
 	const struct enumerators names = distinct_values(&arena, type);
@@ -101,12 +102,90 @@ struct node *enum_name(struct lowering *lw, const struct data_type *type, struct
 
 	if (!names.n)
 		return NULL;
-	if (is_flags(&names)) {
+	if (combines_flags && is_flags(&names)) {
 		add_flags(&code, &names);
 	} else {
 		strbuf_adds(&code, "__name_or_number(");
 		add_search(&code, names.v, names.n);
-		strbuf_addf(&code, ", value, %d)", type->is_signed);
+		strbuf_addf(&code, ", value, %d)", type->is_signed || type->size < sizeof(int64_t));
 	}
 	return make_shared_call(lw, code.data, number);
+}
+
+struct node *enum_name(struct lowering *lw, const struct data_type *type, struct node *number)
+{
+	return name_value(lw, type, number, true);
+}
+
+struct node *lower_enum(struct lowering *lw, struct node *node)
+{
+	const char *names[2];
+	const int64_t *value;
+
+	lw->loc = node->loc;
+	if (get_names(lw, node, 0, names))
+		return NULL;
+	value = find_enumerator_in(lw, names[0], names[1]);
+	return value ? make_number(lw, *value) : NULL;
+}
+
+/* The operand of @enumname, as a value of the type that the other arguments name. */
+static int evaluate_as_named(struct lowering *lw, struct node *node, struct value *value)
+{
+	struct node *number = node_wrap(lw->program, NODE_UNARY, node->list.v[0]);
+	struct c_type type = {};
+	const char *names[2];
+
+	lower(lw, node->list.v[0]);
+	lw->loc = node->loc;
+	if (get_names(lw, node, 1, names))
+		return -1;
+	type.type = find_cast_type(lw, names[0], names[1]);
+	if (!type.type)
+		return -1;
+	/* The plus has the operand checked for being a number. */
+	number->op = OP_ADD;
+	*value = value_of_node(lw, number, type);
+	value->name = names[0];
+	return 0;
+}
+
+static int evaluate_enum(struct lowering *lw, struct node *node, struct value *value)
+{
+	struct node *operand = node->list.v[0];
+	const bool is_named = node->list.n > 1;
+
+	*value = (struct value){};
+	if (is_named ? evaluate_as_named(lw, node, value) :
+		       is_chain(operand) && evaluate(lw, operand, value))
+		return -1;
+	lw->loc = node->loc;
+	if (value->type && value->type->kind == DATA_ENUM)
+		return 0;
+	if (is_named)
+		return fail(lw->why, "'%s' is not an enum", value->name);
+	if (value->type)
+		failure_set(lw->why, "'%s' is not an enum: its type is '%s'", value->name,
+			    data_type_spelling(value->type));
+	else
+		failure_set(lw->why, "it is not known which enum this is a value of");
+	return remedy(lw->why, "name the enum, as in @enumname(value, \"enum pid_type\")");
+}
+
+/* A number that is too wide for the enum is none of its values, whatever its low bits are. */
+struct node *lower_enumname(struct lowering *lw, struct node *node)
+{
+	struct node *number, *name;
+	struct value value;
+
+	if (evaluate_enum(lw, node, &value))
+		return NULL;
+	number = node->list.n > 1 ? value.parts[0].node : value_read(lw, &value);
+	if (!number)
+		return NULL;
+	name = name_value(lw, value.type, value.at_call ? make_at_call(lw, number) : number, false);
+	if (!name)
+		failure_set(lw->why, "nothing describes the values of '%s'",
+			    data_type_spelling(value.type));
+	return name;
 }

@@ -247,12 +247,24 @@ static struct c_type lower_readable(struct lowering *lw, struct node *node)
 	return untyped;
 }
 
+static struct c_type become(struct lowering *lw, struct node *node, const struct node *result)
+{
+	if (!result)
+		return give_up(lw, node);
+	*node = *result;
+	return untyped;
+}
+
 static struct c_type lower_at(struct lowering *lw, struct node *node)
 {
 	if (node->at == AT_ENTRY)
 		return lower_entry(lw, node);
 	if (node->at == AT_READABLE)
 		return lower_readable(lw, node);
+	if (node->at == AT_ENUM)
+		return become(lw, node, lower_enum(lw, node));
+	if (node->at == AT_ENUMNAME)
+		return become(lw, node, lower_enumname(lw, node));
 	if (node->at == AT_DEFINED) {
 		lower_defined(lw, node);
 		return untyped;

@@ -146,6 +146,25 @@ const struct data_type *find_cast_type(struct lowering *lw, const char *name, co
 	return search_list(lw, &(struct search){ .find = search_type, .name = name }, where);
 }
 
+/* A name that has several values ends the search too: it is not the next object's. */
+static const int64_t ambiguous;
+
+static const void *search_enumerator(struct lowering *lw, struct object *object, const char *name)
+{
+	int64_t *value = arena_new(lw->program->arena, int64_t);
+	int status = find_unique_enumerator(object, name, value, lw->why);
+
+	return status < 0 ? NULL : status ? &ambiguous : value;
+}
+
+const int64_t *find_enumerator_in(struct lowering *lw, const char *name, const char *where)
+{
+	const int64_t *value =
+		search_list(lw, &(struct search){ .find = search_enumerator, .name = name }, where);
+
+	return value == &ambiguous ? NULL : value;
+}
+
 static const void *search_variable(struct lowering *lw, struct object *object, const char *name)
 {
 	const struct place *place = lw->scope->site ? lw->scope->site->place : NULL;

@@ -392,7 +392,7 @@ static void add_variable(struct text *text, const char *name, enum style style)
 	struct node *node = NULL;
 	struct value value;
 
-	if (evaluate_name(lw, name, false, &value)) {
+	if (evaluate_name(lw, name, true, &value)) {
 		add_words(text, "?");
 		return;
 	}
@@ -408,8 +408,13 @@ static void add_variable(struct text *text, const char *name, enum style style)
 		add_value(text, value, false, false);
 		return;
 	} else {
-		conversion = value.supplied && value.supplied->is_string ? "%s" : "%#x";
-		node = value_read(lw, &value);
+		struct node *number = value_read(lw, &value);
+
+		if (number && value.type && value.type->kind == DATA_ENUM)
+			node = enum_name(lw, value.type, number);
+		if (!node && !(value.supplied && value.supplied->is_string))
+			conversion = "%#x";
+		node = node ?: number;
 	}
 	add_argument(text, conversion, node && value.at_call ? make_at_call(lw, node) : node);
 }

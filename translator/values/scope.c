@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The names that are visible at a site: its provider's, its function's, and then its object's. */
+#include "debuginfo/kernel/event_fields.h"
 #include "translator/values/values.h"
 
 #define MAX_NAMES_SHOWN 40
@@ -131,6 +132,8 @@ static void look_up_type(struct resolver *resolver, struct site_variable *suppli
 	struct object *kernel;
 	struct failure unused;
 
+	if (supplied->field && !supplied->is_string && !supplied->type)
+		supplied->type = field_type(supplied->field);
 	if (!supplied->type_name)
 		return;
 	kernel = debuginfo_kernel(resolver->program->env.debuginfo, &unused);
@@ -139,10 +142,10 @@ static void look_up_type(struct resolver *resolver, struct site_variable *suppli
 }
 
 static bool find_supplied(struct resolver *resolver, const struct scope *scope, const char *name,
-			  struct found *found)
+			  bool fields, struct found *found)
 {
 	vec_each_ref(supplied, &scope->site->variables) {
-		if (!streq(supplied->name, name))
+		if (!streq(supplied->name, name) || (supplied->field && !fields))
 			continue;
 		look_up_type(resolver, supplied);
 		found->supplied = supplied;
@@ -184,7 +187,7 @@ int scope_find(struct resolver *resolver, struct scope *scope, const char *name,
 	const struct place *place = scope->site ? scope->site->place : NULL;
 
 	*found = (struct found){};
-	if (scope->site && find_supplied(resolver, scope, name, found))
+	if (scope->site && find_supplied(resolver, scope, name, globals, found))
 		return 0;
 	if (!place || name[0] == '$')
 		return -1;
@@ -211,7 +214,7 @@ static void add_names(struct resolver *resolver, struct scope *scope, bool param
 
 	vec_each(supplied, &scope->site->variables)
 		if (supplied.is_parameter == parameters && supplied.name[0] != '$' &&
-		    !streq(supplied.name, "return"))
+		    !supplied.field && !streq(supplied.name, "return"))
 			add_name(arena, names, supplied.name);
 	/* A mark's arguments are its parameters, whatever function it lies in. */
 	if (parameters && names->n > before)
@@ -222,6 +225,14 @@ static void add_names(struct resolver *resolver, struct scope *scope, bool param
 			add_name(arena, names, variable.name);
 }
 
+static bool add_fields(struct resolver *resolver, const struct site *site, struct strings *names)
+{
+	vec_each(supplied, &site->variables)
+		if (supplied.field)
+			add_name(resolver->program->arena, names, supplied.name);
+	return site->system;
+}
+
 bool scope_group(struct resolver *resolver, struct scope *scope, const char *group,
 		 struct strings *names)
 {
@@ -230,6 +241,8 @@ bool scope_group(struct resolver *resolver, struct scope *scope, const char *gro
 
 	if (!scope->site)
 		return false;
+	if (streq(group, "$fields"))
+		return add_fields(resolver, scope->site, names);
 	if (streq(group, "$return")) {
 		if (!scope_find(resolver, scope, "return", false, &found))
 			vec_push(resolver->program->arena, names, "return");
@@ -242,13 +255,16 @@ bool scope_group(struct resolver *resolver, struct scope *scope, const char *gro
 	return all || streq(group, "$parms") || streq(group, "$locals");
 }
 
-static void list_names(struct resolver *resolver, struct scope *scope, struct strings *names)
+static void list_names(struct resolver *resolver, struct scope *scope, bool fields,
+		       struct strings *names)
 {
 	scope_group(resolver, scope, "$return", names);
 	scope_group(resolver, scope, "$vars", names);
+	if (fields)
+		scope_group(resolver, scope, "$fields", names);
 }
 
-void scope_explain(struct resolver *resolver, struct scope *scope, const char *name)
+void scope_explain(struct resolver *resolver, struct scope *scope, const char *name, bool globals)
 {
 	const struct site *site = scope->site;
 	struct failure *why = &resolver->why;
@@ -266,7 +282,7 @@ void scope_explain(struct resolver *resolver, struct scope *scope, const char *n
 		failure_set_remedy(why, "use it in a .return probe");
 		return;
 	}
-	list_names(resolver, scope, &names);
+	list_names(resolver, scope, globals, &names);
 	if (scope->cause && !names.n) {
 		failure_set(why, "cannot find '$%s': %s", name, scope->cause);
 		failure_set_remedy(why, "%s", scope->remedy);
@@ -290,11 +306,11 @@ void list_site_variables(struct program *program, const struct site *site, struc
 	struct strings names = {};
 	struct found found;
 
-	list_names(&resolver, scope, &names);
+	list_names(&resolver, scope, true, &names);
 	vec_each(name, &names) {
 		const struct data_type *type;
 
-		if (scope_find(&resolver, scope, name, false, &found) ||
+		if (scope_find(&resolver, scope, name, true, &found) ||
 		    (found.variable ? !found.variable->pieces.n : !found.supplied->code))
 			continue;
 		type = found.variable ? found.variable->type : found.supplied->type;

@@ -12,13 +12,19 @@ enum need {
 	NEEDS_SITE
 };
 
+static bool searches_objects(const struct node *node)
+{
+	return node_is_at(node, AT_CAST) || node_is_at(node, AT_VAR) || node_is_at(node, AT_ENUM) ||
+	       node_is_at(node, AT_ENUMNAME);
+}
+
 static enum need own_need(const struct node *node)
 {
 	bool ours = is_in(node->loc, ORIGIN_SYSTEM);
 
 	if (node->kind == NODE_TARGET || (node_is_at(node, AT_VAR) && node->list.n == 1 && !ours))
 		return NEEDS_SITE;
-	if ((node_is_at(node, AT_CAST) || node_is_at(node, AT_VAR)) && !ours)
+	if (searches_objects(node) && !ours)
 		return NEEDS_OBJECT;
 	return node->kind == NODE_CALL ? node->function->need : NEEDS_NOTHING;
 }
@@ -173,7 +179,7 @@ static void sign_name(struct resolver *resolver, struct scope *scope, const char
 	else if (scope_group(resolver, scope, name, &group))
 		strbuf_addf(out, "%d", scope_is_described(resolver, scope));
 	vec_each(member, &group)
-		sign_name(resolver, scope, member, false, out);
+		sign_name(resolver, scope, member, true, out);
 }
 
 /* Appends the handlers that take a handler's place, and gives each its scope. */

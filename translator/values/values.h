@@ -100,12 +100,12 @@ struct scope *scope_of_site(struct arena *arena, const struct site *site);
 struct scope *scope_at_call(struct arena *arena, struct scope *scope);
 /* False where the function has variables that nothing describes. */
 bool scope_is_described(struct resolver *resolver, struct scope *scope);
-/* name has no dollar. With globals, it may also be a global or an enumerator. */
+/* name has no dollar. With globals, it may also be a global, an enumerator or a field. */
 int scope_find(struct resolver *resolver, struct scope *scope, const char *name, bool globals,
 	       struct found *found);
 /* Adds the names that there are to the failure of scope_find(). */
-void scope_explain(struct resolver *resolver, struct scope *scope, const char *name);
-/* Appends the names in $$parms, $$locals, $$vars or $$return. Returns false for other groups. */
+void scope_explain(struct resolver *resolver, struct scope *scope, const char *name, bool globals);
+/* Appends the names in $$parms, $$locals, $$vars, $$fields or $$return; or returns false. */
 bool scope_group(struct resolver *resolver, struct scope *scope, const char *group,
 		 struct strings *names);
 /* name may end in @FILE. */
@@ -116,9 +116,12 @@ const struct variable *find_global_variable(struct resolver *resolver, struct ob
 bool is_chain(const struct node *node);
 int evaluate(struct lowering *lw, struct node *node, struct value *value);
 int evaluate_name(struct lowering *lw, const char *name, bool globals, struct value *value);
+/* The arguments of @cast or its kin from the first one that names something: that, and where. */
+int get_names(struct lowering *lw, const struct node *node, uint32_t first, const char *names[2]);
 
 /* objects.c: the objects that the last argument of @cast or @var names. */
 const struct data_type *find_cast_type(struct lowering *lw, const char *name, const char *where);
+const int64_t *find_enumerator_in(struct lowering *lw, const char *name, const char *where);
 const struct variable *find_variable_in(struct lowering *lw, const char *name, const char *where,
 					struct object **object);
 
@@ -162,6 +165,9 @@ struct node *pretty_group(struct lowering *lw, const struct strings *names, enum
 int64_t widened(const struct data_type *type, int64_t value);
 /* Returns NULL if the type has no names. */
 struct node *enum_name(struct lowering *lw, const struct data_type *type, struct node *number);
+/* What @enum and @enumname stand for, or NULL. */
+struct node *lower_enum(struct lowering *lw, struct node *node);
+struct node *lower_enumname(struct lowering *lw, struct node *node);
 
 /* counted.c: whether a value is a string with a length, and if so its two parts. */
 bool find_counted_string(const struct value *value, struct value *text, struct value *length);

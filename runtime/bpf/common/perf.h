@@ -44,6 +44,7 @@ struct watchpoint {
 	const struct sonde_site *site;
 	struct local_event *on;
 	const struct module_watch *watch; /* NULL in the kernel itself */
+	struct process_filter filter;	  /* of the process whose memory it is in, if any */
 	u64 load;			  /* of the module that it is set in, from 1; or 0 */
 };
 

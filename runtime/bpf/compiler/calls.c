@@ -101,6 +101,7 @@ static struct operand call_helper(struct decoder *d, const struct wasm_function 
 		[HELPER_THIS_CPU] = "this_cpu ",
 		[HELPER_PER_CPU] = "per_cpu ",
 		[HELPER_PER_CPU_OFFSET] = "per_cpu_offset ",
+		[HELPER_KERNEL_ADDRESS] = "kernel_address ",
 		[HELPER_YIELD] = "yield ",
 	};
 	const char *name = import->name + strlen(HELPER_PREFIX), *space = strchrnul(name, ' ');

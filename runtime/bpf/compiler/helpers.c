@@ -22,7 +22,8 @@ static void call_own(struct allocator *r, const struct operation *call)
 	const struct operand *operands = call->operands;
 	struct assembly *a = r->a;
 
-	pass_arguments(r, call, BPF_REG_1, strchr(call->helper->arguments, 'n') ? 2 : 0);
+	pass_arguments(r, call, BPF_REG_1,
+		       strpbrk(call->helper->arguments, "nb") ? call->n_operands : 0);
 	switch (call->helper->kind) {
 	case HELPER_TASK_FIELD:
 		asm_helper(a, BPF_FUNC_get_current_task_btf);
@@ -37,6 +38,11 @@ static void call_own(struct allocator *r, const struct operation *call)
 			asm_load(a, 8, BPF_REG_0, BPF_REG_0, (s32)operands[0].number);
 		else
 			make_number(a, BPF_REG_0);
+		break;
+	case HELPER_KERNEL_ADDRESS:
+		asm_confine_argument(a, BPF_REG_1, 'b');
+		asm_move(a, BPF_REG_0, BPF_REG_1);
+		make_number(a, BPF_REG_0);
 		break;
 	case HELPER_THIS_CPU:
 		asm_variable_address(a, BPF_REG_1, (u32)operands[0].number);

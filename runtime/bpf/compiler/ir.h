@@ -49,6 +49,7 @@ struct helper {
 		HELPER_THIS_CPU,
 		HELPER_PER_CPU,
 		HELPER_PER_CPU_OFFSET,
+		HELPER_KERNEL_ADDRESS,
 		HELPER_YIELD,
 	} kind;
 	u32 id;

@@ -69,6 +69,8 @@ u64 bpf_user_register(s64 offset) HELPER(user_register, "k");
 u64 bpf_this_cpu(s64 variable, s64 offset, s64 size) HELPER(this_cpu, "kkk");
 u64 bpf_per_cpu(s64 variable, u64 cpu) HELPER(per_cpu, "kn");
 u64 bpf_per_cpu_offset(s64 variable, u64 cpu) HELPER(per_cpu_offset, "kn");
+/* Where the kernel has a part of the heap. */
+u64 bpf_kernel_address(const void *memory) HELPER(kernel_address, "b");
 /* In a handler of begin, end or error: lets the agent run. */
 s64 bpf_yield(void) HELPER(yield, "");
 

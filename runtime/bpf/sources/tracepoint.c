@@ -3,6 +3,7 @@
 #include <bpf/bpf.h>
 #include <errno.h>
 
+#include "runtime/bpf/sources/event_fields.h"
 #include "runtime/bpf/sources/kernel_code/modules.h"
 #include "runtime/bpf/sources/kernel_code/sharing.h"
 #include "runtime/bpf/sources/kernel_code/stubs.h"
@@ -15,15 +16,21 @@ static struct sharer *sharers; /* one for each group, if they have stubs */
 
 static u64 tracepoints_need(const struct sonde_run *run __maybe_unused, struct site_list sites)
 {
-	return stubs_need() + sites.n * MODULE_WATCH_NEED;
+	return stubs_need() + sites.n * MODULE_WATCH_NEED + event_fields_need(sites);
 }
 
 static int prepare_tracepoints(struct site_list sites)
 {
-	if (groups_create(&groups, sites, false))
+	if (groups_create(&groups, sites, false) || event_fields_prepare(&groups))
 		return -1;
 	groups_fix(&groups);
 	return groups.n > FEW_TRACEPOINTS ? stubs_prepare(groups.n) : 0;
+}
+
+/* Such a group always gets a program of its own. */
+static bool reads_fields(const struct site_group *group)
+{
+	return group->detail;
 }
 
 static int load_shared(void)
@@ -38,11 +45,13 @@ static int load_shared(void)
 
 	sharers = arena_array(&bpf_arena, struct sharer, groups.n);
 	for (u32 i = 0; i < groups.n; i++) {
+		if (reads_fields(&groups.v[i]))
+			continue;
 		group_each(member, &groups.v[i])
 			sharer_add_handler(&sharers[i], member->site->handler);
 		vec_push(&bpf_arena, &all, &sharers[i]);
 	}
-	return sharers_load(all, request, &why) ? source_fail_with(NULL, &why) : 0;
+	return all.n && sharers_load(all, request, &why) ? source_fail_with(NULL, &why) : 0;
 }
 
 static u32 count_arguments(const struct site_group *group)
@@ -58,13 +67,14 @@ static u32 count_arguments(const struct site_group *group)
 static int load_for_group(const struct site_group *group)
 {
 	struct program_request request = {
-		{ ENTRY_HIT, "on_tracepoint", (u64)group, .n_words = count_arguments(group) },
+		{ ENTRY_HIT, reads_fields(group) ? "on_tracepoint_with_fields" : "on_tracepoint",
+		  (u64)group, .n_words = count_arguments(group) },
 		.type = BPF_PROG_TYPE_RAW_TRACEPOINT,
 	};
 	struct failure why;
 	int program;
 
-	if (sharers) {
+	if (sharers && !reads_fields(group)) {
 		program =
 			stub_load(group, request.entry.n_words, sharers[group - groups.v].program);
 		if (program < 0)
@@ -81,10 +91,15 @@ static int load_for_group(const struct site_group *group)
 
 static int arm_group(struct site_group *group, const struct kernel_module *module)
 {
+	struct failure why;
 	int program, link;
 
 	if (is_of_other_build(group_site(group), module))
 		return group_refuse_build(&groups, group);
+	if (reads_fields(group) && event_fields_attach(group, &why))
+		return module && kernel_module_has_gone(module) ?
+			       0 :
+			       group_refuse(&groups, group, "%s", why.cause);
 	program = load_for_group(group);
 	if (program < 0)
 		return -1;

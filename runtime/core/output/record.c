@@ -7,7 +7,7 @@ static u64 spare_room(const struct sonde_run *run, enum urgency urgency)
 {
 	/* Two records, and the padding that one of them may need. */
 	u64 final = 3 * (sizeof(struct batch) + sizeof(struct sonde_problem_record) + 8 +
-			 run->message_size);
+			 run->message_size + sizeof(struct sonde_error_calls));
 
 	if (urgency == URGENCY_FINAL)
 		return 0;
@@ -97,14 +97,22 @@ void sonde_record_problem(struct sonde_cpu *cpu, const struct problem *problem,
 			  enum urgency urgency)
 {
 	enum sonde_record_type type = problem->error ? SONDE_RECORD_ERROR : SONDE_RECORD_WARNING;
-	u32 len = string_length(problem->message);
+	u32 len = string_length(problem->message), size;
 	struct sonde_problem_record *record;
 
 	len = MIN(len, cpu->run->message_size - 1);
+	size = ROUND_UP(sizeof(*record) + len + 1, 8);
 	record = sonde_record_add(cpu, problem->is_note ? SONDE_RECORD_NOTE : type,
-				  sizeof(*record) + len + 1, urgency);
+				  size + (problem->calls ? sizeof(*problem->calls) : 0), urgency);
 	if (!record)
 		return;
+	if (problem->calls) {
+		u64 *end = (u64 *)((char *)record + size);
+
+		record->header.flags = SONDE_PROBLEM_HAS_CALLS;
+		end[-1] = 0;
+		memcpy(end, problem->calls, sizeof(*problem->calls));
+	}
 	record->error = problem->error;
 	record->place = problem->place;
 	record->site = sonde_run_site_number(cpu->run, problem->site);

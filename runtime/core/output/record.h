@@ -32,6 +32,7 @@ struct problem {
 	u32 place, global;
 	const struct sonde_site *site;
 	const char *message;
+	const struct sonde_error_calls *calls; /* or NULL */
 	bool is_note;
 };
 

@@ -58,8 +58,21 @@ void sonde_fail_read(struct sonde_ctx *c, u64 address, bool user)
 	sonde_fail(c, SONDE_ERROR_FAULT, "read fault at %p: %s", values);
 }
 
+OUT_OF_LINE void sonde_blame_call(struct sonde_ctx *c, u32 place)
+{
+	struct sonde_error_calls *calls = &cpu_of(c)->calls;
+
+	if (!c->place) {
+		c->place = place;
+		return;
+	}
+	calls->places[MIN(calls->count, SONDE_ERROR_CALLS - 1U)] = place;
+	calls->count++;
+}
+
 static void clear_error(struct sonde_ctx *c)
 {
+	cpu_of(c)->calls.count = 0;
 	c->error = SONDE_OK;
 	c->place = 0;
 }
@@ -112,6 +125,7 @@ void sonde_handler_failed(struct sonde_cpu *cpu)
 		.global = cpu->global,
 		.site = c->site,
 		.message = cpu->message,
+		.calls = cpu->calls.count ? &cpu->calls : NULL,
 	};
 
 	if (c->error == SONDE_ERROR_SKIPPED)

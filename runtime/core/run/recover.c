@@ -74,6 +74,8 @@ void sonde_cpu_recover(struct sonde_cpu *cpu)
 	ring_abandon_batch(&cpu->ring);
 	store_release(&cpu->ring.stamping, false);
 	cpu->ctx.error = SONDE_OK;
+	cpu->ctx.place = 0;
+	cpu->calls.count = 0;
 	cpu->ctx.locked = false;
 	cpu->newest = NULL;
 	cpu->ctx.shard = cpu->shard;

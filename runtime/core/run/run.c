@@ -133,6 +133,7 @@ static void send_ended(struct sonde_run *run)
 
 	if (!record)
 		return;
+	record->header.flags = (u16)load_relaxed(&run->exit_status);
 	record->errors = load_relaxed(&run->errors);
 	for (u32 loss = 0; loss < SONDE_N_LOSSES; loss++)
 		record->losses[loss] = sonde_run_losses(run, loss);

@@ -3,6 +3,7 @@
 #ifndef SONDE_CORE_RUN_RUN_H
 #define SONDE_CORE_RUN_RUN_H
 
+#include "runtime/abi/record.h"
 #include "runtime/core/core.h"
 #include "runtime/core/host.h"
 #include "runtime/core/run/overload.h"
@@ -47,6 +48,9 @@ struct sonde_cpu {
 	struct ring ring;
 	struct text_state text;
 	struct pool_cache cache;
+
+	struct sonde_error_calls calls;	   /* that ctx.error has come through */
+	const struct event_record *record; /* of a tracepoint's hit, if its handler reads fields */
 };
 
 /* The state of reserve.c. */
@@ -105,6 +109,7 @@ struct sonde_run {
 	u32 phase CACHE_ALIGNED; /* enum run_phase */
 	bool started, disarmed;
 	bool exited, abandoned;
+	u32 exit_status;
 	bool gave_up;	/* the memory of its arrays */
 	u64 stopped_ns; /* when it ceased to be live; 0 until then */
 	u64 errors;

@@ -10,6 +10,21 @@ void sonde_p_exit(struct sonde_ctx *c)
 	run_stop(run);
 }
 
+/* The first status other than 0 stands. */
+void sonde_p_exit_with(struct sonde_ctx *c, s64 status)
+{
+	u32 unset = 0;
+
+	if (status < 0 || status > SONDE_MAX_EXIT_STATUS) {
+		sonde_fail(c, SONDE_ERROR_VALUE, "an exit status must be from 0 to 255, not %d",
+			   &(union sonde_value){ .l = status });
+		return;
+	}
+	__atomic_compare_exchange_n(&cpu_of(c)->run->exit_status, &unset, (u32)status, false,
+				    __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+	sonde_p_exit(c);
+}
+
 void sonde_p_abort(struct sonde_ctx *c)
 {
 	sonde_p_exit(c);

@@ -7,22 +7,27 @@
 #include "runtime/core/host.h"
 #include "runtime/kernel/stacks/build_id.h"
 #include "runtime/kernel/compat/compat.h"
+#include "runtime/kernel/sources/event_fields.h"
 #include "runtime/kernel/sources/kprobes/group_hit.h"
 
 /* With the probe's own pointer, this many arguments are passed in registers. */
 #define FEW_ARGUMENTS 5
+
+#define LOAD_FIRST "to read its fields, load its module before the run"
 
 struct trace_probe {
 	struct site_group *group;
 	struct tracepoint *tracepoint; /* while it is armed */
 	void *function;		       /* that it calls; NULL if there is none for it */
 	u32 n_arguments;
+	struct cpu_event *fields; /* while it is armed, if a handler reads those */
 };
 
 /* The kernel or a module, while its tracepoints are being armed. */
 struct trace_object {
 	const char *name;
 	struct build_id id;
+	bool is_loading;
 	int error;
 };
 
@@ -57,9 +62,26 @@ static void on_many(const struct trace_probe *probe, ...)
 	run_probe(probe, arguments);
 }
 
+static void on_fields(const struct trace_probe *probe, ...)
+{
+	u64 arguments[SONDE_MAX_ARGUMENTS];
+	va_list list;
+
+	va_start(list, probe);
+	for (u32 i = 0; i < probe->n_arguments; i++)
+		arguments[i] = va_arg(list, u64);
+	va_end(list);
+	event_fields_hit(probe->group, arguments);
+}
+
 void sonde_tracepoint_hit(void *probe, u64 *arguments)
 {
 	run_probe(probe, arguments);
+}
+
+void sonde_tracepoint_hit_with_fields(void *probe, u64 *arguments)
+{
+	event_fields_hit(((const struct trace_probe *)probe)->group, arguments);
 }
 
 s64 sonde_p_arg(struct sonde_ctx *c, s64 n)
@@ -82,6 +104,21 @@ static bool is_in(const struct trace_probe *probe, const char *object)
 	return !strcmp(site_text(group_site(probe->group)->object), object);
 }
 
+/* A module whose init function fails is freed, even if a perf event holds on to it. */
+static int open_fields(struct trace_probe *probe, const struct trace_object *object)
+{
+	struct cpu_event *event;
+
+	if (object->is_loading)
+		return group_refuse(&groups, probe->group, LOAD_FIRST);
+	event = event_fields_open(probe->group);
+	if (IS_ERR(event))
+		return group_refuse(&groups, probe->group,
+				    "the kernel does not hand over its fields: %pe", event);
+	probe->fields = event;
+	return 0;
+}
+
 static int arm_probe(struct trace_probe *probe, struct tracepoint *tracepoint,
 		     const struct trace_object *object)
 {
@@ -92,6 +129,11 @@ static int arm_probe(struct trace_probe *probe, struct tracepoint *tracepoint,
 	if (COMPAT_CHECKS_CALL_TYPES && !cpu_may_call(tracepoint->iterator, probe->function))
 		return group_refuse(&groups, probe->group,
 				    "this kernel checks its type, which no BTF or DWARF gives");
+	if (group_field_reader(probe->group) && !probe->fields) {
+		error = open_fields(probe, object);
+		if (!probe->fields)
+			return error;
+	}
 	error = tracepoint_probe_register(tracepoint, probe->function, probe);
 	if (error)
 		return group_refuse(&groups, probe->group, "the kernel answers %pe",
@@ -136,7 +178,8 @@ static int arm_kernel(void)
 
 static void arm_module(const struct module *module)
 {
-	struct trace_object object = { .name = module->name };
+	struct trace_object object = { .name = module->name,
+				       .is_loading = module->state != MODULE_STATE_LIVE };
 
 	build_id_of_module(&object.id, module);
 	for (u32 i = 0; i < module->num_tracepoints; i++)
@@ -172,7 +215,8 @@ static struct notifier_block module_notifier = { .notifier_call = on_module };
 
 static int create_probe(struct trace_probe *probe, struct site_group *group)
 {
-	u64 callback = group_site(group)->param[1] - 1;
+	const struct sonde_site *reader = group_field_reader(group);
+	u64 callback = (reader ?: group_site(group))->param[1] - 1;
 	const struct group_member *member;
 
 	probe->group = group;
@@ -183,11 +227,25 @@ static int create_probe(struct trace_probe *probe, struct site_group *group)
 			return -EINVAL;
 		probe->n_arguments = max_t(u32, probe->n_arguments, count);
 	}
-	if (!COMPAT_CHECKS_CALL_TYPES)
+	if (!COMPAT_CHECKS_CALL_TYPES && reader)
+		probe->function = on_fields;
+	else if (!COMPAT_CHECKS_CALL_TYPES)
 		probe->function = probe->n_arguments <= FEW_ARGUMENTS ? (void *)on_few : on_many;
 	else if (callback < sonde_script.n_callbacks)
 		probe->function = sonde_script.callbacks[callback];
 	return 0;
+}
+
+static int refuse_absent_fields(void)
+{
+	int error = 0;
+
+	mutex_lock(&probes_lock);
+	for (u32 i = 0; i < groups.count && !error; i++)
+		if (!probes[i].fields && group_field_reader(probes[i].group))
+			error = group_refuse(&groups, probes[i].group, LOAD_FIRST);
+	mutex_unlock(&probes_lock);
+	return error;
 }
 
 static int arm_tracepoints(const struct sonde_site **sites, u32 count)
@@ -206,7 +264,7 @@ static int arm_tracepoints(const struct sonde_site **sites, u32 count)
 	if (!error)
 		error = register_tracepoint_module_notifier(&module_notifier);
 	following_modules = !error;
-	return error;
+	return error ?: refuse_absent_fields();
 }
 
 static void disarm_tracepoints(void)
@@ -215,8 +273,11 @@ static void disarm_tracepoints(void)
 		unregister_tracepoint_module_notifier(&module_notifier);
 	if (probes) {
 		disarm_object("");
+		for (u32 i = 0; i < groups.count; i++)
+			cpu_event_destroy(probes[i].fields);
 		tracepoint_synchronize_unregister();
 	}
+	event_fields_deinit();
 	kvfree(probes);
 	groups_deinit(&groups);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Sites on the kernel's data. Their handlers run just after the access, as if in an NMI. */
+/* Sites on the kernel's data, or the target's. Handlers run just after the access, as if in an NMI.
+ */
 #include <linux/cred.h>
 #include <linux/hw_breakpoint.h>
 #include <linux/kallsyms.h>
@@ -10,10 +11,12 @@
 #include "runtime/kernel/sources/perf/cpu_event.h"
 #include "runtime/kernel/hit.h"
 #include "runtime/kernel/support/loaded_module.h"
+#include "runtime/kernel/tasks/pids.h"
 
 struct watchpoint {
 	const struct sonde_site *site;
 	struct cpu_event *event; /* while it is armed */
+	pid_t process;		 /* whose memory it is in; 0 for the kernel's */
 };
 
 static struct watchpoint *watchpoints;
@@ -27,7 +30,7 @@ static void on_access(struct perf_event *perf, struct perf_sample_data *data, st
 {
 	const struct watchpoint *watchpoint = perf->overflow_handler_context;
 
-	if (hit_is_allowed())
+	if ((!watchpoint->process || watchpoint->process == current->tgid) && hit_is_allowed())
 		hit_site(watchpoint->site, regs, NULL);
 }
 
@@ -65,8 +68,12 @@ static int arm_at(struct watchpoint *watchpoint, unsigned long base, const struc
 	attr.bp_type = site->flags & SONDE_SITE_WRITE ? HW_BREAKPOINT_W : HW_BREAKPOINT_RW;
 	if (id->text[0] && build_id_differs(id, site_text(site->build_id)))
 		return refuse(site, "it belongs to another build than the script was compiled for");
-	if (attr.bp_addr < TASK_SIZE_MAX)
+	if (!watchpoint->process && attr.bp_addr < TASK_SIZE_MAX)
 		return refuse(site, "it is at no address of the kernel's");
+	if (watchpoint->process && attr.bp_addr >= TASK_SIZE_MAX)
+		return refuse(site, "it is at no address of a process");
+	/* Or a handler that reads the variable would be a hit itself. */
+	attr.exclude_kernel = watchpoint->process && attr.bp_type == HW_BREAKPOINT_RW;
 	event = cpu_event_create(&attr, 1, false, on_access, watchpoint);
 	if (IS_ERR(event))
 		return refuse(site, explain(PTR_ERR(event)));
@@ -87,11 +94,27 @@ static int arm_in_module(struct watchpoint *watchpoint, const struct module *mod
 		      refuse(watchpoint->site, "the module keeps no symbol for it");
 }
 
+static int arm_in_target(struct watchpoint *watchpoint)
+{
+	u32 target = sonde_run_target(armed_run);
+
+	if (!target)
+		return refuse(watchpoint->site, "name its process with -c or -x");
+	if ((watchpoint->site->param[SONDE_PARAM_ONLY_TARGET] ?: target) != target)
+		return refuse(watchpoint->site, "its address was looked up in another process");
+	watchpoint->process = pids_find_process(target);
+	if (!watchpoint->process)
+		return refuse(watchpoint->site, "its process has ended");
+	return arm_at(watchpoint, 0, &(struct build_id){});
+}
+
 static int arm_watchpoint(struct watchpoint *watchpoint)
 {
 	const struct sonde_site *site = watchpoint->site;
 	struct build_id id;
 
+	if (site->param[SONDE_PARAM_IN_TARGET])
+		return arm_in_target(watchpoint);
 	if (site_text(site->object)[0])
 		return arm_in_module(watchpoint, loaded_module(site_text(site->object)));
 	build_id_of_kernel(&id);

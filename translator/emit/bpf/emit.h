@@ -118,6 +118,7 @@ struct spot keep_top(struct coder *c);
 
 /* Leaves through on_error if the last call failed; or with an error, if the top is true. */
 void check_error(struct coder *c, struct loc loc);
+void check_call(struct coder *c, const struct node *call);
 void fail_if(struct coder *c, struct loc loc, enum sonde_error error);
 void take_locks(struct coder *c);
 

@@ -264,7 +264,7 @@ static void run_call(struct coder *c, struct node *call, const struct spot *out)
 	else
 		call_primitive(c, call->primitive);
 	if (callee ? call_can_fail(c->emitter, callee) : call->primitive->flags & SONDE_FAILS)
-		check_error(c, call->loc);
+		check_call(c, call);
 }
 
 static void push_extractor(struct coder *c, struct node *node)

@@ -151,12 +151,23 @@ static void leave_blaming(struct coder *c, struct loc loc, const char *name, con
 	c->can_fail = true;
 }
 
-void check_error(struct coder *c, struct loc loc)
+static void check_with(struct coder *c, struct loc loc, const char *blamer)
 {
 	push_field(c, error);
 	begin_block(c, WASM_IF);
 	push_context(c);
-	leave_blaming(c, loc, "sonde_code_blame", "li:");
+	leave_blaming(c, loc, blamer, "li:");
+}
+
+void check_error(struct coder *c, struct loc loc)
+{
+	check_with(c, loc, "sonde_code_blame");
+}
+
+void check_call(struct coder *c, const struct node *call)
+{
+	check_with(c, call->loc,
+		   is_shown_in_errors(call) ? "sonde_blame_call" : "sonde_code_blame");
 }
 
 void fail_if(struct coder *c, struct loc loc, enum sonde_error error)

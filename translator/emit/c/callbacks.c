@@ -25,7 +25,8 @@ static bool write_callback(struct c_types *types, const struct site *site, struc
 	strbuf_addf(code, ")\n{\n\tu64 words[%d] = {};\n\n", (int)site->param[0] ?: 1);
 	for (int i = 0; i < site->param[0]; i++)
 		strbuf_addf(code, "\t__builtin_memcpy(&words[%d], &a%d, sizeof(a%d));\n", i, i, i);
-	strbuf_adds(code, "\tsonde_tracepoint_hit(probe, words);\n}\n");
+	strbuf_addf(code, "\tsonde_tracepoint_hit%s(probe, words);\n}\n",
+		    site->reads_fields ? "_with_fields" : "");
 	return true;
 }
 

@@ -47,6 +47,7 @@ void put_close(struct writer *w);
 void put_label(struct writer *w, const char *kind, uint32_t id);
 /* Leaves through on_error if the last call failed, or with an error if the condition holds. */
 void put_check(struct writer *w, struct loc loc);
+void put_call_check(struct writer *w, const struct node *call);
 void put_fail_if(struct writer *w, struct loc loc, const char *condition, const char *error);
 void put_lock(struct writer *w);
 const char *code(struct writer *w, const char *format, ...) __printf(2, 3);

@@ -170,7 +170,7 @@ static void emit_call(struct writer *w, struct node *call, const char *result)
 	else
 		put(w, "%s = %s%s);", result, start, args);
 	if (can_fail)
-		put_check(w, call->loc);
+		put_call_check(w, call);
 	w->used = before;
 }
 

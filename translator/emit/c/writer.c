@@ -68,6 +68,13 @@ void put_check(struct writer *w, struct loc loc)
 	w->can_fail = true;
 }
 
+void put_call_check(struct writer *w, const struct node *call)
+{
+	put(w, "%s(%u, %s);", is_shown_in_errors(call) ? "CHECK_CALL" : "CHECK",
+	    place_of(w->emitter, w->function, call->loc), w->on_error);
+	w->can_fail = true;
+}
+
 void put_fail_if(struct writer *w, struct loc loc, const char *condition, const char *error)
 {
 	put(w, "FAIL_IF(%s, SONDE_ERROR_%s, %u, %s);", condition, error,

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Sites on the kernel's data, each with a debug register on every CPU. */
+/* Sites on the kernel's data or the target's, each with a debug register on every CPU. */
 #include <errno.h>
 #include <linux/capability.h>
 #include <linux/hw_breakpoint.h>
 
+#include "lib/proc.h"
 #include "machine/linux/loadable.h"
 #include "runtime/bpf/cpu/cpu.h"
 #include "runtime/bpf/sources/kernel_code/modules.h"
@@ -34,6 +35,9 @@ static int prepare_watchpoint(u32 index, const struct sonde_site *site)
 	watchpoint->site = site;
 	watchpoint->on = events[index].on = local_events_create();
 	watchpoint->watch = module[0] ? module_watch(module) : NULL;
+	if (site->param[SONDE_PARAM_IN_TARGET] && sonde_run_target(bpf_run))
+		watchpoint->filter.process =
+			task_status((pid_t)sonde_run_target(bpf_run), "Tgid", 0);
 	heap_fix(watchpoint, offsetof(struct watchpoint, load));
 	return !watchpoint->on || (module[0] && !watchpoint->watch) ? -1 : 0;
 }
@@ -90,6 +94,9 @@ static int open_at(struct cpu_event *event, const struct sonde_site *site, u64 a
 		.sample_period = 1,
 		.pinned = true,
 		.disabled = true,
+		/* Or a handler that reads the variable would be a hit itself. */
+		.exclude_kernel =
+			site->param[SONDE_PARAM_IN_TARGET] && !(site->flags & SONDE_SITE_WRITE),
 	};
 	return cpu_event_open(event);
 }
@@ -101,7 +108,7 @@ static int arm_at(u32 index, u64 address)
 	bool *handlers = handlers_create();
 	int error;
 
-	if (address < cpu_user_end())
+	if (!site->param[SONDE_PARAM_IN_TARGET] && address < cpu_user_end())
 		return refuse(site, "it is at no address of the kernel's");
 	error = open_at(event, site, address);
 	if (error)
@@ -136,12 +143,30 @@ static int arm_in_module(const struct kernel_module *module)
 	return 0;
 }
 
+static int arm_in_target(u32 index)
+{
+	const struct sonde_site *site = watchpoints[index].site;
+	const u32 target = sonde_run_target(bpf_run);
+
+	if (!target)
+		return refuse(site, "name its process with -c or -x");
+	if ((site->param[SONDE_PARAM_ONLY_TARGET] ?: target) != target)
+		return refuse(site, "its address was looked up in another process");
+	if (watchpoints[index].filter.process <= 0)
+		return refuse(site, "its process has ended");
+	if (site->offset >= cpu_user_end())
+		return refuse(site, "it is at no address of a process");
+	return arm_at(index, site->offset);
+}
+
 static int arm_watchpoint(u32 index)
 {
 	const struct sonde_site *site = watchpoints[index].site;
 	struct failure why;
 	u64 base = 0;
 
+	if (site->param[SONDE_PARAM_IN_TARGET])
+		return arm_in_target(index);
 	if (watchpoints[index].watch)
 		return arm_at(index, PARKED);
 	if (is_of_other_build(site, NULL))
