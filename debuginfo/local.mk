@@ -15,6 +15,7 @@ debuginfo_libdebuginfo_a_SOURCES = \
 	debuginfo/code/exits.c debuginfo/code/exits.h \
 	debuginfo/code/folded.c debuginfo/code/folded.h \
 	debuginfo/code/function.c \
+	debuginfo/code/offset.c \
 	debuginfo/code/overloads.c debuginfo/code/overloads.h \
 	debuginfo/code/place.h \
 	debuginfo/code/place_pattern.c \
@@ -62,6 +63,7 @@ debuginfo_libdebuginfo_a_SOURCES = \
 	debuginfo/kernel/module_files.c debuginfo/kernel/module_files.h \
 	debuginfo/kernel/module_object.c \
 	debuginfo/kernel/running.c debuginfo/kernel/running.h \
+	debuginfo/kernel/event_fields.c debuginfo/kernel/event_fields.h \
 	debuginfo/kernel/trace_events.c debuginfo/kernel/trace_events.h \
 	debuginfo/kernel/tracepoint.c debuginfo/kernel/tracepoint.h \
 	debuginfo/kernel/unpack.c debuginfo/kernel/unpack.h \

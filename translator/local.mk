@@ -14,6 +14,7 @@ translator_libtranslator_a_SOURCES = \
 	translator/embedded.c translator/embedded.h \
 	translator/entry.c \
 	translator/expand.c \
+	translator/fields.c \
 	translator/fold.c \
 	translator/keys.c \
 	translator/library.c translator/library.h \

@@ -29,6 +29,10 @@ static const struct loss {
 				   "skipped by the kernel while the same BPF program was interrupted or preempted",
 				   NO_LIMIT,
 				   "use the kernel runtime, whose handlers run with interrupts off" },
+	[SONDE_LOST_FIELDS] = { "hit",
+				"skipped, as the kernel did not hand over the event's fields",
+				NO_LIMIT,
+				"use the tracepoint's arguments, which are always there" },
 	[SONDE_LOST_MODULE_STARTS] = { "load", "of a module not seen from its start", NO_LIMIT,
 				       "load the module before the run, or use the kernel runtime" },
 	[SONDE_LOST_LOCK] = { "hit", "skipped after waiting too long for a global's lock",
@@ -102,12 +106,30 @@ static const struct loss {
 			       "free some, or keep to fewer processes with -c or -x" },
 };
 
+static const struct sonde_error_calls *calls_of(const struct sonde_problem_record *problem)
+{
+	static const struct sonde_error_calls none;
+
+	if (!(problem->header.flags & SONDE_PROBLEM_HAS_CALLS) ||
+	    problem->header.size <= sizeof(*problem) + sizeof(none))
+		return &none;
+	return (const void *)((const char *)problem + problem->header.size - sizeof(none));
+}
+
+static bool calls_ok(const struct module *module, const struct sonde_error_calls *calls)
+{
+	for (u32 i = 0; i < MIN(calls->count, SONDE_ERROR_CALLS); i++)
+		if (calls->places[i] - 1 >= module->places.n)
+			return false;
+	return true;
+}
+
 bool problem_record_ok(const struct module *module, const struct sonde_problem_record *problem)
 {
 	u32 size = problem->header.size;
 
 	return size > sizeof(*problem) && memchr(problem->message, '\0', size - sizeof(*problem)) &&
-	       problem->place <= module->places.n &&
+	       problem->place <= module->places.n && calls_ok(module, calls_of(problem)) &&
 	       (problem->site == SONDE_NO_SITE || problem->site < module->sites.n) &&
 	       (problem->error != SONDE_ERROR_ARRAY_FULL || problem->global < module->globals.n);
 }
@@ -226,22 +248,58 @@ void describe_error_of_command(struct strbuf *out, const struct module *module,
 		       problem->site == SONDE_NO_SITE ? NULL : &module->sites.v[problem->site]);
 }
 
+static void add_at_place(struct strbuf *out, const struct module *module, u32 number,
+			 const char *severity, const char *message)
+{
+	const struct sonde_place_row *place = &module->places.v[number - 1];
+
+	strbuf_addf(out, "%s:%u:%u: ", module_text(module, place->file), place->line,
+		    place->column);
+	add_line(out, severity, message);
+	strbuf_adds(out, module_text(module, place->excerpt));
+}
+
+/* The calls of a function by itself are shown once. */
+static void add_calls(struct strbuf *out, const struct module *module, const u32 *places, u32 count)
+{
+	for (u32 i = 0, times; i < count; i += times) {
+		STRBUF(text);
+
+		for (times = 1; i + times < count && places[i + times] == places[i];)
+			times++;
+		strbuf_adds(&text, "called from here");
+		if (times > 1)
+			strbuf_addf(&text, ", %u times", times);
+		add_at_place(out, module, places[i], "note: ", text.data);
+	}
+}
+
+static void add_callers(struct strbuf *out, const struct module *module,
+			const struct sonde_error_calls *calls)
+{
+	const u32 last = SONDE_ERROR_CALLS - 1;
+
+	if (calls->count <= SONDE_ERROR_CALLS) {
+		add_calls(out, module, calls->places, calls->count);
+		return;
+	}
+	add_calls(out, module, calls->places, last);
+	strbuf_addf(out, "  note: %u more call%s not shown\n", calls->count - SONDE_ERROR_CALLS,
+		    calls->count == SONDE_ERROR_CALLS + 1 ? " is" : "s are");
+	add_calls(out, module, calls->places + last, 1);
+}
+
 void describe_error(struct strbuf *out, const struct module *module,
 		    const struct sonde_problem_record *problem)
 {
 	const struct sonde_site *site =
 		problem->site == SONDE_NO_SITE ? NULL : &module->sites.v[problem->site];
 
-	if (problem->place) {
-		const struct sonde_place_row *place = &module->places.v[problem->place - 1];
-
-		strbuf_addf(out, "%s:%u:%u: ", module_text(module, place->file), place->line,
-			    place->column);
-		add_line(out, "error: ", problem->message);
-		strbuf_adds(out, module_text(module, place->excerpt));
-	} else {
+	if (problem->place)
+		add_at_place(out, module, problem->place, "error: ", problem->message);
+	else
 		add_line(out, "sonde: error: ", problem->message);
-	}
+	add_callers(out, module, calls_of(problem));
 	if (site)
 		add_line(out, "  note: in probe ", module_text(module, site->point));
 	add_error_help(out, module, problem, site);

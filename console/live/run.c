@@ -43,6 +43,7 @@ struct console {
 	struct spool spool;
 	struct feed feed;
 	bool running, started, ended, done, failed;
+	uint8_t exit_status;  /* that the script has chosen */
 	bool is_asked;	      /* about the files that processes map, which wait for the answers */
 	bool has_garbage;     /* memory that it has freed */
 	bool is_told_to_stop; /* by the fleet */
@@ -285,6 +286,7 @@ static bool on_ended(struct console *console, const struct sonde_ended_record *e
 		describe_losses(&losses, &console->module, ended);
 	feed_send_message(&console->feed, &losses);
 	console->failed |= ended->errors != 0;
+	console->exit_status = (uint8_t)ended->header.flags;
 	return true;
 }
 
@@ -616,5 +618,8 @@ int console_run(const struct run_options *options)
 	late_sites_deinit(&console.late);
 	module_deinit(&console.module);
 	arena_deinit(&console.arena);
-	return status ?: console.failed;
+	/* A fleet tells only whether a machine has failed, and takes a high status for a signal. */
+	if (options->gate)
+		return status ?: console.failed || console.exit_status;
+	return status ?: console.exit_status ?: console.failed;
 }

@@ -72,6 +72,7 @@ runtime_bpf_libbpfhost_a_SOURCES = \
 	runtime/bpf/sources/threads.c \
 	runtime/bpf/sources/timer.c \
 	runtime/bpf/sources/waiting.c \
+	runtime/bpf/sources/event_fields.c runtime/bpf/sources/event_fields.h \
 	runtime/bpf/sources/tracepoint.c
 
 include runtime/bpf/sources/kernel_code/local.mk

@@ -10,6 +10,7 @@ generic_core_sources = \
 	runtime/core/calls/user_call.h \
 	runtime/core/cpu/unwind.h \
 	runtime/core/events/event.c runtime/core/events/event.h \
+	runtime/core/events/event_record.c runtime/core/events/event_record.h \
 	runtime/core/events/sample.c \
 	runtime/core/events/syscall_table.c runtime/core/events/syscall_table.h \
 	runtime/core/globals/globals.c runtime/core/globals/globals.h \

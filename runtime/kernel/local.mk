@@ -33,6 +33,7 @@ nobase_dist_pkgdata_DATA += \
 	runtime/kernel/sources/source.c runtime/kernel/sources/source.h \
 	runtime/kernel/sources/timer.c \
 	runtime/kernel/sources/waiting.c runtime/kernel/sources/waiting.h \
+	runtime/kernel/sources/event_fields.c runtime/kernel/sources/event_fields.h \
 	runtime/kernel/sources/tracepoint.c \
 	runtime/kernel/sources/watchpoint.c \
 	runtime/kernel/sources/kprobes/call_room.c runtime/kernel/sources/kprobes/call_room.h \

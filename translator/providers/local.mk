@@ -26,5 +26,7 @@ translator_providers_libproviders_a_SOURCES = \
 	translator/providers/syscall_provider.c \
 	translator/providers/timer.c \
 	translator/providers/waits.c \
+	translator/providers/field_variables.c translator/providers/field_variables.h \
+	translator/providers/syscall_events.c translator/providers/syscall_events.h \
 	translator/providers/tracepoint_provider.c \
 	translator/providers/watchpoint_provider.c
