@@ -186,3 +186,42 @@ test_tracepoints_of_a_loaded_driver_have_their_system() {
 	in_guest modprobe -r kyber-iosched
 	expect_output 'module("kyber-iosched").trace("kyber:kyber_throttled") $dev:dev_t'
 }
+
+test_watchpoint_by_name_in_a_position_independent_program() {
+	gcc -O2 -pie -fPIE -o t -x c - <<-'EOF'
+		#include <stdio.h>
+		#include <unistd.h>
+		volatile int counter;
+		int main(void) {
+			puts("ready");
+			fflush(stdout);
+			while (access("gate", F_OK)) usleep(10000);
+			counter = 1; counter = 2; counter = 3;
+			return 0;
+		}
+	EOF
+	guest_shell <<-'EOF'
+		./t >ready &
+		target=$!
+		eventually test -s ready
+		start sonde -x "$target" -e 'global n probe process.data("counter").write { n++ } probe begin { println("armed") }'
+		eventually grep -q armed stdout
+		touch gate
+		wait "$target"
+		interrupt
+		cat stdout && cat stderr >&2
+	EOF
+	expect_output armed n=3
+}
+
+test_fields_come_from_tracefs_without_the_image() {
+	export POINT='kernel.trace("block:block_rq_issue"), kernel.trace("sock:inet_sock_set_state")'
+
+	in_container <<-'EOF'
+		mount -t tracefs none /sys/kernel/tracing
+		sonde -p2 -e "probe $POINT { print(\$\$fields) }" | grep -o '__field[a-z_]*([0-9, ]*)'
+	EOF
+	expect_status 0
+	expect_match stdout '^__field_text'
+	translate -p2 -e "probe $POINT { print(\$\$fields) }" | grep -o '__field[a-z_]*([0-9, ]*)' | expect_stdout
+}

@@ -318,6 +318,7 @@ void list_site_variables(struct program *program, const struct site *site, struc
 			strbuf_addf(out, " $%s:%s", name, data_type_spelling(type));
 		else
 			strbuf_addf(out, " $%s:%s", name,
-				    found.supplied->is_string ? "string" : "long");
+				    found.supplied && found.supplied->is_string ? "string" :
+										  "long");
 	}
 }

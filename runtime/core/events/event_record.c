@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The primitives that read the fields of a tracepoint's event. */
-#include "runtime/core/events/event_record.h"
 #include "runtime/core/run/run.h"
+
+#include "runtime/core/events/event_record.h"
 
 const struct event_record *sonde_cpu_swap_record(struct sonde_cpu *cpu,
 						 const struct event_record *record)

@@ -8,7 +8,6 @@
 #ifndef SONDE_CORE_EVENTS_EVENT_RECORD_H
 #define SONDE_CORE_EVENTS_EVENT_RECORD_H
 
-#include "runtime/core/base.h"
 #include "runtime/core/core.h"
 
 /* The most that the kernel gives a perf event. */
@@ -35,7 +34,7 @@ static inline void event_record_leave(struct event_record *record, const void *p
 
 static inline void event_record_release(struct event_record *record)
 {
-	store_release(&record->is_taken, false);
+	__atomic_store_n(&record->is_taken, false, __ATOMIC_RELEASE);
 }
 
 /* Returns false if the kernel has left it out, or another hit has come in between. */
