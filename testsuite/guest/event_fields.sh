@@ -23,13 +23,16 @@ test_fields_agree_with_arguments() {
 		# It counts nanoseconds as perf events.
 		probe kernel.trace("sched_stat_runtime") { runs++; wrong += $field_runtime != $runtime || $pid != $tsk->pid }
 		probe kernel.trace("sched_process_exec") { if (execname() == "sleep") printdln(" ", $filename, $pid == $p->pid) }
+		probe kernel.trace("sched_process_exec") {
+			if (execname() == "sleep") printdln(" ", @defined($filename), @choose_defined($field_filename, ""))
+		}
 		probe kernel.trace("signal_generate") { if ($sig == 10) println("by argument") }
 		probe kernel.trace("signal_generate") {
 			if ($sig == 10) println(str_replace($$fields$, sprint($task->pid), "PID"))
 		}
 		probe end { printdln(" ", switches > 0, runs > 0, wrong) }'
 	expect_own_output 'by argument' 'field_sig=10 errno=0 code=0 comm=sh pid=PID field_group=1 field_result=1' \
-		'/bin/sleep 1' '1 1 0'
+		'/bin/sleep 1' '0 /bin/sleep' '1 1 0'
 }
 
 test_block_requests_and_arrays() {

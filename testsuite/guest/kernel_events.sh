@@ -233,7 +233,9 @@ test_watchpoint_in_a_process() {
 			wait(0);
 			pthread_create(&thread, 0, count, 0);
 			pthread_join(thread, 0);
-			other = other + 1;
+			long seen = other;
+			usleep(1);
+			other = seen + 1;
 			return 0;
 		}
 	EOF

@@ -40,7 +40,7 @@ static void add_field(struct arena *arena, struct site *site, const struct event
 							"__field";
 
 	if (has_variable(site, variable.name))
-		variable.name = arena_printf(arena, "field_%s", field->name);
+		variable.name = arena_printf(arena, FIELD_PREFIX "%s", field->name);
 	variable.code = arena_printf(arena, "%s(%s)", primitive, extent_of(arena, field));
 	vec_push(arena, &site->variables, variable);
 }

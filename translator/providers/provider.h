@@ -83,6 +83,8 @@ struct site {
 };
 
 #define SITE_CONDITION "$guard"
+/* With this before it, a name means the field of an event, and never an argument. */
+#define FIELD_PREFIX "field_"
 
 struct sites {
 	VEC_FIELDS(struct site *);

@@ -25,6 +25,9 @@ int evaluate_name(struct lowering *lw, const char *name, bool globals, struct va
 		return -1;
 	}
 	supplied = found.supplied;
+	/* Scripts ask that to tell one kernel's arguments from another's. */
+	if (supplied && supplied->field && lw->in_defined && !starts_with(name, FIELD_PREFIX))
+		return fail(lw->why, "'%s' is a field, and no argument", shown);
 	if (supplied && supplied->unavailable)
 		return fail(lw->why, "cannot read '%s' at %s: %s", shown, lw->scope->site->point,
 			    supplied->unavailable);

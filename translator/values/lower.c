@@ -186,7 +186,9 @@ static void lower_defined(struct lowering *lw, struct node *node)
 {
 	uint32_t faults = lw->faults;
 
+	lw->in_defined++;
 	lower(lw, node->list.v[0]);
+	lw->in_defined--;
 	*node = *node_number(lw->program->arena, node->loc, lw->faults == faults);
 	lw->faults = faults;
 	lw->questions++;

@@ -141,11 +141,20 @@ static void look_up_type(struct resolver *resolver, struct site_variable *suppli
 	supplied->type_name = NULL;
 }
 
+static bool answers_to(const struct site_variable *supplied, const char *name, bool fields)
+{
+	if (!supplied->field)
+		return streq(supplied->name, name);
+	return fields && (streq(supplied->name, name) ||
+			  (starts_with(name, FIELD_PREFIX) &&
+			   streq(supplied->field->name, name + strlen(FIELD_PREFIX))));
+}
+
 static bool find_supplied(struct resolver *resolver, const struct scope *scope, const char *name,
 			  bool fields, struct found *found)
 {
 	vec_each_ref(supplied, &scope->site->variables) {
-		if (!streq(supplied->name, name) || (supplied->field && !fields))
+		if (!answers_to(supplied, name, fields))
 			continue;
 		look_up_type(resolver, supplied);
 		found->supplied = supplied;

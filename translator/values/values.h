@@ -58,6 +58,7 @@ struct lowering {
 	struct scope *scope;
 	struct loc loc;		    /* of the nodes that are being made */
 	uint32_t faults, questions; /* how many NODE_INVALIDs were made, and @defineds answered */
+	unsigned int in_defined;    /* how many of those are open */
 	VEC(struct retyping) retyped;
 };
 
