@@ -74,6 +74,7 @@ runtime_bpf_libbpfhost_a_SOURCES = \
 	runtime/bpf/sources/lsm.c \
 	runtime/bpf/sources/xdp.c runtime/bpf/common/xdp.h \
 	runtime/bpf/sources/waiting.c \
+	runtime/bpf/sources/event_fields.c runtime/bpf/sources/event_fields.h \
 	runtime/bpf/sources/tracepoint.c
 
 include runtime/bpf/sources/kernel_code/local.mk

@@ -104,7 +104,7 @@ static struct c_type lower_read(struct lowering *lw, struct node *node, struct n
 	if (lower_group(lw, node, chain, style))
 		return untyped;
 	/* $x$ shows what $$vars$ would. */
-	if (style && style <= STYLE_DEEP && !lw->asking && is_optimised_out(lw, chain)) {
+	if (style && style <= STYLE_DEEP && !lw->in_defined && is_optimised_out(lw, chain)) {
 		*node = *node_string(lw->program->arena, chain->loc, "?");
 		return untyped;
 	}
@@ -200,9 +200,9 @@ static void lower_defined(struct lowering *lw, struct node *node)
 {
 	uint32_t faults = lw->faults;
 
-	lw->asking++;
+	lw->in_defined++;
 	lower(lw, node->list.v[0]);
-	lw->asking--;
+	lw->in_defined--;
 	*node = *node_number(lw->program->arena, node->loc, lw->faults == faults);
 	lw->faults = faults;
 	lw->questions++;
@@ -263,12 +263,24 @@ static struct c_type lower_readable(struct lowering *lw, struct node *node)
 	return untyped;
 }
 
+static struct c_type become(struct lowering *lw, struct node *node, const struct node *result)
+{
+	if (!result)
+		return give_up(lw, node);
+	*node = *result;
+	return untyped;
+}
+
 static struct c_type lower_at(struct lowering *lw, struct node *node)
 {
 	if (node->at == AT_ENTRY)
 		return lower_entry(lw, node);
 	if (node->at == AT_READABLE)
 		return lower_readable(lw, node);
+	if (node->at == AT_ENUM)
+		return become(lw, node, lower_enum(lw, node));
+	if (node->at == AT_ENUMNAME)
+		return become(lw, node, lower_enumname(lw, node));
 	if (node->at == AT_DEFINED) {
 		lower_defined(lw, node);
 		return untyped;
