@@ -5,7 +5,7 @@
 
 /* What fits a CPU's cache, and a level that keeps pace with a thread that does nothing but send. */
 #define BUNDLE_SIZE ((size_t)256 << 10)
-#define LEVEL (-3)
+#define LEVEL 1
 
 struct bundle {
 	struct bundle *next;
