@@ -13,7 +13,7 @@ test_python_functions_and_lines() {
 	printf '%s\n' 'import shop' 'def price(n): pass' 'for i in range(300): price(shop.price(i))' >till.py
 	trace -c '/usr/bin/python3 -S till.py' '
 		global hits
-		probe python3.module("shop").function("pri*"), python3.module("till").function("price").return,
+		probe python3.module("shop").function("[!a]r?c*"), python3.module("till").function("price").return,
 		      python3.module("*").function("price@shop/__init__.py:2-3,9") {
 			hits[pp(), $funcname, $lineno]++
 		}
@@ -33,6 +33,9 @@ test_what_pythons_markers_cannot_tell_is_refused() {
 	trace 'probe python3.module("a").function("Class.method") {}'
 	expect_status 1
 	expect_match stderr 'do not tell the class of a method'
+	trace 'probe python3.module("__main__").function("f") {}'
+	expect_status 1
+	expect_match stderr 'tell only the file of a module'
 	trace 'probe python3.module("a").function("f@a.py+2") {}'
 	expect_status 1
 	expect_match stderr 'do not tell where a function begins'
@@ -56,17 +59,19 @@ test_java_methods() {
 		public class Till {
 			static int add(int a, double[] b) { return a; }
 			static int add(String a) { return 1; }
+			static class Coin {}
 			public static void main(String[] words) throws Exception {
 				System.out.println("ready");
 				while (!new java.io.File("gate").exists()) Thread.sleep(20);
 				for (int i = 0; i < 5; i++) add(i, null);
 				add("one");
+				new Coin();
 			}
 		}
 	END
 	javac -d . Till.java
 	script='global hits
-		probe java($1).class("Till").method("add(int, double[])"),
+		probe java($1).class("s*l").method("[ab]dd(int, double[])"), java($1).class("Till.Coin").method("Coin"),
 		      java($1).class("shop.Till").method("add(java.lang.String)").return { hits[$methodname . $signature]++ }
 		probe end { foreach (n = name+ in hits) printdln(" ", name, n) }'
 	start_java
@@ -81,5 +86,5 @@ test_java_methods() {
 	touch gate
 	wait "$jvm"
 	interrupt
-	expect_stdout 'add(I[D)I 5' 'add(Ljava/lang/String;)I 1'
+	expect_stdout '<init>()V 1' 'add(I[D)I 5' 'add(Ljava/lang/String;)I 1'
 }

@@ -17,12 +17,20 @@ static void method_deinit(struct method *method)
 	strbuf_deinit(&method->descriptor);
 }
 
-/* It may lack its package. */
+/* It may lack its package. A dot may also lead to a nested class. */
 static void add_class(struct strbuf *regex, const char *name, size_t length)
 {
-	strbuf_adds(regex, "([^;]*/)?");
-	for (const char *at = name; at < name + length; at++)
-		regex_add_text(regex, *at == '.' ? "/" : at, 1, false);
+	strbuf_adds(regex, "([^;]*[/$])?");
+	regex_add_glob(regex, name, length, "[^;]", "[/$]");
+}
+
+static bool is_constructor(const char *class, const char *name, size_t length)
+{
+	const char *own = class + strlen(class);
+
+	while (own > class && !strchr(".$", own[-1]))
+		own--;
+	return strlen(own) == length && !strncmp(own, name, length) && !strchr(own, '*');
 }
 
 static void add_type(struct strbuf *regex, const char *type)
@@ -56,13 +64,20 @@ static int read_method(struct method *method, const char *class, const char *tex
 			    *class == '^' ? "the classes that one extends" : "lines");
 		return remedy(why, "probe each method by its own class and name");
 	}
+	if (strchr(types, '<') || strstr(types, "...")) {
+		failure_set(why, "the JVM does not know the types in '%s' by those names", text);
+		return remedy(why, "leave out <...>, and write [] for ...");
+	}
 	if (*types && !ends_with(types, ")"))
 		return fail(why, "the types in '%s' lack their closing ')'", text);
 	strbuf_addc(&method->class, '^');
 	add_class(&method->class, class, strlen(class));
 	strbuf_addc(&method->class, '$');
 	strbuf_addc(&method->name, '^');
-	regex_add_text(&method->name, text, types - text, true);
+	if (is_constructor(class, text, types - text))
+		strbuf_adds(&method->name, "<init>");
+	else
+		regex_add_glob(&method->name, text, types - text, ".", "\\.");
 	strbuf_addc(&method->name, '$');
 	strbuf_adds(&method->descriptor, "^\\(");
 	for (const char *at = types; *at && *at != ')'; at += strcspn(at, ",)")) {

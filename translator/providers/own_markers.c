@@ -3,6 +3,8 @@
 
 #include "lang/unparse.h"
 
+#define REST_OF_CHARACTER "[\x80-\xbf]*" /* in UTF-8 */
+
 static void add_component(struct arena *arena, struct point *point, const char *name,
 			  const char *text)
 {
@@ -47,13 +49,30 @@ const char *own_marker_argument(const struct site *site, unsigned int number)
 	return variable && variable->is_parameter && variable->code ? variable->code : "0";
 }
 
-void regex_add_text(struct strbuf *regex, const char *text, size_t length, bool is_glob)
+/* Returns the end of a set in brackets, or NULL. */
+static const char *set_end(const char *start, const char *end)
 {
-	for (const char *at = text; at < text + length; at++) {
-		if (is_glob && strchr("*?", *at))
-			strbuf_adds(regex, *at == '*' ? "[^/]*" : "[^/]");
+	const char *first = start + 1 + (start + 1 < end && strchr("!^", start[1]));
+
+	return *start == '[' && first < end ? memchr(first + 1, ']', end - first - 1) : NULL;
+}
+
+void regex_add_glob(struct strbuf *regex, const char *text, size_t length, const char *any,
+		    const char *dot)
+{
+	for (const char *at = text, *end; at < text + length; at = end + 1) {
+		end = set_end(at, text + length) ?: at;
+		if (end > at)
+			strbuf_addf(regex, "[%c%.*s", at[1] == '!' ? '^' : at[1],
+				    (int)(end - at - 1), at + 2);
+		else if (*at == '*')
+			strbuf_addf(regex, "%s*", any);
+		else if (*at == '?')
+			strbuf_addf(regex, "%s" REST_OF_CHARACTER, any);
+		else if (*at == '.')
+			strbuf_adds(regex, dot);
 		else
-			strbuf_addf(regex, "%s%c", strchr("\\.[]()|{}+*?^$", *at) ? "\\" : "", *at);
+			strbuf_addf(regex, "%s%c", strchr("\\[]()|{}+^$", *at) ? "\\" : "", *at);
 	}
 }
 

@@ -19,8 +19,9 @@ int own_marker_sites(struct provider_env *env, const struct point *point,
 /* The code of such a site's argument. */
 const char *own_marker_argument(const struct site *site, unsigned int number);
 
-/* Appends a text as a regular expression has it. In a glob, * and ? keep their meanings. */
-void regex_add_text(struct strbuf *regex, const char *text, size_t length, bool is_glob);
+/* Appends a glob as a regular expression, given those for any byte of a wildcard and for a dot. */
+void regex_add_glob(struct strbuf *regex, const char *text, size_t length, const char *any,
+		    const char *dot);
 
 /* Returns the code of `subject =~ "regex"`. */
 const char *match_code(struct arena *arena, const char *subject, const struct strbuf *regex);

@@ -18,17 +18,18 @@ static void query_deinit(struct query *query)
 }
 
 /* A module is a file, or the __init__.py of a folder. A script may lack its suffix. */
-static void read_module(struct query *query, const char *name)
+static int read_module(struct query *query, const char *name, struct failure *why)
 {
-	const char *end = name + strlen(name) - (ends_with(name, ".py") ? strlen(".py") : 0);
+	const size_t length = strlen(name) - (ends_with(name, ".py") ? strlen(".py") : 0);
 
-	strbuf_adds(&query->module, "(^|/)");
-	for (const char *part = name, *dot; part < end; part = dot + 1) {
-		dot = MIN(strchrnul(part, '.'), end);
-		regex_add_text(&query->module, part, dot - part, true);
-		strbuf_adds(&query->module, dot < end ? "/" : "");
+	if (streq(name, "__main__")) {
+		failure_set(why, "Python's markers tell only the file of a module");
+		return remedy(why, "name the script, as in module(\"server\")");
 	}
+	strbuf_adds(&query->module, "(^|/)");
+	regex_add_glob(&query->module, name, length, "[^/]", "/");
 	strbuf_adds(&query->module, "((/__init__)?\\.py)?$");
+	return 0;
 }
 
 static int read_function(struct query *query, const char *text, struct failure *why)
@@ -48,12 +49,12 @@ static int read_function(struct query *query, const char *text, struct failure *
 		return remedy(why, "give the line's own number, after a colon");
 	}
 	strbuf_addc(&query->function, '^');
-	regex_add_text(&query->function, text, length, true);
+	regex_add_glob(&query->function, text, length, ".", "");
 	strbuf_addc(&query->function, '$');
 	if (file_length) {
 		strbuf_adds(&query->file, "(^|/)");
-		regex_add_text(&query->file, file + (*file == '/'), file_length - (*file == '/'),
-			       true);
+		regex_add_glob(&query->file, file + (*file == '/'), file_length - (*file == '/'),
+			       ".", "\\.");
 		strbuf_addc(&query->file, '$');
 	}
 	query->lines = file[file_length] ? file + file_length + 1 : NULL;
@@ -152,8 +153,8 @@ static int resolve(struct provider_env *env, const struct point *point, struct s
 	const bool returns = point_component(point, "return");
 	const char *marker = returns ? "function__return" : "function__entry";
 
-	read_module(&query, point_component(point, "module")->arg->text);
-	if (read_function(&query, point_component(point, "function")->arg->text, why))
+	if (read_module(&query, point_component(point, "module")->arg->text, why) ||
+	    read_function(&query, point_component(point, "function")->arg->text, why))
 		return -1;
 	if (query.lines && (returns || point_component(point, "call")))
 		return fail(why, "a probe on lines takes neither .call nor .return");
