@@ -4,12 +4,20 @@
 #include "runtime/abi/verdicts.h"
 #include "translator/providers/provider.h"
 
+/* A suffix such as __nullable is a note to the verifier. */
+static const char *plain_name(struct arena *arena, const char *name)
+{
+	const char *suffix = strstr(name + !!*name, "__");
+
+	return suffix ? arena_strndup(arena, name, suffix - name) : name;
+}
+
 static void add_variables(struct arena *arena, struct site *site,
 			  const struct data_members *parameters)
 {
 	vec_each(parameter, parameters)
 		vec_push(arena, &site->variables,
-			 { .name = parameter.name,
+			 { .name = plain_name(arena, parameter.name ?: ""),
 			   .code = arena_printf(arena, "__arg(%u)", parameter_index + 1),
 			   .type = parameter.type,
 			   .is_parameter = true });
