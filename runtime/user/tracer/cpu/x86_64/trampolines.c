@@ -346,7 +346,7 @@ static bool put_detour(struct writer *w, const struct detour *detour)
 
 	for (at = detour->start; at < end; at += facts_at(file, at) & CODE_LENGTH)
 		vec_push(&w->arena, &steps, prepare_step(w, at));
-	if (file->is_go)
+	if (file->is_go && steps.n)
 		let_go_preempt(w, detour, steps.v, steps.n);
 	at = detour->start;
 	w->start = w->object->bias + at;
