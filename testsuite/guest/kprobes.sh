@@ -264,6 +264,7 @@ test_runs_do_not_hit_each_other_without_end() {
 		probe kernel.function("__x64_sys_getppid") { n += gettimeofday_ns() > 0 }
 		probe end { println(n >= 100) }'
 	guest_shell <<-'EOF'
+		touch out.{1..6}
 		for i in {1..6}; do
 			sonde "clock.$SAVED" -c 'until test -e gate; do sleep 0.5; done' >"out.$i" 2>/dev/null &
 		done
