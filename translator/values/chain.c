@@ -66,9 +66,9 @@ int get_names(struct lowering *lw, const struct node *node, uint32_t first, cons
 	return 0;
 }
 
-static int evaluate_cast(struct lowering *lw, struct node *node, struct value *value)
+int evaluate_as_named(struct lowering *lw, struct node *node, bool is_pointer, struct value *value)
 {
-	struct node *pointer = node_wrap(lw->program, NODE_UNARY, node->list.v[0]);
+	struct node *number = node_wrap(lw->program, NODE_UNARY, node->list.v[0]);
 	struct c_type type = lower(lw, node->list.v[0]);
 	const char *names[2];
 
@@ -78,10 +78,19 @@ static int evaluate_cast(struct lowering *lw, struct node *node, struct value *v
 	type.type = find_cast_type(lw, names[0], names[1]);
 	if (!type.type)
 		return -1;
-	type.type = data_type_pointer(type.type);
+	if (is_pointer)
+		type.type = data_type_pointer(type.type);
 	/* The plus has the argument checked for being a number. */
-	pointer->op = OP_ADD;
-	*value = value_of_node(lw, pointer, type);
+	number->op = OP_ADD;
+	*value = value_of_node(lw, number, type);
+	value->name = names[0];
+	return 0;
+}
+
+static int evaluate_cast(struct lowering *lw, struct node *node, struct value *value)
+{
+	if (evaluate_as_named(lw, node, true, value))
+		return -1;
 	value->name = "@cast";
 	value->is_cast = true;
 	return 0;

@@ -129,34 +129,13 @@ struct node *lower_enum(struct lowering *lw, struct node *node)
 	return value ? make_number(lw, *value) : NULL;
 }
 
-/* The operand of @enumname, as a value of the type that the other arguments name. */
-static int evaluate_as_named(struct lowering *lw, struct node *node, struct value *value)
-{
-	struct node *number = node_wrap(lw->program, NODE_UNARY, node->list.v[0]);
-	struct c_type type = {};
-	const char *names[2];
-
-	lower(lw, node->list.v[0]);
-	lw->loc = node->loc;
-	if (get_names(lw, node, 1, names))
-		return -1;
-	type.type = find_cast_type(lw, names[0], names[1]);
-	if (!type.type)
-		return -1;
-	/* The plus has the operand checked for being a number. */
-	number->op = OP_ADD;
-	*value = value_of_node(lw, number, type);
-	value->name = names[0];
-	return 0;
-}
-
 static int evaluate_enum(struct lowering *lw, struct node *node, struct value *value)
 {
 	struct node *operand = node->list.v[0];
 	const bool is_named = node->list.n > 1;
 
 	*value = (struct value){};
-	if (is_named ? evaluate_as_named(lw, node, value) :
+	if (is_named ? evaluate_as_named(lw, node, false, value) :
 		       is_chain(operand) && evaluate(lw, operand, value))
 		return -1;
 	lw->loc = node->loc;

@@ -121,6 +121,8 @@ const struct variable *find_global_variable(struct resolver *resolver, struct ob
 /* chain.c: $name, @cast, @var, and each ->, [] and & on them. */
 bool is_chain(const struct node *node);
 int evaluate(struct lowering *lw, struct node *node, struct value *value);
+/* The first argument, as a value of the type that the others name, or as a pointer to that. */
+int evaluate_as_named(struct lowering *lw, struct node *node, bool is_pointer, struct value *value);
 int evaluate_name(struct lowering *lw, const char *name, bool globals, struct value *value);
 /* The arguments of @cast or its kin from the first one that names something: that, and where. */
 int get_names(struct lowering *lw, const struct node *node, uint32_t first, const char *names[2]);
