@@ -50,14 +50,20 @@ static void on_few(void *probe, u64 a, u64 b, u64 c, u64 d, u64 e)
 	run_probe(probe, arguments);
 }
 
+static __always_inline void take_arguments(const struct trace_probe *probe, va_list list,
+					   u64 *arguments)
+{
+	for (u32 i = 0; i < probe->n_arguments; i++)
+		arguments[i] = va_arg(list, u64);
+}
+
 static void on_many(const struct trace_probe *probe, ...)
 {
 	u64 arguments[SONDE_MAX_ARGUMENTS];
 	va_list list;
 
 	va_start(list, probe);
-	for (u32 i = 0; i < probe->n_arguments; i++)
-		arguments[i] = va_arg(list, u64);
+	take_arguments(probe, list, arguments);
 	va_end(list);
 	run_probe(probe, arguments);
 }
@@ -68,8 +74,7 @@ static void on_fields(const struct trace_probe *probe, ...)
 	va_list list;
 
 	va_start(list, probe);
-	for (u32 i = 0; i < probe->n_arguments; i++)
-		arguments[i] = va_arg(list, u64);
+	take_arguments(probe, list, arguments);
 	va_end(list);
 	event_fields_hit(probe->group, arguments);
 }
