@@ -224,6 +224,7 @@ int plan_range(struct plan *plan, const char *subject, struct failure *why)
 	struct search search __cleanup(search_deinit);
 	regmatch_t groups[MAX_GROUPS] = {};
 	struct strings points = {};
+	bool is_go;
 
 	search_init(&search, plan->job);
 	if (matches(POINTS_RANGE, subject, groups)) {
@@ -239,12 +240,13 @@ int plan_range(struct plan *plan, const char *subject, struct failure *why)
 	}
 	if (streq(points.v[0], points.v[1]))
 		return fail(why, "the range '%s' ends where it starts", subject);
-	if (is_in_go(&search, points.v[0]) != is_in_go(&search, points.v[1])) {
+	is_go = is_in_go(&search, points.v[0]);
+	if (is_go != is_in_go(&search, points.v[1])) {
 		failure_set(why, "only one end of the range '%s' is in Go", subject);
 		return remedy(why,
 			      "a goroutine may change threads, so put both ends in Go, or neither");
 	}
-	plan_define(plan, "is_go", "%d", is_in_go(&search, points.v[0]));
+	plan_define(plan, "is_go", "%d", is_go);
 	plan_define(plan, "starts", "%s", points.v[0]);
 	plan_define(plan, "stops", "%s", points.v[1]);
 	plan_define(plan, "is_in_function", "%d", points.n > 2);
